@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.21)
+project(roofbeam VERSION 0.1.0 LANGUAGES C CXX)
+
+option(ROOFBEAM_PAPI "Read hardware counters through PAPI, where it is installed" ON)
+option(ROOFBEAM_TESTS "Build the tests and benchmarks" OFF)
+option(ROOFBEAM_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# Libraries that come from a cluster's modules are still found after installation.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Dependencies)
+include(Warnings)
+include(Kernels)
+
+add_subdirectory(common)
+add_subdirectory(models)
+add_subdirectory(miniapps/fft)
+add_subdirectory(miniapps/probe)
+add_subdirectory(scripts)
+
+if(ROOFBEAM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(benchmarks)
+endif()

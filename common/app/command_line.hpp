@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/base/json.hpp"
+
+namespace roofbeam {
+
+/// `--name VALUE` on the command line, or `name = VALUE` in a configuration file.
+struct Option {
+  std::string name;
+  std::string value_name;  ///< Empty for a flag, which is assigned only if it is on.
+  std::string help;
+  std::function<void(const std::string&)> assign;  ///< Throws InputError, naming the value.
+};
+
+Option file_option(std::string name, std::string help, std::string& path);
+/// For the record: the path, or null where none was given.
+Json file_parameter(const std::string& path);
+
+struct Usage {
+  std::string program;
+  std::string description;
+  std::vector<Option> options;
+};
+
+struct CommandLine {
+  std::optional<std::string> answer;  ///< To `--help` or `--version`: print it, and do nothing else.
+  std::string config;                 ///< The configuration file that was read, if any.
+};
+
+/// Assigns the options given, adding `--config`, `--help` and `--version`. The command line overrides the
+/// configuration file. Throws InputError.
+CommandLine parse_command_line(const Usage& usage, std::span<char* const> arguments);
+
+}  // namespace roofbeam

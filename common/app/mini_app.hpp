@@ -1,0 +1,87 @@
+#pragma once
+
+// What a mini-app supplies. `run_mini_app` does the rest: common options, checks, repeats and the record.
+
+#include <memory>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "common/app/command_line.hpp"
+#include "common/base/json.hpp"
+#include "common/measure/profiler.hpp"
+#include "common/parallel/communicator.hpp"
+#include "common/simd/instruction_set.hpp"
+#include "models/region_model.hpp"
+
+namespace roofbeam {
+
+struct Resources {
+  Index ranks = 1;
+  int threads = 1;
+};
+
+/// A file that a run reads or writes. An empty path is none.
+struct FileUse {
+  std::string option;
+  std::string path;
+  Index bytes = 0;  ///< Of an output.
+};
+
+/// What is known of a run before it starts.
+struct Forecast {
+  Json parameters;  ///< Every option's effective value.
+  Json layout;
+  Index unknowns = 0;
+  Index array_bytes = 0;  ///< On the largest rank.
+  std::vector<models::RegionModel> regions;
+  std::vector<std::string> assumptions;
+  std::vector<FileUse> inputs;
+  std::vector<FileUse> outputs;
+};
+
+struct Context {
+  const Communicator& world;
+  Profiler& profiler;
+  InstructionSet instruction_set;
+};
+
+struct Verification {
+  std::string method;
+  double error = 0;
+  double tolerance = 0;
+
+  bool passed() const { return error <= tolerance; }
+};
+
+/// A problem that is set up and ready to solve. Everything is collective.
+class Job {
+ public:
+  virtual ~Job() = default;
+
+  /// One repeat. It solves the same problem every time.
+  virtual void run() = 0;
+  virtual Verification verify() = 0;
+  virtual Json result() = 0;
+  /// Called only for a verified result.
+  virtual void write_outputs() = 0;
+};
+
+class MiniApp {
+ public:
+  virtual ~MiniApp() = default;
+
+  /// As in `roofbeam-NAME`.
+  virtual std::string name() const = 0;
+  virtual std::string description() const = 0;
+  virtual std::vector<Option> options() = 0;
+  /// Plans the run without MPI and without allocating its data. Throws InputError.
+  virtual Forecast plan(const Resources& resources) = 0;
+  /// Allocates, and reads the input, as planned. Collective.
+  virtual std::unique_ptr<Job> prepare(const Context& context) = 0;
+};
+
+/// The whole of a mini-app's `main`.
+int run_mini_app(MiniApp& app, int argc, char** argv);
+
+}  // namespace roofbeam

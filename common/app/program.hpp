@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "common/app/command_line.hpp"
+#include "common/parallel/communicator.hpp"
+
+namespace roofbeam {
+
+/// The frame of an MPI program: options, MPI's start and end, one error message, and the exit status.
+struct Program {
+  Usage usage;
+  /// If set, called once the options are read, on one process and perhaps before MPI has started. It
+  /// returns true if that was the whole task, as for a dry run.
+  std::function<bool(const CommandLine&)> run_alone;
+  /// Collective.
+  std::function<void(const CommandLine&, Communicator& world)> run;
+};
+
+int run_program(const Program& program, int argc, char** argv);
+
+}  // namespace roofbeam

@@ -1,0 +1,148 @@
+#include "common/app/record.hpp"
+
+#include <algorithm>
+
+#include "common/app/environment.hpp"
+#include "common/base/text.hpp"
+#include "common/io/json_file.hpp"
+#include "common/measure/statistics.hpp"
+
+namespace roofbeam {
+namespace {
+
+/// The resident size of a rank with no data, as measured with Open MPI on one node.
+constexpr Index program_bytes = 20'000'000;
+
+Json describe(const Spread& spread) {
+  return {{"min", spread.min}, {"mean", spread.mean}, {"max", spread.max}, {"imbalance", spread.imbalance()}};
+}
+
+Json describe_samples(const std::vector<double>& samples) {
+  const MedianInterval interval = median_interval(samples);
+  return {{"min", std::ranges::min(samples)},
+          {"median", median(samples)},
+          {"interval", {interval.low, interval.high}},
+          {"confidence", interval.confidence},
+          {"samples", samples}};
+}
+
+/// The model of this region, or the sum of the models inside it. Null if there are none.
+Json describe_model(const RunPlan& plan, const std::string& path) {
+  Json described;
+  Work work;
+  double seconds = 0;
+  for (const models::RegionModel& model : plan.forecast.regions) {
+    if (!(model.path + '/').starts_with(path + '/')) continue;
+    work += model.total;
+    described = model.path == path ? models::describe(model) : models::describe(work);
+    if (!plan.machine) continue;
+    seconds += models::seconds(models::price(model, *plan.machine, plan.layout));
+    described["seconds"] = seconds;
+  }
+  return described;
+}
+
+Json describe_region(const RunPlan& plan, const RegionSummary& region,
+                     const std::vector<std::string>& events) {
+  Json described{{"path", region.path},
+                 {"activity", name_of(region.activity, activity_names)},
+                 {"calls", region.calls},
+                 {"ranks", region.ranks},
+                 {"seconds", describe_samples(region.samples)}};
+  described["seconds"]["over_ranks"] = describe(region.over_ranks);
+  if (region.over_threads) described["seconds"]["over_threads"] = describe(*region.over_threads);
+  described["counted"] = models::describe(region.work);
+  if (Json model = describe_model(plan, region.path); !model.is_null())
+    described["modelled"] = std::move(model);
+  for (std::size_t i = 0; region.events && i < events.size(); ++i)
+    described["counters"][events[i]] = (*region.events)[i];
+  return described;
+}
+
+Json start_record(const RunPlan& plan) {
+  const RunOptions& options = plan.options;
+  Json parameters = plan.forecast.parameters;
+  parameters.update(Json{{"repeat", options.repeat},
+                         {"warmup", options.warmup},
+                         {"counters", options.counters.value_or(std::vector<std::string>{})},
+                         {"instruction_set", name_of(options.instruction_set, instruction_set_names)},
+                         {"machine", file_parameter(options.machine)},
+                         {"json", file_parameter(options.json)},
+                         {"config", file_parameter(plan.config)},
+                         {"dry_run", options.dry_run}});
+  Json layout = plan.forecast.layout;
+  layout["unknowns"] = plan.forecast.unknowns;
+  layout["modelled_memory_bytes"] = plan.memory_bytes();
+  Json record{{"schema", schema_version},
+              {"app", plan.app},
+              {"kind", options.dry_run ? "modelled" : "measured"},
+              {"ranks", plan.layout.ranks},
+              {"threads", plan.layout.threads},
+              {"parameters", parameters},
+              {"layout", layout},
+              {"notes", Json::array()}};
+  if (plan.machine) {
+    for (const std::string& gap : models::gaps_in_probe(*plan.machine, plan.layout))
+      record["notes"].push_back(gap);
+  }
+  return record;
+}
+
+}  // namespace
+
+Index RunPlan::memory_bytes() const { return forecast.array_bytes + program_bytes; }
+
+Json dry_run_record(const RunPlan& plan) {
+  Json record = start_record(plan);
+  record["environment"] = describe_build();
+  record["environment"]["nodes"] = ceil_div(plan.layout.ranks, plan.layout.ranks_per_node);
+  record["environment"]["ranks_per_node"] = plan.layout.ranks_per_node;
+  record["assumptions"] = plan.forecast.assumptions;
+  record["assumptions"].push_back("The program and MPI take " + format_bytes(program_bytes) +
+                                  " on each rank.");
+
+  const Json whole = describe_model(plan, models::job_region);
+  record["job"] = whole;
+  record["job"].erase("seconds");
+  if (plan.machine) record["job"]["modelled_seconds"] = whole["seconds"];
+  record["peak_memory_bytes"] = plan.memory_bytes();
+  record["regions"].push_back({{"path", models::job_region}, {"calls", 1}, {"modelled", whole}});
+  for (const models::RegionModel& model : plan.forecast.regions) {
+    record["regions"].push_back(
+        {{"path", model.path}, {"calls", model.calls}, {"modelled", describe_model(plan, model.path)}});
+  }
+  return record;
+}
+
+Json measured_record(const RunPlan& plan, const Measurement& measurement) {
+  const CounterChoice& counters = measurement.counters;
+  const Verification& verification = measurement.verification;
+  const RegionSummary& whole = measurement.job.front();
+
+  Json record = start_record(plan);
+  record["parameters"]["counters"] = counters.events;
+  record["environment"] = measurement.environment;
+  if (counters.events.empty()) record["notes"].push_back("No hardware counters: " + counters.why_none + ".");
+  if (measurement.environment.at("shares_cores").get<bool>()) {
+    record["notes"].push_back(
+        "Ranks or threads share a core, so these times stay out of fits. Check the binding.");
+  }
+  record["verification"] = {{"passed", verification.passed()},
+                            {"error", verification.error},
+                            {"tolerance", verification.tolerance},
+                            {"method", verification.method}};
+  record["result"] = measurement.result;
+  record["job"] = {{"seconds", describe_samples(whole.slowest)}};
+  record["job"].update(models::describe(whole.work));
+  if (plan.machine) record["job"]["modelled_seconds"] = describe_model(plan, whole.path)["seconds"];
+  record["peak_memory_bytes"] = measurement.peak_memory_bytes;
+  record["total_peak_memory_bytes"] = measurement.total_peak_memory_bytes;
+  for (const RegionSummary& region : measurement.job)
+    record["regions"].push_back(describe_region(plan, region, counters.events));
+  for (const RegionSummary& region : measurement.outside_job) {
+    record["outside_job"].push_back(describe_region(plan, region, counters.events));
+  }
+  return record;
+}
+
+}  // namespace roofbeam

@@ -1,0 +1,165 @@
+// The run loop that all mini-apps share.
+
+#include <fmt/format.h>
+
+#include "common/app/environment.hpp"
+#include "common/app/mini_app.hpp"
+#include "common/app/program.hpp"
+#include "common/app/record.hpp"
+#include "common/app/table.hpp"
+#include "common/base/errors.hpp"
+#include "common/io/files.hpp"
+#include "common/io/json_file.hpp"
+#include "common/system/memory.hpp"
+
+namespace roofbeam {
+namespace {
+
+/// Refuses outputs that cannot be written, or that would replace an input or each other.
+void check_files(const RunPlan& plan) {
+  constexpr Index record_bytes = 20'000;
+  std::vector<FileUse> taken = plan.forecast.inputs;
+  taken.insert(taken.end(), {{"machine", plan.options.machine}, {"config", plan.config}});
+  std::vector<FileUse> outputs = plan.forecast.outputs;
+  outputs.push_back({"json", plan.options.json, record_bytes});
+  for (const FileUse& output : outputs) {
+    if (output.path.empty()) continue;
+    for (const FileUse& other : taken) {
+      if (other.path.empty() || !same_file(output.path, other.path)) continue;
+      throw InputError(fmt::format("--{} would overwrite '{}', the file of --{}", output.option, output.path,
+                                   other.option));
+    }
+    if (!plan.options.dry_run || output.option == "json") require_writable(output.path, output.bytes);
+    taken.push_back(output);
+  }
+}
+
+RunPlan plan_run(MiniApp& app, const RunOptions& options, const CommandLine& line,
+                 const models::Layout& layout) {
+  RunPlan plan{app.name(), options, line.config, layout, app.plan({layout.ranks, to_int(layout.threads)})};
+  if (!options.machine.empty()) plan.machine = models::read_machine(options.machine);
+  return plan;
+}
+
+void publish(const Json& record, const RunOptions& options) {
+  // The file first: a closed pipe ends the program.
+  const std::string table = format_record(record);
+  if (!options.json.empty()) write_json(options.json, record);
+  fmt::print("{}", table);
+}
+
+void dry_run(MiniApp& app, const RunOptions& options, const CommandLine& line) {
+  RunPlan plan = plan_run(app, options, line,
+                          {.ranks = options.ranks.value_or(1), .threads = options.threads.value_or(1)});
+  models::Layout& layout = plan.layout;
+  const Index room =
+      plan.machine ? std::max<Index>(1, plan.machine->cores_per_node / layout.threads) : layout.ranks;
+  layout.ranks_per_node = std::min(layout.ranks, options.ranks_per_node.value_or(room));
+  check_files(plan);
+  publish(dry_run_record(plan), options);
+}
+
+/// These options describe a dry run. A real one may repeat what is true of it, but not differ.
+void require_as_launched(const RunOptions& options, const models::Layout& layout) {
+  const auto require = [](std::string_view name, std::optional<Index> asked, Index actual) {
+    if (asked.value_or(actual) == actual) return;
+    throw InputError(
+        fmt::format("--{} {} needs --dry-run: this run has {}, from its launcher and OMP_NUM_THREADS", name,
+                    asked.value_or(actual), actual));
+  };
+  require("ranks", options.ranks, layout.ranks);
+  require("threads", options.threads, layout.threads);
+  require("ranks-per-node", options.ranks_per_node, layout.ranks_per_node);
+}
+
+Repeats repeat_job(Job& job, const Context& context, const RunOptions& options) {
+  Repeats repeats;
+  for (Index repeat = -options.warmup; repeat < options.repeat; ++repeat) {
+    context.world.barrier();
+    {
+      const Region region(context.profiler, models::job_region);
+      job.run();
+    }
+    auto samples = context.profiler.take();
+    if (repeat >= 0) repeats.push_back(std::move(samples));
+  }
+  return repeats;
+}
+
+template <class Step>
+auto in_region(Profiler& profiler, std::string_view name, Step step) {
+  const Region region(profiler, name);
+  return step();
+}
+
+void measure(MiniApp& app, const Context& context, const RunOptions& options, Measurement& measurement) {
+  const Communicator& world = context.world;
+  Profiler& profiler = context.profiler;
+  const auto job = in_region(profiler, "set_up", [&] { return app.prepare(context); });
+  std::vector<RegionSample> outside = profiler.take();
+
+  const Repeats repeats = repeat_job(*job, context, options);
+
+  measurement.verification = in_region(profiler, "verify", [&] { return job->verify(); });
+  measurement.result = job->result();
+  if (measurement.verification.passed()) in_region(profiler, "write", [&] { job->write_outputs(); });
+  std::ranges::move(profiler.take(), std::back_inserter(outside));
+
+  const Index peak = peak_resident_bytes();
+  measurement.peak_memory_bytes = world.reduced(peak, Reduction::max);
+  measurement.total_peak_memory_bytes = world.reduced(peak, Reduction::sum);
+  measurement.job = summarise(world, repeats);
+  measurement.outside_job = summarise(world, {outside});
+}
+
+void real_run(MiniApp& app, RunOptions options, const CommandLine& line, Communicator& world) {
+  const Topology topology;
+  const Placement placement = place_threads(world, topology);
+  const models::Layout layout{world.size(), placement.threads, placement.ranks_per_node};
+  options.instruction_set =
+      static_cast<InstructionSet>(world.reduced(static_cast<Index>(options.instruction_set), Reduction::min));
+  RunPlan plan;
+  world.agree([&] {
+    require_as_launched(options, layout);
+    plan = plan_run(app, options, line, layout);
+  });
+  require_memory(world, plan.memory_bytes());
+  world.on_root([&] { check_files(plan); });
+
+  Measurement measurement;
+  measurement.environment = describe_environment(world, topology, placement, options.instruction_set);
+  measurement.counters =
+      options.counters ? CounterChoice{*options.counters, "none were asked for"} : default_counters(world);
+  std::optional<Counters> counters;
+  world.agree([&] {
+    if (!measurement.counters.events.empty())
+      counters.emplace(measurement.counters.events, placement.threads);
+  });
+  Profiler profiler(placement.threads, counters ? &*counters : nullptr);
+  Communicator counted_world(world.handle());
+  counted_world.count_into(&profiler);
+  measure(app, {counted_world, profiler, options.instruction_set}, options, measurement);
+
+  world.on_root([&] { publish(measured_record(plan, measurement), options); });
+  if (const Verification& check = measurement.verification; !check.passed()) {
+    throw RunError(
+        fmt::format("the result failed verification and was not written: {}: error {:.3g}, tolerance {:.3g}",
+                    check.method, check.error, check.tolerance));
+  }
+}
+
+}  // namespace
+
+int run_mini_app(MiniApp& app, int argc, char** argv) {
+  RunOptions options;
+  Program program{.usage = {"roofbeam-" + app.name(), app.description(), app.options()}};
+  std::ranges::move(options.options(), std::back_inserter(program.usage.options));
+  program.run_alone = [&](const CommandLine& line) {
+    if (options.dry_run) dry_run(app, options, line);
+    return options.dry_run;
+  };
+  program.run = [&](const CommandLine& line, Communicator& world) { real_run(app, options, line, world); };
+  return run_program(program, argc, argv);
+}
+
+}  // namespace roofbeam

@@ -1,0 +1,62 @@
+#include "common/app/run_options.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/base/text.hpp"
+#include "common/measure/counters.hpp"
+
+namespace roofbeam {
+namespace {
+
+constexpr Index most_repeats = 100'000;
+constexpr Index most_ranks = Index{1} << 24;
+constexpr Index most_threads = 4096;
+
+std::vector<std::string> parse_events(const std::string& text) {
+  std::vector<std::string> events;
+  if (lower_case(text) == "none") return events;
+  for (const std::string& event : split_list(text)) {
+    if (std::ranges::count(events, event) == 0) events.push_back(event);
+  }
+  if (events.size() > most_events)
+    throw InputError(fmt::format("at most {} events can be counted", most_events));
+  return events;
+}
+
+InstructionSet parse_instruction_set(const std::string& text) {
+  const auto set = parse_choice<InstructionSet>(text, instruction_set_names);
+  if (set > supported_instruction_sets().back()) throw InputError(fmt::format("this CPU has no {}", text));
+  return set;
+}
+
+template <class Target>
+auto integer_into(Target& target, Index least, Index most) {
+  return [&target, least, most](const std::string& text) { target = parse_integer(text, least, most); };
+}
+
+}  // namespace
+
+std::vector<Option> RunOptions::options() {
+  return {
+      file_option("json", "Write the record", json),
+      {"repeat", "N", fmt::format("Timed repeats of the job [{}]", repeat),
+       integer_into(repeat, 1, most_repeats)},
+      {"warmup", "N", fmt::format("Untimed repeats before them [{}]", warmup),
+       integer_into(warmup, 0, most_repeats)},
+      {"counters", "A,B", "PAPI events to read for each region, or none [what the CPU offers]",
+       [this](const std::string& text) { counters = parse_events(text); }},
+      file_option("machine", "Show the model's time on this probed machine", machine),
+      {"instruction-set", "SET", "baseline, avx2 or avx512 [the widest that the CPU has]",
+       [this](const std::string& text) { instruction_set = parse_instruction_set(text); }},
+      {"dry-run", "", "Solve nothing: report the layout, memory and modelled counts",
+       [this](const std::string& /*on*/) { dry_run = true; }},
+      {"ranks", "P", "Ranks of a dry run [1]", integer_into(ranks, 1, most_ranks)},
+      {"threads", "T", "Threads on each rank of a dry run [1]", integer_into(threads, 1, most_threads)},
+      {"ranks-per-node", "R", "Ranks on each node of a dry run [as many as the machine's cores allow]",
+       integer_into(ranks_per_node, 1, most_ranks)},
+  };
+}
+
+}  // namespace roofbeam

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/app/command_line.hpp"
+#include "common/base/index.hpp"
+#include "common/simd/instruction_set.hpp"
+
+namespace roofbeam {
+
+/// The options that all mini-apps share.
+struct RunOptions {
+  std::string json;
+  std::string machine;
+  Index repeat = 9;  ///< The fewest whose confidence interval survives one outlier.
+  Index warmup = 1;
+  std::optional<std::vector<std::string>> counters;  ///< Unset: the default set.
+  InstructionSet instruction_set = supported_instruction_sets().back();
+  bool dry_run = false;
+  std::optional<Index> ranks;
+  std::optional<Index> threads;
+  std::optional<Index> ranks_per_node;
+
+  std::vector<Option> options();
+};
+
+}  // namespace roofbeam

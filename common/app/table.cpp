@@ -1,0 +1,137 @@
+#include "common/app/table.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <functional>
+#include <nlohmann/json.hpp>
+
+#include "common/base/text.hpp"
+
+namespace roofbeam {
+namespace {
+
+using Format = std::function<std::string(double)>;
+
+struct Column {
+  std::string heading;
+  Json::json_pointer field;
+  Format format;
+};
+
+Format in(const char* unit) {
+  return [unit](double value) { return value == 0 ? "" : with_prefix(value, unit); };
+}
+
+std::string percent(double value) { return fmt::format("{:.0f}%", 100 * value); }
+
+std::vector<Column> columns_of(const Json& record) {
+  const bool measured = record["kind"] == "measured";
+  const Json::json_pointer work(measured ? "/counted" : "/modelled");
+  const auto at = [](const char* path) { return Json::json_pointer(path); };
+  std::vector<Column> columns{{"calls", at("/calls"), in("")},
+                              {"measured", at("/seconds/median"), in("s")},
+                              {"modelled", at("/modelled/seconds"), in("s")}};
+  if (record["ranks"] > 1) columns.push_back({"rank imb.", at("/seconds/over_ranks/imbalance"), percent});
+  if (record["threads"] > 1)
+    columns.push_back({"thread imb.", at("/seconds/over_threads/imbalance"), percent});
+  columns.insert(columns.end(), {{"flops", work / "flops", in("")},
+                                 {"bytes", work / "bytes", in("B")},
+                                 {"messages", work / "messages", in("")},
+                                 {"sent", work / "message_bytes", in("B")}});
+  for (const std::string event : record["parameters"]["counters"])
+    columns.push_back({event, at("/counters") / event, in("")});
+  return columns;
+}
+
+/// Columns with nothing in them are left out.
+std::string format_regions(const Json& record) {
+  std::vector<std::string> lines{"region"};
+  for (const Json& region : record["regions"]) {
+    const std::string path = region["path"];
+    lines.push_back(std::string(2 * std::ranges::count(path, '/'), ' ') + path.substr(path.rfind('/') + 1));
+  }
+  const auto widest = [](const auto& texts) {
+    return std::ranges::max(texts, {}, &std::string::size).size();
+  };
+  const std::size_t name_width = widest(lines);
+  for (std::string& line : lines) line.resize(name_width, ' ');
+
+  for (const Column& column : columns_of(record)) {
+    std::vector<std::string> cells{column.heading};
+    for (const Json& region : record["regions"]) {
+      cells.push_back(region.contains(column.field) ? column.format(region[column.field]) : "");
+    }
+    if (std::all_of(cells.begin() + 1, cells.end(), std::mem_fn(&std::string::empty))) continue;
+    for (std::size_t row = 0; row < lines.size(); ++row)
+      lines[row] += fmt::format("  {:>{}}", cells[row], widest(cells));
+  }
+  for (std::string& line : lines) line.erase(line.find_last_not_of(' ') + 1);
+  return fmt::format("{}\n", fmt::join(lines, "\n"));
+}
+
+std::string format_value(const Json& value) {
+  if (value.is_string()) return printable(value.get<std::string>());
+  if (value.is_number_float()) return fmt::format("{:.6g}", value.get<double>());
+  if (!value.is_array()) return value.dump();
+  std::vector<std::string> items;
+  for (const Json& item : value) items.push_back(format_value(item));
+  return fmt::to_string(fmt::join(items, ","));
+}
+
+/// "label: name value, name value", wrapped.
+std::string format_fields(std::string_view label, const Json& fields) {
+  constexpr std::size_t width = 100;
+  std::string text = fmt::format("{:<9}", label);
+  for (const auto& [name, value] : fields.items()) {
+    if (value.empty()) continue;
+    const std::string item = fmt::format("  {}={}", name, format_value(value));
+    if (text.size() - (text.rfind('\n') + 1) + item.size() > width) text += fmt::format("\n{:9}", "");
+    text += item;
+  }
+  return text + '\n';
+}
+
+std::string format_outcome(const Json& record) {
+  const Json& seconds = record["job"]["seconds"];
+  const Json& verification = record["verification"];
+  const auto time = [](const Json& value) { return with_prefix(value, "s"); };
+  const double median = seconds["median"];
+  return format_fields("result", record["result"]) +
+         fmt::format("time       {}, the median of {}; {} interval {} to {}; {}, {}\n",
+                     time(seconds["median"]), seconds["samples"].size(), percent(seconds["confidence"]),
+                     time(seconds["interval"][0]), time(seconds["interval"][1]),
+                     with_prefix(record["job"]["flops"].get<double>() / median, "flop/s"),
+                     with_prefix(record["layout"]["unknowns"].get<double>() / median, " unknowns/s")) +
+         fmt::format("memory     {} on the largest rank\n", format_bytes(record["peak_memory_bytes"])) +
+         fmt::format("{:<9}  error {:.2g}, tolerance {:.2g}: {}\n",
+                     verification["passed"] ? "verified" : "FAILED", verification["error"].get<double>(),
+                     verification["tolerance"].get<double>(), verification["method"].get<std::string>());
+}
+
+std::string counted(Index count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace
+
+std::string format_record(const Json& record) {
+  const bool measured = record["kind"] == "measured";
+  Json parameters = record["parameters"];
+  parameters.erase("dry_run");
+  std::string text = fmt::format("roofbeam-{} on {} of {}{}\n", record["app"].get<std::string>(),
+                                 counted(record["ranks"], "rank"), counted(record["threads"], "thread"),
+                                 measured ? "" : ": a dry run, so all figures are modelled");
+  text += format_fields("options", parameters) + format_fields("layout", record["layout"]);
+  text += '\n' + format_regions(record) + '\n';
+  text += measured
+              ? format_outcome(record)
+              : fmt::format("memory     {} on the largest rank\n", format_bytes(record["peak_memory_bytes"]));
+  for (const std::string line : record.value("assumptions", Json::array()))
+    text += "assumed    " + line + '\n';
+  for (const std::string line : record["notes"]) text += "note       " + printable(line) + '\n';
+  return text;
+}
+
+}  // namespace roofbeam

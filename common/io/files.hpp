@@ -1,0 +1,51 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "common/base/index.hpp"
+
+namespace roofbeam {
+
+/// A file that appears whole or not at all. It is written under a hidden name beside its destination,
+/// and renamed on `commit`. A symbolic link is followed, and a replaced file keeps its permissions.
+/// Failures throw RunError.
+class AtomicFile {
+ public:
+  explicit AtomicFile(const std::filesystem::path& destination);
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+  ~AtomicFile();
+
+  /// Where others may write into it before `commit`.
+  const std::filesystem::path& draft() const { return draft_; }
+  void append(std::string_view bytes);
+  /// Claims the disk space now, where the file system can.
+  void reserve(Index bytes);
+  void commit();
+
+ private:
+  [[noreturn]] void fail(int error) const;
+
+  std::filesystem::path named_;
+  std::filesystem::path destination_;
+  std::filesystem::path draft_;
+  int descriptor_ = -1;
+};
+
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+/// Throws InputError unless a file of this size could be written there now. Changes nothing.
+void require_writable(const std::filesystem::path& path, Index bytes);
+
+/// Throws InputError unless this is a regular file that may be read. A pipe would hang the other ranks.
+void require_readable(const std::filesystem::path& path);
+
+/// The whole of a small file. Throws InputError, also if it is longer than `most_bytes`.
+std::string read_file(const std::filesystem::path& path, Index most_bytes);
+
+/// Whether the two names lead to one file, which need not exist yet.
+bool same_file(const std::filesystem::path& a, const std::filesystem::path& b);
+
+}  // namespace roofbeam

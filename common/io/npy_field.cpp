@@ -1,0 +1,211 @@
+#include "common/io/npy_field.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+#include <cstring>
+#include <optional>
+#include <system_error>
+#include <tuple>
+
+#include "common/base/errors.hpp"
+#include "common/io/files.hpp"
+
+namespace roofbeam {
+namespace {
+
+/// Transfers go in rounds of this many values, which bounds the buffers, MPI's own included.
+constexpr Index round_values = Index{1} << 19;
+
+/// Open MPI 4 overruns a buffer on a long path, and ROMIO takes what stands before a colon for a kind of
+/// file system. So files are opened by their bare names, from inside their folders.
+class InsideFolder {
+ public:
+  InsideFolder() : before_(open(".", O_PATH | O_CLOEXEC)) {}
+  InsideFolder(const InsideFolder&) = delete;
+  InsideFolder& operator=(const InsideFolder&) = delete;
+  ~InsideFolder() {
+    std::ignore = fchdir(before_);
+    close(before_);
+  }
+
+  /// Says what went wrong, if anything did.
+  static std::string enter_that_of(const std::filesystem::path& file) {
+    constexpr std::size_t longest_name = 200;
+    if (file.filename().native().size() > longest_name)
+      return fmt::format("MPI takes names of up to {} bytes", longest_name);
+    if (file.has_parent_path() && chdir(file.parent_path().c_str()) != 0)
+      return std::generic_category().message(errno);
+    return {};
+  }
+
+ private:
+  int before_;
+};
+
+/// An open file in which this rank sees its own box as one run of values. `Error` is thrown on all ranks.
+template <class Error>
+class BoxFile {
+ public:
+  BoxFile(const Communicator& world, const std::filesystem::path& path, int mode, std::string failure)
+      : world_(world), failure_(std::move(failure)) {
+    require_no(InsideFolder::enter_that_of(path));
+    check(MPI_File_open(world.handle(), path.filename().c_str(), mode, MPI_INFO_NULL, &file_));
+  }
+  BoxFile(const BoxFile&) = delete;
+  BoxFile& operator=(const BoxFile&) = delete;
+
+  void view(const NpyHeader& header, const Box& box) {
+    element_ = header.element_bytes == double_bytes ? MPI_DOUBLE : MPI_FLOAT;
+    values_ = volume(box);
+    MPI_Datatype mine = element_;
+    if (values_ > 0) {
+      std::array<int, 3> whole{};
+      std::array<int, 3> part{};
+      std::array<int, 3> start{};
+      for (int axis = 0; axis < 3; ++axis) {
+        whole[axis] = to_int(header.shape[axis]);
+        part[axis] = to_int(box[axis].size());
+        start[axis] = to_int(box[axis].begin);
+      }
+      const int order = header.fortran_order ? MPI_ORDER_FORTRAN : MPI_ORDER_C;
+      check_mpi(MPI_Type_create_subarray(3, whole.data(), part.data(), start.data(), order, element_, &mine),
+                "MPI_Type_create_subarray");
+      check_mpi(MPI_Type_commit(&mine), "MPI_Type_commit");
+    }
+    check(MPI_File_set_view(file_, header.data_offset, element_, mine, "native", MPI_INFO_NULL));
+    if (values_ > 0) MPI_Type_free(&mine);
+  }
+
+  /// Calls `transfer(first value, count)` the same number of times on every rank.
+  template <class Transfer>
+  void in_rounds(Transfer transfer) const {
+    const Index most = world_.reduced(values_, Reduction::max);
+    for (Index first = 0; first < most; first += round_values) {
+      transfer(std::min(first, values_), std::clamp<Index>(values_ - first, 0, round_values));
+    }
+  }
+
+  // Open MPI's collective transfers report success when the disk fails or fills. They are used only for
+  // Fortran order, where a rank's runs of values are too short to read alone.
+  void read(void* to, Index count, bool collectively) {
+    MPI_Status status{};
+    const auto transfer = collectively ? MPI_File_read_all : MPI_File_read;
+    check(transfer(file_, to, to_int(count), element_, &status));
+    require_moved(status, count);
+  }
+
+  void write(const double* from, Index count) {
+    MPI_Status status{};
+    check(MPI_File_write(file_, from, to_int(count), element_, &status));
+    require_moved(status, count);
+  }
+
+  void sync() { check(MPI_File_sync(file_)); }
+  /// Not left to a destructor, since it is collective and can fail.
+  void finish() { check(MPI_File_close(&file_)); }
+
+ private:
+  void require_no(const std::string& problem) const {
+    world_.agree([&] {
+      if (!problem.empty()) throw Error(failure_ + problem);
+    });
+  }
+
+  void check(int code) const { require_no(code == MPI_SUCCESS ? "" : mpi_error_text(code)); }
+
+  void require_moved(const MPI_Status& status, Index count) const {
+    int moved = 0;
+    if (count > 0) check_mpi(MPI_Get_count(&status, element_, &moved), "MPI_Get_count");
+    require_no(moved == count ? "" : "only part of the data was transferred");
+  }
+
+  InsideFolder folder_;
+  const Communicator& world_;
+  std::string failure_;
+  MPI_File file_ = MPI_FILE_NULL;
+  MPI_Datatype element_ = MPI_DOUBLE;
+  Index values_ = 0;
+};
+
+template <class Real>
+double decode(const char* from, bool swap_bytes) {
+  std::array<char, sizeof(Real)> bytes{};
+  std::memcpy(bytes.data(), from, bytes.size());
+  if (swap_bytes) std::ranges::reverse(bytes);
+  return std::bit_cast<Real>(bytes);
+}
+
+/// The position of a box's n-th value in the file, among its values in C order.
+Index position_in_memory(Index n, const Shape& shape, bool fortran_order) {
+  if (!fortran_order) return n;
+  const Index x = n % shape[0];
+  const Index y = n / shape[0] % shape[1];
+  const Index z = n / shape[0] / shape[1];
+  return (x * shape[1] + y) * shape[2] + z;
+}
+
+void require_finite(const std::filesystem::path& path, const Box& box, std::span<const double> values) {
+  const auto bad = std::ranges::find_if(values, [](double value) { return !std::isfinite(value); });
+  if (bad == values.end()) return;
+  const Index n = bad - values.begin();
+  const Index line = n / box[2].size();
+  throw InputError(fmt::format("'{}' holds a value that is not finite: {} at [{}, {}, {}]", path.string(),
+                               *bad, box[0].begin + line / box[1].size(), box[1].begin + line % box[1].size(),
+                               box[2].begin + n % box[2].size()));
+}
+
+}  // namespace
+
+void read_field(const Communicator& world, const std::filesystem::path& path, const NpyHeader& header,
+                const Box& box, std::span<double> values) {
+  BoxFile<InputError> file(world, path, MPI_MODE_RDONLY, fmt::format("cannot read '{}': ", path.string()));
+  file.view(header, box);
+  std::vector<char> buffer(std::min(round_values, volume(box) + 1) * header.element_bytes);
+  const auto to_double = header.element_bytes == double_bytes ? decode<double> : decode<float>;
+  const Shape shape = shape_of(box);
+  file.in_rounds([&](Index first, Index count) {
+    file.read(buffer.data(), count, header.fortran_order);
+    for (Index i = 0; i < count; ++i) {
+      values[position_in_memory(first + i, shape, header.fortran_order)] =
+          to_double(&buffer[i * header.element_bytes], header.swap_bytes);
+    }
+  });
+  file.finish();
+  world.agree([&] { require_finite(path, box, values.first(volume(box))); });
+}
+
+Index field_file_bytes(const Shape& shape) {
+  return std::ssize(format_npy_header({shape.begin(), shape.end()})) + volume(shape) * double_bytes;
+}
+
+void write_field(const Communicator& world, const std::filesystem::path& path, const Shape& shape,
+                 const Box& box, std::span<const double> values) {
+  NpyHeader header{.shape = {shape.begin(), shape.end()}};
+  const std::string header_bytes = format_npy_header(header.shape);
+  header.data_offset = std::ssize(header_bytes);
+
+  std::optional<AtomicFile> output;
+  std::string draft;
+  world.on_root([&] {
+    output.emplace(path);
+    output->append(header_bytes);
+    output->reserve(field_file_bytes(shape));
+    draft = output->draft();
+  });
+  BoxFile<RunError> file(world, world.broadcast(draft), MPI_MODE_WRONLY,
+                         fmt::format("cannot write '{}': ", path.string()));
+  file.view(header, box);
+  file.in_rounds([&](Index first, Index count) { file.write(values.data() + first, count); });
+  file.sync();
+  file.finish();
+  world.agree([&] {
+    if (output) output->commit();
+  });
+}
+
+}  // namespace roofbeam

@@ -1,0 +1,25 @@
+#pragma once
+
+// Three-dimensional `.npy` arrays through MPI-IO. Each rank reads or writes its own box, which may be
+// empty, and holds it in C order. Reading and writing are collective.
+
+#include <filesystem>
+#include <span>
+
+#include "common/io/npy_header.hpp"
+#include "common/parallel/box.hpp"
+#include "common/parallel/communicator.hpp"
+
+namespace roofbeam {
+
+/// Throws InputError, also for a value that is not finite.
+void read_field(const Communicator& world, const std::filesystem::path& path, const NpyHeader& header,
+                const Box& box, std::span<double> values);
+
+/// Writes float64, whole or not at all. Throws RunError.
+void write_field(const Communicator& world, const std::filesystem::path& path, const Shape& shape,
+                 const Box& box, std::span<const double> values);
+
+Index field_file_bytes(const Shape& shape);
+
+}  // namespace roofbeam

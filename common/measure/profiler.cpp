@@ -1,0 +1,104 @@
+#include "common/measure/profiler.hpp"
+
+#include <mpi.h>
+
+#include <stdexcept>
+
+namespace roofbeam {
+
+Profiler::Profiler(int threads, const Counters* counters) : threads_(threads), counters_(counters) {
+  nodes_.reserve(most_regions + 1);
+  tallies_.reserve(nodes_.capacity() * threads);
+  nodes_.emplace_back();  // The root, which takes what is counted outside all regions.
+  tallies_.resize(threads);
+}
+
+int Profiler::child_named(std::string_view name, Activity activity) {
+  int* link = &nodes_[open_].first_child;
+  for (; *link != none; link = &nodes_[*link].next_sibling) {
+    if (name == nodes_[*link].name.data()) return *link;
+  }
+  if (name.size() > longest_name) throw std::length_error("region name too long: " + std::string(name));
+  if (nodes_.size() > most_regions) throw std::length_error("too many regions at " + std::string(name));
+  *link = static_cast<int>(nodes_.size());
+  nodes_.push_back({.activity = activity, .parent = open_});
+  name.copy(nodes_.back().name.data(), name.size());
+  tallies_.resize(nodes_.size() * threads_);
+  return *link;
+}
+
+void Profiler::add_events(int node, int thread, Index sign) {
+  if (counters_ == nullptr) return;
+  Tally& mine = tally(node, thread);
+  EventCounts totals{};
+  if (!counters_->read(thread, totals)) mine.events_lost = true;
+  for (int event = 0; event < most_events; ++event) mine.events[event] += sign * totals[event];
+}
+
+/// Appends the subtree's samples, and returns what its ancestors have not seen: all the work, and the
+/// events of the other threads. The first thread's events are read at every level.
+RegionSample Profiler::collect(int node, const std::string& path, std::vector<RegionSample>& samples) {
+  Node& region = nodes_[node];
+  RegionSample sum{
+      .path = path, .activity = region.activity, .calls = region.calls, .seconds = region.seconds};
+  const auto add = [&sum](const auto& part, bool with_events) {
+    sum.work += part.work;
+    sum.events_lost |= part.events_lost;
+    for (int event = 0; with_events && event < most_events; ++event) sum.events[event] += part.events[event];
+  };
+  const std::size_t position = samples.size();
+  samples.emplace_back();
+  for (int child = region.first_child; child != none; child = nodes_[child].next_sibling) {
+    if (nodes_[child].calls == 0) continue;
+    add(collect(child, (path.empty() ? "" : path + '/') + nodes_[child].name.data(), samples), true);
+  }
+  for (int thread = 0; thread < threads_; ++thread) {
+    add(tally(node, thread), thread != 0);
+    if (region.threaded) sum.thread_seconds.push_back(tally(node, thread).seconds);
+  }
+  samples[position] = sum;
+  for (int event = 0; event < most_events; ++event)
+    samples[position].events[event] += tally(node, 0).events[event];
+
+  for (int thread = 0; thread < threads_; ++thread) tally(node, thread) = {};
+  region.calls = 0;
+  region.seconds = 0;
+  region.threaded = false;
+  return sum;
+}
+
+std::vector<RegionSample> Profiler::take() {
+  if (open_ != 0) throw std::logic_error("samples were taken inside an open region");
+  std::vector<RegionSample> samples;
+  collect(0, "", samples);
+  samples.erase(samples.begin());
+  return samples;
+}
+
+Region::Region(Profiler& profiler, std::string_view name, Activity activity)
+    : profiler_(profiler), node_(profiler.child_named(name, activity)) {
+  profiler_.open_ = node_;
+  profiler_.add_events(node_, 0, -1);
+  start_ = MPI_Wtime();
+}
+
+Region::~Region() {
+  Profiler::Node& node = profiler_.nodes_[node_];
+  node.seconds += MPI_Wtime() - start_;
+  ++node.calls;
+  profiler_.add_events(node_, 0, +1);
+  profiler_.open_ = node.parent;
+}
+
+Worker::Worker(Profiler& profiler, int node)
+    : profiler_(profiler), node_(node), index_(omp_get_thread_num()) {
+  if (index_ != 0) profiler_.add_events(node_, index_, -1);
+  start_ = omp_get_wtime();
+}
+
+Worker::~Worker() {
+  profiler_.tally(node_, index_).seconds += omp_get_wtime() - start_;
+  if (index_ != 0) profiler_.add_events(node_, index_, +1);
+}
+
+}  // namespace roofbeam

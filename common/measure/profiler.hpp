@@ -1,0 +1,138 @@
+#pragma once
+
+// Nested regions that time and count one rank's work. Opening and closing one neither allocates nor
+// communicates. Only the thread that calls MPI opens regions; other threads work inside `Region::parallel`.
+
+#include <omp.h>
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/base/work.hpp"
+#include "common/measure/counters.hpp"
+#include "common/parallel/box.hpp"
+
+namespace roofbeam {
+
+/// What a region's time is spent on. A group only holds other regions; `post` starts messages.
+enum class Activity : std::uint8_t { group, compute, pack, post, wait };
+inline constexpr std::array<std::string_view, 5> activity_names{"group", "compute", "pack", "post", "wait"};
+
+/// One region on one rank. Work and events include those of the regions inside it.
+struct RegionSample {
+  std::string path;
+  Activity activity = Activity::group;
+  Index calls = 0;
+  double seconds = 0;
+  std::vector<double> thread_seconds;  ///< Empty unless threads worked apart in this very region.
+  Work work;
+  EventCounts events{};
+  bool events_lost = false;
+};
+
+class Profiler {
+ public:
+  static constexpr int most_regions = 1024;
+  static constexpr std::size_t longest_name = 31;
+
+  /// `counters`, if given, must outlive the profiler.
+  explicit Profiler(int threads, const Counters* counters = nullptr);
+
+  int threads() const { return threads_; }
+
+  /// Adds to the innermost open region.
+  void count(const Work& work) { tally(open_, 0).work += work; }
+
+  /// The regions entered since the last call, each after its parent. No region may be open.
+  std::vector<RegionSample> take();
+
+ private:
+  friend class Region;
+  friend class Worker;
+  static constexpr int none = -1;
+
+  struct Node {
+    std::array<char, longest_name + 1> name{};
+    Activity activity = Activity::group;
+    int parent = none;
+    int first_child = none;
+    int next_sibling = none;
+    Index calls = 0;
+    double seconds = 0;
+    bool threaded = false;
+  };
+
+  /// What one thread adds to one region. No two share a cache line.
+  struct alignas(64) Tally {
+    double seconds = 0;
+    Work work;
+    bool events_lost = false;
+    EventCounts events{};
+  };
+
+  Tally& tally(int node, int thread) { return tallies_[static_cast<std::size_t>(node) * threads_ + thread]; }
+  int child_named(std::string_view name, Activity activity);
+  /// Adds the thread's running totals with this sign: minus on entry, plus on exit.
+  void add_events(int node, int thread, Index sign);
+  RegionSample collect(int node, const std::string& path, std::vector<RegionSample>& samples);
+
+  int threads_;
+  const Counters* counters_;
+  std::vector<Node> nodes_;
+  std::vector<Tally> tallies_;
+  int open_ = 0;
+};
+
+/// One thread's part in a region.
+class Worker {
+ public:
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker();
+
+  int index() const { return index_; }
+  /// This thread's part of a loop, cut at multiples of `grain`.
+  Range share(Range whole, Index grain = 1) const {
+    return share_in_grains(whole, grain, omp_get_num_threads(), index_);
+  }
+  void count(const Work& work) { profiler_.tally(node_, index_).work += work; }
+
+ private:
+  friend class Region;
+  Worker(Profiler& profiler, int node);
+
+  Profiler& profiler_;
+  int node_;
+  int index_;
+  double start_ = 0;
+};
+
+/// Measures its own lifetime, under the region that is open when it is made.
+class Region {
+ public:
+  Region(Profiler& profiler, std::string_view name, Activity activity = Activity::group);
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
+  ~Region();
+
+  /// Runs `body(Worker&)` on every thread, timing and counting each apart. `body` must not throw.
+  template <class Body>
+  void parallel(const Body& body) const {
+    profiler_.nodes_[node_].threaded = true;
+#pragma omp parallel num_threads(profiler_.threads_)
+    {
+      Worker worker(profiler_, node_);
+      body(worker);
+    }
+  }
+
+ private:
+  Profiler& profiler_;
+  int node_;
+  double start_ = 0;
+};
+
+}  // namespace roofbeam

@@ -1,0 +1,45 @@
+#pragma once
+
+// Ranges are half-open and may be empty. Axes are x, y, z, and z is contiguous in memory.
+
+#include <algorithm>
+#include <array>
+
+#include "common/base/index.hpp"
+
+namespace roofbeam {
+
+struct Range {
+  Index begin = 0;
+  Index end = 0;
+
+  constexpr Index size() const { return end - begin; }
+  constexpr bool empty() const { return end == begin; }
+  friend constexpr bool operator==(const Range&, const Range&) = default;
+};
+
+/// Part `part` of `whole` cut into `parts` that differ by at most one, the larger first.
+constexpr Range share(Range whole, Index parts, Index part) {
+  const Index least = whole.size() / parts;
+  const Index larger = whole.size() % parts;
+  const Index begin = whole.begin + part * least + std::min(part, larger);
+  return {begin, begin + least + (part < larger ? 1 : 0)};
+}
+
+constexpr Range share(Index count, Index parts, Index part) { return share({0, count}, parts, part); }
+
+/// As `share`, but cut only at multiples of `grain` from the start.
+constexpr Range share_in_grains(Range whole, Index grain, Index parts, Index part) {
+  const Range grains = share(ceil_div(whole.size(), grain), parts, part);
+  return {std::min(whole.end, whole.begin + grains.begin * grain),
+          std::min(whole.end, whole.begin + grains.end * grain)};
+}
+
+using Shape = std::array<Index, 3>;
+using Box = std::array<Range, 3>;
+
+constexpr Index volume(const Shape& shape) { return shape[0] * shape[1] * shape[2]; }
+constexpr Shape shape_of(const Box& box) { return {box[0].size(), box[1].size(), box[2].size()}; }
+constexpr Index volume(const Box& box) { return volume(shape_of(box)); }
+
+}  // namespace roofbeam

@@ -1,0 +1,192 @@
+#include "common/parallel/communicator.hpp"
+
+#include <array>
+#include <exception>
+#include <new>
+#include <numeric>
+
+#include "common/base/errors.hpp"
+#include "common/measure/profiler.hpp"
+
+namespace roofbeam {
+namespace {
+
+constexpr int data_tag = 0;
+
+MPI_Comm duplicate(MPI_Comm parent) {
+  MPI_Comm copy = MPI_COMM_NULL;
+  check_mpi(MPI_Comm_dup(parent, &copy), "MPI_Comm_dup");
+  check_mpi(MPI_Comm_set_errhandler(copy, MPI_ERRORS_RETURN), "MPI_Comm_set_errhandler");
+  return copy;
+}
+
+template <class Element, class Post>
+void for_each_message(std::span<Element> data, Post post) {
+  constexpr std::size_t longest = longest_message_bytes / sizeof(Element);
+  for (std::size_t at = 0; at < data.size(); at += longest) {
+    post(data.subspan(at, std::min(longest, data.size() - at)));
+  }
+}
+
+}  // namespace
+
+std::string mpi_error_text(int code) {
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(code, text.data(), &length);
+  return text.data();
+}
+
+void check_mpi(int code, std::string_view call) {
+  if (code != MPI_SUCCESS) throw std::runtime_error(std::string(call) + ": " + mpi_error_text(code));
+}
+
+void Requests::wait() {
+  check_mpi(MPI_Waitall(to_int(pending_.size()), pending_.data(), MPI_STATUSES_IGNORE), "MPI_Waitall");
+  pending_.clear();
+}
+
+bool Requests::progress() {
+  int done = 0;
+  check_mpi(MPI_Testall(to_int(pending_.size()), pending_.data(), &done, MPI_STATUSES_IGNORE), "MPI_Testall");
+  if (done != 0) pending_.clear();
+  return done != 0;
+}
+
+Communicator::Communicator(MPI_Comm parent) : Communicator(duplicate(parent), nullptr) {}
+
+Communicator::Communicator(MPI_Comm owned, Profiler* profiler) : handle_(owned), profiler_(profiler) {
+  check_mpi(MPI_Comm_rank(handle_, &rank_), "MPI_Comm_rank");
+  check_mpi(MPI_Comm_size(handle_, &size_), "MPI_Comm_size");
+}
+
+Communicator::Communicator(Communicator&& other) noexcept
+    : handle_(std::exchange(other.handle_, MPI_COMM_NULL)),
+      profiler_(other.profiler_),
+      rank_(other.rank_),
+      size_(other.size_) {}
+
+Communicator::~Communicator() {
+  // Freeing is collective, and an exception may be this rank's alone.
+  if (handle_ != MPI_COMM_NULL && std::uncaught_exceptions() == 0) MPI_Comm_free(&handle_);
+}
+
+Communicator Communicator::split(Index colour) const {
+  MPI_Comm part = MPI_COMM_NULL;
+  check_mpi(MPI_Comm_split(handle_, to_int(colour), rank_, &part), "MPI_Comm_split");
+  return {part, profiler_};
+}
+
+Communicator Communicator::split_by_node() const {
+  MPI_Comm node = MPI_COMM_NULL;
+  check_mpi(MPI_Comm_split_type(handle_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node),
+            "MPI_Comm_split_type");
+  return {node, profiler_};
+}
+
+void Communicator::count(Index messages, Index bytes) const {
+  if (profiler_ != nullptr && size_ > 1) profiler_->count({.messages = messages, .message_bytes = bytes});
+}
+
+void Communicator::barrier() const { check_mpi(MPI_Barrier(handle_), "MPI_Barrier"); }
+
+void Communicator::start_barrier(Requests& requests) const {
+  check_mpi(MPI_Ibarrier(handle_, &requests.pending_.emplace_back()), "MPI_Ibarrier");
+}
+
+void Communicator::send(std::span<const double> data, int to, Requests& requests) const {
+  for_each_message(data, [&](std::span<const double> message) {
+    check_mpi(MPI_Isend(message.data(), to_int(message.size()), MPI_DOUBLE, to, data_tag, handle_,
+                        &requests.pending_.emplace_back()),
+              "MPI_Isend");
+    if (to != rank_) count(1, std::ssize(message) * double_bytes);
+  });
+}
+
+void Communicator::receive(std::span<double> data, int from, Requests& requests) const {
+  for_each_message(data, [&](std::span<double> message) {
+    check_mpi(MPI_Irecv(message.data(), to_int(message.size()), MPI_DOUBLE, from, data_tag, handle_,
+                        &requests.pending_.emplace_back()),
+              "MPI_Irecv");
+  });
+}
+
+void Communicator::all_to_all(const double* from, const BufferParts& sent, double* to,
+                              const BufferParts& received) const {
+  check_mpi(MPI_Alltoallv(from, sent.counts.data(), sent.offsets.data(), MPI_DOUBLE, to,
+                          received.counts.data(), received.offsets.data(), MPI_DOUBLE, handle_),
+            "MPI_Alltoallv");
+  for (int peer = 0; peer < size_; ++peer) {
+    if (peer != rank_ && sent.counts[peer] > 0) count(1, sent.counts[peer] * double_bytes);
+  }
+}
+
+void Communicator::all_reduce(void* values, std::size_t size, MPI_Datatype type, Reduction reduction) const {
+  const std::array<MPI_Op, 3> operations{MPI_SUM, MPI_MIN, MPI_MAX};
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values, to_int(size), type,
+                          operations.at(static_cast<int>(reduction)), handle_),
+            "MPI_Allreduce");
+  static_assert(sizeof(Index) == double_bytes);
+  count(1, to_int(size) * double_bytes);
+}
+
+void Communicator::all_reduce(std::span<double> values, Reduction reduction) const {
+  all_reduce(values.data(), values.size(), MPI_DOUBLE, reduction);
+}
+
+void Communicator::all_reduce(std::span<Index> values, Reduction reduction) const {
+  all_reduce(values.data(), values.size(), MPI_INT64_T, reduction);
+}
+
+int Communicator::first_rank_where(bool holds) const {
+  return to_int(reduced<Index>(holds ? rank_ : size_, Reduction::min));
+}
+
+std::string Communicator::broadcast(std::string text, int root) const {
+  Index length = std::ssize(text);
+  check_mpi(MPI_Bcast(&length, 1, MPI_INT64_T, root, handle_), "MPI_Bcast");
+  text.resize(length);
+  check_mpi(MPI_Bcast(text.data(), to_int(length), MPI_CHAR, root, handle_), "MPI_Bcast");
+  if (rank_ == root) count(2, double_bytes + length);
+  return text;
+}
+
+std::vector<std::string> Communicator::all_gather(const std::string& text) const {
+  const Index longest = reduced<Index>(std::ssize(text), Reduction::max) + 1;
+  std::string all(longest * size_, '\0');
+  text.copy(&all[longest * rank_], text.size());
+  check_mpi(MPI_Allgather(MPI_IN_PLACE, 0, MPI_CHAR, all.data(), to_int(longest), MPI_CHAR, handle_),
+            "MPI_Allgather");
+  count(1, longest);
+  std::vector<std::string> texts(size_);
+  for (int peer = 0; peer < size_; ++peer) texts[peer] = &all[longest * peer];
+  return texts;
+}
+
+void Communicator::agree(const std::function<void()>& step) const {
+  constexpr char bad_input = 'i';
+  constexpr char failed = 'f';
+  std::string finding;  // The kind of error, then its message.
+  try {
+    step();
+  } catch (const InputError& error) {
+    finding = bad_input + std::string(error.what());
+  } catch (const RunError& error) {
+    finding = failed + std::string(error.what());
+  } catch (const std::bad_alloc&) {
+    finding = bad_input + std::string("the problem does not fit in memory: an allocation was refused");
+  }
+  const int finder = first_rank_where(!finding.empty());
+  if (finder == size_) return;
+  finding = broadcast(finding, finder);
+  if (finding.front() == bad_input) throw InputError(finding.substr(1));
+  throw RunError(finding.substr(1));
+}
+
+void Communicator::on_root(const std::function<void()>& step) const {
+  agree([&] {
+    if (is_root()) step();
+  });
+}
+
+}  // namespace roofbeam

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/base/index.hpp"
+#include "common/base/work.hpp"
+
+namespace roofbeam {
+
+class Profiler;
+
+/// Throws std::runtime_error with MPI's own words unless `code` is MPI_SUCCESS.
+void check_mpi(int code, std::string_view call);
+std::string mpi_error_text(int code);
+
+enum class Reduction : std::uint8_t { sum, min, max };
+
+/// Sends and receives in flight. It keeps its memory, so only its first use allocates.
+class Requests {
+ public:
+  void wait();
+  /// Lets MPI move data, without waiting. True once all are complete.
+  bool progress();
+
+ private:
+  friend class Communicator;
+  std::vector<MPI_Request> pending_;
+};
+
+/// Where each peer's part of an all-to-all buffer lies, in elements.
+struct BufferParts {
+  std::vector<int> counts;
+  std::vector<int> offsets;
+};
+
+/// All communication goes through this type, which checks it and counts it into the profiler's open region.
+/// A reduction or broadcast counts as one message from each rank that gives data, whatever MPI makes of it.
+/// Everything but `send` and `receive` is collective.
+class Communicator {
+ public:
+  /// Works on a duplicate of `parent`.
+  explicit Communicator(MPI_Comm parent);
+  Communicator(Communicator&& other) noexcept;
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+  Communicator& operator=(Communicator&&) = delete;
+  ~Communicator();
+
+  /// Communicators split from this one afterwards count there too.
+  void count_into(Profiler* profiler) { profiler_ = profiler; }
+
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+  bool is_root() const { return rank_ == 0; }
+  MPI_Comm handle() const { return handle_; }
+
+  /// Ranks keep their order.
+  Communicator split(Index colour) const;
+  Communicator split_by_node() const;
+
+  void barrier() const;
+  void start_barrier(Requests& requests) const;
+
+  /// Messages between two ranks arrive in the order sent. An empty one is neither sent nor received.
+  void send(std::span<const double> data, int to, Requests& requests) const;
+  void receive(std::span<double> data, int from, Requests& requests) const;
+  void all_to_all(const double* from, const BufferParts& sent, double* to, const BufferParts& received) const;
+
+  void all_reduce(std::span<double> values, Reduction reduction) const;
+  void all_reduce(std::span<Index> values, Reduction reduction) const;
+  template <class Number>
+  Number reduced(Number value, Reduction reduction) const {
+    all_reduce(std::span(&value, 1), reduction);
+    return value;
+  }
+  /// The lowest rank on which `holds` is true, or `size()` if there is none.
+  int first_rank_where(bool holds) const;
+
+  std::string broadcast(std::string text, int root = 0) const;
+  /// Every rank's text, on every rank: for the ranks of one node, not for the world.
+  std::vector<std::string> all_gather(const std::string& text) const;
+
+  /// Runs `step`, which makes no collective call. If it throws InputError or RunError or runs out of
+  /// memory on any rank, every rank throws the error of the lowest such rank.
+  void agree(const std::function<void()>& step) const;
+  /// As `agree`, for a step that only the root takes.
+  void on_root(const std::function<void()>& step) const;
+
+ private:
+  Communicator(MPI_Comm owned, Profiler* profiler);
+  void count(Index messages, Index bytes) const;
+  void all_reduce(void* values, std::size_t size, MPI_Datatype type, Reduction reduction) const;
+
+  MPI_Comm handle_;
+  Profiler* profiler_;
+  int rank_ = 0;
+  int size_ = 1;
+};
+
+}  // namespace roofbeam

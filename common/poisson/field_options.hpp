@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/app/command_line.hpp"
+#include "common/base/json.hpp"
+#include "common/io/npy_header.hpp"
+#include "common/poisson/problem.hpp"
+
+namespace roofbeam::poisson {
+
+/// The options that state a Poisson problem, for every mini-app that solves one.
+class FieldOptions {
+ public:
+  explicit FieldOptions(Boundary default_boundary);
+
+  std::vector<Option> options();
+  /// Takes the size from the right-hand side's header, if there is one, and checks the limits. Throws
+  /// InputError.
+  void resolve();
+
+  const Problem& problem() const { return problem_; }
+  const std::string& rhs() const { return rhs_; }
+  const NpyHeader& rhs_header() const { return rhs_header_; }
+  const std::string& output() const { return output_; }
+  Json parameters() const;
+
+ private:
+  Problem problem_;
+  std::optional<Shape> size_;
+  std::string rhs_;
+  NpyHeader rhs_header_;
+  std::string output_;
+};
+
+/// Reads the header of a field: an array of three dimensions within the limits. Throws InputError.
+NpyHeader read_field_header(const std::string& path);
+
+}  // namespace roofbeam::poisson

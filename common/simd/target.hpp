@@ -1,0 +1,44 @@
+#pragma once
+
+// A kernel source is compiled once for each instruction set (cmake/Kernels.cmake). Its code stands in
+// the namespace ROOFBEAM_TARGET, between ROOFBEAM_BEGIN_TARGET and ROOFBEAM_END_TARGET, and its includes
+// before them. A compiler flag would not do: the linker could then pick an AVX-512 copy of some inline
+// library function for the whole program.
+//
+// EMULATED512 has the lanes of AVX-512 and the instructions of the baseline, so that any CPU can test
+// the eight-lane code.
+
+#if defined(ROOFBEAM_TARGET_AVX512)
+#define ROOFBEAM_TARGET avx512
+#define ROOFBEAM_LANES 8
+#define ROOFBEAM_FEATURES "avx2,fma,avx512f"
+#elif defined(ROOFBEAM_TARGET_AVX2)
+#define ROOFBEAM_TARGET avx2
+#define ROOFBEAM_LANES 4
+#define ROOFBEAM_FEATURES "avx2,fma"
+#elif defined(ROOFBEAM_TARGET_EMULATED512)
+#define ROOFBEAM_TARGET emulated512
+#define ROOFBEAM_LANES 8
+#else
+#define ROOFBEAM_TARGET baseline
+#define ROOFBEAM_LANES 2
+#endif
+
+#define ROOFBEAM_QUOTED_PRAGMA(text) _Pragma(#text)
+#define ROOFBEAM_PRAGMA(text) ROOFBEAM_QUOTED_PRAGMA(text)
+
+#if !defined(ROOFBEAM_FEATURES)
+#define ROOFBEAM_BEGIN_TARGET
+#define ROOFBEAM_END_TARGET
+#elif defined(__clang__)
+#define ROOFBEAM_BEGIN_TARGET \
+  ROOFBEAM_PRAGMA(clang attribute push(__attribute__((target(ROOFBEAM_FEATURES))), apply_to = function))
+#define ROOFBEAM_END_TARGET ROOFBEAM_PRAGMA(clang attribute pop)
+#else
+#define ROOFBEAM_BEGIN_TARGET ROOFBEAM_PRAGMA(GCC push_options) ROOFBEAM_PRAGMA(GCC target ROOFBEAM_FEATURES)
+#define ROOFBEAM_END_TARGET ROOFBEAM_PRAGMA(GCC pop_options)
+#endif
+
+#define ROOFBEAM_INLINE [[gnu::always_inline]] inline
+/// Before a loop of fixed length over vectors that must stay in registers.
+#define ROOFBEAM_UNROLL ROOFBEAM_PRAGMA(GCC unroll 16)

@@ -1,0 +1,86 @@
+#include "common/system/placement.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <iterator>
+#include <set>
+#include <sstream>
+
+namespace roofbeam {
+namespace {
+
+/// For each rank of the node, the sets that it gives.
+std::vector<std::vector<CoreSet>> gather_sets(const Communicator& node, const std::vector<CoreSet>& mine) {
+  std::string text;
+  for (const CoreSet& set : mine) text += fmt::format("{}\n", fmt::join(set, " "));
+  std::vector<std::vector<CoreSet>> all;
+  for (const std::string& theirs : node.all_gather(text)) {
+    auto& sets = all.emplace_back();
+    std::istringstream lines(theirs);
+    for (std::string line; std::getline(lines, line);) {
+      std::istringstream cores(line);
+      sets.emplace_back(std::istream_iterator<int>(cores), std::istream_iterator<int>());
+    }
+  }
+  return all;
+}
+
+/// The cores of each OpenMP thread.
+std::vector<CoreSet> cores_of_threads(const Topology& topology) {
+  std::vector<CoreSet> threads;
+#pragma omp parallel
+  {
+#pragma omp single
+    threads.resize(omp_get_num_threads());
+    threads[omp_get_thread_num()] = topology.cores_of_this_thread();
+  }
+  return threads;
+}
+
+/// This rank's cores, divided by the ranks that may use them.
+Index fair_thread_count(const Communicator& node, const std::vector<CoreSet>& threads) {
+  std::set<int> cores;
+  for (const CoreSet& thread : threads) cores.insert(thread.begin(), thread.end());
+  const auto rivals =
+      std::ranges::count_if(gather_sets(node, {{cores.begin(), cores.end()}}), [&](const auto& rank) {
+        return std::ranges::any_of(rank.front(), [&](int core) { return cores.contains(core); });
+      });
+  return std::max<Index>(1, std::ssize(cores) / std::max<Index>(1, rivals));
+}
+
+}  // namespace
+
+bool must_share_cores(std::vector<CoreSet> threads) {
+  // Bindings nest (core, cache, socket, node), so serving the choosiest first finds a way if there is one.
+  std::ranges::stable_sort(threads, {}, &CoreSet::size);
+  std::set<int> taken;
+  return !std::ranges::all_of(threads, [&](const CoreSet& cores) {
+    return std::ranges::any_of(cores, [&](int core) { return taken.insert(core).second; });
+  });
+}
+
+Placement place_threads(const Communicator& world, const Topology& topology) {
+  const Communicator node = world.split_by_node();
+  omp_set_dynamic(0);
+  const std::vector<CoreSet> offered = cores_of_threads(topology);
+  const Index fair = fair_thread_count(node, offered);
+  const bool chosen_by_user = std::getenv("OMP_NUM_THREADS") != nullptr;
+  const Index wanted = chosen_by_user ? std::ssize(offered) : std::min(fair, std::ssize(offered));
+
+  Placement placement;
+  placement.threads = to_int(world.reduced(wanted, Reduction::min));
+  omp_set_num_threads(placement.threads);
+  placement.nodes = to_int(world.reduced<Index>(node.is_root() ? 1 : 0, Reduction::sum));
+  placement.ranks_per_node = to_int(world.reduced<Index>(node.size(), Reduction::max));
+  placement.binding = gather_sets(node, cores_of_threads(topology));
+  std::vector<CoreSet> threads;
+  for (const auto& rank : placement.binding) threads.insert(threads.end(), rank.begin(), rank.end());
+  placement.shares_cores = world.first_rank_where(must_share_cores(threads)) < world.size();
+  return placement;
+}
+
+}  // namespace roofbeam

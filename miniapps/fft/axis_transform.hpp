@@ -1,0 +1,62 @@
+#pragma once
+
+// The tables with which the kernels transform lines along one axis.
+//
+// Two real lines are the real and imaginary parts of one complex FFT, done in place by decimation in
+// frequency. Rows k and n - k of its result are then separated into two real modes of each line. With walls,
+// the even cells go first and the odd ones follow in reverse, and a rotation of each pair gives the cosine
+// transform (Makhoul's method); negating the odd cells makes that a sine transform. The modes stay in the
+// FFT's scrambled order: the eigenvalues follow it, and the way back undoes it.
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "common/poisson/problem.hpp"
+#include "miniapps/fft/fftw_lines.hpp"
+
+namespace roofbeam::fft {
+
+using Row = std::int32_t;
+
+/// One pass of the FFT. It splits runs of `radix * span` rows into runs of `span`.
+struct Stage {
+  int radix = 2;
+  Index span = 1;
+  std::vector<double>
+      twiddles;  ///< For each of `span` butterflies, `radix - 1` complex factors. None if span is 1.
+};
+
+/// The rows of frequencies k and n - k, and the angle πk / 2n.
+struct ModePair {
+  Row low = 0;
+  Row high = 0;
+  double cos = 1;
+  double sin = 0;
+};
+
+struct AxisTransform {
+  /// Without radices, FFTW does the work.
+  AxisTransform(const poisson::Axis& axis, poisson::Operator op,
+                const std::optional<std::vector<int>>& radices);
+
+  Index cells;
+  poisson::Boundary boundary;
+  std::vector<Row> cell_rows;       ///< The row of a tile that takes each cell.
+  std::vector<Row> mode_rows;       ///< Likewise for each mode: 0, 1, 2, ...
+  std::vector<double> eigenvalues;  ///< Of each row's mode.
+  double gain = 1;                  ///< What a transform there and back multiplies by.
+  Index line_flops = 0;             ///< For one line in one direction.
+  Index green_flops = 0;            ///< To divide one line by its eigenvalues.
+
+  std::vector<Stage> stages;
+  std::vector<ModePair> pairs;
+  std::vector<Row> unpaired;  ///< Frequencies 0 and n / 2.
+  std::optional<FftwLines> fftw;
+
+ private:
+  void plan_stages(const std::vector<int>& radices);
+  void plan_modes(const poisson::Axis& axis, poisson::Operator op);
+};
+
+}  // namespace roofbeam::fft

@@ -1,0 +1,62 @@
+#include "miniapps/fft/fftw_lines.hpp"
+
+#include <fftw3.h>
+
+#include <stdexcept>
+
+#include "common/system/array.hpp"
+
+namespace roofbeam::fft {
+namespace {
+
+fftw_complex* as_complex(double* values) { return reinterpret_cast<fftw_complex*>(values); }
+
+}  // namespace
+
+FftwLines::FftwLines(const poisson::Axis& axis)
+    : cells_(axis.cells),
+      periodic_(axis.boundary == poisson::Boundary::periodic),
+      forward_(nullptr, fftw_destroy_plan),
+      backward_(nullptr, fftw_destroy_plan) {
+  constexpr double planning_seconds = 2;
+  constexpr unsigned flags = FFTW_MEASURE | FFTW_DESTROY_INPUT;
+  fftw_set_timelimit(planning_seconds);
+  const Array cells(pitch(cells_));
+  const Array modes(pitch(cells_));
+  const int n = to_int(cells_);
+  if (periodic_) {
+    forward_.reset(fftw_plan_dft_r2c_1d(n, cells.data(), as_complex(modes.data()), flags));
+    backward_.reset(fftw_plan_dft_c2r_1d(n, as_complex(modes.data()), cells.data(), flags));
+  } else {
+    const bool sine = axis.boundary == poisson::Boundary::dirichlet;
+    forward_.reset(
+        fftw_plan_r2r_1d(n, cells.data(), modes.data(), sine ? FFTW_RODFT10 : FFTW_REDFT10, flags));
+    backward_.reset(
+        fftw_plan_r2r_1d(n, modes.data(), cells.data(), sine ? FFTW_RODFT01 : FFTW_REDFT01, flags));
+  }
+  if (!forward_ || !backward_) throw std::runtime_error("FFTW made no plan for length " + std::to_string(n));
+}
+
+// The mean's imaginary part is zero, and so is the last one of an even length. Moving the mean into the
+// first of these gaps leaves n reals in a row.
+
+void FftwLines::forward(double* cells, double* modes) const {
+  if (periodic_) {
+    fftw_execute_dft_r2c(forward_.get(), cells, as_complex(modes));
+    modes[1] = modes[0];
+  } else {
+    fftw_execute_r2r(forward_.get(), cells, modes);
+  }
+}
+
+void FftwLines::backward(double* modes, double* cells) const {
+  if (periodic_) {
+    modes[0] = modes[1];
+    modes[1] = modes[cells_ + 1] = 0;
+    fftw_execute_dft_c2r(backward_.get(), as_complex(modes), cells);
+  } else {
+    fftw_execute_r2r(backward_.get(), modes, cells);
+  }
+}
+
+}  // namespace roofbeam::fft

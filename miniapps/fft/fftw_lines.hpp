@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "common/poisson/problem.hpp"
+
+struct fftw_plan_s;
+
+namespace roofbeam::fft {
+
+/// FFTW's transform of one contiguous line: real to complex if periodic, else a sine or cosine transform.
+/// Mode m of the result is the axis's mode m. Any thread may run it, on lines that start a cache line.
+class FftwLines {
+ public:
+  /// Plans, which takes up to a few seconds without wisdom.
+  explicit FftwLines(const poisson::Axis& axis);
+
+  /// The room that a line of cells or of modes needs.
+  static constexpr Index pitch(Index cells) {
+    return round_up(cells + 2, cache_line_doubles) | cache_line_doubles;
+  }
+  /// Where the modes start in their line.
+  Index first_mode() const { return periodic_ ? 1 : 0; }
+  /// What a transform there and back multiplies by.
+  double gain() const { return static_cast<double>(periodic_ ? cells_ : 2 * cells_); }
+
+  /// Both may overwrite their input.
+  void forward(double* cells, double* modes) const;
+  void backward(double* modes, double* cells) const;
+
+ private:
+  using FftwPlan = std::unique_ptr<fftw_plan_s, void (*)(fftw_plan_s*)>;
+  Index cells_;
+  bool periodic_;
+  FftwPlan forward_;
+  FftwPlan backward_;
+};
+
+}  // namespace roofbeam::fft

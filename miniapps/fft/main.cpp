@@ -1,0 +1,6 @@
+#include "miniapps/fft/app.hpp"
+
+int main(int argc, char** argv) {
+  roofbeam::fft::App app;
+  return roofbeam::run_mini_app(app, argc, argv);
+}

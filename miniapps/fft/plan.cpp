@@ -1,0 +1,108 @@
+#include "miniapps/fft/plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "common/base/errors.hpp"
+
+namespace roofbeam::fft {
+namespace {
+
+/// A rough time of the busiest rank in nanoseconds, good enough to compare grids. It uses no probed machine,
+/// so that a dry run anywhere chooses as the real run will.
+double cost_of(const Shape& shape, const Grid& grid) {
+  constexpr double transform = 1;  // For each value, there and back.
+  constexpr double transfer = 2;
+  constexpr double message = 4000;
+  const auto part = [](Index cells, Index parts) { return static_cast<double>(ceil_div(cells, parts)); };
+  const auto [nx, ny, nz] = shape;
+  const double z_pencil = part(nx, grid.rows) * part(ny, grid.columns) * part(nz, 1);
+  const double y_pencil = part(nx, grid.rows) * part(ny, 1) * part(nz, grid.columns);
+  const double x_pencil = part(nx, 1) * part(ny, grid.rows) * part(nz, grid.columns);
+  const auto transpose = [&](double values, Index members) {
+    if (members == 1) return 0.0;
+    const auto peers = static_cast<double>(members - 1);
+    return peers * message + values * (transform + transfer * peers / (peers + 1));
+  };
+  return transform * (z_pencil + y_pencil + x_pencil) +
+         transpose(std::max(z_pencil, y_pencil), grid.columns) +
+         transpose(std::max(y_pencil, x_pencil), grid.rows);
+}
+
+Grid choose_grid(const Shape& shape, Index ranks) {
+  Grid best{ranks, 1};
+  for (Index factor = 1; factor * factor <= ranks; ++factor) {
+    if (ranks % factor != 0) continue;
+    for (const Grid grid : {Grid{ranks / factor, factor}, Grid{factor, ranks / factor}}) {
+      if (cost_of(shape, grid) < cost_of(shape, best)) best = grid;
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+std::optional<std::vector<int>> radices_of(Index cells) {
+  std::vector<int> radices;
+  for (const int prime : {3, 5, 7, 11, 13}) {
+    for (; cells % prime == 0; cells /= prime) radices.push_back(prime);
+  }
+  int twos = 0;
+  for (; cells % 2 == 0; cells /= 2) ++twos;
+  if (cells != 1) return std::nullopt;
+  if (twos == 1) {
+    radices.push_back(2);
+    twos = 0;
+  }
+  for (; twos % 3 != 0; twos -= 2) radices.push_back(4);
+  radices.insert(radices.end(), twos / 3, 8);
+  // The last pass needs no twiddle factors, which saves most at the largest radix.
+  std::ranges::sort(radices);
+  return radices;
+}
+
+Plan::Plan(const poisson::Problem& problem, const Choices& choices, Index ranks, int threads)
+    : problem_(problem),
+      choices_(choices),
+      threads_(threads),
+      grid_(choices.grid.value_or(choose_grid(problem.shape(), ranks))) {
+  if (grid_.rows * grid_.columns != ranks) {
+    throw InputError(fmt::format("--grid {},{} needs {} ranks, and there are {}", grid_.rows, grid_.columns,
+                                 grid_.rows * grid_.columns, ranks));
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    if (choices.transforms == Transforms::radix) radices_[axis] = radices_of(problem.axes[axis].cells);
+  }
+  choose_fusion();
+  choose_chunks();
+}
+
+void Plan::choose_fusion() {
+  constexpr Index least_lines = 4 * widest_tile;
+  constexpr Index cached_values = Index{1} << 19;
+  const auto [nx, ny, nz] = problem_.shape();
+  const Index planes = x_cells(0).size();
+  // Thin planes go several at a time, so that their lines fill the vectors.
+  batch_ = std::min(planes, ceil_div(least_lines, std::min(ny, nz)));
+  const bool keeps_threads_busy = threads_ == 1 || planes / batch_ >= Index{4} * threads_;
+  fused_ = grid_.columns == 1 && batch_ * ny * nz <= cached_values && keeps_threads_busy;
+}
+
+void Plan::choose_chunks() {
+  constexpr Index most_chunks = 4;
+  constexpr Index least_message_values = Index{1} << 15;  // Below this, latency outweighs the overlap.
+  if (choices_.transpose == TransposeKind::alltoall) {
+    if (choices_.chunks.value_or(1) != 1) throw InputError("--chunks needs --transpose pipelined");
+    return;
+  }
+  const Index planes = x_cells(0).size();
+  const Index message_values = volume(z_pencil(0)) / std::max(grid_.rows, grid_.columns);
+  const Index parts_of_work = fused_ ? planes / (batch_ * 4 * threads_) : planes;
+  const Index wanted =
+      std::clamp<Index>(std::min(message_values / least_message_values, parts_of_work), 1, most_chunks);
+  chunks_ = grid_.rows * grid_.columns == 1 ? 1 : std::min(choices_.chunks.value_or(wanted), planes);
+}
+
+}  // namespace roofbeam::fft

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "common/parallel/communicator.hpp"
+#include "common/poisson/problem.hpp"
+
+namespace roofbeam::fft {
+
+/// Checks a solution without any FFT: for an eigenvector φ with eigenvalue λ, the sum of uφ must be that of
+/// fφ / λ. Takes up to 216 of them, the lowest and highest among them, as plain sums of sines and cosines.
+/// Returns the largest mismatch relative to the sums of |u| and |f| / λ, which bound the rounding.
+/// Collective.
+double sampled_mode_error(const Communicator& world, const poisson::Problem& problem, poisson::Operator op,
+                          const Box& box, std::span<const double> f, std::span<const double> u);
+
+}  // namespace roofbeam::fft

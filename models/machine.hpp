@@ -1,0 +1,52 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/base/index.hpp"
+#include "common/base/json.hpp"
+
+namespace roofbeam::models {
+
+/// Measured values at rising arguments: straight between them, and level beyond the ends.
+struct Curve {
+  std::vector<double> arguments;
+  std::vector<double> values;
+
+  double at(double argument) const;
+};
+
+/// A cache or the memory.
+struct MemoryLevel {
+  std::string name;
+  std::optional<Index> bytes;  ///< Of one such cache. The memory has no bound.
+  Index shared_by_cores = 1;
+  Curve bandwidth;  ///< Bytes a second on the whole node, by the number of cores at work.
+
+  /// What the caches of this level hold for that many cores, packed together.
+  double capacity(Index cores) const;
+};
+
+/// The postal model of one kind of connection.
+struct Link {
+  double latency = 0;
+  Curve bandwidth;  ///< Bytes a second from each rank, by message size, while all ranks send and receive.
+};
+
+struct Machine {
+  std::string cpu;
+  Index cores_per_node = 1;
+  Curve peak_flops;                 ///< On the whole node, by the number of cores at work.
+  std::vector<MemoryLevel> levels;  ///< The nearest cache first, the memory last.
+  std::optional<Link> within_node;
+  std::optional<Link> between_nodes;
+};
+
+/// As it stands in a machine file.
+Json describe(const Machine& machine);
+/// Throws InputError.
+Machine read_machine(const std::filesystem::path& path);
+
+}  // namespace roofbeam::models
