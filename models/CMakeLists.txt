@@ -4,3 +4,13 @@ add_library(roofbeam_models STATIC
   pricing.cpp
   region_model.cpp)
 target_link_libraries(roofbeam_models PUBLIC roofbeam_base)
+
+add_library(roofbeam_fitting STATIC
+  fitting/region_fit.cpp
+  fitting/runs.cpp
+  fitting/study_fit.cpp)
+target_link_libraries(roofbeam_fitting PUBLIC roofbeam_models PRIVATE Eigen3::Eigen)
+
+add_executable(roofbeam-model main.cpp)
+target_link_libraries(roofbeam-model PRIVATE roofbeam_fitting)
+install(TARGETS roofbeam-model)

@@ -87,6 +87,13 @@ double Curve::at(double argument) const {
   return std::lerp(values[above - 1], values[above], part);
 }
 
+double Link::seconds(double bytes) const {
+  if (bytes >= bandwidth.arguments.back()) return bytes / bandwidth.values.back();
+  Curve time = bandwidth;
+  std::ranges::transform(time.arguments, time.values, time.values.begin(), std::divides{});
+  return time.at(bytes);
+}
+
 double MemoryLevel::capacity(Index cores) const {
   if (!bytes) return std::numeric_limits<double>::infinity();
   return static_cast<double>(*bytes) * static_cast<double>(ceil_div(cores, shared_by_cores));

@@ -33,6 +33,9 @@ struct MemoryLevel {
 struct Link {
   double latency = 0;
   Curve bandwidth;  ///< Bytes a second from each rank, by message size, while all ranks send and receive.
+
+  /// For one message, its latency included. Between probed sizes, the time is linear in the size.
+  double seconds(double bytes) const;
 };
 
 struct Machine {

@@ -34,9 +34,7 @@ double share_within_node(const RegionModel& model, const Layout& layout) {
 void add_messages(Demands& demands, const std::optional<Link>& link, const Work& work, double share) {
   if (!link || work.messages == 0) return;
   const double size = real(work.message_bytes) / real(work.messages);
-  // The probed bandwidth of a size includes its latency, which has a term of its own.
-  const double probed_size = std::max(size, link->bandwidth.arguments.front());
-  const double transfer = std::max(0.0, probed_size / link->bandwidth.at(size) - link->latency);
+  const double transfer = std::max(0.0, link->seconds(size) - link->latency);
   demands[latency_term] += share * real(work.messages) * link->latency;
   demands[transfer_term] += share * real(work.messages) * transfer;
 }

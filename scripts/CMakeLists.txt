@@ -1,0 +1,17 @@
+# The build tree mirrors an installed one: bin/roofbeam finds its package and interpreter in share/roofbeam.
+
+configure_file(roofbeam.sh.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/roofbeam @ONLY
+               FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+set(share ${PROJECT_BINARY_DIR}/share/roofbeam)
+file(MAKE_DIRECTORY ${share})
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/roofbeam ${share}/roofbeam SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/.venv ${share}/venv SYMBOLIC)
+
+# The mini-apps need no Python, so a failure here is only reported.
+set(setup_python ${CMAKE_CURRENT_SOURCE_DIR}/setup-python)
+add_custom_target(roofbeam_python ALL COMMAND ${setup_python} ${PROJECT_SOURCE_DIR}/.venv --optional VERBATIM)
+
+install(PROGRAMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/roofbeam TYPE BIN)
+install(DIRECTORY roofbeam DESTINATION share/roofbeam PATTERN __pycache__ EXCLUDE)
+install(CODE "execute_process(COMMAND \"${setup_python}\"
+                              \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/share/roofbeam/venv\" --optional)")

@@ -71,9 +71,9 @@ Communicator::~Communicator() {
   if (handle_ != MPI_COMM_NULL && std::uncaught_exceptions() == 0) MPI_Comm_free(&handle_);
 }
 
-Communicator Communicator::split(Index colour) const {
+Communicator Communicator::split(Index colour, Index key) const {
   MPI_Comm part = MPI_COMM_NULL;
-  check_mpi(MPI_Comm_split(handle_, to_int(colour), rank_, &part), "MPI_Comm_split");
+  check_mpi(MPI_Comm_split(handle_, to_int(colour), to_int(key), &part), "MPI_Comm_split");
   return {part, profiler_};
 }
 

@@ -61,8 +61,8 @@ class Communicator {
   bool is_root() const { return rank_ == 0; }
   MPI_Comm handle() const { return handle_; }
 
-  /// Ranks keep their order.
-  Communicator split(Index colour) const;
+  /// Ranks with equal keys keep their order.
+  Communicator split(Index colour, Index key = 0) const;
   Communicator split_by_node() const;
 
   void barrier() const;

@@ -30,6 +30,21 @@ ROOFBEAM_INLINE Vector load(const double* from) { return reinterpret_cast<const 
 // NOLINTNEXTLINE(readability-non-const-parameter): written through the cast
 ROOFBEAM_INLINE void store(double* to, Vector value) { reinterpret_cast<Unaligned*>(to)->value = value; }
 
+/// For a value that is used twice. GCC would read it from memory both times, and run out of load ports.
+ROOFBEAM_INLINE Vector load_once(const double* from) {
+  Vector value = load(from);
+#ifdef ROOFBEAM_FEATURES
+  asm("" : "+v"(value));
+#endif
+  return value;
+}
+
+/// Hides where a pointer came from. GCC would otherwise keep each offset from it in a register of its own.
+ROOFBEAM_INLINE double* opaque(double* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
+
 /// Stores past the caches, which saves reading the line first. `to` is aligned to a vector, the caller
 /// fills whole cache lines, and calls `finish_streaming` before another thread reads them.
 ROOFBEAM_INLINE void stream(double* to, Vector value) {

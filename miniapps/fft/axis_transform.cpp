@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 #include "miniapps/fft/kernels/flop_counts.hpp"
 
@@ -16,13 +15,13 @@ double half_turns(Index numerator, Index denominator) {
 }
 
 /// The row in which decimation in frequency leaves frequency k: its digits, reversed.
-Row row_of_frequency(const std::vector<Stage>& stages, Index k) {
+Index row_of_frequency(const std::vector<Stage>& stages, Index k) {
   Index row = 0;
   for (const Stage& stage : stages) {
     row += k % stage.radix * stage.span;
     k /= stage.radix;
   }
-  return static_cast<Row>(row);
+  return row;
 }
 
 Index mode_of_frequency(const poisson::Axis& axis, Index k) {
@@ -34,9 +33,7 @@ Index mode_of_frequency(const poisson::Axis& axis, Index k) {
 
 AxisTransform::AxisTransform(const poisson::Axis& axis, poisson::Operator op,
                              const std::optional<std::vector<int>>& radices)
-    : cells(axis.cells), boundary(axis.boundary), cell_rows(cells), mode_rows(cells), eigenvalues(cells) {
-  std::iota(mode_rows.begin(), mode_rows.end(), 0);
-  cell_rows = mode_rows;
+    : cells(axis.cells), boundary(axis.boundary), eigenvalues(cells) {
   if (radices) {
     plan_stages(*radices);
     plan_modes(axis, op);
@@ -68,25 +65,20 @@ void AxisTransform::plan_stages(const std::vector<int>& radices) {
 
 void AxisTransform::plan_modes(const poisson::Axis& axis, poisson::Operator op) {
   const bool periodic = boundary == Boundary::periodic;
-  for (Index cell = 0; !periodic && cell < cells; ++cell) {
-    cell_rows[cell] = static_cast<Row>(cell % 2 == 0 ? cell / 2 : cells - 1 - cell / 2);
-  }
+  if (!periodic) rotations.resize(cells);
   for (Index k = 0; k < cells; ++k) {
-    const Row row = row_of_frequency(stages, k);
+    const Index row = row_of_frequency(stages, k);
+    const double angle = half_turns(k, 2 * cells);
     eigenvalues[row] = axis.eigenvalue(op, mode_of_frequency(axis, k));
-    if (k == 0 || 2 * k == cells) {
-      unpaired.push_back(row);
-    } else if (2 * k < cells) {
-      const double angle = half_turns(k, 2 * cells);
-      pairs.push_back({row, row_of_frequency(stages, cells - k), std::cos(angle), std::sin(angle)});
-    }
+    if (!periodic) rotations[row] = {std::cos(angle), std::sin(angle)};
+    if (k == 0 || 2 * k == cells) unpaired.push_back(row);
   }
-  std::ranges::sort(pairs, {}, &ModePair::low);
   gain = 2 * static_cast<double>(cells);
-  line_flops +=
-      std::ssize(unpaired) + std::ssize(pairs) * (flops::separate + (periodic ? 0 : flops::rotate)) / 2;
+  Index pairs = 0;
+  for (const Stage& stage : stages) pairs += stage.pairs();
+  line_flops += std::ssize(unpaired) + pairs * (flops::separate + (periodic ? 0 : flops::rotate)) / 2;
   green_flops = std::ssize(unpaired) * flops::divide +
-                std::ssize(pairs) * ((periodic ? 1 : 2) * flops::reciprocals + flops::scale_pair) / 2;
+                pairs * ((periodic ? 1 : 2) * flops::reciprocals + flops::scale_pair) / 2;
 }
 
 }  // namespace roofbeam::fft

@@ -8,7 +8,6 @@
 // transform (Makhoul's method); negating the odd cells makes that a sine transform. The modes stay in the
 // FFT's scrambled order: the eigenvalues follow it, and the way back undoes it.
 
-#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -17,22 +16,23 @@
 
 namespace roofbeam::fft {
 
-using Row = std::int32_t;
+/// Of the angle πk / 2n, for frequency k.
+struct Rotation {
+  double cos = 1;
+  double sin = 0;
+};
 
 /// One pass of the FFT. It splits runs of `radix * span` rows into runs of `span`.
+///
+/// In the result, rows `span` to `radix * span - 1` hold frequencies k and n - k in mirrored places. That
+/// accounts for all rows but the first, and for n / 2 in the middle of one such range.
 struct Stage {
   int radix = 2;
   Index span = 1;
   std::vector<double>
       twiddles;  ///< For each of `span` butterflies, `radix - 1` complex factors. None if span is 1.
-};
 
-/// The rows of frequencies k and n - k, and the angle πk / 2n.
-struct ModePair {
-  Row low = 0;
-  Row high = 0;
-  double cos = 1;
-  double sin = 0;
+  Index pairs() const { return (radix - 1) * span / 2; }
 };
 
 struct AxisTransform {
@@ -40,18 +40,19 @@ struct AxisTransform {
   AxisTransform(const poisson::Axis& axis, poisson::Operator op,
                 const std::optional<std::vector<int>>& radices);
 
+  /// Whether a tile takes the even cells first, and then the odd ones in reverse.
+  bool folds_cells() const { return !fftw && boundary != poisson::Boundary::periodic; }
+
   Index cells;
   poisson::Boundary boundary;
-  std::vector<Row> cell_rows;       ///< The row of a tile that takes each cell.
-  std::vector<Row> mode_rows;       ///< Likewise for each mode: 0, 1, 2, ...
   std::vector<double> eigenvalues;  ///< Of each row's mode.
   double gain = 1;                  ///< What a transform there and back multiplies by.
   Index line_flops = 0;             ///< For one line in one direction.
   Index green_flops = 0;            ///< To divide one line by its eigenvalues.
 
   std::vector<Stage> stages;
-  std::vector<ModePair> pairs;
-  std::vector<Row> unpaired;  ///< Frequencies 0 and n / 2.
+  std::vector<Rotation> rotations;  ///< By row. Only with walls.
+  std::vector<Index> unpaired;      ///< The rows of frequencies 0 and n / 2.
   std::optional<FftwLines> fftw;
 
  private:

@@ -21,13 +21,12 @@ struct FieldLines {
   void move(Tile& tile, Range lines) const {
     Starts starts{};
     for (Index lane = 0; lane < width; ++lane) starts[lane] = data + line_in_lane(lines, lane) * axis.cells;
-    move_contiguous<How>(tile, axis.cell_rows.data(), axis.cells, starts);
+    move_contiguous<How>(tile, order_of_cells(axis), axis.cells, starts);
   }
 };
 
 /// The z lines of blocks that each hold part of z's modes.
 struct ZLines {
-  const AxisTransform& axis;
   std::span<const Block> blocks;
   Residence residence;
 
@@ -47,7 +46,7 @@ struct ZLines {
       }
     }
     for (const Block& block : blocks) {
-      const Row* const modes = axis.mode_rows.data() + block.z.begin;
+      const RowOrder modes = RowOrder{}.after(block.z.begin);
       const Index wide = block.wide_columns();
       Starts starts{};
       if (wide > 0) {
@@ -56,7 +55,7 @@ struct ZLines {
       }
       if (wide < block.z.size()) {
         for (Index lane = 0; lane < width; ++lane) starts[lane] = block.at(planes[lane], rows[lane], wide);
-        move_singly<How>(tile, modes + wide, block.z.size() - wide, starts, same_strides(1));
+        move_singly<How>(tile, modes.after(wide), block.z.size() - wide, starts, same_strides(1));
       }
     }
   }
@@ -65,7 +64,7 @@ struct ZLines {
 /// The y lines of blocks that each hold part of y. Those of all the planes' wide strips count first, so
 /// that only the lines of narrow strips move singly.
 struct YLines {
-  const Row* rows;
+  RowOrder rows;
   std::span<const Block> blocks;
   Range planes;
   Residence residence;
@@ -90,8 +89,9 @@ struct YLines {
       const Place first = place_of(lines.begin);
       const Place second = place_of(lines.end - lanes);
       for (const Block& block : blocks) {
-        move_across<How>(tile, rows + block.y.begin, block.y.size(), block.at(first.plane, 0, first.column),
-                         block.at(second.plane, 0, second.column), strip_width);
+        move_across<How>(tile, rows.after(block.y.begin), block.y.size(),
+                         block.at(first.plane, 0, first.column), block.at(second.plane, 0, second.column),
+                         strip_width);
       }
     } else if constexpr (How != Move::peek) {
       move_narrow<How>(tile, lines);
@@ -109,7 +109,7 @@ struct YLines {
         starts[lane] = block.at(places[lane].plane, 0, places[lane].column);
         strides[lane] = block.row_stride(places[lane].column);
       }
-      move_singly<How>(tile, rows + block.y.begin, block.y.size(), starts, strides);
+      move_singly<How>(tile, rows.after(block.y.begin), block.y.size(), starts, strides);
     }
   }
 };
@@ -123,12 +123,12 @@ struct XLines {
   void move(Tile& tile, Range lines) const {
     double* const first = columns.data + lines.begin;
     if (lines.size() == width) {
-      move_across<How>(tile, axis.cell_rows.data(), axis.cells, first, first + lanes, columns.pitch);
+      move_across<How>(tile, order_of_cells(axis), axis.cells, first, first + lanes, columns.pitch);
       return;
     }
     Starts starts{};
     for (Index lane = 0; lane < width; ++lane) starts[lane] = columns.data + line_in_lane(lines, lane);
-    move_singly<How>(tile, axis.cell_rows.data(), axis.cells, starts, same_strides(columns.pitch));
+    move_singly<How>(tile, order_of_cells(axis), axis.cells, starts, same_strides(columns.pitch));
   }
 };
 

@@ -19,7 +19,6 @@ template <Direction Way, class From, class To>
 Work transform_lines(const AxisTransform& axis, const From& from, const To& to, Range lines,
                      Scratch scratch) {
   const Work per_line{axis.line_flops, line_bytes(axis, from.residence) + line_bytes(axis, to.residence)};
-  const Index steps = lookahead_steps(axis);
   Tile tile(axis, scratch);
   Work work;
   for (Index first = lines.begin; first < lines.end; first += width) {
@@ -28,7 +27,6 @@ Work transform_lines(const AxisTransform& axis, const From& from, const To& to, 
     from.template move<Move::in>(tile, now);
     tile.clear_lookahead();
     if (from.residence != Residence::thread && !next.empty()) from.template move<Move::peek>(tile, next);
-    tile.ahead.per_step = ceil_div(tile.ahead.end - tile.ahead.next, steps);
     transform<Way>(axis, tile);
     if (to.residence == Residence::memory) {
       to.template move<Move::stream>(tile, now);
@@ -52,14 +50,13 @@ Work transform_lines(Direction way, const AxisTransform& axis, const Cells& cell
 Work z_pass(Direction way, const AxisTransform& axis, const Field& field, const Pencil& modes, Range lines,
             Scratch scratch) {
   return transform_lines(way, axis, FieldLines{axis, field.data, field.residence},
-                         ZLines{axis, modes.blocks, modes.residence}, lines, scratch);
+                         ZLines{modes.blocks, modes.residence}, lines, scratch);
 }
 
 Work y_pass(Direction way, const AxisTransform& axis, const Pencil& cells, const Pencil& modes, Range planes,
             Range lines, Scratch scratch) {
-  return transform_lines(way, axis, YLines{axis.cell_rows.data(), cells.blocks, planes, cells.residence},
-                         YLines{axis.mode_rows.data(), modes.blocks, planes, modes.residence}, lines,
-                         scratch);
+  return transform_lines(way, axis, YLines{order_of_cells(axis), cells.blocks, planes, cells.residence},
+                         YLines{RowOrder{}, modes.blocks, planes, modes.residence}, lines, scratch);
 }
 
 /// Each tile of a panel prefetches some planes' share of the next. Memory serves such runs of cache lines
@@ -78,7 +75,6 @@ void peek_at_next_panel(const AxisTransform& axis, const Columns& columns, Range
 
 Work x_pass(const AxisTransform& axis, const Columns& columns, Range lines, Scratch scratch) {
   const Work per_line{2 * axis.line_flops + axis.green_flops, 2 * axis.cells * double_bytes};
-  const Index steps = 2 * lookahead_steps(axis) + std::ssize(axis.pairs);
   const XLines pencil{axis, columns};
   Tile tile(axis, scratch);
   Work work;
@@ -89,7 +85,6 @@ Work x_pass(const AxisTransform& axis, const Columns& columns, Range lines, Scra
     pencil.move<Move::in>(tile, now);
     tile.clear_lookahead();
     peek_at_next_panel(axis, columns, lines, first, tile);
-    tile.ahead.per_step = ceil_div(tile.ahead.end - tile.ahead.next, steps);
     solve_lines(axis, tile, load_row(across.data()));
     pencil.move<Move::out>(tile, now);
     work += now.size() * per_line;

@@ -16,7 +16,7 @@ static_assert(widest_tile % width == 0 && strip_width % lanes == 0);
 
 using TileRow = Complex<Vector>;
 
-ROOFBEAM_INLINE TileRow load_row(const double* row) { return {load(row), load(row + lanes)}; }
+ROOFBEAM_INLINE TileRow load_row(const double* row) { return {load_once(row), load_once(row + lanes)}; }
 
 ROOFBEAM_INLINE void store_row(double* row, const TileRow& value) {
   store(row, value.re);
@@ -28,14 +28,19 @@ ROOFBEAM_INLINE void store_row(double* row, const TileRow& value) {
 struct Lookahead {
   const double** next = nullptr;
   const double** end = nullptr;
-  Index per_step = 0;
 
   ROOFBEAM_INLINE void add(const double* first, Index count, Index stride) {
     for (Index i = 0; i < count; ++i) end[i] = first + i * stride;
     end += count;
   }
+
+  /// May run past the end, into stale addresses, which do no harm.
+  template <Index Count>
   ROOFBEAM_INLINE void step() {
-    for (Index i = 0; i < per_step && next != end; ++i) prefetch(*next++);
+    if (next >= end) return;
+    ROOFBEAM_UNROLL
+    for (Index i = 0; i < Count; ++i) prefetch(next[i]);
+    next += Count;
   }
 };
 

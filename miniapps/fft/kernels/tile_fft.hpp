@@ -19,26 +19,31 @@ void run_butterflies(const Stage& stage, double* rows, Index count, Lookahead& l
   // The inverse transform is the forward one with real and imaginary parts exchanged.
   constexpr Index re = Way == Direction::forward ? 0 : lanes;
   constexpr Index im = lanes - re;
+  // At this rate, the next tile is on its way after two stages.
+  constexpr Index prefetches = ceil_div(Radix * width, 2 * cache_line_doubles);
   const Index step = Twiddled ? stage.span * width : width;
   const double* const twiddles = stage.twiddles.data();
   Lookahead ahead = lookahead;  // A copy stays in registers.
   for (double* run = rows; run != rows + count * width; run += Radix * step) {
     const double* factors = twiddles;
     for (double* first = run; first != run + step; first += width) {
+      std::array<double*, Radix> row{};
       std::array<TileRow, Radix> x{};
       ROOFBEAM_UNROLL
-      for (std::size_t r = 0; r < Radix; ++r)
-        x[r] = {load(first + r * step + re), load(first + r * step + im)};
+      for (std::size_t r = 0; r < Radix; ++r) {
+        row[r] = Twiddled && r > 0 ? opaque(row[r - 1] + step) : first + r * step;
+        x[r] = {load_once(row[r] + re), load_once(row[r] + im)};
+      }
       if constexpr (Twiddled && Way == Direction::backward) twiddle(x, factors);
       butterfly(x);
       if constexpr (Twiddled && Way == Direction::forward) twiddle(x, factors);
       ROOFBEAM_UNROLL
       for (std::size_t r = 0; r < Radix; ++r) {
-        store(first + r * step + re, x[r].re);
-        store(first + r * step + im, x[r].im);
+        store(row[r] + re, x[r].re);
+        store(row[r] + im, x[r].im);
       }
       if constexpr (Twiddled) factors += 2 * (Radix - 1);
-      ahead.step();
+      ahead.step<prefetches>();
     }
   }
   lookahead = ahead;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Between a tile and the arrays. `rows` says which row of the tile each value along the lines belongs to.
+// Between a tile and the arrays.
 
 #include "miniapps/fft/kernels/tile.hpp"
 
@@ -14,13 +14,36 @@ enum class Move : std::uint8_t {
   peek,    ///< Only note the addresses, for prefetching.
 };
 
+/// Which row of the tile each value along the lines belongs to, as two offsets that advance in turn.
+struct RowOrder {
+  Index now = 0;
+  Index next = width;
+  Index now_step = 2 * width;
+  Index next_step = 2 * width;
+
+  ROOFBEAM_INLINE Index take() {
+    const Index offset = now;
+    *this = {next, now + now_step, next_step, now_step};
+    return offset;
+  }
+  ROOFBEAM_INLINE RowOrder after(Index values) const {
+    RowOrder later{now + values / 2 * now_step, next + values / 2 * next_step, now_step, next_step};
+    if (values % 2 == 1) later.take();
+    return later;
+  }
+};
+
+ROOFBEAM_INLINE RowOrder order_of_cells(const AxisTransform& axis) {
+  return axis.folds_cells() ? RowOrder{0, (axis.cells - 1) * width, width, -width} : RowOrder{};
+}
+
 /// Where each of a tile's lines starts. A tile short of lines repeats its last, so no move needs a mask.
 using Starts = std::array<double*, width>;
 using Strides = std::array<Index, width>;
 
 /// For lines that lie side by side, a vector's worth from `first` and from `second`.
 template <Move How>
-void move_across(Tile& tile, const Row* rows, Index count, double* first, double* second, Index stride) {
+void move_across(Tile& tile, RowOrder rows, Index count, double* first, double* second, Index stride) {
   constexpr bool vector_fills_line = lanes == cache_line_doubles;
   if constexpr (How == Move::peek) {
     tile.ahead.add(first, count, stride);
@@ -35,8 +58,9 @@ void move_across(Tile& tile, const Row* rows, Index count, double* first, double
     }
   }
   double* const tile_rows = tile.rows;
+  ROOFBEAM_PRAGMA(GCC unroll 2)
   for (Index i = 0; i < count; ++i, first += stride, second += stride) {
-    double* const row = tile_rows + rows[i] * width;
+    double* const row = tile_rows + rows.take();
     if constexpr (How == Move::in) {
       store_row(row, {load(first), load(second)});
     } else {
@@ -47,69 +71,88 @@ void move_across(Tile& tile, const Row* rows, Index count, double* first, double
   }
 }
 
-/// One cache line's worth of values along a vector's worth of lines, transposed in registers.
+/// Where a vector's worth of lines start.
+using HalfStarts = std::array<double*, lanes>;
+
+/// Moves `runs` runs of `strip_width` values along these lines, transposing squares of them in registers.
 template <Move How>
-ROOFBEAM_INLINE void move_run(double* half_tile, const Row* rows, const std::array<double*, lanes>& starts,
-                              Index offset) {
-  constexpr Index squares = strip_width / lanes;
-  std::array<std::array<Vector, lanes>, squares> values{};
-  ROOFBEAM_UNROLL
-  for (Index s = 0; s < squares; ++s) {
+ROOFBEAM_INLINE void move_squares(double* half_tile, RowOrder rows, Index runs, const HalfStarts starts,
+                                  Index run_stride) {
+  for (Index offset = 0; runs > 0; --runs, offset += run_stride) {
     ROOFBEAM_UNROLL
-    for (Index i = 0; i < lanes; ++i) {
-      values[s][i] =
-          load(How == Move::in ? starts[i] + offset + s * lanes : half_tile + rows[s * lanes + i] * width);
+    for (Index part = 0; part < strip_width; part += lanes) {
+      std::array<Vector, lanes> square{};
+      ROOFBEAM_UNROLL
+      for (Index i = 0; i < lanes; ++i) {
+        square[i] = load_once(How == Move::in ? starts[i] + offset + part : half_tile + rows.take());
+      }
+      transpose(square);
+      ROOFBEAM_UNROLL
+      for (Index i = 0; i < lanes; ++i) {
+        store(How == Move::in ? half_tile + rows.take() : starts[i] + offset + part, square[i]);
+      }
     }
-    transpose(values[s]);
   }
-  ROOFBEAM_UNROLL
-  for (Index i = 0; i < lanes; ++i) {
-    ROOFBEAM_UNROLL
-    for (Index s = 0; s < squares; ++s) {
-      if constexpr (How == Move::in) store(half_tile + rows[s * lanes + i] * width, values[s][i]);
-      if constexpr (How == Move::out) store(starts[i] + offset + s * lanes, values[s][i]);
-      if constexpr (How == Move::stream) stream(starts[i] + offset + s * lanes, values[s][i]);
+}
+
+/// Streaming to several lines in turn is much slower than to one, so they gather in a buffer first.
+inline void stream_squares(double* half_tile, RowOrder rows, Index runs, const HalfStarts& starts,
+                           Index run_stride) {
+  constexpr Index buffered_runs = 32;
+  alignas(64) std::array<double, lanes * buffered_runs * strip_width>
+      buffer;  // NOLINT(*-member-init): only written, then read
+  HalfStarts buffered{};
+  for (Index i = 0; i < lanes; ++i) buffered[i] = &buffer[i * buffered_runs * strip_width];
+  for (Index first = 0; first < runs; first += buffered_runs) {
+    const Index count = std::min(buffered_runs, runs - first);
+    move_squares<Move::out>(half_tile, rows.after(first * strip_width), count, buffered, strip_width);
+    for (Index i = 0; i < lanes; ++i) {
+      double* to = starts[i] + first * run_stride;
+      for (const double* from = buffered[i]; from != buffered[i] + count * strip_width;
+           from += strip_width, to += run_stride) {
+        ROOFBEAM_UNROLL
+        for (Index part = 0; part < strip_width; part += lanes) stream(to + part, load(from + part));
+      }
     }
   }
 }
 
 /// For lines that are contiguous in `runs` runs of `strip_width` values, `run_stride` apart.
 template <Move How>
-void move_along(Tile& tile, const Row* rows, Index runs, const Starts& starts, Index run_stride) {
+void move_along(Tile& tile, RowOrder rows, Index runs, const Starts& starts, Index run_stride) {
   if constexpr (How == Move::peek) {
     for (const double* start : starts) tile.ahead.add(start, runs, run_stride);
     return;
   }
-  if constexpr (How == Move::stream) {
-    bool aligned = true;
-    for (const double* start : starts) aligned = aligned && starts_cache_line(start);
-    if (!aligned) {
-      move_along<Move::out>(tile, rows, runs, starts, run_stride);
-      return;
-    }
-  }
   for (Index half = 0; half < width; half += lanes) {
-    double* const half_tile = tile.rows + half;
-    std::array<double*, lanes> half_starts{};
-    ROOFBEAM_UNROLL
-    for (Index i = 0; i < lanes; ++i) half_starts[i] = starts[half + i];
-    for (Index run = 0; run < runs; ++run)
-      move_run<How>(half_tile, rows + run * strip_width, half_starts, run * run_stride);
+    HalfStarts half_starts{};
+    bool streams = How == Move::stream && run_stride == strip_width;
+    for (Index i = 0; i < lanes; ++i) {
+      half_starts[i] = starts[half + i];
+      streams = streams && starts_cache_line(half_starts[i]);
+    }
+    if (streams) {
+      stream_squares(tile.rows + half, rows, runs, half_starts, run_stride);
+    } else {
+      move_squares<How>(tile.rows + half, rows, runs, half_starts, run_stride);
+    }
   }
 }
 
 /// For what is left at the edges, a value at a time.
 template <Move How>
-void move_singly(Tile& tile, const Row* rows, Index count, const Starts& starts, const Strides& strides) {
+void move_singly(Tile& tile, RowOrder rows, Index count, const Starts& starts, const Strides& strides) {
   if constexpr (How == Move::peek) return;
   for (Index line = 0; line < width; ++line) {
     double* const column = tile.rows + line;
     double* value = starts[line];
-    for (Index i = 0; i < count; ++i, value += strides[line]) {
+    const Index stride = strides[line];
+    RowOrder order = rows;
+    for (Index i = 0; i < count; ++i, value += stride) {
       if constexpr (How == Move::in) {
-        column[rows[i] * width] = *value;
+        column[order.take()] = *value;
       } else {
-        *value = column[rows[i] * width];
+        *value = column[order.take()];
       }
     }
   }
@@ -123,13 +166,13 @@ ROOFBEAM_INLINE Strides same_strides(Index stride) {
 
 /// For lines that are contiguous throughout.
 template <Move How>
-void move_contiguous(Tile& tile, const Row* rows, Index count, Starts starts) {
+void move_contiguous(Tile& tile, RowOrder rows, Index count, Starts starts) {
   const Index runs = count / strip_width;
   const Index done = runs * strip_width;
   move_along<How>(tile, rows, runs, starts, strip_width);
   if (done == count) return;
   for (double*& start : starts) start += done;
-  move_singly<How>(tile, rows + done, count - done, starts, same_strides(1));
+  move_singly<How>(tile, rows.after(done), count - done, starts, same_strides(1));
 }
 
 }  // namespace roofbeam::fft::ROOFBEAM_TARGET

@@ -9,25 +9,25 @@ ROOFBEAM_BEGIN_TARGET
 namespace roofbeam::fft::ROOFBEAM_TARGET {
 
 /// A reflection, and so its own inverse.
-ROOFBEAM_INLINE void rotate(TileRow& low, TileRow& high, const ModePair& pair) {
-  const TileRow rotated = low * pair.cos + high * pair.sin;
-  high = low * pair.sin - high * pair.cos;
+ROOFBEAM_INLINE void rotate(TileRow& low, TileRow& high, const Rotation& by) {
+  const TileRow rotated = low * by.cos + high * by.sin;
+  high = low * by.sin - high * by.cos;
   low = rotated;
 }
 
 /// From frequencies k and n - k of a + ib to the real and imaginary parts of a's and b's frequency k,
 /// doubled.
 template <bool Walls>
-ROOFBEAM_INLINE void separate(TileRow& low, TileRow& high, const ModePair& pair) {
+ROOFBEAM_INLINE void separate(TileRow& low, TileRow& high, const Rotation& by) {
   const TileRow real_parts = low + high;
   high = {low.im - high.im, high.re - low.re};
   low = real_parts;
-  if constexpr (Walls) rotate(low, high, pair);
+  if constexpr (Walls) rotate(low, high, by);
 }
 
 template <bool Walls>
-ROOFBEAM_INLINE void combine(TileRow& low, TileRow& high, const ModePair& pair) {
-  if constexpr (Walls) rotate(low, high, pair);
+ROOFBEAM_INLINE void combine(TileRow& low, TileRow& high, const Rotation& by) {
+  if constexpr (Walls) rotate(low, high, by);
   const TileRow frequency{low.re - high.im, low.im + high.re};
   high = {low.re + high.im, low.im - high.re};
   low = frequency;
@@ -56,24 +56,25 @@ template <PairStep Step, bool Walls>
 void step_pairs(const AxisTransform& axis, Tile& tile, const TileRow& eigenvalues_across) {
   double* const rows = tile.rows;
   const double* const eigenvalues = axis.eigenvalues.data();
+  const Rotation* const rotations = axis.rotations.data();
   const TileRow across = eigenvalues_across;
-  Lookahead ahead = tile.ahead;
-  for (const ModePair pair : axis.pairs) {
-    TileRow low = load_row(rows + pair.low * width);
-    TileRow high = load_row(rows + pair.high * width);
-    if constexpr (Step != PairStep::combine) separate<Walls>(low, high, pair);
-    if constexpr (Step == PairStep::solve) {
-      const TileRow for_low = reciprocals(across, eigenvalues[pair.low]);
-      const TileRow for_high = Walls ? reciprocals(across, eigenvalues[pair.high]) : for_low;
-      low = {low.re * for_low.re, low.im * for_low.im};
-      high = {high.re * for_high.re, high.im * for_high.im};
+  for (const Stage& stage : axis.stages) {
+    for (Index up = stage.span, down = stage.radix * stage.span - 1; up < down; ++up, --down) {
+      const Rotation by = Walls ? rotations[up] : Rotation{};
+      TileRow low = load_row(rows + up * width);
+      TileRow high = load_row(rows + down * width);
+      if constexpr (Step != PairStep::combine) separate<Walls>(low, high, by);
+      if constexpr (Step == PairStep::solve) {
+        const TileRow for_low = reciprocals(across, eigenvalues[up]);
+        const TileRow for_high = Walls ? reciprocals(across, eigenvalues[down]) : for_low;
+        low = {low.re * for_low.re, low.im * for_low.im};
+        high = {high.re * for_high.re, high.im * for_high.im};
+      }
+      if constexpr (Step != PairStep::separate) combine<Walls>(low, high, by);
+      store_row(rows + up * width, low);
+      store_row(rows + down * width, high);
     }
-    if constexpr (Step != PairStep::separate) combine<Walls>(low, high, pair);
-    store_row(rows + pair.low * width, low);
-    store_row(rows + pair.high * width, high);
-    if constexpr (Step == PairStep::solve) ahead.step();
   }
-  tile.ahead = ahead;
 }
 
 template <PairStep Step>
@@ -85,7 +86,7 @@ void step_modes(const AxisTransform& axis, Tile& tile, const TileRow& across) {
   }
   // The paired rows double on the way there and back. These are made to match.
   constexpr double gain = Step == PairStep::solve ? 2 : std::numbers::sqrt2;
-  for (const Row unpaired : axis.unpaired) {
+  for (const Index unpaired : axis.unpaired) {
     double* const row = tile.rows + unpaired * width;
     store_row(row, load_row(row) * gain);
     if constexpr (Step == PairStep::solve) divide_row(row, across, axis.eigenvalues[unpaired]);
@@ -117,20 +118,13 @@ void fftw_transform(const AxisTransform& axis, const FftwLines& fftw, Tile& tile
     inputs[line] = tile.lines + (line + 1) * pitch + from;
     results[line] = tile.lines + line * pitch + fftw.first_mode() - from;
   }
-  move_contiguous<Move::out>(tile, axis.mode_rows.data(), axis.cells, inputs);
+  move_contiguous<Move::out>(tile, RowOrder{}, axis.cells, inputs);
   for (double* line = tile.lines; line != tile.lines + width * pitch; line += pitch) {
     if constexpr (Way == Direction::forward) fftw.forward(line + pitch, line);
     if constexpr (Way == Direction::backward) fftw.backward(line + pitch, line);
-    tile.ahead.step();
+    for (Index i = 0; i < axis.cells; i += cache_line_doubles) tile.ahead.step<1>();
   }
-  move_contiguous<Move::in>(tile, axis.mode_rows.data(), axis.cells, results);
-}
-
-/// How often a transform in one direction steps the lookahead.
-inline Index lookahead_steps(const AxisTransform& axis) {
-  Index steps = axis.fftw ? width : 0;
-  for (const Stage& stage : axis.stages) steps += axis.cells / stage.radix;
-  return std::max<Index>(steps, 1);
+  move_contiguous<Move::in>(tile, RowOrder{}, axis.cells, results);
 }
 
 template <Direction Way>

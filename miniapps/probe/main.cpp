@@ -1,0 +1,89 @@
+#include <fmt/format.h>
+#include <omp.h>
+
+#include <nlohmann/json.hpp>
+
+#include "common/app/environment.hpp"
+#include "common/app/program.hpp"
+#include "common/base/text.hpp"
+#include "common/io/files.hpp"
+#include "common/io/json_file.hpp"
+#include "miniapps/probe/messages.hpp"
+#include "miniapps/probe/node.hpp"
+#include "miniapps/probe/timing.hpp"
+
+namespace roofbeam::probe {
+namespace {
+
+std::string format_curve(std::string_view name, const models::Curve& curve, std::string_view unit) {
+  std::string line = fmt::format("{:<16}", name);
+  for (const double value : curve.values) line += fmt::format("{:>14}", with_prefix(value, unit));
+  return line + '\n';
+}
+
+std::string format_link(std::string_view name, const std::optional<models::Link>& link) {
+  if (!link) return fmt::format("Messages {}: not measured\n", name);
+  return fmt::format("Messages {}: latency {}, and {} from each rank in messages of {}\n", name,
+                     with_prefix(link->latency, "s"), with_prefix(link->bandwidth.values.back(), "B/s"),
+                     with_prefix(link->bandwidth.arguments.back(), "B"));
+}
+
+std::string format_machine(const models::Machine& machine) {
+  std::string text = fmt::format("{}, measured\n", printable(machine.cpu));
+  text += format_curve("cores", {.values = machine.peak_flops.arguments}, "") +
+          format_curve("peak", machine.peak_flops, "flop/s");
+  for (const auto& level : machine.levels) text += format_curve(level.name, level.bandwidth, "B/s");
+  return text + format_link("within a node", machine.within_node) +
+         format_link("between nodes", machine.between_nodes);
+}
+
+/// The first node is measured, and its connection to the second.
+void run(const Communicator& world, const std::string& output) {
+  constexpr Index file_bytes = 20'000;
+  world.on_root([&] { require_writable(output, file_bytes); });
+  omp_set_num_threads(1);
+  const Topology topology;
+  const Placement placement = place_threads(world, topology);
+  if (placement.shares_cores) throw InputError("ranks share a core; start at most one rank for each core");
+  const InstructionSet set = supported_instruction_sets().back();
+
+  const Communicator node = world.split_by_node();
+  const Index leader = node.reduced<Index>(world.rank(), Reduction::min);
+  const bool on_first = leader == 0;
+  const bool on_second = leader == world.first_rank_where(!on_first);
+  const Index first_size = world.reduced<Index>(on_first ? 1 : 0, Reduction::sum);
+  const Index pairs = std::min(first_size, world.reduced<Index>(on_second ? 1 : 0, Reduction::sum));
+  // Launchers may deal ranks to the nodes in turn, and the link's halves must each lie on one node.
+  const Communicator by_node = world.split(0, leader);
+
+  models::Machine machine;
+  measure_on(world, on_first, [&](const Communicator& team) {
+    machine = probe_node(team, topology, kernels(set));
+    return 0.0;
+  });
+  if (first_size > 1) machine.within_node = probe_link(by_node, on_first && node.rank() < first_size / 2 * 2);
+  if (pairs > 0) machine.between_nodes = probe_link(by_node, (on_first || on_second) && node.rank() < pairs);
+
+  const Json environment = describe_environment(world, topology, placement, set);
+  world.on_root([&] {
+    Json file = models::describe(machine);
+    file["kind"] = "measured";
+    file["environment"] = environment;
+    write_json(output, file);
+    fmt::print("{}", format_machine(machine));
+  });
+}
+
+}  // namespace
+}  // namespace roofbeam::probe
+
+int main(int argc, char** argv) {
+  using namespace roofbeam;
+  std::string output = "machine.json";
+  const Program program{
+      .usage = {"roofbeam-probe",
+                "Measures a machine. Start one rank on each core of one or two nodes.",
+                {file_option("output", "The machine file to write [machine.json]", output)}},
+      .run = [&](const CommandLine& /*line*/, Communicator& world) { probe::run(world, output); }};
+  return run_program(program, argc, argv);
+}

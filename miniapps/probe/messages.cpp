@@ -1,0 +1,78 @@
+#include "miniapps/probe/messages.hpp"
+
+#include <algorithm>
+
+#include "common/system/array.hpp"
+#include "miniapps/probe/timing.hpp"
+
+namespace roofbeam::probe {
+namespace {
+
+constexpr Index longest_message = Index{1} << 21;  // Values.
+
+int partner_in(const Communicator& team) { return (team.rank() + team.size() / 2) % team.size(); }
+
+double one_way_trips_per_second(const Communicator& team) {
+  double value = 0;
+  Requests requests;
+  return best_rate(team, [&](Index rounds) -> Index {
+    if (team.rank() % (team.size() / 2) != 0) return 0;
+    for (Index trip = 0; trip < 2 * rounds; ++trip) {
+      if ((trip % 2 == 0) == team.is_root()) {
+        team.send({&value, 1}, partner_in(team), requests);
+      } else {
+        team.receive({&value, 1}, partner_in(team), requests);
+      }
+      requests.wait();
+    }
+    return rounds;
+  });
+}
+
+/// Messages move on through large buffers: a solver seldom sends what it has just sent.
+double bytes_per_second_from_each(const Communicator& team, const Array& from, const Array& to,
+                                  Index length) {
+  Requests requests;
+  Index offset = 0;
+  const double total = best_rate(team, [&](Index rounds) {
+    for (Index round = 0; round < rounds; ++round, offset = (offset + length) % from.size()) {
+      team.receive(to.span().subspan(offset, length), partner_in(team), requests);
+      team.send(from.span().subspan(offset, length), partner_in(team), requests);
+      requests.wait();
+    }
+    return rounds * length * double_bytes;
+  });
+  return total / team.size();
+}
+
+}  // namespace
+
+models::Link probe_link(const Communicator& world, bool takes_part) {
+  Array from;
+  Array to;
+  world.agree([&] {
+    from = Array(takes_part ? 2 * longest_message : 0);
+    to = Array(from.size());
+  });
+  std::vector<Index> lengths;
+  for (Index length = 1; length <= longest_message; length *= 8) lengths.push_back(length);
+  models::Link link;
+  for (const Index length : lengths)
+    link.bandwidth.arguments.push_back(static_cast<double>(length * double_bytes));
+  link.bandwidth.values.resize(lengths.size());
+
+  double trips = 0;
+  for (int pass = 0; pass < passes; ++pass) {
+    trips = std::max(trips, measure_on(world, takes_part, one_way_trips_per_second));
+    for (std::size_t i = 0; i < lengths.size(); ++i) {
+      const auto measure = [&](const Communicator& team) {
+        return bytes_per_second_from_each(team, from, to, lengths[i]);
+      };
+      link.bandwidth.values[i] = std::max(link.bandwidth.values[i], measure_on(world, takes_part, measure));
+    }
+  }
+  link.latency = 1 / trips;
+  return link;
+}
+
+}  // namespace roofbeam::probe

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "common/parallel/communicator.hpp"
+#include "models/machine.hpp"
+
+namespace roofbeam::probe {
+
+/// Measures the connection between the two halves of the ranks that take part. Latency is half a round
+/// trip of one pair. Bandwidth is measured with all pairs exchanging at once, as in a transpose. Collective.
+models::Link probe_link(const Communicator& world, bool takes_part);
+
+}  // namespace roofbeam::probe

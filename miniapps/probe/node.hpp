@@ -1,0 +1,14 @@
+#pragma once
+
+#include "common/parallel/communicator.hpp"
+#include "common/system/topology.hpp"
+#include "miniapps/probe/kernels.hpp"
+#include "models/machine.hpp"
+
+namespace roofbeam::probe {
+
+/// Peak flops and the bandwidth of each cache level and of memory, on 1, 2, 4, ... and all ranks of a node.
+/// Each rank has one core. Collective.
+models::Machine probe_node(const Communicator& node, const Topology& topology, const Kernels& kernels);
+
+}  // namespace roofbeam::probe

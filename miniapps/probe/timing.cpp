@@ -1,0 +1,41 @@
+#include "miniapps/probe/timing.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+namespace roofbeam::probe {
+
+double best_rate(const Communicator& team, const std::function<Index(Index rounds)>& task) {
+  constexpr double shortest_sample = 0.01;
+  constexpr int samples = 3;
+  double best = 0;
+  Index rounds = 1;
+  task(rounds);
+  for (int taken = 0; taken < samples;) {
+    team.barrier();
+    const double start = MPI_Wtime();
+    const Index amount = task(rounds);
+    const double seconds = team.reduced(MPI_Wtime() - start, Reduction::max);
+    if (seconds < shortest_sample) {
+      rounds *= seconds < shortest_sample / 16 ? 8 : 2;
+      continue;
+    }
+    best = std::max(best, static_cast<double>(team.reduced(amount, Reduction::sum)) / seconds);
+    ++taken;
+  }
+  return best;
+}
+
+double measure_on(const Communicator& world, bool takes_part,
+                  const std::function<double(const Communicator&)>& measure) {
+  const Communicator team = world.split(takes_part ? 1 : 0);
+  const double value = takes_part ? measure(team) : 0;
+  // A rank that spins in MPI would take clock speed from those being measured.
+  Requests done;
+  world.start_barrier(done);
+  while (!done.progress()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  return world.reduced(value, Reduction::max);
+}
+
+}  // namespace roofbeam::probe

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "models/fitting/region_fit.hpp"
+
+namespace roofbeam::models {
+
+/// What fitting needs of a record.
+struct Run {
+  std::string file;
+  std::string app;
+  std::string build;
+  Index unknowns = 0;
+  Layout layout;
+  double seconds = 0;
+  std::vector<std::pair<std::string, Observation>> regions;  ///< The modelled ones, by path.
+  std::string excluded;                                      ///< Why it stays out of fits, if it does.
+};
+
+/// Every `*.json` in the folder, in order of name, priced on the machine. A file that is no measured record
+/// gives a run with only its name and the reason. Throws InputError if there is no such file.
+std::vector<Run> read_runs(const std::filesystem::path& folder, const Machine& machine);
+
+}  // namespace roofbeam::models

@@ -1,0 +1,134 @@
+"""The `roofbeam` command."""
+
+import argparse
+
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from roofbeam import fit
+from roofbeam.demo import demo_study
+from roofbeam.errors import CommandError, InputError
+from roofbeam.files import write_whole
+from roofbeam.programs import checked_output, program
+from roofbeam.study import parse_launcher, read_study
+
+INTERRUPTED = 130
+
+# Commands import tqdm and matplotlib only when they need them, so that the others start at once.
+
+
+def run_probe(arguments: argparse.Namespace) -> None:
+    settings = {key: getattr(arguments, key) for key in ("nodes", "cores_per_node", "arguments")}
+    launcher = parse_launcher({key: value for key, value in settings.items() if value is not None})
+    print(launcher.probe(arguments.output) + str(arguments.output))
+
+
+def run_sweep(arguments: argparse.Namespace) -> None:
+    from roofbeam.sweep import sweep
+
+    sweep(read_study(arguments.study), arguments.output)
+
+
+def run_fit(arguments: argparse.Namespace) -> None:
+    fitted = fit.fit(arguments.folder)
+    print(fit.summary(fitted), flush=True)
+    if not any(app["fitted"] for app in fitted["apps"].values()):
+        raise InputError(f"'{arguments.folder}' has too few usable runs to fit a model")
+    print(arguments.folder / "fit.json")
+
+
+def run_report(arguments: argparse.Namespace) -> None:
+    from roofbeam.report.page import write_report
+
+    print(write_report(arguments.folder, fit.fit(arguments.folder)))
+
+
+def run_demo(arguments: argparse.Namespace) -> None:
+    from roofbeam.report.page import write_report
+    from roofbeam.sweep import sweep
+
+    folder = arguments.output
+    folder.mkdir(parents=True, exist_ok=True)
+    study = folder / "study.toml"
+    if study.exists():
+        print(f"Using the study that is already there: {study}")
+    else:
+        write_whole(study, demo_study())
+    sweep(read_study(study), folder)
+    fitted = fit.fit(folder)
+    print(fit.summary(fitted), "\nThe report is ready:", sep="\n", flush=True)
+    print(write_report(folder, fitted))
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see {self.prog} --help")
+
+
+def parser() -> Parser:
+    top = Parser(prog="roofbeam", description="Measures mini-apps, fits their models and reports on both.")
+    top.add_argument("--version", action="store_true", help="show the version and exit")
+    commands = top.add_subparsers(metavar="COMMAND")
+
+    def command(name: str, run: Callable[[argparse.Namespace], None], purpose: str) -> Parser:
+        added = commands.add_parser(name, help=purpose, description=purpose)
+        added.set_defaults(run=run)
+        return added
+
+    demo = command("demo", run_demo, "probe, sweep every mini-app, fit and report")
+    demo.add_argument("-o", "--output", type=Path, default=Path("roofbeam-demo"), metavar="DIR")
+    probe = command("probe", run_probe, "measure the machine")
+    probe.add_argument("-o", "--output", type=Path, default=Path("machine.json"), metavar="FILE")
+    probe.add_argument("--nodes", type=int, help="2 also measures messages between nodes [1]")
+    probe.add_argument("--cores-per-node", type=int, metavar="CORES", help="[as many as here]")
+    probe.add_argument(
+        "--arguments", metavar="WORDS", help="for mpirun, as in --arguments='--hostfile hosts'"
+    )
+    sweep = command("sweep", run_sweep, "run a study; run again, it resumes")
+    sweep.add_argument("study", type=Path)
+    sweep.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
+    for name, run, purpose in [
+        ("fit", run_fit, "fit and validate the models, into DIR/fit.json"),
+        ("report", run_report, "fit, and write DIR/report.html"),
+    ]:
+        command(name, run, purpose).add_argument("folder", type=Path, metavar="DIR")
+    return top
+
+
+def run_command() -> None:
+    top = parser()
+    arguments = top.parse_args()
+    try:
+        if arguments.version:
+            print("roofbeam", checked_output([program("probe"), "--version"]).partition(" ")[2], end="")
+        elif "run" in arguments:
+            arguments.run(arguments)
+        else:
+            top.error("a command is needed")
+    except OSError as error:
+        raise InputError(f"'{error.filename}': {error.strerror}" if error.filename else str(error)) from error
+    except ModuleNotFoundError as error:
+        raise CommandError(
+            f"the Python package {error.name} is missing; scripts/quickstart installs it"
+        ) from error
+
+
+def main() -> int:
+    # A batch system ends a job with SIGTERM, and the running ranks must be stopped then too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        run_command()
+    except CommandError as error:
+        print(f"roofbeam: {error}", file=sys.stderr)
+        return error.status
+    except KeyboardInterrupt:
+        print("roofbeam: interrupted; finished runs are kept", file=sys.stderr)
+        return INTERRUPTED
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

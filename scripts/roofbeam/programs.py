@@ -1,0 +1,49 @@
+"""The compiled programs, which lie beside the `roofbeam` command."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from roofbeam.errors import CommandError, InputError
+
+
+@dataclass(frozen=True)
+class App:
+    title: str
+    grid_dimensions: int  # Of its process grid, along which a weak series grows.
+
+
+APPS = {"fft": App("FFT Poisson solver", grid_dimensions=2)}
+
+
+def program(name: str) -> str:
+    return str(Path(os.environ["ROOFBEAM_BIN"]) / f"roofbeam-{name}")
+
+
+def message_in(output: str) -> str | None:
+    """A program's own error message, among whatever its launcher added."""
+    lines = (line.partition(": ") for line in output.splitlines())
+    return next((message for name, _, message in lines if name.startswith("roofbeam-") and message), None)
+
+
+def checked_output(
+    command: list[str], folder: Path | None = None, environment: dict[str, str] | None = None
+) -> str:
+    """Runs a command. If it fails, raises its message."""
+    done = subprocess.run(
+        command,
+        cwd=folder,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
+    )
+    if done.returncode == 0:
+        return done.stdout
+    kind = InputError if done.returncode == InputError.status else CommandError
+    raise kind(
+        message_in(done.stderr) or f"{command[0]} ended with status {done.returncode}:\n{done.stderr.strip()}"
+    )

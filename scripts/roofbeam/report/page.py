@@ -1,0 +1,82 @@
+"""Puts the report together."""
+
+from pathlib import Path
+
+import jinja2
+
+from roofbeam.errors import InputError
+from roofbeam.files import Json, read_json, write_whole
+from roofbeam.fit import parameter_text
+from roofbeam.programs import APPS
+from roofbeam.report import plots
+from roofbeam.report.drawing import as_svg
+from roofbeam.report.results import Result, load_results, strong_curves, weak_curves
+from roofbeam.units import percent, plural, with_prefix
+
+
+def draw(results: list[Result], fitted: Json, rooflines: list[Json]) -> dict[str, str]:
+    figures = {
+        "model": plots.measured_and_modelled(results),
+        "regions": plots.time_by_region(results),
+        "roofline": plots.roofline(results, rooflines),
+    }
+    for name, curves in (("strong", strong_curves(results)), ("weak", weak_curves(results))):
+        if curves:
+            figures[name] = plots.scaling(curves)
+    if fitted["fitted"]:
+        figures["held_out"] = plots.held_out_error(results)
+    return {name: as_svg(figure) for name, figure in figures.items()}
+
+
+def app_section(folder: Path, name: str, fit: Json, sweep: list[Json]) -> Json:
+    fitted = fit["apps"][name]
+    results = load_results(folder, fitted, sweep)
+    usable = [result for result in results if "excluded" not in result.times]
+    # Runs that shared cores are drawn only if there are no others, and the page then says so.
+    drawn = usable or results
+    return {
+        "name": name,
+        "title": APPS[name].title if name in APPS else name,
+        "fit": fitted,
+        "results": results,
+        "usable": len(usable),
+        "largest": drawn[-1],
+        "plots": draw(drawn, fitted, fit["rooflines"]),
+        "parameters": list(
+            dict.fromkeys(key for region in fitted["regions"].values() for key in region["parameters"])
+        ),
+    }
+
+
+def write_report(folder: Path, fit: Json) -> Path:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "si": with_prefix,
+        "percent": percent,
+        "plural": plural,
+        "short": plots.short_name,
+    }
+    environment.globals["parameter_text"] = parameter_text
+    try:
+        sweep = read_json(folder / "sweep.json")["runs"] if (folder / "sweep.json").exists() else []
+        missing = {
+            run["name"]: run for run in sweep if not (folder / "runs" / f"{run['name']}.json").exists()
+        }
+        page = environment.get_template("page.html").render(
+            title=folder.resolve().name,
+            machine=read_json(folder / "machine.json"),
+            apps=[app_section(folder, name, fit, sweep) for name in fit["apps"]],
+            missing=list(missing.values()),
+            excluded=fit["excluded"],
+        )
+    except (KeyError, jinja2.UndefinedError) as error:
+        raise InputError(f"a file in '{folder}' lacks a field that roofbeam writes: {error}") from error
+    path = folder.absolute() / "report.html"
+    write_whole(path, page)
+    return path

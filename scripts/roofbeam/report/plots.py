@@ -1,0 +1,187 @@
+"""The report's plots. Each draws at most what stays readable; the tables hold every run."""
+
+from collections import defaultdict
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator, PercentFormatter
+
+from roofbeam.files import Json
+from roofbeam.report.drawing import COLOURS, GREY, colours, label_log_axis, legend_beside, new_figure
+from roofbeam.report.results import Result, ScalingCurve, grouped, spread_out
+from roofbeam.units import plural, with_prefix
+
+MOST_CURVES = 8
+MOST_BARS = 24
+
+
+def by_layout(results: list[Result]) -> list[tuple[str, list[Result]]]:
+    ordered = sorted(results, key=lambda result: (result.cores, result.record["threads"], result.order()))
+    return spread_out(
+        list(grouped(ordered, lambda r: f"{r.layout} {r.variant}".strip()).items()), MOST_CURVES
+    )
+
+
+def measured_and_modelled(results: list[Result]) -> Figure:
+    figure = new_figure()
+    axes = figure.add_subplot(xscale="log", yscale="log")
+    for (label, group), colour in zip(by_layout(results), colours(), strict=False):
+        unknowns = [result.times["unknowns"] for result in group]
+        measured = [result.times["measured"] for result in group]
+        intervals = [result.record["job"]["seconds"]["interval"] for result in group]
+        axes.vlines(unknowns, [low for low, _ in intervals], [high for _, high in intervals], color=colour)
+        axes.plot(unknowns, measured, "o", color=colour, label=label)
+        for model, line in (("fitted", "-"), ("machine", ":")):
+            if model in group[0].times:
+                times = [result.times[model] for result in group]
+                axes.plot(unknowns, times, linestyle=line, marker="_", color=colour)
+    axes.plot([], [], "o", color=GREY, label="measured")
+    if "fitted" in results[0].times:
+        axes.plot([], [], "-", color=GREY, label="modelled: fitted")
+    axes.plot([], [], ":", color=GREY, label="modelled: machine alone")
+    label_log_axis(axes.xaxis, "unknowns", "")
+    label_log_axis(axes.yaxis, "time of the job", "s")
+    legend_beside(axes)
+    return figure
+
+
+def short_name(path: str) -> str:
+    return path.removeprefix("job/")
+
+
+def region_colours(results: list[Result]) -> dict[str, str]:
+    """The same in every plot. The run with the most regions sets the order."""
+    fullest_first = sorted(results, key=lambda result: -len(result.times["regions"]))
+    paths = dict.fromkeys(path for result in fullest_first for path in result.times["regions"])
+    return dict(zip(paths, colours(), strict=False))
+
+
+def time_by_region(results: list[Result]) -> Figure:
+    shown = spread_out(results, MOST_BARS)
+    palette = region_colours(results)
+    figure = new_figure(max(2.6, 0.9 + 0.24 * len(shown)))
+    axes = figure.add_subplot()
+    labelled = set()
+    for row, result in enumerate(shown):
+        computing = {region["path"] for region in result.record["regions"] if region["counted"]["flops"]}
+        total = sum(times["measured"] for times in result.times["regions"].values())
+        start = 0.0
+        for path, times in result.times["regions"].items():
+            share = times["measured"] / total
+            axes.barh(
+                row,
+                share,
+                left=start,
+                color=palette[path],
+                edgecolor="white",
+                linewidth=0.5,
+                hatch=None if path in computing else "////",
+                label=None if path in labelled else short_name(path),
+            )
+            labelled.add(path)
+            start += share
+        axes.text(1.01, row, with_prefix(result.times["measured"], "s"), va="center", fontsize=8.5)
+    axes.set_yticks(
+        range(len(shown)), [f"{result.problem}, {result.layout}" for result in shown], fontsize=8.5
+    )
+    axes.set(xlim=(0, 1.12), ylim=(len(shown) - 0.4, -0.6), xlabel="share of the measured time")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(visible=False)
+    legend_beside(axes)
+    return figure
+
+
+def scaling(curves: list[ScalingCurve]) -> Figure:
+    figure = new_figure(3.8)
+    times = figure.add_subplot(1, 2, 1, xscale="log", yscale="log")
+    efficiency = figure.add_subplot(1, 2, 2, xscale="log", ylabel="parallel efficiency")
+    shown = spread_out(curves, MOST_CURVES)
+    for curve, colour in zip(shown, colours(), strict=False):
+        cores = [result.cores for result in curve.results]
+        times.plot(cores, curve.seconds(), "o-", color=colour)
+        times.plot(cores, curve.ideal_seconds(), "--", color=colour, linewidth=0.9)
+        efficiency.plot(cores, curve.efficiencies(), "o-", color=colour, label=curve.label)
+    efficiency.axhline(1, linestyle="--", color=GREY, linewidth=0.9, label="ideal")
+    efficiency.set_ylim(0, max(1.1, efficiency.get_ylim()[1]))
+    efficiency.yaxis.set_major_formatter(PercentFormatter(1))
+    label_log_axis(times.yaxis, "measured time", "s")
+    ticks = spread_out(sorted({result.cores for curve in shown for result in curve.results}), 8)
+    for axes in (times, efficiency):
+        axes.set_xticks(ticks, map(str, ticks))
+        axes.xaxis.set_minor_locator(NullLocator())
+        axes.set_xlabel("cores")
+    legend_beside(efficiency)
+    return figure
+
+
+def cores_on_node(result: Result) -> int:
+    return int(result.record["environment"]["ranks_per_node"] * result.record["threads"])
+
+
+def roofline(results: list[Result], rooflines: list[Json]) -> Figure:
+    """The kernels of the runs that used the most cores of a node, under that node's ceilings."""
+    cores = max(map(cores_on_node, results))
+    roof = next(roof for roof in rooflines if roof["cores"] == cores)
+    points = defaultdict(list)
+    for result in (result for result in results if cores_on_node(result) == cores):
+        for region in result.record["regions"]:
+            work, seconds = region["counted"], region["seconds"]["median"]
+            if region["path"] in result.times["regions"] and work["flops"] and work["bytes"] and seconds:
+                rate = work["flops"] / seconds * cores / result.cores
+                points[region["path"]].append((work["flops"] / work["bytes"], rate))
+
+    figure = new_figure()
+    axes = figure.add_subplot(xscale="log", yscale="log")
+    palette = region_colours(results)
+    for path, of_kernel in points.items():
+        axes.plot(
+            *zip(*of_kernel, strict=True),
+            "o",
+            color=palette.get(path, COLOURS[0]),
+            alpha=0.8,
+            label=short_name(path),
+        )
+    intensities = [level["ridge"] for level in roof["levels"]] + [
+        x for each in points.values() for x, _ in each
+    ]
+    left, right, peak = min(intensities) / 3, max(intensities) * 3, roof["flops_per_second"]
+    for level in roof["levels"]:
+        start = left * level["bytes_per_second"]
+        shade = "black" if level is roof["levels"][-1] else "#b0b6c0"
+        axes.plot([left, level["ridge"], right], [start, peak, peak], color=shade, linewidth=1.1)
+        axes.annotate(
+            f"{level['name']} {with_prefix(level['bytes_per_second'], 'B/s')}",
+            (left, start),
+            (6, -6),
+            textcoords="offset points",
+            fontsize=8.5,
+            color=GREY,
+        )
+    axes.annotate(
+        f"peak {with_prefix(peak, 'flop/s')}",
+        (right, peak),
+        (-4, 4),
+        textcoords="offset points",
+        ha="right",
+        fontsize=8.5,
+    )
+    axes.set(xlim=(left, right), ylim=(axes.get_ylim()[0] * 0.9, peak * 1.4))
+    label_log_axis(axes.xaxis, "counted flops for each byte of memory traffic", None)
+    label_log_axis(axes.yaxis, f"measured rate on {plural(cores, 'core')}", "flop/s")
+    if points:
+        legend_beside(axes)
+    return figure
+
+
+def held_out_error(results: list[Result]) -> Figure:
+    figure = new_figure(3.2)
+    axes = figure.add_subplot(xscale="log", ylabel="predicted against measured")
+    axes.axhline(0, color=GREY, linewidth=0.9)
+    for (label, group), colour in zip(by_layout(results), colours(), strict=False):
+        errors = [result.times["held_out"] / result.times["measured"] - 1 for result in group]
+        axes.plot([result.times["unknowns"] for result in group], errors, "o", color=colour, label=label)
+    reach = max(0.1, *map(abs, axes.get_ylim()))
+    axes.set_ylim(-reach, reach)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    label_log_axis(axes.xaxis, "unknowns", "")
+    legend_beside(axes)
+    return figure

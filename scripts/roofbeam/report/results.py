@@ -1,0 +1,147 @@
+"""A study's records joined with their fit, and arranged for drawing."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from roofbeam.files import Json, read_json
+from roofbeam.units import plural
+
+Key = TypeVar("Key", bound=Hashable)
+Item = TypeVar("Item")
+
+# These follow from the ranks, or do not change the job.
+INCIDENTAL = {
+    "grid",
+    "chunks",
+    "repeat",
+    "warmup",
+    "json",
+    "output",
+    "machine",
+    "config",
+    "wisdom",
+    "counters",
+}
+
+
+def value_text(value: object) -> str:
+    if not isinstance(value, list):
+        return Path(value).name if isinstance(value, str) else str(value)
+    return value_text(value[0]) if len(set(map(str, value))) == 1 else ",".join(map(value_text, value))
+
+
+@dataclass
+class Result:
+    record: Json
+    times: Json  # Its entry in the fit: measured and modelled seconds.
+    weak_series: list[int]
+    variant: str = ""  # The options, other than the size, in which it differs from other runs.
+
+    @property
+    def cores(self) -> int:
+        return int(self.record["ranks"] * self.record["threads"])
+
+    @property
+    def layout(self) -> str:
+        return f"{plural(self.record['ranks'], 'rank')} \N{MULTIPLICATION SIGN} {plural(self.record['threads'], 'thread')}"
+
+    @property
+    def size(self) -> str:
+        sides = self.record["parameters"]["size"]
+        return f"{sides[0]}³" if len(set(sides)) == 1 else "\N{MULTIPLICATION SIGN}".join(map(str, sides))
+
+    @property
+    def problem(self) -> str:
+        return f"{self.size} {self.variant}".strip()
+
+    def order(self) -> tuple[int, str, int, int]:
+        return self.times["unknowns"], self.variant, self.cores, self.record["threads"]
+
+
+@dataclass(frozen=True)
+class ScalingCurve:
+    label: str
+    results: list[Result]  # By rising number of cores.
+
+    def seconds(self) -> list[float]:
+        return [result.times["measured"] for result in self.results]
+
+    def ideal_seconds(self) -> list[float]:
+        """At the first run's rate for each core and each counted flop."""
+        loads = [max(1, result.record["job"]["flops"]) / result.cores for result in self.results]
+        return [self.seconds()[0] * load / loads[0] for load in loads]
+
+    def efficiencies(self) -> list[float]:
+        return [ideal / seconds for ideal, seconds in zip(self.ideal_seconds(), self.seconds(), strict=True)]
+
+
+def grouped(results: Iterable[Result], key: Callable[[Result], Key]) -> dict[Key, list[Result]]:
+    groups = defaultdict(list)
+    for result in results:
+        groups[key(result)].append(result)
+    return dict(groups)
+
+
+def name_variants(results: list[Result]) -> None:
+    settings = [result.record["parameters"] for result in results]
+    varied = [name for name in settings[0] if len({str(each.get(name)) for each in settings}) > 1]
+
+    def describe(names: list[str]) -> None:
+        for result, each in zip(results, settings, strict=True):
+            result.variant = " ".join(f"{name}={value_text(each.get(name))}" for name in names)
+
+    essential = [name for name in varied if name not in INCIDENTAL | {"size"}]
+    describe(essential)
+    # Where a study compares process grids or chunks, they tell its runs apart after all.
+    twins = grouped(results, lambda result: (result.problem, result.layout)).values()
+    compared = [
+        name
+        for name in ("grid", "chunks")
+        if any(len({str(twin.record["parameters"].get(name)) for twin in group}) > 1 for group in twins)
+    ]
+    describe(essential + compared)
+
+
+def load_results(folder: Path, app: Json, sweep: list[Json]) -> list[Result]:
+    weak = defaultdict(list)
+    for entry in sweep:
+        if entry["scaling"] == "weak":
+            weak[f"{entry['name']}.json"].append(entry["series"])
+    results = [
+        Result(read_json(folder / "runs" / run["file"]), run, weak[run["file"]]) for run in app["runs"]
+    ]
+    name_variants(results)
+    return sorted(results, key=Result.order)
+
+
+def curves_of(groups: dict[str, list[Result]]) -> list[ScalingCurve]:
+    return [
+        ScalingCurve(label, sorted(group, key=lambda result: result.cores))
+        for label, group in groups.items()
+        if len({result.cores for result in group}) > 1
+    ]
+
+
+def strong_curves(results: list[Result]) -> list[ScalingCurve]:
+    """One problem on more and more ranks, or threads."""
+    by_ranks = grouped(results, lambda r: f"{r.problem}, ranks of {plural(r.record['threads'], 'thread')}")
+    by_threads = grouped(results, lambda r: f"{r.problem}, threads on {plural(r.record['ranks'], 'rank')}")
+    return curves_of(by_ranks) + curves_of(by_threads)
+
+
+def weak_curves(results: list[Result]) -> list[ScalingCurve]:
+    groups = {}
+    for series in sorted({series for result in results for series in result.weak_series}):
+        members = (result for result in results if series in result.weak_series)
+        for threads, group in grouped(members, lambda result: result.record["threads"]).items():
+            groups[f"series {series}: from {group[0].problem}, ranks of {plural(threads, 'thread')}"] = group
+    return curves_of(groups)
+
+
+def spread_out(items: list[Item], most: int) -> list[Item]:
+    """At most this many, evenly picked, the last among them."""
+    return items[::-1][:: math.ceil(len(items) / most) or 1][::-1]

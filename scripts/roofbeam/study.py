@@ -1,0 +1,219 @@
+"""Reads a study, and expands it into runs."""
+
+import difflib
+import hashlib
+import itertools
+import json
+import math
+import os
+import re
+import shlex
+import tomllib
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from roofbeam.errors import InputError
+from roofbeam.launcher import Launcher
+from roofbeam.programs import APPS
+
+MOST_BYTES = 1_000_000
+MOST_RUNS = 10_000
+MOST_RANKS = 1 << 24
+SET_BY_THE_SWEEP = ("json", "dry-run", "ranks", "threads", "ranks-per-node", "help", "version")
+
+Options = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Run:
+    app: str
+    ranks: int
+    threads: int
+    options: Options
+    series: int  # Counted from 1.
+    scaling: str
+
+    def arguments(self) -> list[str]:
+        return [f"--{name}={value}" for name, value in self.options.items()]
+
+    def __str__(self) -> str:
+        return " ".join([self.app, *self.arguments(), f"on {self.ranks} x {self.threads}"])
+
+
+@dataclass(frozen=True)
+class Study:
+    folder: Path  # Where its relative paths start.
+    launcher: Launcher
+    runs: list[Run]
+
+    def name_of(self, run: Run) -> str:
+        """A file name that changes with all that the run depends on, the files that it reads included."""
+        read = [
+            self.folder / value for name, value in run.options.items() if name not in ("output", "wisdom")
+        ]
+        stamps = [(path.stat().st_size, path.stat().st_mtime_ns) for path in read if os.path.isfile(path)]
+        identity = [sorted(run.options.items()), stamps, self.launcher.prefix, self.launcher.arguments]
+        digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:10]
+        size = re.sub(r"\D+", "x", run.options.get("size", ""))[:30]
+        return "-".join(filter(None, [run.app, size, f"r{run.ranks}", f"t{run.threads}", digest]))
+
+
+def table(value: Any, place: str, known: Collection[str] | None = None) -> dict[str, Any]:
+    """A table with its keys in lower case."""
+    if not isinstance(value, dict):
+        raise InputError(f"{place} must be a table")
+    entries = {key.lower(): item for key, item in value.items()}
+    if len(entries) != len(value):
+        raise InputError(f"{place} has a key twice, in different letter case")
+    for key in entries:
+        if known is not None and key not in known:
+            guesses = difflib.get_close_matches(key, known, n=1)
+            hint = f"did you mean '{guesses[0]}'?" if guesses else f"it takes {', '.join(known)}"
+            raise InputError(f"{place} has the unknown key '{key}'; {hint}")
+    return entries
+
+
+def choice(value: Any, place: str, names: Collection[str]) -> str:
+    if not isinstance(value, str) or value.strip().lower() not in names:
+        raise InputError(
+            f"{place} must be one of {', '.join(names)}" + ("" if value is None else f", not {value!r}")
+        )
+    return value.strip().lower()
+
+
+def count(value: Any, place: str) -> int:
+    if type(value) is not int or not 1 <= value <= MOST_RANKS:
+        raise InputError(f"{place} must be a whole number from 1 to {MOST_RANKS}, not {value!r}")
+    return value
+
+
+def listed(value: Any, place: str) -> list[Any]:
+    if value == []:
+        raise InputError(f"{place} is an empty list")
+    return value if isinstance(value, list) else [value]
+
+
+def option_text(value: Any, place: str) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not isinstance(value, str | int | float) or value == "" or "\0" in str(value):
+        raise InputError(f'{place} cannot be {value!r}; write a vector as a string, such as "64,64,128"')
+    return str(value)
+
+
+def words(value: Any, place: str) -> tuple[str, ...]:
+    if isinstance(value, list):
+        return tuple(option_text(word, place) for word in value)
+    try:
+        return tuple(shlex.split(option_text(value, place))) if value != "" else ()
+    except ValueError as error:
+        raise InputError(f"{place}: {error}") from error
+
+
+def parse_launcher(value: Any) -> Launcher:
+    readers = {
+        "command": option_text,
+        "arguments": words,
+        "prefix": words,
+        "nodes": count,
+        "cores_per_node": count,
+        "timeout": count,
+    }
+    entries = table(value, "[launcher]", ["kind", *readers])
+    choice(entries.pop("kind", "mpirun"), "launcher.kind", ["mpirun"])
+    settings: dict[str, Any] = {key: readers[key](item, f"launcher.{key}") for key, item in entries.items()}
+    return Launcher(**settings)
+
+
+def balanced_grid(ranks: int, dimensions: int) -> list[int]:
+    """Factors as equal as they can be, the largest first."""
+    if dimensions == 1:
+        return [ranks]
+    sides = (side for side in range(1, math.isqrt(ranks) + 1) if ranks % side == 0)
+    return min(sorted([side, *balanced_grid(ranks // side, dimensions - 1)], reverse=True) for side in sides)
+
+
+def whole_numbers(text: str, place: str, lengths: Collection[int]) -> list[int]:
+    items = text.split(",")
+    if len(items) not in lengths or not all(re.fullmatch(r"\s*[0-9]{1,12}\s*", item) for item in items):
+        raise InputError(f"{place} must be {' or '.join(map(str, lengths))} whole numbers, not '{text}'")
+    return [int(item) for item in items]
+
+
+def grown(options: Options, app: str, ranks: int, place: str) -> Options:
+    """With `size`, which is one rank's share, multiplied along the process grid."""
+    dimensions = APPS[app].grid_dimensions
+    grid = balanced_grid(ranks, dimensions)
+    if "grid" in options:
+        grid = whole_numbers(options["grid"], f"{place}.grid", [dimensions])
+    share = whole_numbers(options["size"], f"{place}.size", [1, 3])
+    size = [cells * parts for cells, parts in zip(share * (3 // len(share)), [*grid, 1], strict=False)]
+    return options | {"size": ",".join(map(str, size)), "grid": ",".join(map(str, grid))}
+
+
+def weak_points(
+    options: dict[str, list[str]], app: str, ranks: list[int], place: str
+) -> Iterator[tuple[int, Options]]:
+    for name, values in options.items():
+        if len(values) not in (1, len(ranks)):
+            raise InputError(
+                f"{place}.{name} has {len(values)} values, but in a weak series a list pairs up "
+                f"with the {len(ranks)} of ranks"
+            )
+    if "size" not in options and all(len(values) == 1 for values in options.values()):
+        raise InputError(f"{place} needs a size, or a list that pairs up with ranks, for the problem to grow")
+    for position, rank_count in enumerate(ranks):
+        point = {name: values[position % len(values)] for name, values in options.items()}
+        is_share = len(options.get("size", [])) == 1
+        yield rank_count, grown(point, app, rank_count, place) if is_share else point
+
+
+def strong_points(options: dict[str, list[str]], ranks: list[int]) -> Iterator[tuple[int, Options]]:
+    for values in itertools.product(*options.values()):
+        for rank_count in ranks:
+            yield rank_count, dict(zip(options, values, strict=True))
+
+
+def expand_series(value: Any, number: int) -> Iterator[Run]:
+    place = f"series {number}"
+    series = table(value, place, ["app", "scaling", "ranks", "threads", "options"])
+    app = choice(series.get("app"), f"{place}: app", APPS)
+    scaling = choice(series.get("scaling", "strong"), f"{place}: scaling", ["strong", "weak"])
+    ranks, threads = (
+        [count(item, f"{place}: {key}") for item in listed(series.get(key, 1), f"{place}: {key}")]
+        for key in ("ranks", "threads")
+    )
+    place += ": options"
+    options = {}
+    for key, item in table(series.get("options", {}), place).items():
+        name = key.replace("_", "-").lstrip("-")
+        if name in SET_BY_THE_SWEEP or not re.fullmatch(r"[a-z0-9-]+", name):
+            raise InputError(f"{place}.{key} cannot be set in a study")
+        options[name] = [option_text(each, f"{place}.{key}") for each in listed(item, f"{place}.{key}")]
+    points = weak_points(options, app, ranks, place) if scaling == "weak" else strong_points(options, ranks)
+    for rank_count, point in points:
+        for thread_count in threads:
+            yield Run(app, rank_count, thread_count, point, number, scaling)
+
+
+def read_study(path: Path) -> Study:
+    with path.open("rb") as file:
+        content = file.read(MOST_BYTES + 1)
+    try:
+        if len(content) > MOST_BYTES:
+            raise InputError(f"it is larger than the limit of {MOST_BYTES} bytes")
+        study = table(tomllib.loads(content.decode("utf-8-sig")), "the study", ["launcher", "series"])
+        if not study.get("series"):
+            raise InputError("it has no [[series]]")
+        numbered = enumerate(listed(study["series"], "series"), start=1)
+        expanded = (run for number, series in numbered for run in expand_series(series, number))
+        runs = list(itertools.islice(expanded, MOST_RUNS + 1))
+        if len(runs) > MOST_RUNS:
+            raise InputError(f"it has more than the limit of {MOST_RUNS} runs")
+        return Study(path.absolute().parent, parse_launcher(study.get("launcher", {})), runs)
+    except UnicodeDecodeError as error:
+        raise InputError(f"'{path}' is not UTF-8 text") from error
+    except (InputError, ValueError, RecursionError) as error:
+        raise InputError(f"'{path}': {error}") from error

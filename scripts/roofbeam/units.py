@@ -1,0 +1,19 @@
+"""Numbers as people read them."""
+
+import math
+
+PREFIXES = ["n", "µ", "m", "", "k", "M", "G", "T", "P", "E"]
+
+
+def with_prefix(value: float, unit: str = "") -> str:
+    power = math.floor(math.log10(value / 0.9995) / 3) if value > 0 else 0
+    power = max(-3, min(power, len(PREFIXES) - 4))
+    return f"{value / 1000**power:.3g} {PREFIXES[power + 3]}{unit}".strip()
+
+
+def percent(fraction: float) -> str:
+    return f"{100 * fraction:.0f}%" if abs(fraction) >= 0.0995 else f"{100 * fraction:.1f}%"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
