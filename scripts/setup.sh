@@ -1,4 +1,4 @@
-# Sourced by quickstart and test. It installs only what is missing, so where a cluster's modules provide
+# Sourced by the other scripts. It installs only what is missing, so where a cluster's modules provide
 # everything it needs neither root nor a network.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -64,6 +64,13 @@ build() {
   echo "Building $1"
   # At most 16 at a time, out of regard for a shared login node.
   cmake --build "$1" --parallel $((jobs < 16 ? jobs : 16)) ${2:+--target "${@:2}"} | sed -un '/Built target\|Building\|Linking/!p'
+}
+
+# Points the Python tests and benchmarks at a build's programs and its MPI launcher.
+use_build() {
+  export ROOFBEAM_BIN=$root/$1/bin
+  ROOFBEAM_MPIRUN=$(sed -n 's/^MPIEXEC_EXECUTABLE:[A-Z]*=//p' "$1/CMakeCache.txt")
+  export ROOFBEAM_MPIRUN
 }
 
 compiler=${CXX:-c++}

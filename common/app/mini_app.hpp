@@ -81,7 +81,4 @@ class MiniApp {
   virtual std::unique_ptr<Job> prepare(const Context& context) = 0;
 };
 
-/// The whole of a mini-app's `main`.
-int run_mini_app(MiniApp& app, int argc, char** argv);
-
 }  // namespace roofbeam

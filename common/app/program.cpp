@@ -70,7 +70,7 @@ int run_program(const Program& program, int argc, char** argv) {
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &thread_level);
   bool is_root = true;
   const Outcome outcome = attempt([&] {
-    Communicator world(MPI_COMM_WORLD);
+    const Communicator world(MPI_COMM_WORLD);
     is_root = world.is_root();
     if (launched) {
       world.agree(read_options);

@@ -1,9 +1,8 @@
-// The run loop that all mini-apps share.
+#include "common/app/run.hpp"
 
 #include <fmt/format.h>
 
 #include "common/app/environment.hpp"
-#include "common/app/mini_app.hpp"
 #include "common/app/program.hpp"
 #include "common/app/record.hpp"
 #include "common/app/table.hpp"
@@ -112,7 +111,9 @@ void measure(MiniApp& app, const Context& context, const RunOptions& options, Me
   measurement.outside_job = summarise(world, {outside});
 }
 
-void real_run(MiniApp& app, RunOptions options, const CommandLine& line, Communicator& world) {
+}  // namespace
+
+void solve_and_record(MiniApp& app, RunOptions options, const CommandLine& line, const Communicator& world) {
   const Topology topology;
   const Placement placement = place_threads(world, topology);
   const models::Layout layout{world.size(), placement.threads, placement.ranks_per_node};
@@ -128,8 +129,8 @@ void real_run(MiniApp& app, RunOptions options, const CommandLine& line, Communi
 
   Measurement measurement;
   measurement.environment = describe_environment(world, topology, placement, options.instruction_set);
-  measurement.counters =
-      options.counters ? CounterChoice{*options.counters, "none were asked for"} : default_counters(world);
+  measurement.counters = options.counters ? CounterChoice{*options.counters, "none were asked for"}
+                                          : choose_counters(world, default_wishes());
   std::optional<Counters> counters;
   world.agree([&] {
     if (!measurement.counters.events.empty())
@@ -148,8 +149,6 @@ void real_run(MiniApp& app, RunOptions options, const CommandLine& line, Communi
   }
 }
 
-}  // namespace
-
 int run_mini_app(MiniApp& app, int argc, char** argv) {
   RunOptions options;
   Program program{.usage = {"roofbeam-" + app.name(), app.description(), app.options()}};
@@ -158,7 +157,9 @@ int run_mini_app(MiniApp& app, int argc, char** argv) {
     if (options.dry_run) dry_run(app, options, line);
     return options.dry_run;
   };
-  program.run = [&](const CommandLine& line, Communicator& world) { real_run(app, options, line, world); };
+  program.run = [&](const CommandLine& line, const Communicator& world) {
+    solve_and_record(app, options, line, world);
+  };
   return run_program(program, argc, argv);
 }
 

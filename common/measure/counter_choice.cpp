@@ -4,13 +4,15 @@
 
 namespace roofbeam {
 
-CounterChoice default_counters(const Communicator& world) {
-  // In order of worth. Vendors offer different presets, so each row takes the first that works.
-  const std::vector<std::vector<std::string>> wishes{{"PAPI_TOT_CYC"},
-                                                     {"PAPI_TOT_INS"},
-                                                     {"PAPI_DP_OPS", "PAPI_FP_OPS"},
-                                                     {"PAPI_L3_TCM", "PAPI_L2_TCM", "PAPI_L2_DCM"},
-                                                     {"PAPI_L1_DCM"}};
+Wishes default_wishes() {
+  return {{"PAPI_TOT_CYC"},
+          {"PAPI_TOT_INS"},
+          {"PAPI_DP_OPS", "PAPI_FP_OPS"},
+          {"PAPI_L3_TCM", "PAPI_L2_TCM", "PAPI_L2_DCM"},
+          {"PAPI_L1_DCM"}};
+}
+
+CounterChoice choose_counters(const Communicator& world, const Wishes& wishes) {
   CounterChoice choice;
   std::string first_obstacle;
   for (const auto& alternatives : wishes) {

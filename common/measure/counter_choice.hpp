@@ -12,8 +12,14 @@ struct CounterChoice {
   std::string why_none;  ///< Set when there are no events.
 };
 
-/// Cycles, instructions, floating-point operations and cache misses, as far as every rank's CPU can count
-/// them at once. Nothing is multiplexed, since that gives estimates. Collective.
-CounterChoice default_counters(const Communicator& world);
+/// Things worth counting, in order of worth, each with the events that would serve.
+using Wishes = std::vector<std::vector<std::string>>;
+
+/// Cycles, instructions, floating-point operations and cache misses, under the names of several vendors.
+Wishes default_wishes();
+
+/// The first event of each wish that every rank can count together with those before it. Nothing is
+/// multiplexed, since that gives estimates. Collective.
+CounterChoice choose_counters(const Communicator& world, const Wishes& wishes);
 
 }  // namespace roofbeam

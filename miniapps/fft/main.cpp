@@ -1,3 +1,4 @@
+#include "common/app/run.hpp"
 #include "miniapps/fft/app.hpp"
 
 int main(int argc, char** argv) {

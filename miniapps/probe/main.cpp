@@ -84,6 +84,6 @@ int main(int argc, char** argv) {
       .usage = {"roofbeam-probe",
                 "Measures a machine. Start one rank on each core of one or two nodes.",
                 {file_option("output", "The machine file to write [machine.json]", output)}},
-      .run = [&](const CommandLine& /*line*/, Communicator& world) { probe::run(world, output); }};
+      .run = [&](const CommandLine& /*line*/, const Communicator& world) { probe::run(world, output); }};
   return run_program(program, argc, argv);
 }

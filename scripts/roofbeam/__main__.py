@@ -1,7 +1,6 @@
 """The `roofbeam` command."""
 
 import argparse
-
 import signal
 import sys
 from collections.abc import Callable

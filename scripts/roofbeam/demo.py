@@ -2,31 +2,22 @@
 
 from roofbeam.launcher import local_cores
 
-MOST_CORES = 8
+# Sizes, and enough repeats that a run outlasts a brief disturbance.
+STRONG = {"fft": [([64, 96, 128], 101), ([160, 192, 256], 21)]}
+WEAK = {"fft": (144, 31)}
+
+
+def series(app: str, scaling: str, layout: str, size: int | list[int], repeat: int) -> str:
+    options = f"{{ size = {size}, repeat = {repeat} }}"
+    return f'\n[[series]]\napp = "{app}"\nscaling = "{scaling}"\n{layout}\noptions = {options}\n'
 
 
 def demo_study() -> str:
-    cores = min(local_cores(), MOST_CORES)
-    counts = [count for count in (1, 2, 4, 8) if count <= cores]
-    sizes = [64, 96, 128, 160, 192, 256]
-    return f"""\
-# Edit this study and run it with: roofbeam sweep study.toml -o DIR
-
-[[series]]
-app = "fft"
-scaling = "strong"
-ranks = {counts}
-options = {{ size = {sizes}, repeat = 21 }}
-
-[[series]]
-app = "fft"
-scaling = "strong"
-threads = {counts}
-options = {{ size = {sizes}, repeat = 21 }}
-
-[[series]]
-app = "fft"
-scaling = "weak"
-ranks = {counts}
-options = {{ size = 144, repeat = 21 }}
-"""
+    counts = [count for count in (1, 2, 4, 8) if count <= local_cores()]
+    text = "# Edit this study and run it with: roofbeam sweep study.toml -o DIR\n"
+    for app, groups in STRONG.items():
+        for sizes, repeat in groups:
+            text += series(app, "strong", f"ranks = {counts}", sizes, repeat)
+            text += series(app, "strong", f"threads = {counts}", sizes, repeat)
+        text += series(app, "weak", f"ranks = {counts}", *WEAK[app])
+    return text

@@ -40,7 +40,9 @@ def app_section(folder: Path, name: str, fit: Json, sweep: list[Json]) -> Json:
         "fit": fitted,
         "results": results,
         "usable": len(usable),
-        "largest": drawn[-1],
+        "largest": max(
+            drawn, key=lambda result: (result.times["unknowns"], result.cores, result.record["ranks"])
+        ),
         "plots": draw(drawn, fitted, fit["rooflines"]),
         "parameters": list(
             dict.fromkeys(key for region in fitted["regions"].values() for key in region["parameters"])

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from roofbeam.files import Json
-from roofbeam.report.drawing import COLOURS, GREY, colours, label_log_axis, legend_beside, new_figure
+from roofbeam.report.drawing import GREY, colours, label_log_axis, legend_beside, new_figure
 from roofbeam.report.results import Result, ScalingCurve, grouped, spread_out
 from roofbeam.units import plural, with_prefix
 
@@ -103,6 +103,8 @@ def scaling(curves: list[ScalingCurve]) -> Figure:
     efficiency.axhline(1, linestyle="--", color=GREY, linewidth=0.9, label="ideal")
     efficiency.set_ylim(0, max(1.1, efficiency.get_ylim()[1]))
     efficiency.yaxis.set_major_formatter(PercentFormatter(1))
+    low, high = times.get_ylim()
+    times.set_ylim(min(low, high / 3), high * 1.1)  # A narrow range would make a cliff of a few per cent.
     label_log_axis(times.yaxis, "measured time", "s")
     ticks = spread_out(sorted({result.cores for curve in shown for result in curve.results}), 8)
     for axes in (times, efficiency):
@@ -136,7 +138,7 @@ def roofline(results: list[Result], rooflines: list[Json]) -> Figure:
         axes.plot(
             *zip(*of_kernel, strict=True),
             "o",
-            color=palette.get(path, COLOURS[0]),
+            color=palette[path],
             alpha=0.8,
             label=short_name(path),
         )
@@ -144,17 +146,16 @@ def roofline(results: list[Result], rooflines: list[Json]) -> Figure:
         x for each in points.values() for x, _ in each
     ]
     left, right, peak = min(intensities) / 3, max(intensities) * 3, roof["flops_per_second"]
-    for level in roof["levels"]:
-        start = left * level["bytes_per_second"]
-        shade = "black" if level is roof["levels"][-1] else "#b0b6c0"
-        axes.plot([left, level["ridge"], right], [start, peak, peak], color=shade, linewidth=1.1)
-        axes.annotate(
-            f"{level['name']} {with_prefix(level['bytes_per_second'], 'B/s')}",
-            (left, start),
-            (6, -6),
-            textcoords="offset points",
-            fontsize=8.5,
-            color=GREY,
+    for level, line in zip(reversed(roof["levels"]), ["-", "--", "-.", ":"], strict=False):
+        rates = [left * level["bytes_per_second"], peak, peak]
+        label = f"{level['name']}, {with_prefix(level['bytes_per_second'], 'B/s')}"
+        axes.plot(
+            [left, level["ridge"], right],
+            rates,
+            line,
+            color="black" if line == "-" else GREY,
+            linewidth=1,
+            label=label,
         )
     axes.annotate(
         f"peak {with_prefix(peak, 'flop/s')}",
@@ -167,8 +168,7 @@ def roofline(results: list[Result], rooflines: list[Json]) -> Figure:
     axes.set(xlim=(left, right), ylim=(axes.get_ylim()[0] * 0.9, peak * 1.4))
     label_log_axis(axes.xaxis, "counted flops for each byte of memory traffic", None)
     label_log_axis(axes.yaxis, f"measured rate on {plural(cores, 'core')}", "flop/s")
-    if points:
-        legend_beside(axes)
+    legend_beside(axes)
     return figure
 
 

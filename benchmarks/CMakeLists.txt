@@ -1,0 +1,11 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/benchmarks)
+
+add_executable(region-cost region_cost.cpp)
+target_link_libraries(region-cost PRIVATE roofbeam_common)
+
+if(fftw3_mpi_FOUND AND fftw3_omp_FOUND)
+  add_executable(fftw-peer fftw_peer.cpp)
+  target_link_libraries(fftw-peer PRIVATE roofbeam_common roofbeam::fftw3_mpi roofbeam::fftw3_omp roofbeam::fftw3)
+  # The peer's own loops get the best that this CPU has, as the project's kernels do.
+  target_compile_options(fftw-peer PRIVATE -march=native)
+endif()

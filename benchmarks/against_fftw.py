@@ -1,0 +1,45 @@
+"""roofbeam-fft beside FFTW's own 3-D plans, with its memory and the cost of the measuring layer."""
+
+import argparse
+import tempfile
+
+from roofbeam.units import with_prefix
+from side_by_side import Peer, compare, output_of, record_of
+
+LAYOUTS = {"FFTW-MPI": (2, 1), "FFTW's threaded plan": (1, 2)}
+
+
+def report_overhead(ranks: int, threads: int) -> None:
+    cost = output_of("region-cost", 1, threads, [])
+    record = record_of("fft", ranks, threads, ["--size=128", "--repeat=51", "--counters=none"])
+    layer = sum(
+        region["calls"] * cost["threaded_region" if "over_threads" in region["seconds"] else "region"]
+        for region in record["regions"]
+    )
+    share = layer / record["job"]["seconds"]["median"]
+    print(
+        f"    a region: {with_prefix(cost['region'], 's')}; all regions of a 128^3 solve: {share:.3%} of it"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--size", type=int, default=256)
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--patient", action="store_true", help="let FFTW plan for minutes")
+    arguments = parser.parse_args()
+    size = f"--size={arguments.size}"
+    for name, (ranks, threads) in LAYOUTS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            common = [size, f"--wisdom={folder}/wisdom", *(["--patient"] if arguments.patient else [])]
+            peer = Peer(
+                "fftw-peer", {f"{name}, out of place": common, f"{name}, in place": [*common, "--in-place"]}
+            )
+            record = compare("fft", [size], peer, ranks, threads, arguments.rounds)
+        fields = record["total_peak_memory_bytes"] / (8 * record["layout"]["unknowns"])
+        print(f"    peak memory, summed over ranks: {fields:.2f} times the field")
+        report_overhead(ranks, threads)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,130 @@
+// The periodic Poisson solve as FFTW's manual would have it done: FFTW-MPI with the transposed layout on
+// several ranks, or the threaded 3-D plan on one. Prints its median time as JSON.
+//
+// It has every advantage that the project's solver has: huge pages, first touch, and a vectorised,
+// threaded division. It may also destroy f, which is restored outside the timing.
+
+#include <fftw3-mpi.h>
+#include <fmt/format.h>
+#include <omp.h>
+
+#include <algorithm>
+
+#include "common/app/program.hpp"
+#include "common/base/text.hpp"
+#include "common/measure/statistics.hpp"
+#include "common/poisson/right_hand_side.hpp"
+#include "common/system/array.hpp"
+
+namespace roofbeam {
+namespace {
+
+struct Settings {
+  Index size = 256;
+  Index repeat = 9;
+  bool in_place = false;
+  unsigned rigour = FFTW_MEASURE;
+  std::string wisdom;
+};
+
+/// The layout of the modes is [y][x][z] under MPI and [x][y][z] otherwise, which in a cube is the same.
+void divide_by_eigenvalues(const poisson::Axis& axis, Range planes, double* modes) {
+  const Index n = axis.cells;
+  const Index half = n / 2 + 1;
+  std::vector<double> eigenvalues(n);
+  for (Index k = 0; k < n; ++k) {
+    eigenvalues[k] =
+        axis.eigenvalue(poisson::Operator::spectral, 2 * std::min(k, n - k)) * static_cast<double>(n * n * n);
+  }
+#pragma omp parallel for
+  for (Index line = 0; line < planes.size() * n; ++line) {
+    const double across = eigenvalues[planes.begin + line / n] + eigenvalues[line % n];
+    double* const values = modes + 2 * half * line;
+    const Index first = across == 0 ? 1 : 0;
+    if (across == 0) values[0] = values[1] = 0;
+#pragma omp simd
+    for (Index k = first; k < half; ++k) {
+      const double green = 1 / (across + eigenvalues[k]);
+      values[2 * k] *= green;
+      values[2 * k + 1] *= green;
+    }
+  }
+}
+
+void copy_lines(const double* from, Index from_pitch, double* to, Index to_pitch, Index lines) {
+#pragma omp parallel for
+  for (Index line = 0; line < lines; ++line)
+    std::copy_n(from + line * from_pitch, std::min(from_pitch, to_pitch), to + line * to_pitch);
+}
+
+void run(const Settings& settings, const Communicator& world) {
+  const Index n = settings.size;
+  const Index half = n / 2 + 1;
+  const bool distributed = world.size() > 1;
+  fftw_init_threads();
+  fftw_mpi_init();
+  fftw_plan_with_nthreads(omp_get_max_threads());
+  fftw_import_wisdom_from_filename(settings.wisdom.c_str());
+
+  std::array<std::ptrdiff_t, 4> mine{};  // Count and start of the planes of cells, then of modes.
+  const Index room = 2 * fftw_mpi_local_size_3d_transposed(n, n, half, world.handle(), mine.data(), &mine[1],
+                                                           &mine[2], &mine[3]);
+  const Array cells(room);
+  const Array other(settings.in_place ? 0 : room);
+  double* const modes = settings.in_place ? cells.data() : other.data();
+  auto* const spectrum = reinterpret_cast<fftw_complex*>(modes);
+  const unsigned flags = settings.rigour | FFTW_DESTROY_INPUT;
+  const int side = to_int(n);
+  fftw_plan forward = distributed ? fftw_mpi_plan_dft_r2c_3d(n, n, n, cells.data(), spectrum, world.handle(),
+                                                             flags | FFTW_MPI_TRANSPOSED_OUT)
+                                  : fftw_plan_dft_r2c_3d(side, side, side, cells.data(), spectrum, flags);
+  fftw_plan backward = distributed ? fftw_mpi_plan_dft_c2r_3d(n, n, n, spectrum, cells.data(), world.handle(),
+                                                              flags | FFTW_MPI_TRANSPOSED_IN)
+                                   : fftw_plan_dft_c2r_3d(side, side, side, spectrum, cells.data(), flags);
+  fftw_mpi_gather_wisdom(world.handle());
+  if (world.is_root() && !settings.wisdom.empty()) fftw_export_wisdom_to_filename(settings.wisdom.c_str());
+
+  const poisson::Problem problem{{{{n}, {n}, {n}}}};
+  const Box box{Range{mine[1], mine[1] + mine[0]}, Range{0, n}, Range{0, n}};
+  const poisson::BuiltInProblem exact(problem, poisson::Operator::spectral, box);
+  const Array field(volume(box));
+  exact.fill(field.span());
+  const Index pitch = distributed || settings.in_place ? 2 * half : n;
+  std::vector<double> samples;
+  for (Index repeat = -1; repeat < settings.repeat; ++repeat) {
+    copy_lines(field.data(), n, cells.data(), pitch, mine[0] * n);
+    world.barrier();
+    const double start = MPI_Wtime();
+    fftw_execute(forward);
+    divide_by_eigenvalues(problem.axes[0], {mine[3], mine[3] + mine[2]}, modes);
+    fftw_execute(backward);
+    const double seconds = world.reduced(MPI_Wtime() - start, Reduction::max);
+    if (repeat >= 0) samples.push_back(seconds);
+  }
+  copy_lines(cells.data(), pitch, field.data(), n, mine[0] * n);
+  if (const double error = exact.error(world, field.span()); error > 1e-11)
+    throw RunError(fmt::format("the error is {}", error));
+  if (world.is_root()) fmt::print("{{\"seconds\": {}}}\n", median(samples));
+  fftw_destroy_plan(forward);
+  fftw_destroy_plan(backward);
+}
+
+}  // namespace
+}  // namespace roofbeam
+
+int main(int argc, char** argv) {
+  using namespace roofbeam;
+  Settings settings;
+  const std::vector<Option> options{
+      {"size", "N", "Cells along each axis",
+       [&](const std::string& text) { settings.size = parse_integer(text, 2, 4096); }},
+      {"repeat", "N", "Timed solves",
+       [&](const std::string& text) { settings.repeat = parse_integer(text, 1, 1000); }},
+      {"in-place", "", "Transform in place", [&](const std::string&) { settings.in_place = true; }},
+      {"patient", "", "Plan with FFTW_PATIENT", [&](const std::string&) { settings.rigour = FFTW_PATIENT; }},
+      file_option("wisdom", "Where plans are kept", settings.wisdom)};
+  return run_program(
+      {.usage = {"fftw-peer", "Solves a periodic Poisson problem with FFTW's 3-D plans.", options},
+       .run = [&](const CommandLine&, const Communicator& world) { run(settings, world); }},
+      argc, argv);
+}

@@ -1,0 +1,24 @@
+include(MpiTests)
+
+add_library(roofbeam_mpi_test_main STATIC support/mpi_main.cpp)
+target_link_libraries(roofbeam_mpi_test_main PUBLIC roofbeam_common GTest::gtest)
+
+roofbeam_add_test(common_test LIBRARIES roofbeam_common
+  SOURCES common/box_test.cpp common/files_test.cpp common/npy_header_test.cpp common/statistics_test.cpp
+          common/system_test.cpp common/text_test.cpp)
+roofbeam_add_test(parallel_test LIBRARIES roofbeam_common RANKS 1 2 3 7
+  SOURCES common/communicator_test.cpp common/profiler_test.cpp common/run_test.cpp)
+if(papi_FOUND AND sde_FOUND)
+  roofbeam_add_test(counters_test LIBRARIES roofbeam_common roofbeam::sde RANKS 1 3 SOURCES common/counters_test.cpp)
+  # PAPI looks for the software events' library among the program's symbols.
+  target_link_options(counters_test PRIVATE -rdynamic)
+endif()
+
+roofbeam_add_test(models_test LIBRARIES roofbeam_fitting SOURCES models/fit_test.cpp models/pricing_test.cpp)
+
+roofbeam_add_test(probe_test LIBRARIES roofbeam_probe SOURCES miniapps/probe/kernels_test.cpp)
+roofbeam_add_kernels(probe_test TARGETS emulated512 SOURCES ${PROJECT_SOURCE_DIR}/miniapps/probe/kernels.cpp)
+
+roofbeam_add_test(fft_plan_test LIBRARIES roofbeam_fft SOURCES miniapps/fft/butterflies_test.cpp miniapps/fft/plan_test.cpp)
+roofbeam_add_test(fft_solver_test LIBRARIES roofbeam_fft RANKS 1 2 3 6 7 SOURCES miniapps/fft/solver_test.cpp)
+roofbeam_add_kernels(fft_solver_test TARGETS emulated512 SOURCES ${PROJECT_SOURCE_DIR}/miniapps/fft/kernels/passes.cpp)

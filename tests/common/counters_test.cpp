@@ -1,0 +1,75 @@
+// The real PAPI path on any machine, through software-defined events whose values are exact.
+
+#include "common/measure/counters.hpp"
+
+#include <sde_lib.h>
+
+#include <mutex>
+
+#include "common/measure/counter_choice.hpp"
+#include "common/measure/summary.hpp"
+#include "tests/support/checks.hpp"
+
+namespace roofbeam {
+namespace {
+
+thread_local long long apples = 0;
+thread_local long long pears = 0;
+
+std::vector<std::string> register_events() {
+  static std::once_flag registered;
+  std::call_once(registered, [] {
+    papi_handle_t library = papi_sde_init("orchard");
+    papi_sde_register_counter_cb(
+        library, "apples", PAPI_SDE_RO | PAPI_SDE_DELTA, PAPI_SDE_long_long, [](void*) { return apples; },
+        nullptr);
+    papi_sde_register_counter_cb(
+        library, "pears", PAPI_SDE_RO | PAPI_SDE_DELTA, PAPI_SDE_long_long, [](void*) { return pears; },
+        nullptr);
+  });
+  return {"sde:::orchard::apples", "sde:::orchard::pears"};
+}
+
+TEST(Counters, SumOverThreadsAndRanksInEachRegion) {
+  const Communicator world(MPI_COMM_WORLD);
+  constexpr int threads = 3;
+  const Counters counters(register_events(), threads);
+  Profiler profiler(threads, &counters);
+  Repeats repeats;
+  for (int repeat = 0; repeat < 2; ++repeat) {
+    apples += 1'000'000;  // Outside all regions.
+    {
+      const Region outer(profiler, "outer");
+      apples += 1000;
+      const Region inner(profiler, "inner");
+      inner.parallel([](const Worker& worker) {
+        apples += worker.index() + 1;
+        pears += 10;
+      });
+    }
+    repeats.push_back(profiler.take());
+  }
+  const auto regions = summarise(world, repeats);
+  const Index ranks = world.size();
+  EXPECT_EQ(regions.at(0).events, (EventCounts{1006 * ranks, 30 * ranks}));
+  EXPECT_EQ(regions.at(1).events, (EventCounts{6 * ranks, 30 * ranks}));
+}
+
+TEST(Counters, NameTheEventThatCannotBeHad) {
+  std::vector<std::string> events = register_events();
+  events.emplace_back("NO_SUCH_EVENT");
+  EXPECT_TRUE(refuses([&] { const Counters counters(events, 2); }, "NO_SUCH_EVENT"));
+}
+
+TEST(Counters, TheChoiceTakesTheFirstThatWorksOfEachWish) {
+  const Communicator world(MPI_COMM_WORLD);
+  const std::vector<std::string> real = register_events();
+  EXPECT_EQ(choose_counters(world, {{"NO_SUCH_EVENT", real[0], real[1]}, {"NOR_THIS"}, {real[1]}}).events,
+            real);
+  const CounterChoice none = choose_counters(world, {{"NO_SUCH_EVENT"}});
+  EXPECT_TRUE(none.events.empty());
+  EXPECT_NE(none.why_none.find("NO_SUCH_EVENT"), std::string::npos);
+}
+
+}  // namespace
+}  // namespace roofbeam

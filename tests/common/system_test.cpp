@@ -1,0 +1,33 @@
+#include "common/system/memory.hpp"
+#include "common/system/placement.hpp"
+#include "tests/support/checks.hpp"
+
+namespace roofbeam {
+namespace {
+
+TEST(Placement, FindsThreadsThatMustShareACore) {
+  EXPECT_TRUE(must_share_cores({{0}, {0}}));
+  EXPECT_TRUE(must_share_cores({{0, 1}, {0, 1}, {0, 1}}));
+  EXPECT_TRUE(must_share_cores({{0, 1, 2, 3}, {0}, {0, 1}, {1}}));
+  EXPECT_FALSE(must_share_cores({{0, 1}, {0, 1}}));
+  EXPECT_FALSE(must_share_cores({{0, 1, 2}, {0, 1}, {0}}));
+}
+
+TEST(Memory, HeedsTheLimitOfAnEnclosingControlGroup) {
+  const TemporaryFolder root;
+  root.write("proc/meminfo", "MemTotal: 9000 kB\nMemAvailable:    1000 kB\n");
+  EXPECT_EQ(available_node_bytes(root.path), 1'024'000);
+
+  root.write("proc/self/cgroup", "0::/job/step\n");
+  root.write("sys/fs/cgroup/job/step/memory.max", "max\n");
+  root.write("sys/fs/cgroup/job/memory.max", "500000\n");
+  root.write("sys/fs/cgroup/job/memory.stat", "anon 100000\nfile 350000\n");
+  EXPECT_EQ(available_node_bytes(root.path), 400'000);
+
+  root.write("proc/self/cgroup", "5:cpu:/other\n4:memory:/old\n");
+  root.write("sys/fs/cgroup/memory/old/memory.limit_in_bytes", "300000\n");
+  EXPECT_EQ(available_node_bytes(root.path), 300'000);
+}
+
+}  // namespace
+}  // namespace roofbeam

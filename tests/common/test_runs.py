@@ -1,0 +1,144 @@
+"""What all mini-apps share: the record, options, placement and files."""
+
+import os
+import statistics
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from roofbeam.launcher import Launcher
+from roofbeam.programs import program
+from support.running import assert_refused, load, needs_open_mpi, needs_two_cores, record_of, run
+
+
+def test_with_no_options_it_solves_verifies_and_prints_its_regions():
+    done = run("fft")
+    assert done.returncode == 0
+    assert all(word in done.stdout for word in ("forward_zy", "solve_x", "verified"))
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("option", ["--help", "--version", "--dry-run"])
+def test_one_rank_answers_for_all(option):
+    assert run("fft", option, ranks=3).stdout == run("fft", option).stdout != ""
+
+
+def test_the_record():
+    record = record_of("fft", "--size", 24, "--repeat", 11, "--counters", "none", ranks=2, threads=2)
+    assert (record["schema"], record["app"], record["kind"]) == (1, "fft", "measured")
+    seconds = record["job"]["seconds"]
+    samples = sorted(seconds["samples"])
+    assert len(samples) == 11
+    assert (seconds["min"], seconds["median"]) == (samples[0], statistics.median(samples))
+    assert seconds["interval"] == [samples[1], samples[9]]
+    assert record["verification"]["error"] <= record["verification"]["tolerance"]
+    environment = record["environment"]
+    assert all(
+        environment[key] for key in ("cpu", "instruction_set", "compiler", "flags", "mpi", "commit", "nodes")
+    )
+    assert [len(threads) for threads in environment["binding"]] == [2, 2]
+
+    regions = {region["path"]: region for region in record["regions"]}
+    assert regions["job/transpose_yx/wait"]["activity"] == "wait"
+    assert "over_threads" in regions["job/solve_x"]["seconds"]
+    parts = [region["seconds"]["samples"] for path, region in regions.items() if path.count("/") == 1]
+    assert all(sum(repeat) <= whole for *repeat, whole in zip(*parts, seconds["samples"], strict=True))
+    assert not any("counters" in region for region in regions.values())
+    assert any("No hardware counters" in note for note in record["notes"])
+
+
+def test_parameters_hold_every_option():
+    words = run("fft", "--help").stdout.split("Options:")[1].splitlines()
+    options = {line.split()[0][2:].replace("-", "_") for line in words if line.startswith("  --")}
+    elsewhere = {"version", "ranks", "threads", "ranks_per_node"}
+    assert set(record_of("fft", "--size", 8)["parameters"]) == options - elsewhere
+
+
+def test_default_counters_are_read_or_said_to_be_absent():
+    record = record_of("fft", "--size", 16, threads=2)
+    events = record["parameters"]["counters"]
+    assert list(record["regions"][0].get("counters", {})) == events
+    assert bool(events) != any("No hardware counters" in note for note in record["notes"])
+
+
+@pytest.mark.resources
+def test_kernel_events_count_every_threads_work():
+    if run("fft", "--size", 8, "--counters", "perf::TASK-CLOCK").returncode != 0:
+        pytest.skip("PAPI has no kernel events here")
+    record = record_of("fft", "--size", 64, "--counters", "perf::TASK-CLOCK,perf::PAGE-FAULTS", threads=2)
+    job, *kernels = (region["counters"]["perf::TASK-CLOCK"] for region in record["regions"])
+    assert 0 < sum(kernels) <= job + len(kernels)
+    assert record["outside_job"][0]["counters"]["perf::PAGE-FAULTS"] > 0
+
+
+@needs_open_mpi
+@needs_two_cores
+def test_a_run_that_shares_cores_says_so():
+    command = [
+        os.environ["ROOFBEAM_MPIRUN"],
+        "-np",
+        "1",
+        "--bind-to",
+        "core",
+        program("fft"),
+        "--size=8",
+        "--json=r.json",
+    ]
+    done = subprocess.run(
+        command, env=Launcher().environment(1, 2), capture_output=True, text=True, check=True
+    )
+    assert "share a core" in done.stdout
+    assert load("r.json")["environment"]["shares_cores"]
+    assert not record_of("fft", "--size", 8, ranks=1, threads=2)["environment"]["shares_cores"]
+
+
+def test_without_a_thread_count_ranks_divide_the_cores():
+    launcher = Launcher(cores_per_node=1)
+    environment = launcher.environment(2, 1)
+    del environment["OMP_NUM_THREADS"]
+    command = launcher.command_line(
+        2, 1, ["env", "-u", "OMP_NUM_THREADS", program("fft"), "--size=8", "--json=r.json"]
+    )
+    subprocess.run(command, env=environment, capture_output=True, check=True)
+    assert load("r.json")["threads"] == max(1, Launcher().cores_per_node // 2)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'size = "6,8,10"\nbc = "neumann"\noutput = "my u,1.npy"\nrepeat = 50\n',
+        "\ufeff# A title\r\n\r\n[FFT]\r\nSize = [6, 8, 10]  # cells\r\nBC: Neumann\r\n--output my u,1.npy\r\n",
+        "size\t6, 8, 10\rbc = ['neumann', 'neumann', 'neumann'] ; walls\routput='my u,1.npy'",
+    ],
+)
+def test_a_config_file_as_people_type_it(text):
+    Path("run.toml").write_bytes(text.encode())
+    parameters = record_of("fft", "--config", "run.toml", "--repeat", 2)["parameters"]
+    assert (parameters["size"], parameters["bc"], parameters["repeat"]) == ([6, 8, 10], ["neumann"] * 3, 2)
+    assert np.load("my u,1.npy").shape == (6, 8, 10)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("size = 8\nsise = 8", "line 2: 'sise'"),
+        ("\nsize = big", "line 2, size: 'big'"),
+        ("size = 8\nsize = 9", "twice"),
+        ("length = 0,5", "three"),
+        ("size = 8\0", "not UTF-8"),
+    ],
+)
+def test_a_mistake_in_a_config_file_is_named(text, words):
+    Path("run.toml").write_text(text)
+    assert_refused(run("fft", "--config", "run.toml"), words)
+
+
+def test_fields_may_lie_at_long_and_odd_paths():
+    folder = Path("run 12:30 $(x)") / ("a" * 200) / ("b" * 200)
+    folder.mkdir(parents=True)
+    np.save(folder / "f.npy", np.ones((4, 4, 4)))
+    record_of("fft", "--rhs", folder / "f.npy", "--output", folder / "u:1.npy", "--bc", "dirichlet", ranks=2)
+    assert np.load(folder / "u:1.npy").min() > 0
+    assert len(list(folder.iterdir())) == 2

@@ -1,0 +1,27 @@
+"""The benchmarks run, and their peers verify. How fast they are is no matter here."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent.parent
+
+
+@pytest.mark.resources
+@pytest.mark.parametrize("peer", ["fftw"])
+def test_a_benchmark_runs(peer):
+    if not (Path(os.environ["ROOFBEAM_BIN"]).parent / "benchmarks" / f"{peer}-peer").exists():
+        pytest.skip(f"{peer} is not installed for this MPI")
+    command = [sys.executable, ROOT / f"benchmarks/against_{peer}.py", "--size=24", "--rounds=1"]
+    done = subprocess.run(
+        command,
+        env=os.environ | {"PYTHONPATH": str(ROOT / "scripts")},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("times as fast as") >= 2

@@ -1,0 +1,44 @@
+"""Runs the commands that the README and the docs show."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from roofbeam.launcher import Launcher
+from support.running import needs_open_mpi, needs_two_cores
+
+ROOT = Path(__file__).parent.parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+@needs_open_mpi
+@needs_two_cores
+@pytest.mark.resources
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name)
+def test_commands_work(page):
+    """`sh` blocks run in order, after each `toml` block is saved under the name in its first line. `bash`
+    blocks build the project or need a cluster, and are not run."""
+    for block in blocks(page, "toml"):
+        Path(block.splitlines()[0].removeprefix("# ")).write_text(block)
+    environment = Launcher().environment(2, 1)
+    environment["PATH"] = os.pathsep.join(
+        [os.environ["ROOFBEAM_BIN"], str(ROOT / ".venv/bin"), os.environ["PATH"]]
+    )
+    script = "".join(blocks(page, "sh"))
+    done = subprocess.run(
+        ["bash", "-ec", script], env=environment, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text()):
+        assert (page.parent / target).exists()

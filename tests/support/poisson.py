@@ -1,0 +1,57 @@
+"""Poisson problems and their solutions by SciPy."""
+
+import numpy as np
+import scipy.fft
+
+from support.running import record_of
+
+BOUNDARIES = ["periodic", "dirichlet", "neumann", "dirichlet,neumann,periodic", "neumann,periodic,neumann"]
+
+
+def per_axis(text):
+    return (text.split(",") * 3)[:3]
+
+
+def random_rhs(shape, bc, seed=0):
+    f = np.random.default_rng(seed).standard_normal(shape)
+    return f - f.mean() if "neumann" in bc and "dirichlet" not in bc else f
+
+
+def centres(*cells):
+    return np.meshgrid(*[(np.arange(n) + 0.5) / n for n in cells], indexing="ij")
+
+
+def reference_solution(f, bc, lengths=(1, 1, 1), operator="spectral"):
+    transforms = {
+        "periodic": (scipy.fft.fft, scipy.fft.ifft),
+        "dirichlet": (scipy.fft.dst, scipy.fft.idst),
+        "neumann": (scipy.fft.dct, scipy.fft.idct),
+    }
+    modes, eigenvalues = f.astype(float), 0
+    for axis, (kind, n, length) in enumerate(zip(per_axis(bc), f.shape, lengths, strict=True)):
+        half_waves = {
+            "periodic": 2 * n * np.fft.fftfreq(n),
+            "dirichlet": np.arange(n) + 1,
+            "neumann": np.arange(n),
+        }
+        k, h = np.pi * half_waves[kind] / length, length / n
+        along = k**2 if operator == "spectral" else (2 * np.sin(k * h / 2) / h) ** 2
+        eigenvalues = np.add.outer(eigenvalues, along)
+        modes = transforms[kind][0](modes, axis=axis)
+    modes = modes / np.where(eigenvalues == 0, np.inf, eigenvalues)
+    for axis, kind in enumerate(per_axis(bc)):
+        modes = transforms[kind][1](modes, axis=axis)
+    return modes.real
+
+
+def solve(app, f, *arguments, **layout):
+    """The solution, and the record."""
+    np.save("f.npy", f)
+    record = record_of(app, "--rhs", "f.npy", "--output", "u.npy", "--repeat", 1, *arguments, **layout)
+    return np.load("u.npy"), record
+
+
+def assert_close(u, expected, tolerance):
+    assert u.shape == expected.shape
+    assert u.dtype == np.float64
+    assert np.abs(u - expected).max() <= tolerance * np.abs(expected).max()
