@@ -21,6 +21,7 @@ add_library(roofbeam_common STATIC
   app/run_options.cpp
   app/table.cpp
   io/npy_field.cpp
+  measure/clock.cpp
   measure/counter_choice.cpp
   measure/profiler.cpp
   measure/summary.cpp

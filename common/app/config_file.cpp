@@ -76,6 +76,7 @@ std::vector<Setting> read_config_file(const std::string& path) {
     }
     settings.push_back(std::move(setting));
   }
+  if (settings.empty()) throw InputError(fmt::format("'{}' sets no option", path));
   return settings;
 }
 

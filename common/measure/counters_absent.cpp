@@ -17,6 +17,7 @@ Counters::Counters(const std::vector<std::string>& events, int /*threads*/) {
 
 Counters::~Counters() = default;
 
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): it is not static with PAPI
 bool Counters::read(int /*thread*/, EventCounts& /*totals*/) const noexcept { return false; }
 
 }  // namespace roofbeam

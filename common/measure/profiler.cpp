@@ -1,7 +1,5 @@
 #include "common/measure/profiler.hpp"
 
-#include <mpi.h>
-
 #include <stdexcept>
 
 namespace roofbeam {
@@ -16,12 +14,12 @@ Profiler::Profiler(int threads, const Counters* counters) : threads_(threads), c
 int Profiler::child_named(std::string_view name, Activity activity) {
   int* link = &nodes_[open_].first_child;
   for (; *link != none; link = &nodes_[*link].next_sibling) {
-    if (name == nodes_[*link].name.data()) return *link;
+    if (name == std::string_view(nodes_[*link].name.data(), nodes_[*link].name_length)) return *link;
   }
   if (name.size() > longest_name) throw std::length_error("region name too long: " + std::string(name));
   if (nodes_.size() > most_regions) throw std::length_error("too many regions at " + std::string(name));
   *link = static_cast<int>(nodes_.size());
-  nodes_.push_back({.activity = activity, .parent = open_});
+  nodes_.push_back({.name_length = name.size(), .activity = activity, .parent = open_});
   name.copy(nodes_.back().name.data(), name.size());
   tallies_.resize(nodes_.size() * threads_);
   return *link;
@@ -39,8 +37,10 @@ void Profiler::add_events(int node, int thread, Index sign) {
 /// events of the other threads. The first thread's events are read at every level.
 RegionSample Profiler::collect(int node, const std::string& path, std::vector<RegionSample>& samples) {
   Node& region = nodes_[node];
-  RegionSample sum{
-      .path = path, .activity = region.activity, .calls = region.calls, .seconds = region.seconds};
+  RegionSample sum{.path = path,
+                   .activity = region.activity,
+                   .calls = region.calls,
+                   .seconds = static_cast<double>(region.ticks) * seconds_per_tick_};
   const auto add = [&sum](const auto& part, bool with_events) {
     sum.work += part.work;
     sum.events_lost |= part.events_lost;
@@ -62,7 +62,7 @@ RegionSample Profiler::collect(int node, const std::string& path, std::vector<Re
 
   for (int thread = 0; thread < threads_; ++thread) tally(node, thread) = {};
   region.calls = 0;
-  region.seconds = 0;
+  region.ticks = 0;
   region.threaded = false;
   return sum;
 }
@@ -70,6 +70,7 @@ RegionSample Profiler::collect(int node, const std::string& path, std::vector<Re
 std::vector<RegionSample> Profiler::take() {
   if (open_ != 0) throw std::logic_error("samples were taken inside an open region");
   std::vector<RegionSample> samples;
+  seconds_per_tick_ = clock_.seconds_per_tick();
   collect(0, "", samples);
   samples.erase(samples.begin());
   return samples;
@@ -79,12 +80,12 @@ Region::Region(Profiler& profiler, std::string_view name, Activity activity)
     : profiler_(profiler), node_(profiler.child_named(name, activity)) {
   profiler_.open_ = node_;
   profiler_.add_events(node_, 0, -1);
-  start_ = MPI_Wtime();
+  start_ = profiler_.clock_.ticks();
 }
 
 Region::~Region() {
   Profiler::Node& node = profiler_.nodes_[node_];
-  node.seconds += MPI_Wtime() - start_;
+  node.ticks += profiler_.clock_.ticks() - start_;
   ++node.calls;
   profiler_.add_events(node_, 0, +1);
   profiler_.open_ = node.parent;

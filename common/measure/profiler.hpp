@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "common/base/work.hpp"
+#include "common/measure/clock.hpp"
 #include "common/measure/counters.hpp"
 #include "common/parallel/box.hpp"
 
@@ -56,12 +57,13 @@ class Profiler {
 
   struct Node {
     std::array<char, longest_name + 1> name{};
+    std::size_t name_length = 0;
     Activity activity = Activity::group;
     int parent = none;
     int first_child = none;
     int next_sibling = none;
     Index calls = 0;
-    double seconds = 0;
+    Index ticks = 0;
     bool threaded = false;
   };
 
@@ -81,6 +83,8 @@ class Profiler {
 
   int threads_;
   const Counters* counters_;
+  Clock clock_;
+  double seconds_per_tick_ = 0;
   std::vector<Node> nodes_;
   std::vector<Tally> tallies_;
   int open_ = 0;
@@ -132,7 +136,7 @@ class Region {
  private:
   Profiler& profiler_;
   int node_;
-  double start_ = 0;
+  Index start_ = 0;
 };
 
 }  // namespace roofbeam

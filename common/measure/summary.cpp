@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 #include <numeric>
+#include <ranges>
 #include <sstream>
 
 #include "common/measure/statistics.hpp"
@@ -18,7 +19,7 @@ using Series = std::vector<const RegionSample*>;
 void insert_in_tree_order(std::vector<RegionSummary>& regions, const std::string& path, Activity activity) {
   if (std::ranges::find(regions, path, &RegionSummary::path) != regions.end()) return;
   const std::string family = path.substr(0, path.rfind('/') + 1);
-  const auto relative = std::find_if(regions.rbegin(), regions.rend(), [&](const RegionSummary& region) {
+  const auto relative = std::ranges::find_if(regions | std::views::reverse, [&](const RegionSummary& region) {
     return (region.path + '/').starts_with(family);
   });
   regions.insert(relative.base(), {.path = path, .activity = activity});

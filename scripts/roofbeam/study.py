@@ -2,10 +2,10 @@
 
 import difflib
 import hashlib
+import io
 import itertools
 import json
 import math
-import os
 import re
 import shlex
 import tomllib
@@ -53,7 +53,7 @@ class Study:
         read = [
             self.folder / value for name, value in run.options.items() if name not in ("output", "wisdom")
         ]
-        stamps = [(path.stat().st_size, path.stat().st_mtime_ns) for path in read if os.path.isfile(path)]
+        stamps = [(path.stat().st_size, path.stat().st_mtime_ns) for path in read if path.is_file()]
         identity = [sorted(run.options.items()), stamps, self.launcher.prefix, self.launcher.arguments]
         digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:10]
         size = re.sub(r"\D+", "x", run.options.get("size", ""))[:30]
@@ -204,7 +204,8 @@ def read_study(path: Path) -> Study:
     try:
         if len(content) > MOST_BYTES:
             raise InputError(f"it is larger than the limit of {MOST_BYTES} bytes")
-        study = table(tomllib.loads(content.decode("utf-8-sig")), "the study", ["launcher", "series"])
+        text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
+        study = table(tomllib.loads(text), "the study", ["launcher", "series"])
         if not study.get("series"):
             raise InputError("it has no [[series]]")
         numbered = enumerate(listed(study["series"], "series"), start=1)

@@ -44,6 +44,22 @@ TEST(Profiler, NestsRegionsAndAddsWorkUpwards) {
   EXPECT_TRUE(profiler.take().empty());
 }
 
+TEST(Profiler, KeepsTheTimeOfMpi) {
+  Profiler profiler(1);
+  const double before = MPI_Wtime();
+  double inside = 0;
+  {
+    const Region region(profiler, "nap");
+    inside -= MPI_Wtime();
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    inside += MPI_Wtime();
+  }
+  const double around = MPI_Wtime() - before;
+  const double seconds = profiler.take().at(0).seconds;
+  EXPECT_GE(seconds, 0.99 * inside);
+  EXPECT_LE(seconds, 1.01 * around);
+}
+
 TEST(Profiler, AllocatesNothingEvenForNewRegions) {
   Profiler profiler(2);
   const auto allocated = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };

@@ -109,7 +109,7 @@ def test_without_a_thread_count_ranks_divide_the_cores():
     "text",
     [
         'size = "6,8,10"\nbc = "neumann"\noutput = "my u,1.npy"\nrepeat = 50\n',
-        "\ufeff# A title\r\n\r\n[FFT]\r\nSize = [6, 8, 10]  # cells\r\nBC: Neumann\r\n--output my u,1.npy\r\n",
+        "\ufeff# Run\r\n\r\n[FFT]\r\nSize = [6, 8, 10]  # cells\r\nBC: Neumann\r\n--output my u,1.npy\r\n",
         "size\t6, 8, 10\rbc = ['neumann', 'neumann', 'neumann'] ; walls\routput='my u,1.npy'",
     ],
 )
@@ -127,6 +127,7 @@ def test_a_config_file_as_people_type_it(text):
         ("\nsize = big", "line 2, size: 'big'"),
         ("size = 8\nsize = 9", "twice"),
         ("length = 0,5", "three"),
+        ("", "sets no option"),
         ("size = 8\0", "not UTF-8"),
     ],
 )

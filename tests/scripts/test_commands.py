@@ -200,14 +200,16 @@ def test_bad_commands_get_one_message(command, words):
 @pytest.mark.slow
 @needs_open_mpi
 def test_messages_between_nodes_are_probed():
-    # Two loopback addresses stand for two nodes. The "remote" shell runs its command here, on a core of its own.
+    # Two loopback addresses stand for two nodes. The "remote" shell runs here, on a core of its own.
     agent = Path("agent").absolute()
     agent.write_text(
-        '#!/bin/sh\ncore=$((${1##*.} - 2)); shift\nexport TMPDIR=$(mktemp -d -p .)\nexec taskset -c $core sh -c "$*"\n'
+        "#!/bin/sh\ncore=$((${1##*.} - 2)); shift\nexport TMPDIR=$(mktemp -d -p .)\n"
+        'exec taskset -c $core sh -c "$*"\n'
     )
     agent.chmod(0o755)
     arguments = (
-        f"--host 127.0.0.2,127.0.0.3 --mca plm_rsh_agent {agent} --mca btl self,tcp --mca btl_tcp_if_include lo "
+        f"--host 127.0.0.2,127.0.0.3 --mca plm_rsh_agent {agent} --mca btl self,tcp "
+        "--mca btl_tcp_if_include lo "
         "--mca oob_tcp_if_include lo --mca if_base_do_not_resolve 1 --mca rtc ^hwloc"
     )
     done = roofbeam("probe", "--nodes", 2, "--cores-per-node", 1, f"--arguments={arguments}")

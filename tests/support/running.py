@@ -60,7 +60,7 @@ def assert_refused(done, words, status=2):
 
 
 def monitored_sends(app, *arguments, ranks, kind):
-    """Messages and bytes of one repeat, as Open MPI counts them: E for the program's, I inside collectives."""
+    """Messages and bytes of one repeat, by Open MPI's count: E for the program's, I inside collectives."""
     totals = []
     for repeat in (1, 3):
         monitoring = (

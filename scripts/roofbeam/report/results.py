@@ -47,7 +47,7 @@ class Result:
 
     @property
     def layout(self) -> str:
-        return f"{plural(self.record['ranks'], 'rank')} \N{MULTIPLICATION SIGN} {plural(self.record['threads'], 'thread')}"
+        return f"{plural(self.record['ranks'], 'rank')} of {plural(self.record['threads'], 'thread')}"
 
     @property
     def size(self) -> str:
