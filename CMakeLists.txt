@@ -26,6 +26,7 @@ include(Kernels)
 add_subdirectory(common)
 add_subdirectory(models)
 add_subdirectory(miniapps/fft)
+add_subdirectory(miniapps/mg)
 add_subdirectory(miniapps/probe)
 add_subdirectory(scripts)
 

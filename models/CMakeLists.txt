@@ -1,6 +1,8 @@
 add_library(roofbeam_models STATIC
   fft.cpp
+  grid_sums.cpp
   machine.cpp
+  multigrid.cpp
   pricing.cpp
   region_model.cpp)
 target_link_libraries(roofbeam_models PUBLIC roofbeam_base)

@@ -25,6 +25,7 @@ Json describe(const RegionModel& model) {
                         {"working_set_bytes", model.working_set_bytes},
                         {"group_size", model.group_size},
                         {"group_stride", model.group_stride}});
+  if (!model.fitted_as.empty()) described["fitted_as"] = model.fitted_as;
   return described;
 }
 
@@ -35,7 +36,8 @@ RegionModel parse_region_model(const std::string& path, const Json& described) {
           .busiest = parse_work(described.at("busiest_rank")),
           .working_set_bytes = described.at("working_set_bytes"),
           .group_size = described.at("group_size"),
-          .group_stride = described.at("group_stride")};
+          .group_stride = described.at("group_stride"),
+          .fitted_as = described.value("fitted_as", "")};
 }
 
 }  // namespace roofbeam::models

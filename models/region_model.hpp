@@ -22,6 +22,9 @@ struct RegionModel {
   /// Messages go evenly to a group of this many ranks, the sender included, whose numbers are this far apart.
   Index group_size = 1;
   Index group_stride = 1;
+  /// Regions with the same name here are summed and fitted as one, such as those of all coarse levels.
+  /// Empty for a region that is fitted alone.
+  std::string fitted_as;
 };
 
 Json describe(const Work& work);

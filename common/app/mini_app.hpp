@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -50,6 +51,7 @@ struct Verification {
   std::string method;
   double error = 0;
   double tolerance = 0;
+  std::string failure;  ///< Why it did not pass, where the job knows better than the figures say.
 
   bool passed() const { return error <= tolerance; }
 };
@@ -61,10 +63,15 @@ class Job {
 
   /// One repeat. It solves the same problem every time.
   virtual void run() = 0;
+  /// Whether the repeat just made has shown that more would be wasted.
+  virtual bool has_failed() { return false; }
   virtual Verification verify() = 0;
+  /// After `verify`.
   virtual Json result() = 0;
   /// Called only for a verified result.
   virtual void write_outputs() = 0;
+  /// Where the plan had to assume something, such as a number of cycles: the model with what came true.
+  virtual std::optional<std::vector<models::RegionModel>> model_as_run() const { return std::nullopt; }
 };
 
 class MiniApp {

@@ -1,6 +1,7 @@
 #include "common/app/record.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "common/app/environment.hpp"
 #include "common/base/text.hpp"
@@ -106,10 +107,17 @@ Json dry_run_record(const RunPlan& plan) {
   record["job"].erase("seconds");
   if (plan.machine) record["job"]["modelled_seconds"] = whole["seconds"];
   record["peak_memory_bytes"] = plan.memory_bytes();
-  record["regions"].push_back({{"path", models::job_region}, {"calls", 1}, {"modelled", whole}});
+  std::set<std::string> listed;
   for (const models::RegionModel& model : plan.forecast.regions) {
-    record["regions"].push_back(
-        {{"path", model.path}, {"calls", model.calls}, {"modelled", describe_model(plan, model.path)}});
+    // With the regions around it.
+    for (std::size_t end = 0; end != std::string::npos;) {
+      end = model.path.find('/', end + 1);
+      const std::string path = model.path.substr(0, end);
+      if (!listed.insert(path).second) continue;
+      Json& region = record["regions"].emplace_back(Json{{"path", path}});
+      if (path == model.path) region["calls"] = model.calls;
+      region["modelled"] = describe_model(plan, path);
+    }
   }
   return record;
 }
@@ -134,6 +142,7 @@ Json measured_record(const RunPlan& plan, const Measurement& measurement) {
   record["result"] = measurement.result;
   record["job"] = {{"seconds", describe_samples(whole.slowest)}};
   record["job"].update(models::describe(whole.work));
+  record["job"]["unknowns_per_second"] = static_cast<double>(plan.forecast.unknowns) / median(whole.slowest);
   if (plan.machine) record["job"]["modelled_seconds"] = describe_model(plan, whole.path)["seconds"];
   record["peak_memory_bytes"] = measurement.peak_memory_bytes;
   record["total_peak_memory_bytes"] = measurement.total_peak_memory_bytes;

@@ -80,7 +80,10 @@ Repeats repeat_job(Job& job, const Context& context, const RunOptions& options) 
       job.run();
     }
     auto samples = context.profiler.take();
-    if (repeat >= 0) repeats.push_back(std::move(samples));
+    const bool failed = job.has_failed();
+    context.profiler.take();  // What that check cost is no part of the job.
+    if (repeat >= 0 || failed) repeats.push_back(std::move(samples));
+    if (failed) break;
   }
   return repeats;
 }
@@ -91,13 +94,14 @@ auto in_region(Profiler& profiler, std::string_view name, Step step) {
   return step();
 }
 
-void measure(MiniApp& app, const Context& context, const RunOptions& options, Measurement& measurement) {
+void measure(MiniApp& app, const Context& context, RunPlan& plan, Measurement& measurement) {
   const Communicator& world = context.world;
   Profiler& profiler = context.profiler;
   const auto job = in_region(profiler, "set_up", [&] { return app.prepare(context); });
   std::vector<RegionSample> outside = profiler.take();
 
-  const Repeats repeats = repeat_job(*job, context, options);
+  const Repeats repeats = repeat_job(*job, context, plan.options);
+  if (auto model = job->model_as_run()) plan.forecast.regions = std::move(*model);
 
   measurement.verification = in_region(profiler, "verify", [&] { return job->verify(); });
   measurement.result = job->result();
@@ -139,10 +143,11 @@ void solve_and_record(MiniApp& app, RunOptions options, const CommandLine& line,
   Profiler profiler(placement.threads, counters ? &*counters : nullptr);
   Communicator counted_world(world.handle());
   counted_world.count_into(&profiler);
-  measure(app, {counted_world, profiler, options.instruction_set}, options, measurement);
+  measure(app, {counted_world, profiler, options.instruction_set}, plan, measurement);
 
   world.on_root([&] { publish(measured_record(plan, measurement), options); });
   if (const Verification& check = measurement.verification; !check.passed()) {
+    if (!check.failure.empty()) throw RunError(check.failure);
     throw RunError(
         fmt::format("the result failed verification and was not written: {}: error {:.3g}, tolerance {:.3g}",
                     check.method, check.error, check.tolerance));

@@ -47,8 +47,13 @@ std::vector<Column> columns_of(const Json& record) {
 
 /// Columns with nothing in them are left out.
 std::string format_regions(const Json& record) {
+  // Deeper ones, such as the parts of every level's exchange, are only in the record.
+  std::vector<Json> regions = record["regions"];
+  std::erase_if(regions, [](const Json& region) {
+    return std::ranges::count(region["path"].get<std::string>(), '/') > 2;
+  });
   std::vector<std::string> lines{"region"};
-  for (const Json& region : record["regions"]) {
+  for (const Json& region : regions) {
     const std::string path = region["path"];
     lines.push_back(std::string(2 * std::ranges::count(path, '/'), ' ') + path.substr(path.rfind('/') + 1));
   }
@@ -60,7 +65,7 @@ std::string format_regions(const Json& record) {
 
   for (const Column& column : columns_of(record)) {
     std::vector<std::string> cells{column.heading};
-    for (const Json& region : record["regions"]) {
+    for (const Json& region : regions) {
       cells.push_back(region.contains(column.field) ? column.format(region[column.field]) : "");
     }
     if (std::all_of(cells.begin() + 1, cells.end(), std::mem_fn(&std::string::empty))) continue;
@@ -103,7 +108,7 @@ std::string format_outcome(const Json& record) {
                      time(seconds["median"]), seconds["samples"].size(), percent(seconds["confidence"]),
                      time(seconds["interval"][0]), time(seconds["interval"][1]),
                      with_prefix(record["job"]["flops"].get<double>() / median, "flop/s"),
-                     with_prefix(record["layout"]["unknowns"].get<double>() / median, " unknowns/s")) +
+                     with_prefix(record["job"]["unknowns_per_second"], " unknowns/s")) +
          fmt::format("memory     {} on the largest rank\n", format_bytes(record["peak_memory_bytes"])) +
          fmt::format("{:<9}  error {:.2g}, tolerance {:.2g}: {}\n",
                      verification["passed"] ? "verified" : "FAILED", verification["error"].get<double>(),

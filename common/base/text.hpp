@@ -45,6 +45,19 @@ auto parse_per_axis(std::string_view text, Parse parse) {
   throw InputError("'" + std::string(text) + "' needs one value, or three separated by commas");
 }
 
+/// Exactly `Count` whole numbers.
+template <std::size_t Count>
+std::array<Index, Count> parse_integers(std::string_view text, Index least, Index most) {
+  const auto items = split_list(text);
+  if (items.size() != Count) {
+    throw InputError("'" + std::string(text) + "' needs " + std::to_string(Count) +
+                     " numbers, separated by commas");
+  }
+  std::array<Index, Count> values{};
+  for (std::size_t i = 0; i < Count; ++i) values[i] = parse_integer(items[i], least, most);
+  return values;
+}
+
 /// Three significant digits with a decimal prefix: "1.25 GB", "340 us".
 std::string with_prefix(double value, std::string_view unit);
 std::string format_bytes(Index bytes);

@@ -152,14 +152,17 @@ Index position_in_memory(Index n, const Shape& shape, bool fortran_order) {
 void require_finite(const std::filesystem::path& path, const Box& box, std::span<const double> values) {
   const auto bad = std::ranges::find_if(values, [](double value) { return !std::isfinite(value); });
   if (bad == values.end()) return;
-  const Index n = bad - values.begin();
-  const Index line = n / box[2].size();
-  throw InputError(fmt::format("'{}' holds a value that is not finite: {} at [{}, {}, {}]", path.string(),
-                               *bad, box[0].begin + line / box[1].size(), box[1].begin + line % box[1].size(),
-                               box[2].begin + n % box[2].size()));
+  throw InputError(fmt::format("'{}' holds a value that is not finite: {} at {}", path.string(), *bad,
+                               format_position(box, bad - values.begin())));
 }
 
 }  // namespace
+
+std::string format_position(const Box& box, Index n) {
+  const Index line = n / box[2].size();
+  return fmt::format("[{}, {}, {}]", box[0].begin + line / box[1].size(), box[1].begin + line % box[1].size(),
+                     box[2].begin + n % box[2].size());
+}
 
 void read_field(const Communicator& world, const std::filesystem::path& path, const NpyHeader& header,
                 const Box& box, std::span<double> values) {

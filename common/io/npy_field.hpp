@@ -20,6 +20,9 @@ void read_field(const Communicator& world, const std::filesystem::path& path, co
 void write_field(const Communicator& world, const std::filesystem::path& path, const Shape& shape,
                  const Box& box, std::span<const double> values);
 
+/// "[x, y, z]" of a box's n-th value, for messages.
+std::string format_position(const Box& box, Index n);
+
 Index field_file_bytes(const Shape& shape);
 
 }  // namespace roofbeam

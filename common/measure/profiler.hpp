@@ -125,8 +125,14 @@ class Region {
   /// Runs `body(Worker&)` on every thread, timing and counting each apart. `body` must not throw.
   template <class Body>
   void parallel(const Body& body) const {
-    profiler_.nodes_[node_].threaded = true;
-#pragma omp parallel num_threads(profiler_.threads_)
+    parallel(profiler_.threads_, body);
+  }
+
+  /// `threads` is 1, for work too small to share, or all of them.
+  template <class Body>
+  void parallel(int threads, const Body& body) const {
+    if (threads == profiler_.threads_) profiler_.nodes_[node_].threaded = true;
+#pragma omp parallel num_threads(threads)
     {
       Worker worker(profiler_, node_);
       body(worker);

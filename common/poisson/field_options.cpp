@@ -19,7 +19,7 @@ Boundary parse_boundary(std::string_view text) { return parse_choice<Boundary>(t
 
 }  // namespace
 
-NpyHeader read_field_header(const std::string& path) {
+NpyHeader FieldOptions::add_field(const std::string& path) {
   NpyHeader header = read_npy_header(path);
   const auto is_allowed = [](Index cells) { return cells >= 1 && cells <= most_cells_per_axis; };
   if (header.shape.size() != 3 || !std::ranges::all_of(header.shape, is_allowed)) {
@@ -27,6 +27,13 @@ NpyHeader read_field_header(const std::string& path) {
         fmt::format("'{}' has shape ({}), and a field needs three dimensions of 1 to {} cells each", path,
                     fmt::join(header.shape, ", "), most_cells_per_axis));
   }
+  const Shape shape{header.shape[0], header.shape[1], header.shape[2]};
+  if (size_ && *size_ != shape) {
+    throw InputError(fmt::format("'{}' has shape ({}), which contradicts {} with ({})", path,
+                                 fmt::join(shape, ", "), size_source_, fmt::join(*size_, ", ")));
+  }
+  size_ = shape;
+  size_source_ = fmt::format("'{}'", path);
   return header;
 }
 
@@ -54,15 +61,8 @@ std::vector<Option> FieldOptions::options() {
 }
 
 void FieldOptions::resolve() {
-  Shape shape = size_.value_or(Shape{default_cells, default_cells, default_cells});
-  if (!rhs_.empty()) {
-    rhs_header_ = read_field_header(rhs_);
-    std::ranges::copy(rhs_header_.shape, shape.begin());
-    if (size_ && *size_ != shape) {
-      throw InputError(fmt::format("--size {} contradicts '{}', whose shape is ({})", fmt::join(*size_, ","),
-                                   rhs_, fmt::join(shape, ", ")));
-    }
-  }
+  if (!rhs_.empty()) rhs_header_ = add_field(rhs_);
+  const Shape shape = size_.value_or(Shape{default_cells, default_cells, default_cells});
   if (shape[0] * shape[1] > most_cells / shape[2]) {
     throw InputError(fmt::format("--size {} does not fit in any memory: the limit is {} cells",
                                  fmt::join(shape, ","), most_cells));

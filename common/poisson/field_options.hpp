@@ -17,6 +17,8 @@ class FieldOptions {
   explicit FieldOptions(Boundary default_boundary);
 
   std::vector<Option> options();
+  /// For a further field of the same shape, before `resolve`. Throws InputError.
+  NpyHeader add_field(const std::string& path);
   /// Takes the size from the right-hand side's header, if there is one, and checks the limits. Throws
   /// InputError.
   void resolve();
@@ -30,12 +32,10 @@ class FieldOptions {
  private:
   Problem problem_;
   std::optional<Shape> size_;
+  std::string size_source_ = "--size";
   std::string rhs_;
   NpyHeader rhs_header_;
   std::string output_;
 };
-
-/// Reads the header of a field: an array of three dimensions within the limits. Throws InputError.
-NpyHeader read_field_header(const std::string& path);
 
 }  // namespace roofbeam::poisson

@@ -56,12 +56,17 @@ double read_right_hand_side(const Communicator& world, const FieldOptions& optio
   return means[0];
 }
 
-Json describe_solution(const Communicator& world, std::span<const double> u, double rhs_mean) {
+std::array<double, 2> range_of(const Communicator& world, std::span<const double> field) {
   constexpr double nothing = std::numeric_limits<double>::lowest();
   std::array extremes{nothing, nothing};
-  for (const double value : u) extremes = {std::max(extremes[0], -value), std::max(extremes[1], value)};
+  for (const double value : field) extremes = {std::max(extremes[0], -value), std::max(extremes[1], value)};
   world.all_reduce(extremes, Reduction::max);
-  return {{"min", -extremes[0]}, {"max", extremes[1]}, {"rhs_mean", rhs_mean}};
+  return {-extremes[0], extremes[1]};
+}
+
+Json describe_solution(const Communicator& world, std::span<const double> u, double rhs_mean) {
+  const auto [least, most] = range_of(world, u);
+  return {{"min", least}, {"max", most}, {"rhs_mean", rhs_mean}};
 }
 
 BuiltInProblem::BuiltInProblem(const Problem& problem, Operator op, const Box& box) : shape_(shape_of(box)) {

@@ -14,6 +14,9 @@ namespace roofbeam::poisson {
 double read_right_hand_side(const Communicator& world, const FieldOptions& options, const Box& box,
                             std::span<double> f);
 
+/// The least and the greatest value.
+std::array<double, 2> range_of(const Communicator& world, std::span<const double> field);
+
 /// For the record: the range of u, and the mean that was taken off f.
 Json describe_solution(const Communicator& world, std::span<const double> u, double rhs_mean);
 

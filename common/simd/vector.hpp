@@ -21,6 +21,8 @@ inline constexpr Index lanes = ROOFBEAM_LANES;
 using Vector [[gnu::vector_size(lanes * sizeof(double))]] = double;
 using Integers [[gnu::vector_size(lanes * sizeof(double))]] = std::int64_t;
 
+using EachLane = std::make_integer_sequence<std::int64_t, lanes>;
+
 struct [[gnu::packed, gnu::may_alias]] Unaligned {
   Vector value;
 };
@@ -83,6 +85,28 @@ ROOFBEAM_INLINE Vector shuffle(Vector a, Vector b) {
 #endif
 }
 
+template <std::int64_t... Lane>
+ROOFBEAM_INLINE std::array<Vector, 2> deinterleave(Vector low, Vector high,
+                                                   std::integer_sequence<std::int64_t, Lane...> /*lanes*/) {
+  return {shuffle<(2 * Lane)...>(low, high), shuffle<(2 * Lane + 1)...>(low, high)};
+}
+
+template <std::int64_t... Lane>
+ROOFBEAM_INLINE std::array<Vector, 2> interleave(Vector evens, Vector odds,
+                                                 std::integer_sequence<std::int64_t, Lane...> /*lanes*/) {
+  return {shuffle<(Lane / 2 + Lane % 2 * lanes)...>(evens, odds),
+          shuffle<((lanes + Lane) / 2 + Lane % 2 * lanes)...>(evens, odds)};
+}
+
+/// The even and the odd lanes of two vectors in a row.
+ROOFBEAM_INLINE std::array<Vector, 2> deinterleave(Vector low, Vector high) {
+  return deinterleave(low, high, EachLane{});
+}
+/// The reverse.
+ROOFBEAM_INLINE std::array<Vector, 2> interleave(Vector evens, Vector odds) {
+  return interleave(evens, odds, EachLane{});
+}
+
 /// Swaps the odd groups of `Group` lanes in `a` with the even groups in `b`.
 template <Index Group, std::int64_t... Lane>
 ROOFBEAM_INLINE void swap_groups(Vector& a, Vector& b,
@@ -99,7 +123,7 @@ ROOFBEAM_INLINE void transpose(std::array<Vector, lanes>& square) {
     ROOFBEAM_UNROLL
     for (Index row = 0; row < lanes; ++row) {
       if ((row & Group) != 0) continue;
-      swap_groups<Group>(square[row], square[row + Group], std::make_integer_sequence<std::int64_t, lanes>{});
+      swap_groups<Group>(square[row], square[row + Group], EachLane{});
     }
     transpose<2 * Group>(square);
   }

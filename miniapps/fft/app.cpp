@@ -17,9 +17,8 @@ constexpr Index most_chunks = 1024;
 constexpr Index longest_grid_side = Index{1} << 24;
 
 Grid parse_grid(const std::string& text) {
-  const auto sides = split_list(text);
-  if (sides.size() != 2) throw InputError(fmt::format("'{}' needs two numbers, separated by a comma", text));
-  return {parse_integer(sides[0], 1, longest_grid_side), parse_integer(sides[1], 1, longest_grid_side)};
+  const auto [rows, columns] = parse_integers<2>(text, 1, longest_grid_side);
+  return {rows, columns};
 }
 
 Json describe_layout(const Plan& plan) {
@@ -28,9 +27,7 @@ Json describe_layout(const Plan& plan) {
               {"fused", plan.fused()}};
   for (int axis = 0; axis < 3; ++axis) {
     const auto& radices = plan.radices(axis);
-    layout["transforms"].push_back(!radices           ? "fftw"
-                                   : radices->empty() ? "1"
-                                                      : fmt::to_string(fmt::join(*radices, "*")));
+    layout["transforms"].push_back(radices ? fmt::to_string(fmt::join(*radices, "*")) : "fftw");
   }
   return layout;
 }
@@ -60,7 +57,8 @@ class SolveJob : public Job {
     constexpr double tolerance = 1e-11;
     const double error =
         sampled_mode_error(world_, field_.problem(), op_, solver_.box(), f_.span(), u_.span());
-    if (std::isinf(error)) return {"the solution overflows; scale f or the box", error, tolerance};
+    if (std::isinf(error))
+      return {"sampled modes", error, tolerance, "the solution overflows; scale f or the box"};
     if (!built_in_) return {"sampled modes against direct sums", error, tolerance};
     return {"the exact solution, and sampled modes", std::max(error, built_in_->error(world_, u_.span())),
             tolerance};
@@ -138,9 +136,7 @@ Forecast App::plan(const Resources& resources) {
                          {"transpose", name_of(plan.transpose(), transpose_names)},
                          {"chunks", plan.chunks()},
                          {"transforms", name_of(choices_.transforms, transforms_names)},
-                         {"wisdom", !wisdom_.named_by_user ? "cache"
-                                    : wisdom_.path.empty() ? "none"
-                                                           : wisdom_.path}});
+                         {"wisdom", wisdom_.named_by_user ? file_parameter(wisdom_.path) : Json("cache")}});
   return {.parameters = parameters,
           .layout = describe_layout(plan),
           .unknowns = volume(plan.problem().shape()),

@@ -118,6 +118,19 @@ Json notes_on(const Machine& machine, const Runs& runs) {
   return notes;
 }
 
+void add_held_out_predictions(Json& described, const Runs& all, const Runs& usable,
+                              Key (*key_of)(const Run*)) {
+  for (const Key& key : keys_of(usable, key_of)) {
+    Runs others = usable;
+    std::erase_if(others, [&](const Run* run) { return key_of(run) == key; });
+    const Model blind = fit_model(others);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (all[i]->excluded.empty() && key_of(all[i]) == key)
+        add_prediction(described[i], "held_out", *all[i], blind);
+    }
+  }
+}
+
 Json fit_app(const Machine& machine, const Runs& all) {
   Runs usable;
   std::ranges::copy_if(all, std::back_inserter(usable), [](const Run* run) { return run->excluded.empty(); });
@@ -136,18 +149,9 @@ Json fit_app(const Machine& machine, const Runs& all) {
     model = fit_model(usable);
     for (std::size_t i = 0; i < all.size(); ++i) add_prediction(runs[i], "fitted", *all[i], model);
     const bool by_size = keys_of(usable, size_of).size() > 1;
-    const auto key_of = by_size ? size_of : size_and_layout_of;
     app["held_out_by"] = by_size ? "size" : "layout";
     if (!by_size) app["notes"].push_back("All runs have one size, so the error at other sizes is unknown.");
-    for (const Key& key : keys_of(usable, key_of)) {
-      Runs others = usable;
-      std::erase_if(others, [&](const Run* run) { return key_of(run) == key; });
-      const Model blind = fit_model(others);
-      for (std::size_t i = 0; i < all.size(); ++i) {
-        if (all[i]->excluded.empty() && key_of(all[i]) == key)
-          add_prediction(runs[i], "held_out", *all[i], blind);
-      }
-    }
+    add_held_out_predictions(runs, all, usable, by_size ? size_of : size_and_layout_of);
   }
   app["errors"] = describe_errors(runs, Json::json_pointer());
   app["regions"] = Json::object();

@@ -102,8 +102,9 @@ TEST_F(FftSolver, TransformsEveryRadixInEveryPositionAlongEveryAxis) {
 
 TEST_F(FftSolver, StreamsLargeFieldsCorrectly) {
   // Beyond the plain solver's reach, so against the exact solution. Only the first has aligned lines.
-  for (const Problem& problem : {Problem{{{{72 * world_.size()}, {40}, {264, 1, Boundary::dirichlet}}}},
-                                 Problem{{{{75 * world_.size(), 1, Boundary::neumann}, {99}, {105}}}}}) {
+  for (const Problem& problem :
+       {Problem{{{{Index{72} * world_.size()}, {40}, {264, 1, Boundary::dirichlet}}}},
+        Problem{{{{Index{75} * world_.size(), 1, Boundary::neumann}, {99}, {105}}}}}) {
     const Plan plan(problem, {.grid = grids()[problem.axes[2].cells % 2 == 0 ? grids().size() - 1 : 0]},
                     world_.size(), 1);
     const poisson::BuiltInProblem exact(problem, Operator::spectral, plan.z_pencil(world_.rank()));

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "miniapps/mg/solve_job.hpp"
+
+namespace roofbeam::mg {
+
+class App : public MiniApp {
+ public:
+  std::string name() const override { return "mg"; }
+  std::string description() const override {
+    return "Solves -div(k grad u) = f on a box by geometric multigrid.";
+  }
+  std::vector<Option> options() override;
+  Forecast plan(const Resources& resources) override;
+  std::unique_ptr<Job> prepare(const Context& context) override;
+
+ private:
+  Request request_;
+  Choices choices_;
+};
+
+}  // namespace roofbeam::mg

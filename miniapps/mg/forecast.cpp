@@ -1,0 +1,87 @@
+#include "miniapps/mg/forecast.hpp"
+
+#include <algorithm>
+
+#include "miniapps/mg/route.hpp"
+
+namespace roofbeam::mg {
+namespace {
+
+/// The buffers of these routes.
+Index buffer_values(const std::vector<Route>& routes, const Shape& position) {
+  Index values = 0;
+  for (const Route& route : routes) {
+    for (const auto& parcels : {parcels_from(route, position), parcels_to(route, position)}) {
+      for (const Parcel& parcel : parcels) values += parcel.peer == position ? 0 : parcel.values();
+    }
+  }
+  return values;
+}
+
+Index fields_on(const Plan& plan, std::size_t index) {
+  return 2 + (plan.levels()[index].fused ? 0 : 1) + (plan.choices().variable ? 4 : 0) +
+         (index == 0 && plan.method() == Method::cg ? 4 : 0);
+}
+
+Index values_at(const Plan& plan, const Shape& position) {
+  const auto& levels = plan.levels();
+  Index values = volume(levels.front().owned(position));
+  for (std::size_t index = 0; index < levels.size(); ++index) {
+    const LevelPlan& level = levels[index];
+    values += fields_on(plan, index) * level_layout(plan, index, position).size +
+              buffer_values(halo_routes(level), position);
+    if (index + 1 == levels.size()) break;
+    if (level.gathers) values += 2 * image_layout(plan, index, position).size;
+    for (const auto& routes :
+         {margin_routes(level), down_routes(level, levels[index + 1]), up_routes(level, levels[index + 1])}) {
+      values += buffer_values(routes, position);
+    }
+  }
+  return values;
+}
+
+/// Rank 0 gathers the coarse levels, and an inner rank has the most ghosts.
+std::array<Shape, 2> largest_positions(const Plan& plan) {
+  const auto inner = [&](int axis) { return Index{plan.grid()[axis] > 2 ? 1 : 0}; };
+  return {Shape{}, Shape{inner(0), inner(1), inner(2)}};
+}
+
+}  // namespace
+
+Index array_bytes(const Plan& plan) {
+  const auto [first, inner] = largest_positions(plan);
+  return std::max(values_at(plan, first), values_at(plan, inner)) * double_bytes;
+}
+
+std::vector<models::RegionModel> model_regions(const Plan& plan, Index cycles, Index true_residuals) {
+  const Choices& choices = plan.choices();
+  models::MultigridSetup setup{.grid = plan.grid(),
+                               .variable = choices.variable,
+                               .red_black = choices.smoother == Smoother::sor,
+                               .sweeps = choices.sweeps,
+                               .full = plan.method() == Method::fmg,
+                               .conjugate_gradients = plan.method() == Method::cg,
+                               .cycles = cycles,
+                               .true_residuals = true_residuals};
+  const auto& levels = plan.levels();
+  for (std::size_t index = 0; index < levels.size(); ++index) {
+    const LevelPlan& level = levels[index];
+    models::MultigridLevel& modelled = setup.levels.emplace_back();
+    modelled = {.fused = level.fused, .gathers = level.gathers, .halo = halo_routes(level)};
+    // With the coarser levels, which run between its two legs.
+    modelled.working_set_bytes =
+        fields_on(plan, index) * level_layout(plan, index, {}).size * double_bytes * 8 / 7;
+    for (int a = 0; a < 3; ++a) {
+      const LevelAxis& axis = level.axes[a];
+      modelled.axes[a] = {axis.grid.cells, axis.periodic(), axis.coarsens,
+                          axis.margin,     axis.owned,      axis.image};
+    }
+    if (index + 1 == levels.size()) break;
+    modelled.margin = margin_routes(level);
+    modelled.down = down_routes(level, levels[index + 1]);
+    modelled.up = up_routes(level, levels[index + 1]);
+  }
+  return models::multigrid_regions(setup);
+}
+
+}  // namespace roofbeam::mg

@@ -1,0 +1,151 @@
+// Compiled once for each instruction set.
+
+#include "miniapps/mg/kernels/transfer_rows.hpp"
+
+ROOFBEAM_BEGIN_TARGET
+namespace roofbeam::mg::ROOFBEAM_TARGET {
+namespace {
+
+template <class Operator>
+void sweep(const Equation& equation, int colour, const double* upcoming, Rows rows) {
+  const Layout layout = equation.u.layout;
+  const Range places = vectors_over(layout, layout.stored[2]);
+  const Vector kept = splat(1 - equation.stencil.omega);
+  for (Index y = rows.y.begin; y < rows.y.end; ++y) {
+    const HalfRow row(layout, rows.x, y, (rows.x + y + colour) & 1);
+    const Operator op(equation.stencil, row, rows.x, y);
+    double* const u = equation.u.values.data() + row.start;
+    const double* const f = equation.f.values.data() + row.start;
+    const double* const ahead = upcoming != nullptr ? upcoming + (row.start - row.in_row) : f;
+    for (Index i = places.begin; i < places.end; i += lanes) {
+      prefetch(ahead + i);
+      store(u + i, kept * load(u + i) + op.step(i) * op.add_neighbours(load(f + i), u + i, i));
+    }
+  }
+}
+
+template <class Operator>
+void jacobi(const Equation& equation, double weight, const Field& to, Rows rows) {
+  const Vector factor = splat(weight / equation.stencil.omega);
+  for (Index y = rows.y.begin; y < rows.y.end; ++y) {
+    double* const row = to.row(rows.x, y);
+    for_each_residual<Operator>(equation, rows.x, y, to.layout.owned[2],
+                                [&](Index place, Vector u, Vector residual, Vector step) {
+                                  store(row + place, u + factor * step * residual);
+                                });
+  }
+}
+
+template <class Operator>
+void residual(const Equation& equation, const Field& to, Rows rows) {
+  const double* const owned = equation.stencil.owned.data();
+  for (Index y = rows.y.begin; y < rows.y.end; ++y) {
+    double* const row = to.row(rows.x, y);
+    for_each_residual<Operator>(equation, rows.x, y, to.layout.owned[2],
+                                [&](Index place, Vector, Vector residual, Vector) {
+                                  store(row + place, load(owned + place) * residual);
+                                });
+  }
+}
+
+template <class Operator>
+double residual_squares(const Equation& equation, Rows rows) {
+  const double* const owned = equation.stencil.owned.data();
+  Vector sum{};
+  for (Index y = rows.y.begin; y < rows.y.end; ++y) {
+    for_each_residual<Operator>(equation, rows.x, y, equation.u.layout.owned[2],
+                                [&](Index place, Vector, Vector residual, Vector) {
+                                  sum += load(owned + place) * residual * residual;
+                                });
+  }
+  return sum_of_lanes(sum);
+}
+
+template <class Operator>
+double apply(const Stencil& stencil, const Field& u, const Field& to, Rows rows) {
+  const double* const owned = stencil.owned.data();
+  Vector sum{};
+  for (Index y = rows.y.begin; y < rows.y.end; ++y) {
+    double* const row = to.row(rows.x, y);
+    for_each_residual<Operator, false>({stencil, u, u}, rows.x, y, to.layout.owned[2],
+                                       [&](Index place, Vector centre, Vector negated, Vector) {
+                                         const Vector product = -load(owned + place) * negated;
+                                         store(row + place, product);
+                                         sum += centre * product;
+                                       });
+  }
+  return sum_of_lanes(sum);
+}
+
+template <class Operator>
+void restrict_residual(const Equation& equation, const GridTransfer& transfer, const Field& coarse, Rows rows,
+                       Scratch scratch) {
+  const Layout& fine = equation.u.layout;
+  const Range z{std::max(fine.stored[2].begin, fine.owned[2].begin - 1),
+                std::min(fine.stored[2].end, fine.owned[2].end + 1)};
+  restrict_rows(fine, transfer, coarse, rows, scratch, [&](Index x, Index y, double weight, double* sum) {
+    for_each_residual<Operator>(equation, x, y, z, [&](Index place, Vector, Vector residual, Vector) {
+      store(sum + place, load(sum + place) + weight * residual);
+    });
+  });
+}
+
+void restrict_field(const Field& fine, const GridTransfer& transfer, const Field& coarse, Rows rows,
+                    Scratch scratch) {
+  const Index length = fine.layout.row_pitch;
+  restrict_rows(fine.layout, transfer, coarse, rows, scratch,
+                [&](Index x, Index y, double weight, double* sum) {
+                  const double* const row = fine.row(x, y);
+                  for (Index i = 0; i < length; i += lanes)
+                    store(sum + i, load(sum + i) + weight * load(row + i));
+                });
+}
+
+void interpolate(const Field& coarse, const GridTransfer& transfer, bool keep, const Field& fine, Rows rows,
+                 Scratch scratch) {
+  (keep ? interpolate_rows<true> : interpolate_rows<false>)(coarse, transfer, fine, rows, scratch);
+}
+
+void combine(double a, const Field& x, double b, const Field& y, Rows rows) {
+  const double* const from = x.row(rows.x, rows.y.begin);
+  double* const to = y.row(rows.x, rows.y.begin);
+  const Index length = rows.y.size() * y.layout.row_pitch;
+  for (Index i = 0; i < length; i += lanes)
+    store(to + i, a * load(from + i) + (b != 0 ? b * load(to + i) : Vector{}));
+}
+
+double dot(const Stencil& stencil, const Field& x, const Field& y, Rows rows) {
+  const double* const owned = stencil.owned.data();
+  const Index odd = x.layout.half_pitch;
+  std::array<Vector, 2> sums{};
+  for (Index row = rows.y.begin; row < rows.y.end; ++row) {
+    const double* const left = x.row(rows.x, row);
+    const double* const right = y.row(rows.x, row);
+    for (Index i = 0; i < odd; i += lanes) {
+      sums[0] += load(owned + i) * load(left + i) * load(right + i);
+      sums[1] += load(owned + odd + i) * load(left + odd + i) * load(right + odd + i);
+    }
+  }
+  return sum_of_lanes(sums[0] + sums[1]);
+}
+
+template <class Operator>
+Kernels kernels_for() {
+  return {sweep<Operator>,
+          jacobi<Operator>,
+          residual<Operator>,
+          residual_squares<Operator>,
+          apply<Operator>,
+          restrict_residual<Operator>,
+          restrict_field,
+          interpolate,
+          combine,
+          dot};
+}
+
+}  // namespace
+
+KernelSets kernels() { return {kernels_for<ConstantOperator>(), kernels_for<VariableOperator>()}; }
+
+}  // namespace roofbeam::mg::ROOFBEAM_TARGET
+ROOFBEAM_END_TARGET

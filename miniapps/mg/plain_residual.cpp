@@ -1,0 +1,32 @@
+#include "miniapps/mg/plain_residual.hpp"
+
+#include <cmath>
+
+namespace roofbeam::mg {
+
+CellResidual plain_residual(const LevelPlan& level, const Stencil& stencil, const Field& u, double f,
+                            const Shape& cell) {
+  double diagonal = 0;
+  CellResidual sum{f, std::abs(f)};
+  for (int axis = 0; axis < 3; ++axis) {
+    const poisson::Axis& grid = level.axes[axis].grid;
+    for (const Index side : {-1, 1}) {
+      Shape neighbour = cell;
+      neighbour[axis] += side;
+      const double coupling = stencil.variable ? stencil.low_faces[axis].at(side < 0 ? cell : neighbour)
+                                               : stencil.couplings[axis];
+      if (grid.boundary != poisson::Boundary::periodic &&
+          (neighbour[axis] < 0 || neighbour[axis] == grid.cells)) {
+        diagonal += wall_factor(grid.boundary) * coupling;
+        continue;
+      }
+      diagonal += coupling;
+      sum.value += coupling * u.at(neighbour);
+      sum.magnitude += coupling * std::abs(u.at(neighbour));
+    }
+  }
+  const double centre = (stencil.variable ? stencil.diagonal.at(cell) : diagonal) * u.at(cell);
+  return {sum.value - centre, sum.magnitude + std::abs(centre)};
+}
+
+}  // namespace roofbeam::mg

@@ -1,0 +1,91 @@
+#include "miniapps/mg/wavefront.hpp"
+
+#include <algorithm>
+
+namespace roofbeam::mg {
+namespace {
+
+Range common_part(Range a, Range b) { return {std::max(a.begin, b.begin), std::min(a.end, b.end)}; }
+
+/// A range of planes whose ends move with each stage's lag: by -1, 0 or +1 times it.
+struct Trapezoid {
+  Range planes;
+  Index begin_slope;
+  Index end_slope;
+};
+
+/// The first stage covers the most.
+void sweep_trapezoid(std::span<const Stage> stages, Index last_lag, Index strip_rows, const Trapezoid& shape,
+                     ThreadState& state) {
+  const Range all_rows{stages.front().y.begin, stages.front().y.end + last_lag};
+  const Index strips = ceil_div(all_rows.size(), strip_rows);
+  for (Index strip = 0; strip < strips; ++strip) {
+    const Range rows = share(all_rows, strips, strip);
+    for (Index front = shape.planes.begin; front < shape.planes.end + (1 + shape.end_slope) * last_lag;
+         ++front) {
+      Index lag = -stages.front().reach;
+      for (const Stage& stage : stages) {
+        lag += stage.reach;
+        const Range planes = common_part(stage.x, {shape.planes.begin + shape.begin_slope * lag,
+                                                   shape.planes.end + shape.end_slope * lag});
+        const Rows now{front - lag, common_part(stage.y, {rows.begin - lag, rows.end - lag})};
+        if (now.x >= planes.begin && now.x < planes.end && now.y.size() > 0) stage.run(now, state);
+      }
+    }
+  }
+}
+
+void run_in_slabs(std::span<const Stage> stages, Index last_lag, Index strip_rows, const Worker& worker,
+                  ThreadState& state) {
+  const Range all = stages.front().x;
+  const Range slab = worker.share(all);
+  const bool is_first = slab.begin == all.begin;
+  sweep_trapezoid(stages, last_lag, strip_rows, {slab, is_first ? 0 : 1, slab.end == all.end ? 0 : -1},
+                  state);
+#pragma omp barrier
+  if (!is_first) sweep_trapezoid(stages, last_lag, strip_rows, {{slab.begin, slab.begin}, -1, 1}, state);
+}
+
+/// For too few planes to give each thread a slab, and for a single stage.
+void run_in_turn(std::span<const Stage> stages, Index strip_rows, const Worker& worker, ThreadState& state) {
+  for (const Stage& stage : stages) {
+    if (&stage != &stages.front()) {
+#pragma omp barrier
+    }
+    const Index height = stage.y.size();
+    const Range mine = worker.share({0, stage.x.size() * height});
+    for (Index first = 0; first < height; first += strip_rows) {
+      for (Index plane = mine.begin / height; plane * height < mine.end; ++plane) {
+        const Range rows = common_part({first, std::min(height, first + strip_rows)},
+                                       {mine.begin - plane * height, mine.end - plane * height});
+        if (rows.size() > 0)
+          stage.run({stage.x.begin + plane, {stage.y.begin + rows.begin, stage.y.begin + rows.end}}, state);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+double run_stages(const Region& region, std::span<const Stage> stages, const Blocking& blocking,
+                  std::span<ThreadState> states) {
+  Index last_lag = 0;
+  for (const Stage& stage : stages.subspan(1)) last_lag += stage.reach;
+  const bool has_slabs =
+      stages.size() > 1 &&
+      (blocking.threads == 1 || stages.front().x.size() >= blocking.threads * (2 * last_lag + 2));
+  region.parallel(blocking.threads, [&](Worker& worker) {
+    ThreadState& state = states[worker.index()];
+    if (has_slabs) {
+      run_in_slabs(stages, last_lag, blocking.strip_rows, worker, state);
+    } else {
+      run_in_turn(stages, blocking.strip_rows, worker, state);
+    }
+    worker.count(std::exchange(state.work, {}));
+  });
+  double sum = 0;
+  for (ThreadState& state : states) sum += std::exchange(state.sum, 0);
+  return sum;
+}
+
+}  // namespace roofbeam::mg

@@ -1,0 +1,42 @@
+#pragma once
+
+// Runs several stages over a box in one pass through memory, in place, with the result that running them
+// one after another would give.
+//
+// Each stage follows the one before at the distance that it reads, so a few planes of a strip of rows are
+// live at once, and stay in cache. Threads take slabs of planes. Each first does the trapezoid that needs
+// nothing of its neighbours, and then the wedge between its slab and the one before.
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "common/measure/profiler.hpp"
+#include "miniapps/mg/kernels/kernels.hpp"
+
+namespace roofbeam::mg {
+
+/// What a stage may use and add to, on the thread that runs it.
+struct alignas(64) ThreadState {
+  Scratch scratch;
+  double sum = 0;
+  Work work;
+};
+
+struct Stage {
+  Range x;
+  Range y;
+  Index reach = 0;  ///< How far from its row it reads what the stage before wrote.
+  std::function<void(Rows, ThreadState&)> run;
+};
+
+struct Blocking {
+  int threads = 1;
+  Index strip_rows = 1;
+};
+
+/// Returns the stages' sum, which is the same from run to run.
+double run_stages(const Region& region, std::span<const Stage> stages, const Blocking& blocking,
+                  std::span<ThreadState> states);
+
+}  // namespace roofbeam::mg
