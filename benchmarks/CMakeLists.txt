@@ -9,3 +9,8 @@ if(fftw3_mpi_FOUND AND fftw3_omp_FOUND)
   # The peer's own loops get the best that this CPU has, as the project's kernels do.
   target_compile_options(fftw-peer PRIVATE -march=native)
 endif()
+
+if(HYPRE_FOUND)
+  add_executable(hypre-peer hypre_peer.cpp)
+  target_link_libraries(hypre-peer PRIVATE roofbeam_common roofbeam::HYPRE)
+endif()

@@ -17,9 +17,7 @@ def report_overhead(ranks: int, threads: int) -> None:
         for region in record["regions"]
     )
     share = layer / record["job"]["seconds"]["median"]
-    print(
-        f"    a region: {with_prefix(cost['region'], 's')}; all regions of a 128^3 solve: {share:.3%} of it"
-    )
+    print(f"A region: {with_prefix(cost['region'], 's')}; all regions of a 128^3 solve: {share:.3%} of it")
 
 
 def main() -> None:
@@ -32,12 +30,9 @@ def main() -> None:
     for name, (ranks, threads) in LAYOUTS.items():
         with tempfile.TemporaryDirectory() as folder:
             common = [size, f"--wisdom={folder}/wisdom", *(["--patient"] if arguments.patient else [])]
-            peer = Peer(
-                "fftw-peer", {f"{name}, out of place": common, f"{name}, in place": [*common, "--in-place"]}
-            )
-            record = compare("fft", [size], peer, ranks, threads, arguments.rounds)
-        fields = record["total_peak_memory_bytes"] / (8 * record["layout"]["unknowns"])
-        print(f"    peak memory, summed over ranks: {fields:.2f} times the field")
+            settings = {f"{name}, out of place": common, f"{name}, in place": [*common, "--in-place"]}
+            peer = Peer("fftw-peer", (ranks, threads), settings)
+            compare("fft", [size], [peer.layout], peer, arguments.rounds)
         report_overhead(ranks, threads)
 
 

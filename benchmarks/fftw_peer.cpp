@@ -116,10 +116,8 @@ int main(int argc, char** argv) {
   using namespace roofbeam;
   Settings settings;
   const std::vector<Option> options{
-      {"size", "N", "Cells along each axis",
-       [&](const std::string& text) { settings.size = parse_integer(text, 2, 4096); }},
-      {"repeat", "N", "Timed solves",
-       [&](const std::string& text) { settings.repeat = parse_integer(text, 1, 1000); }},
+      {"size", "N", "Cells along each axis", integer_into(settings.size, 2, 4096)},
+      {"repeat", "N", "Timed solves", integer_into(settings.repeat, 1, 1000)},
       {"in-place", "", "Transform in place", [&](const std::string&) { settings.in_place = true; }},
       {"patient", "", "Plan with FFTW_PATIENT", [&](const std::string&) { settings.rigour = FFTW_PATIENT; }},
       file_option("wisdom", "Where plans are kept", settings.wisdom)};

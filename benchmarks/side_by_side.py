@@ -36,24 +36,32 @@ def output_of(benchmark: str, ranks: int, threads: int, arguments: list[str]) ->
 @dataclass(frozen=True)
 class Peer:
     program: str
+    layout: tuple[int, int]  # Ranks and threads.
     settings: dict[str, list[str]]  # Its arguments, by the name of each setting to try.
 
 
-def compare(app: str, arguments: list[str], peer: Peer, ranks: int, threads: int, rounds: int) -> Json:
-    """Prints the ratio to the peer's best setting, and returns the mini-app's last record."""
-    ours = []
+def compare(
+    app: str, arguments: list[str], layouts: list[tuple[int, int]], peer: Peer, rounds: int
+) -> list[Json]:
+    """Prints each layout's ratio to the peer's best setting, and returns its last record."""
+    ours: dict[tuple[int, int], list[Json]] = {layout: [] for layout in layouts}
     theirs: dict[str, list[float]] = {name: [] for name in peer.settings}
     for _ in range(rounds):
-        record = record_of(app, ranks, threads, arguments)
-        ours.append(record["job"]["seconds"]["median"])
+        for layout, records in ours.items():
+            records.append(record_of(app, *layout, arguments))
         for name, setting in peer.settings.items():
-            theirs[name].append(output_of(peer.program, ranks, threads, setting)["seconds"])
+            theirs[name].append(output_of(peer.program, *peer.layout, setting)["seconds"])
+    for name, times in theirs.items():
+        print(f"{name}: {with_prefix(statistics.median(times), 's')}")
     best = min(theirs, key=lambda name: statistics.median(theirs[name]))
-    ratios = [their / our for their, our in zip(theirs[best], ours, strict=True)]
-    print(
-        f"{ranks} x {threads}: {statistics.median(ratios):.2f} times as fast as {best} "
-        f"(rounds from {min(ratios):.2f} to {max(ratios):.2f})"
-    )
-    for name, times in ({f"roofbeam-{app}": ours} | theirs).items():
-        print(f"    {name}: {with_prefix(statistics.median(times), 's')}", flush=True)
-    return record
+    for (ranks, threads), records in ours.items():
+        times = [record["job"]["seconds"]["median"] for record in records]
+        ratios = [their / our for their, our in zip(theirs[best], times, strict=True)]
+        memory = records[-1]["total_peak_memory_bytes"] / records[-1]["layout"]["unknowns"]
+        print(
+            f"roofbeam-{app} on {ranks} x {threads}: {with_prefix(statistics.median(times), 's')}, "
+            f"{statistics.median(ratios):.2f} times as fast as the best (from {min(ratios):.2f} to {max(ratios):.2f}), "
+            f"in {memory:.1f} bytes for each unknown",
+            flush=True,
+        )
+    return [records[-1] for records in ours.values()]

@@ -3,13 +3,10 @@
 #include <nlohmann/json.hpp>
 
 namespace roofbeam::models {
-namespace {
 
 Work parse_work(const Json& work) {
   return {work.at("flops"), work.at("bytes"), work.at("messages"), work.at("message_bytes")};
 }
-
-}  // namespace
 
 Json describe(const Work& work) {
   return {{"flops", work.flops},

@@ -28,6 +28,7 @@ struct RegionModel {
 };
 
 Json describe(const Work& work);
+Work parse_work(const Json& work);
 /// As it stands in a record, under `modelled`.
 Json describe(const RegionModel& model);
 /// The reverse. Throws Json::exception.

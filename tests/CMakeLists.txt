@@ -22,3 +22,7 @@ roofbeam_add_kernels(probe_test TARGETS emulated512 SOURCES ${PROJECT_SOURCE_DIR
 roofbeam_add_test(fft_plan_test LIBRARIES roofbeam_fft SOURCES miniapps/fft/butterflies_test.cpp miniapps/fft/plan_test.cpp)
 roofbeam_add_test(fft_solver_test LIBRARIES roofbeam_fft RANKS 1 2 3 6 7 SOURCES miniapps/fft/solver_test.cpp)
 roofbeam_add_kernels(fft_solver_test TARGETS emulated512 SOURCES ${PROJECT_SOURCE_DIR}/miniapps/fft/kernels/passes.cpp)
+
+roofbeam_add_test(mg_plan_test LIBRARIES roofbeam_mg SOURCES miniapps/mg/plan_test.cpp)
+roofbeam_add_test(mg_solver_test LIBRARIES roofbeam_mg RANKS 1 2 3 7 12 SOURCES miniapps/mg/solver_test.cpp)
+roofbeam_add_kernels(mg_solver_test TARGETS emulated512 SOURCES ${PROJECT_SOURCE_DIR}/miniapps/mg/kernels/rows.cpp)

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/base/json.hpp"
+#include "common/base/text.hpp"
 
 namespace roofbeam {
 
@@ -17,6 +18,22 @@ struct Option {
   std::string help;
   std::function<void(const std::string&)> assign;  ///< Throws InputError, naming the value.
 };
+
+/// Ways to assign.
+template <class Target>
+auto integer_into(Target& target, Index least, Index most) {
+  return [&target, least, most](const std::string& text) { target = parse_integer(text, least, most); };
+}
+
+template <class Enum, std::size_t N>
+auto choice_into(Enum& target, const std::array<std::string_view, N>& names) {
+  return [&](const std::string& text) { target = parse_choice<Enum>(text, names); };
+}
+
+template <class Enum, std::size_t N>
+auto choice_into(std::optional<Enum>& target, const std::array<std::string_view, N>& names) {
+  return [&](const std::string& text) { target = parse_choice<Enum>(text, names); };
+}
 
 Option file_option(std::string name, std::string help, std::string& path);
 /// For the record: the path, or null where none was given.

@@ -31,11 +31,6 @@ InstructionSet parse_instruction_set(const std::string& text) {
   return set;
 }
 
-template <class Target>
-auto integer_into(Target& target, Index least, Index most) {
-  return [&target, least, most](const std::string& text) { target = parse_integer(text, least, most); };
-}
-
 }  // namespace
 
 std::vector<Option> RunOptions::options() {

@@ -104,26 +104,19 @@ std::vector<models::RegionModel> model_regions(const Plan& plan) {
 
 std::vector<Option> App::options() {
   std::vector<Option> options = field_.options();
-  options.insert(
-      options.end(),
-      {{"operator", "NAME", "spectral, or fd2 for the 7-point stencil [spectral]",
-        [this](const std::string& text) {
-          choices_.op = parse_choice<poisson::Operator>(text, poisson::operator_names);
-        }},
-       {"grid", "PR,PC", "Ranks along x and y; PC = 1 gives slabs [chosen]",
-        [this](const std::string& text) { choices_.grid = parse_grid(text); }},
-       {"transpose", "KIND", "pipelined or alltoall [pipelined]",
-        [this](const std::string& text) {
-          choices_.transpose = parse_choice<TransposeKind>(text, transpose_names);
-        }},
-       {"chunks", "N", "Parts of a pipelined transpose [chosen]",
-        [this](const std::string& text) { choices_.chunks = parse_integer(text, 1, most_chunks); }},
-       {"transforms", "KIND", "radix where the length allows, or fftw everywhere [radix]",
-        [this](const std::string& text) {
-          choices_.transforms = parse_choice<Transforms>(text, transforms_names);
-        }},
-       {"wisdom", "FILE", "Where FFTW's plans are kept, or none [in the user's cache]",
-        [this](const std::string& text) { wisdom_ = {text == "none" ? "" : text, true}; }}});
+  options.insert(options.end(),
+                 {{"operator", "NAME", "spectral, or fd2 for the 7-point stencil [spectral]",
+                   choice_into(choices_.op, poisson::operator_names)},
+                  {"grid", "PR,PC", "Ranks along x and y; PC = 1 gives slabs [chosen]",
+                   [this](const std::string& text) { choices_.grid = parse_grid(text); }},
+                  {"transpose", "KIND", "pipelined or alltoall [pipelined]",
+                   choice_into(choices_.transpose, transpose_names)},
+                  {"chunks", "N", "Parts of a pipelined transpose [chosen]",
+                   integer_into(choices_.chunks, 1, most_chunks)},
+                  {"transforms", "KIND", "radix where the length allows, or fftw everywhere [radix]",
+                   choice_into(choices_.transforms, transforms_names)},
+                  {"wisdom", "FILE", "Where FFTW's plans are kept, or none [in the user's cache]",
+                   [this](const std::string& text) { wisdom_ = {text == "none" ? "" : text, true}; }}});
   return options;
 }
 

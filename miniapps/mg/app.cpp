@@ -25,7 +25,7 @@ std::array<int, 2> parse_sweeps(const std::string& text) {
 
 /// For a dry run, by the factor that the default settings reach.
 Index likely_cycles(const Plan& plan, const Goal& goal) {
-  const double factor = plan.choices().variable || plan.choices().smoother != Smoother::sor ? 0.25 : 0.04;
+  const double factor = plan.choices().variable || plan.choices().smoother != Smoother::sor ? 0.2 : 0.03;
   return std::clamp<Index>(std::llround(std::ceil(std::log(goal.tolerance) / std::log(factor))), 1,
                            goal.most_cycles);
 }
@@ -38,16 +38,6 @@ Json describe_layout(const Plan& plan) {
     layout["ranks_on_levels"].push_back(volume(level.active_ranks()));
   }
   return layout;
-}
-
-template <class Target, std::size_t N>
-auto choice_into(std::optional<Target>& target, const std::array<std::string_view, N>& names) {
-  return [&](const std::string& text) { target = parse_choice<Target>(text, names); };
-}
-
-template <class Target, std::size_t N>
-auto choice_into(Target& target, const std::array<std::string_view, N>& names) {
-  return [&](const std::string& text) { target = parse_choice<Target>(text, names); };
 }
 
 }  // namespace
@@ -63,7 +53,7 @@ std::vector<Option> App::options() {
           request_.tolerance_is_the_users = true;
         }},
        {"max-cycles", "N", fmt::format("After which the solve has failed [{}]", request_.goal.most_cycles),
-        [this](const std::string& text) { request_.goal.most_cycles = parse_integer(text, 1, most_cycles); }},
+        integer_into(request_.goal.most_cycles, 1, most_cycles)},
        {"method", "NAME", "v, fmg or cg [v; cg with a coefficient]",
         choice_into(choices_.method, method_names)},
        {"smoother", "NAME", "sor (red-black), jacobi or chebyshev [sor]",
@@ -99,7 +89,7 @@ Forecast App::plan(const Resources& resources) {
                          {"method", name_of(plan.method(), method_names)},
                          {"smoother", name_of(choices_.smoother, smoother_names)},
                          {"sweeps", choices_.sweeps},
-                         {"omega", plan.omega()},
+                         {"omega", plan.levels().front().omega},
                          {"interpolation", name_of(plan.interpolation(), interpolation_names)},
                          {"passes", name_of(choices_.passes, passes_names)},
                          {"coarse_ranks", name_of(choices_.coarse_ranks, coarse_ranks_names)},

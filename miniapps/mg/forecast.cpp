@@ -25,7 +25,7 @@ Index fields_on(const Plan& plan, std::size_t index) {
 
 Index values_at(const Plan& plan, const Shape& position) {
   const auto& levels = plan.levels();
-  Index values = volume(levels.front().owned(position));
+  Index values = 0;
   for (std::size_t index = 0; index < levels.size(); ++index) {
     const LevelPlan& level = levels[index];
     values += fields_on(plan, index) * level_layout(plan, index, position).size +

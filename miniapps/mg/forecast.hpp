@@ -7,7 +7,7 @@
 
 namespace roofbeam::mg {
 
-/// On the largest rank, with the array through which the user's fields pass.
+/// On the largest rank.
 Index array_bytes(const Plan& plan);
 
 std::vector<models::RegionModel> model_regions(const Plan& plan, Index cycles, Index true_residuals);

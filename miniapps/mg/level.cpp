@@ -8,6 +8,15 @@
 namespace roofbeam::mg {
 namespace {
 
+/// Tiles fit the second-level cache, and what neighbouring tiles share waits in the third.
+Blocking blocking_for(const Layout& layout, int threads) {
+  constexpr Index strip_values = 32768;
+  constexpr Index tile_values = 1024;
+  const Index pitch = std::max<Index>(1, layout.row_pitch);
+  return {threads, std::max<Index>(16, strip_values / pitch), 8,
+          std::max<Index>(2, ceil_div(tile_values, pitch))};
+}
+
 Shape plus(Shape depth, Index layers) {
   for (Index& each : depth) each += layers;
   return depth;
@@ -58,12 +67,13 @@ Level::Level(const Team& team, std::size_t index, double unit, const Kernels& ke
     : name(fmt::format("level_{}", index)),
       plan(team.plan.levels()[index]),
       layout(level_layout(team.plan, index, team.position)),
-      stencil(plan, layout, unit, team.plan.omega(), team.plan.choices().variable),
+      stencil(plan, layout, unit, team.plan.choices().variable),
       stages(plan, layout, stencil, kernels),
       u(layout),
       f(layout),
       team_(team),
       states_(states),
+      blocking_(blocking_for(layout, team.threads_for(volume(layout.owned)))),
       spare_(plan.fused ? Layout() : layout),
       halo_(team, halo_routes(plan), true),
       link_(coarser != nullptr ? std::make_unique<Link>(team, index, layout, *coarser) : nullptr) {}
@@ -74,11 +84,7 @@ GridTransfer Level::restriction(const std::array<Sampling, 3>& sampling) const {
 
 double Level::run(std::string_view region, std::span<const Stage> pass) {
   if (layout.size == 0) return 0;
-  // A strip's rows in the live planes of u and f should fit the cache nearest the core that can hold many.
-  const Index strip_values = getenv("SV") ? atol(getenv("SV")) : 8192;
-  const Blocking blocking{team_.threads_for(volume(layout.owned)),
-                          std::max<Index>(16, strip_values / layout.row_pitch)};
-  return run_stages(Region(team_.profiler, region, Activity::compute), pass, blocking, states_);
+  return run_stages(Region(team_.profiler, region, Activity::compute), pass, blocking_, states_);
 }
 
 /// As a preconditioner, the cycle must be symmetric. Otherwise it is better to keep the order.
@@ -107,7 +113,7 @@ void Level::smooth(bool after, bool ghosts_are_filled) {
       run("smooth", stages.sweep(u, f, colour_of(step, after), {}, 4));
     } else {
       const double weight =
-          team_.plan.omega() * (choices.smoother == Smoother::chebyshev ? chebyshev_weight(step, sweeps) : 1);
+          plan.omega * (choices.smoother == Smoother::chebyshev ? chebyshev_weight(step, sweeps) : 1);
       run("smooth", stages.jacobi(u, f, weight, spare_));
       std::swap(u, spare_);
     }
@@ -138,13 +144,14 @@ double Level::ascend(bool measure) {
 }
 
 /// Each half sweep leaves one layer of ghosts fewer up to date. The first two bring all of u and f into the
-/// cache, and the first four each prefetch a quarter of the next plane of them.
+/// cache, and the first four each prefetch a quarter of the next tile's.
 void Level::add_sweeps(std::vector<Stage>& pass, bool after, const Shape& last_depth, Index words) const {
   const int half_sweeps = 2 * team_.plan.choices().sweeps[after ? 1 : 0];
   for (int step = 0; step < half_sweeps; ++step) {
     const bool of_u = step < 2;
-    const Index ahead =
-        (step + (of_u ? 2 : 1)) * layout.plane_pitch + step * layout.row_pitch + step % 2 * layout.half_pitch;
+    const Index lead = step + (of_u ? 1 : 0);  // Of the first sweep over this one, and of u over that.
+    const Index ahead = lead * layout.plane_pitch + (lead + blocking_.tile_rows) * layout.row_pitch +
+                        step % 2 * layout.half_pitch;
     const double* const upcoming =
         step < 4 && ahead < layout.size ? (of_u ? u : f).values.data() + ahead : nullptr;
     pass.push_back(stages.sweep(u, f, colour_of(step, after), plus(last_depth, half_sweeps - 1 - step),

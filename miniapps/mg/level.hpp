@@ -68,6 +68,7 @@ class Level {
 
   const Team& team_;
   std::span<ThreadState> states_;
+  Blocking blocking_;
   Field spare_;  ///< For separate passes: the residual, or Jacobi's next u.
   Exchange halo_;
   std::unique_ptr<Link> link_;  ///< None on the coarsest level.

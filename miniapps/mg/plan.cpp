@@ -91,10 +91,20 @@ void choose_coarsening(LevelPlan& level) {
   }
 }
 
-double default_omega(const Choices& choices, Method method) {
-  if (choices.smoother == Smoother::jacobi) return 6.0 / 7;
-  if (choices.smoother == Smoother::chebyshev) return 1;
-  return method == Method::cg ? 1.2 : 1.25;
+/// Around an odd ring, the first and the last cell have the same colour.
+bool is_odd_ring(const LevelAxis& axis) { return axis.periodic() && axis.grid.cells % 2 == 1; }
+
+/// The best weight depends on how many axes the smoother has to smooth. The red-black ones are measured.
+double best_omega(const LevelPlan& level, Smoother smoother, Method method) {
+  const auto axes = std::max<Index>(1, std::ranges::count_if(level.axes, &LevelAxis::coarsens));
+  if (smoother == Smoother::chebyshev) return 1;
+  if (smoother == Smoother::jacobi) return 1 - 1 / static_cast<double>(2 * axes + 1);
+  double omega = std::array{0.7, 1.18, method == Method::cg ? 1.2 : 1.3}[axes - 1];
+  // Neighbours of one colour relax at the same time, as under Jacobi, and so bear less.
+  for (const LevelAxis& axis : level.axes) {
+    if (is_odd_ring(axis)) omega = std::min(omega, axis.grid.cells == 3 ? 1.0 : 1.18);
+  }
+  return omega;
 }
 
 }  // namespace
@@ -121,7 +131,6 @@ Plan::Plan(const poisson::Problem& problem, const Choices& choices, Index ranks)
       method_(choices.method.value_or(choices.variable ? Method::cg : Method::v)),
       interpolation_(choices.interpolation.value_or(
           choices.variable && method_ == Method::cg ? Interpolation::constant : Interpolation::linear)),
-      omega_(choices.omega.value_or(default_omega(choices, method_))),
       singular_(problem.is_singular()),
       order_(choose_order(problem.shape())) {
   if (choices.grid && volume(*choices.grid) != ranks) {
@@ -139,6 +148,7 @@ Plan::Plan(const poisson::Problem& problem, const Choices& choices, Index ranks)
   do {
     LevelPlan coarse = coarsen(level);
     choose_depths(level);
+    level.omega = choices.omega.value_or(best_omega(level, choices.smoother, method_));
     levels_.push_back(std::exchange(level, std::move(coarse)));
   } while (volume(level.shape()) > most_direct_cells);
   for (LevelAxis& axis : level.axes) axis.depth = axis.periodic() ? 1 : 0;
@@ -171,11 +181,14 @@ LevelPlan Plan::coarsen(LevelPlan& fine) const {
 void Plan::choose_depths(LevelPlan& level) const {
   // Each half sweep uses up one layer of ghosts, and so does the residual.
   const Index sweep_depth = 2 * std::ranges::max(choices_.sweeps) + 1;
-  // Around an odd ring, the colours do not alternate, so a rank's ghosts would not follow their originals.
-  const auto is_odd_ring = [](const LevelAxis& axis) { return axis.periodic() && axis.grid.cells % 2 == 1; };
+  // Where colours do not alternate, ghosts would not follow their originals. A thin ring would be mostly
+  // ghosts, and one that coarsens to a single cell has no coarse ghosts to correct them from.
+  const auto bars_deep_halo = [](const LevelAxis& axis) {
+    return is_odd_ring(axis) || (axis.periodic() && axis.grid.cells < thinnest_block);
+  };
   level.fused = choices_.passes == Passes::fused && choices_.smoother == Smoother::sor &&
                 sweep_depth < deepest_halo && std::ranges::min(choices_.sweeps) > 0 &&
-                std::ranges::none_of(level.axes, is_odd_ring);
+                std::ranges::none_of(level.axes, bars_deep_halo);
   const Shape active = level.active_ranks();
   for (int a = 0; a < 3; ++a) {
     LevelAxis& axis = level.axes[a];

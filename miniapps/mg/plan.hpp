@@ -33,6 +33,7 @@ struct LevelPlan {
   bool fused = false;
   /// The next level has other owners than the images, so data move on the way down and up.
   bool gathers = false;
+  double omega = 1;  ///< The smoother's weight.
 
   Shape shape() const { return {axes[0].grid.cells, axes[1].grid.cells, axes[2].grid.cells}; }
   /// How many ranks along each axis have cells.
@@ -49,7 +50,6 @@ class Plan {
   const Choices& choices() const { return choices_; }
   Method method() const { return method_; }
   Interpolation interpolation() const { return interpolation_; }
-  double omega() const { return omega_; }
   bool singular() const { return singular_; }
   const std::array<int, 3>& order() const { return order_; }
   const Shape& grid() const { return grid_; }
@@ -78,7 +78,6 @@ class Plan {
   Choices choices_;
   Method method_;
   Interpolation interpolation_;
-  double omega_;
   bool singular_;
   std::array<int, 3> order_;
   Shape grid_{};

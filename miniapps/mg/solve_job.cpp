@@ -44,18 +44,18 @@ class SolveJob : public Job {
         plan_(plan),
         world_(context.world),
         solver_(plan, world_, context.profiler, kernels(context.instruction_set)) {
-    world_.agree([&] { field_ = Array(volume(solver_.box())); });
     const Region region(context.profiler, "read");
     if (plan.choices().variable) {
-      read_coefficient(world_, request, solver_.box(), field_.span());
-      solver_.set_coefficient(field_.span());
+      solver_.set_coefficient(
+          [&](std::span<double> k) { read_coefficient(world_, request, solver_.box(), k); });
     }
-    if (request.field.rhs().empty()) {
-      built_in().fill(field_.span());
-    } else {
-      mean_ = poisson::read_right_hand_side(world_, request.field, solver_.box(), field_.span());
-    }
-    solver_.set_right_hand_side(field_.span());
+    solver_.set_right_hand_side([&](std::span<double> f) {
+      if (request.field.rhs().empty()) {
+        built_in().fill(f);
+      } else {
+        mean_ = poisson::read_right_hand_side(world_, request.field, solver_.box(), f);
+      }
+    });
   }
 
   void run() override { progress_ = solver_.solve(request_.goal); }
@@ -63,9 +63,9 @@ class SolveJob : public Job {
   bool has_failed() override { return progress_.ending != Ending::converged && !judge().passed(); }
 
   Verification verify() override {
-    solver_.get_solution(field_.span());
-    const auto [least, most] = poisson::range_of(world_, field_.span());
     Verification verdict = judge();
+    solution_ = solver_.take_solution();
+    const auto [least, most] = poisson::range_of(world_, solution_);
     if (!verdict.passed() || (std::isfinite(least) && std::isfinite(most))) return verdict;
     return {verdict.method, HUGE_VAL, verdict.tolerance, "the solution overflows; scale f, k or the box"};
   }
@@ -75,9 +75,9 @@ class SolveJob : public Job {
                 {"residual", progress_.residuals.empty() ? 0 : progress_.residuals.back()},
                 {"convergence_factor", or_null(progress_.factor())},
                 {"predicted_cycles", or_null(progress_.cycles_for(request_.goal.tolerance))}};
-    result.update(poisson::describe_solution(world_, field_.span(), mean_));
+    result.update(poisson::describe_solution(world_, solution_, mean_));
     if (request_.field.rhs().empty() && !plan_.choices().variable)
-      result["error"] = built_in().error(world_, field_.span());
+      result["error"] = built_in().error(world_, solution_);
     result["residuals"] = progress_.residuals;
     return result;
   }
@@ -85,7 +85,7 @@ class SolveJob : public Job {
   void write_outputs() override {
     const std::string& output = request_.field.output();
     if (!output.empty())
-      write_field(world_, output, request_.field.problem().shape(), solver_.box(), field_.span());
+      write_field(world_, output, request_.field.problem().shape(), solver_.box(), solution_);
   }
 
   std::optional<std::vector<models::RegionModel>> model_as_run() const override {
@@ -133,7 +133,7 @@ class SolveJob : public Job {
   Plan plan_;
   const Communicator& world_;
   Solver solver_;
-  Array field_;  ///< k, f and u pass through it in turn.
+  std::span<const double> solution_;
   double mean_ = 0;
   Progress progress_;
   std::optional<Solver::Check> check_;  ///< Every repeat has the same result.

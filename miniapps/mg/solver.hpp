@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -20,14 +21,16 @@ class Solver {
 
   Box box() const { return plan_.for_user(finest().layout.owned); }
 
+  /// Writes a field into the space that it is lent. So the user's fields need no memory of their own.
+  using Fill = std::function<void(std::span<double>)>;
   /// First, and once, if the plan has a variable coefficient. k is positive.
-  void set_coefficient(std::span<const double> k);
+  void set_coefficient(const Fill& k);
   /// In a singular problem, the mean of f is ignored.
-  void set_right_hand_side(std::span<const double> f);
+  void set_right_hand_side(const Fill& f);
   /// Starts from zero.
   Progress solve(const Goal& goal);
-  /// In a singular problem, with zero mean.
-  void get_solution(std::span<double> u) const;
+  /// In a singular problem, with zero mean. It takes the place of f, and lasts until that is set again.
+  std::span<const double> take_solution();
 
   struct Check {
     double residual = 0;  ///< Relative, and computed without the kernels.
@@ -50,7 +53,7 @@ class Solver {
   template <class Visit>
   void for_each_own_cell(Visit visit) const;
   double mean_of(const Field& field) const;
-  double import_scaled(std::span<const double> values, const Field& field) const;
+  double import_scaled(const Fill& fill, const Field& lent, const Field& field) const;
 
   double cycle(std::size_t index, Start start, bool measure);
   void start_from_coarse_solutions();

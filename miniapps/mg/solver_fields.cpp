@@ -70,23 +70,27 @@ double Solver::mean_of(const Field& field) const {
 }
 
 /// Divides by a power of two near the largest value, which is exact, and returns it.
-double Solver::import_scaled(std::span<const double> values, const Field& field) const {
+double Solver::import_scaled(const Fill& fill, const Field& lent, const Field& field) const {
+  const std::span<double> values = lent.values.span().first(volume(box()));
+  fill(values);
+  std::ranges::fill(field.values.span(), 0);
   double largest = std::numeric_limits<double>::min();
   for (const double value : values) largest = std::max(largest, std::abs(value));
   const double scale = std::ldexp(1.0, std::ilogb(team_.world.reduced(largest, Reduction::max)));
   for_each_own_cell([&](const Shape& cell, Index position) { field.at(cell) = values[position] / scale; });
+  std::ranges::fill(lent.values.span(), 0);
   return scale;
 }
 
-void Solver::set_coefficient(std::span<const double> k) {
-  k_scale_ = import_scaled(k, finest().u);
+void Solver::set_coefficient(const Fill& k) {
+  k_scale_ = import_scaled(k, finest().f, finest().u);
   spread_coefficients(levels_);
   direct_ = DirectSolver(*levels_.back(), plan_.singular());
 }
 
-void Solver::set_right_hand_side(std::span<const double> f) {
+void Solver::set_right_hand_side(const Fill& f) {
   const Field& b = rhs();
-  f_scale_ = import_scaled(f, b);
+  f_scale_ = import_scaled(f, solution(), b);
   // Twice, since the first leaves the rounding of a mean that may dwarf the rest.
   for (int round = 0; plan_.singular() && round < 2; ++round) {
     const double mean = mean_of(b);
@@ -94,15 +98,16 @@ void Solver::set_right_hand_side(std::span<const double> f) {
   }
   finest().fill_ghosts(b);
   f_norm_ = std::sqrt(team_.world.reduced(finest().run("norm", finest().stages.dot(b, b)), Reduction::sum));
-  std::ranges::fill(solution().values.span(), 0);
 }
 
-void Solver::get_solution(std::span<double> u) const {
+std::span<const double> Solver::take_solution() {
+  const std::span<double> u = rhs().values.span().first(volume(box()));
   const double mean = plan_.singular() ? mean_of(solution()) : 0;
   const long double scale = static_cast<long double>(f_scale_) / k_scale_ * unit_ * unit_;
   for_each_own_cell([&](const Shape& cell, Index position) {
     u[position] = static_cast<double>((solution().at(cell) - mean) * scale);
   });
+  return u;
 }
 
 Solver::Check Solver::check() {

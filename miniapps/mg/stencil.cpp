@@ -19,9 +19,8 @@ double coupling_of(const poisson::Axis& axis, double unit) {
              : std::pow(unit / axis.spacing(), 2);
 }
 
-Stencil::Stencil(const LevelPlan& level, const Layout& layout, double unit, double relaxation,
-                 bool is_variable)
-    : cells(level.shape()), omega(relaxation), variable(is_variable), owned(layout.row_pitch) {
+Stencil::Stencil(const LevelPlan& level, const Layout& layout, double unit, bool is_variable)
+    : cells(level.shape()), omega(level.omega), variable(is_variable), owned(layout.row_pitch) {
   for (int axis = 0; axis < 3; ++axis) {
     has_walls[axis] = !level.axes[axis].periodic();
     couplings[axis] = coupling_of(level.axes[axis].grid, unit);

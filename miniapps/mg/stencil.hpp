@@ -18,7 +18,7 @@ constexpr double wall_factor(poisson::Boundary boundary) {
 double coupling_of(const poisson::Axis& axis, double unit);
 
 struct Stencil {
-  Stencil(const LevelPlan& level, const Layout& layout, double unit, double relaxation, bool is_variable);
+  Stencil(const LevelPlan& level, const Layout& layout, double unit, bool is_variable);
 
   /// Rows differ in their diagonal only by whether they touch a wall in x, and in y.
   int kind_of_row(Index x, Index y) const {

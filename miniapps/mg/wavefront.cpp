@@ -14,36 +14,45 @@ struct Trapezoid {
   Index end_slope;
 };
 
+/// Every stage's part of one tile. Each takes the tile shifted back by its lag.
+void run_tile(std::span<const Stage> stages, const Trapezoid& shape, Range fronts, Range rows,
+              ThreadState& state) {
+  Index lag = -stages.front().reach;
+  for (const Stage& stage : stages) {
+    lag += stage.reach;
+    const Range allowed{shape.planes.begin + shape.begin_slope * lag,
+                        shape.planes.end + shape.end_slope * lag};
+    const Range x = common_part(common_part(stage.x, allowed), {fronts.begin - lag, fronts.end - lag});
+    const Range y = common_part(stage.y, {rows.begin - lag, rows.end - lag});
+    for (Index plane = x.begin; plane < x.end && y.size() > 0; ++plane) stage.run({plane, y}, state);
+  }
+}
+
 /// The first stage covers the most.
-void sweep_trapezoid(std::span<const Stage> stages, Index last_lag, Index strip_rows, const Trapezoid& shape,
-                     ThreadState& state) {
+void sweep_trapezoid(std::span<const Stage> stages, Index last_lag, const Blocking& blocking,
+                     const Trapezoid& shape, ThreadState& state) {
   const Range all_rows{stages.front().y.begin, stages.front().y.end + last_lag};
-  const Index strips = ceil_div(all_rows.size(), strip_rows);
-  for (Index strip = 0; strip < strips; ++strip) {
-    const Range rows = share(all_rows, strips, strip);
-    for (Index front = shape.planes.begin; front < shape.planes.end + (1 + shape.end_slope) * last_lag;
-         ++front) {
-      Index lag = -stages.front().reach;
-      for (const Stage& stage : stages) {
-        lag += stage.reach;
-        const Range planes = common_part(stage.x, {shape.planes.begin + shape.begin_slope * lag,
-                                                   shape.planes.end + shape.end_slope * lag});
-        const Rows now{front - lag, common_part(stage.y, {rows.begin - lag, rows.end - lag})};
-        if (now.x >= planes.begin && now.x < planes.end && now.y.size() > 0) stage.run(now, state);
+  const Index last_front = shape.planes.end + (1 + shape.end_slope) * last_lag;
+  const Index strips = ceil_div(all_rows.size(), blocking.strip_rows);
+  for (Index number = 0; number < strips; ++number) {
+    const Range strip = share(all_rows, strips, number);
+    for (Index front = shape.planes.begin; front < last_front; front += blocking.tile_planes) {
+      for (Index row = strip.begin; row < strip.end; row += blocking.tile_rows) {
+        run_tile(stages, shape, {front, front + blocking.tile_planes},
+                 {row, std::min(row + blocking.tile_rows, strip.end)}, state);
       }
     }
   }
 }
 
-void run_in_slabs(std::span<const Stage> stages, Index last_lag, Index strip_rows, const Worker& worker,
-                  ThreadState& state) {
+void run_in_slabs(std::span<const Stage> stages, Index last_lag, const Blocking& blocking,
+                  const Worker& worker, ThreadState& state) {
   const Range all = stages.front().x;
   const Range slab = worker.share(all);
   const bool is_first = slab.begin == all.begin;
-  sweep_trapezoid(stages, last_lag, strip_rows, {slab, is_first ? 0 : 1, slab.end == all.end ? 0 : -1},
-                  state);
+  sweep_trapezoid(stages, last_lag, blocking, {slab, is_first ? 0 : 1, slab.end == all.end ? 0 : -1}, state);
 #pragma omp barrier
-  if (!is_first) sweep_trapezoid(stages, last_lag, strip_rows, {{slab.begin, slab.begin}, -1, 1}, state);
+  if (!is_first) sweep_trapezoid(stages, last_lag, blocking, {{slab.begin, slab.begin}, -1, 1}, state);
 }
 
 /// For too few planes to give each thread a slab, and for a single stage.
@@ -77,7 +86,7 @@ double run_stages(const Region& region, std::span<const Stage> stages, const Blo
   region.parallel(blocking.threads, [&](Worker& worker) {
     ThreadState& state = states[worker.index()];
     if (has_slabs) {
-      run_in_slabs(stages, last_lag, blocking.strip_rows, worker, state);
+      run_in_slabs(stages, last_lag, blocking, worker, state);
     } else {
       run_in_turn(stages, blocking.strip_rows, worker, state);
     }

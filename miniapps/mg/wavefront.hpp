@@ -3,9 +3,10 @@
 // Runs several stages over a box in one pass through memory, in place, with the result that running them
 // one after another would give.
 //
-// Each stage follows the one before at the distance that it reads, so a few planes of a strip of rows are
-// live at once, and stay in cache. Threads take slabs of planes. Each first does the trapezoid that needs
-// nothing of its neighbours, and then the wedge between its slab and the one before.
+// Each stage follows the one before at the distance that it reads, so all of them work on one small tile of
+// rows while it is in cache. Tiles go across a strip, and then on to the next planes. Threads take slabs of
+// planes. Each first does the trapezoid that needs nothing of its neighbours, and then the wedge between its
+// slab and the one before.
 
 #include <functional>
 #include <span>
@@ -33,6 +34,8 @@ struct Stage {
 struct Blocking {
   int threads = 1;
   Index strip_rows = 1;
+  Index tile_planes = 1;
+  Index tile_rows = 1;
 };
 
 /// Returns the stages' sum, which is the same from run to run.

@@ -39,9 +39,10 @@ Run parse_run(const Json& record, const Machine& machine) {
     if (!region.contains("/modelled/busiest_rank"_json_pointer)) continue;
     const RegionModel model = parse_region_model(region.at("path"), region.at("modelled"));
     const std::string& name = model.fitted_as.empty() ? model.path : model.fitted_as;
-    auto entry = std::ranges::find(run.regions, name, &decltype(run.regions)::value_type::first);
-    if (entry == run.regions.end()) entry = run.regions.insert(entry, {name, {}});
-    Observation& sum = entry->second;
+    auto entry = std::ranges::find(run.regions, name, &FittedRegion::path);
+    if (entry == run.regions.end()) entry = run.regions.insert(entry, {.path = name});
+    entry->counted += parse_work(region.at("counted"));
+    Observation& sum = entry->observation;
     std::ranges::transform(sum.demands, price(model, machine, run.layout), sum.demands.begin(), std::plus{});
     sum.seconds += region.at("seconds").at("median").get<double>();
   }

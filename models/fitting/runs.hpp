@@ -8,6 +8,13 @@
 
 namespace roofbeam::models {
 
+/// A modelled region, or the sum of those that are fitted as one.
+struct FittedRegion {
+  std::string path;
+  Observation observation;
+  Work counted;
+};
+
 /// What fitting needs of a record.
 struct Run {
   std::string file;
@@ -16,8 +23,8 @@ struct Run {
   Index unknowns = 0;
   Layout layout;
   double seconds = 0;
-  std::vector<std::pair<std::string, Observation>> regions;  ///< The modelled ones, by path.
-  std::string excluded;                                      ///< Why it stays out of fits, if it does.
+  std::vector<FittedRegion> regions;
+  std::string excluded;  ///< Why it stays out of fits, if it does.
 };
 
 /// Every `*.json` in the folder, in order of name, priced on the machine. A file that is no measured record

@@ -3,8 +3,11 @@
 from roofbeam.launcher import local_cores
 
 # Sizes, and enough repeats that a run outlasts a brief disturbance.
-STRONG = {"fft": [([64, 96, 128], 101), ([160, 192, 256], 21)]}
-WEAK = {"fft": (144, 31)}
+STRONG = {
+    "fft": [([64, 96, 128], 101), ([160, 192, 256], 21)],
+    "mg": [([48, 64, 96], 21), ([128, 160, 192], 7)],
+}
+WEAK = {"fft": (144, 31), "mg": (112, 9)}
 
 
 def series(app: str, scaling: str, layout: str, size: int | list[int], repeat: int) -> str:

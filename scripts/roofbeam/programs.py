@@ -14,7 +14,10 @@ class App:
     grid_dimensions: int  # Of its process grid, along which a weak series grows.
 
 
-APPS = {"fft": App("FFT Poisson solver", grid_dimensions=2)}
+APPS = {
+    "fft": App("FFT Poisson solver", grid_dimensions=2),
+    "mg": App("Geometric multigrid", grid_dimensions=3),
+}
 
 
 def program(name: str) -> str:

@@ -9,7 +9,7 @@ import math
 import re
 import shlex
 import tomllib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -142,15 +142,31 @@ def whole_numbers(text: str, place: str, lengths: Collection[int]) -> list[int]:
     return [int(item) for item in items]
 
 
+def numbers(text: str, place: str) -> list[float]:
+    try:
+        return [float(item) for item in text.split(",")]
+    except ValueError as error:
+        raise InputError(f"{place} must be numbers, not '{text}'") from error
+
+
 def grown(options: Options, app: str, ranks: int, place: str) -> Options:
-    """With `size`, which is one rank's share, multiplied along the process grid."""
+    """With one rank's share of the box multiplied along the process grid, so that cells keep their shape."""
     dimensions = APPS[app].grid_dimensions
     grid = balanced_grid(ranks, dimensions)
     if "grid" in options:
         grid = whole_numbers(options["grid"], f"{place}.grid", [dimensions])
-    share = whole_numbers(options["size"], f"{place}.size", [1, 3])
-    size = [cells * parts for cells, parts in zip(share * (3 // len(share)), [*grid, 1], strict=False)]
-    return options | {"size": ",".join(map(str, size)), "grid": ",".join(map(str, grid))}
+
+    def along_grid(share: Sequence[float]) -> str:
+        each_axis = [*share] * 3 if len(share) == 1 else share
+        return ",".join(
+            f"{value * (grid[axis] if axis < dimensions else 1):.15g}" for axis, value in enumerate(each_axis)
+        )
+
+    return options | {
+        "size": along_grid(whole_numbers(options["size"], f"{place}.size", [1, 3])),
+        "length": along_grid(numbers(options.get("length", "1"), f"{place}.length")),
+        "grid": ",".join(map(str, grid)),
+    }
 
 
 def weak_points(

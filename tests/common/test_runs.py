@@ -9,14 +9,15 @@ import numpy as np
 import pytest
 
 from roofbeam.launcher import Launcher
-from roofbeam.programs import program
+from roofbeam.programs import APPS, program
 from support.running import assert_refused, load, needs_open_mpi, needs_two_cores, record_of, run
 
 
-def test_with_no_options_it_solves_verifies_and_prints_its_regions():
-    done = run("fft")
+@pytest.mark.parametrize(("app", "region"), [("fft", "solve_x"), ("mg", "level_1")])
+def test_with_no_options_it_solves_verifies_and_prints_its_regions(app, region):
+    done = run(app)
     assert done.returncode == 0
-    assert all(word in done.stdout for word in ("forward_zy", "solve_x", "verified"))
+    assert all(word in done.stdout for word in (region, "verified"))
     assert not list(Path().iterdir())
 
 
@@ -49,11 +50,12 @@ def test_the_record():
     assert any("No hardware counters" in note for note in record["notes"])
 
 
-def test_parameters_hold_every_option():
-    words = run("fft", "--help").stdout.split("Options:")[1].splitlines()
+@pytest.mark.parametrize("app", APPS)
+def test_parameters_hold_every_option(app):
+    words = run(app, "--help").stdout.split("Options:")[1].splitlines()
     options = {line.split()[0][2:].replace("-", "_") for line in words if line.startswith("  --")}
     elsewhere = {"version", "ranks", "threads", "ranks_per_node"}
-    assert set(record_of("fft", "--size", 8)["parameters"]) == options - elsewhere
+    assert set(record_of(app, "--size", 8)["parameters"]) == options - elsewhere
 
 
 def test_default_counters_are_read_or_said_to_be_absent():

@@ -11,7 +11,7 @@ ROOT = Path(__file__).parent.parent.parent
 
 
 @pytest.mark.resources
-@pytest.mark.parametrize("peer", ["fftw"])
+@pytest.mark.parametrize("peer", ["fftw", "hypre"])
 def test_a_benchmark_runs(peer):
     if not (Path(os.environ["ROOFBEAM_BIN"]).parent / "benchmarks" / f"{peer}-peer").exists():
         pytest.skip(f"{peer} is not installed for this MPI")

@@ -24,6 +24,11 @@ scaling = "weak"
 ranks = [1, 2]
 threads = [1, 2]
 options = { size = 20 }
+
+[[series]]
+app = "mg"
+ranks = [1, 2]
+options = { size = [24, 40] }
 """
 
 
@@ -33,7 +38,7 @@ def swept(tmp_path_factory):
     (folder / "study.toml").write_text(STUDY)
     done = roofbeam("sweep", folder / "study.toml", "-o", folder)
     assert done.returncode == 0, done.stderr
-    assert "[10/10]" in done.stdout
+    assert "[14/14]" in done.stdout
     return folder
 
 
@@ -91,7 +96,7 @@ def test_a_machine_file_prices_real_and_dry_runs_alike(swept):
 
 def test_sweeps_give_each_thread_a_core_where_there_are_enough(swept):
     records = records_in(swept)
-    assert len(records) == 10
+    assert len(records) == 14
     for record in records:
         crowded = record["ranks"] * record["threads"] > record["environment"]["cores_per_node"]
         assert record["environment"]["shares_cores"] == crowded
@@ -114,7 +119,7 @@ def test_two_sweeps_do_not_share_a_folder(study):
 
 def test_a_wrong_option_stops_a_sweep_before_it_starts():
     Path("study.toml").write_text(STUDY + '[[series]]\napp = "fft"\noptions = { bc = "open" }')
-    assert_refused(roofbeam("sweep", "study.toml", "-o", "out"), "series 3: --bc")
+    assert_refused(roofbeam("sweep", "study.toml", "-o", "out"), "series 4: --bc")
     assert not Path("out").exists()
 
 
@@ -166,7 +171,7 @@ def test_the_report_is_one_page_with_every_plot(study):
     done = roofbeam("report", study)
     assert done.returncode == 0, done.stderr
     page = Page(Path(done.stdout.strip()))
-    assert page.tags.count("svg") == 6
+    assert page.tags.count("svg") == 6 + 5
     assert all(link.startswith("#") for link in page.links)
     assert "script" not in page.tags
     for words in (
@@ -175,6 +180,7 @@ def test_the_report_is_one_page_with_every_plot(study):
         "Weak scaling",
         "Roofline",
         "solve_x",
+        "coarser/exchange",
         "Held-out error",
         "ideal",
     ):

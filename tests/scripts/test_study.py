@@ -29,6 +29,10 @@ def test_a_weak_share_grows_along_the_process_grid():
     runs = study_of(SERIES + 'scaling = "weak"\nranks = [1, 2, 6, 7]\noptions = {size = "10,20,30"}').runs
     assert [run.options["size"] for run in runs] == ["10,20,30", "20,20,30", "30,40,30", "70,20,30"]
     assert runs[2].options["grid"] == "3,2"
+    (run,) = study_of(
+        '[[series]]\napp = "mg"\nscaling = "weak"\nranks = 12\noptions = {size = 8, length = 0.5}'
+    ).runs
+    assert run.options == {"size": "24,16,16", "length": "1.5,1,1", "grid": "3,2,2"}
 
 
 def test_weak_lists_pair_up_with_ranks():

@@ -44,6 +44,22 @@ def reference_solution(f, bc, lengths=(1, 1, 1), operator="spectral"):
     return modes.real
 
 
+def apply_operator(k, u, bc):
+    """-div(k grad u) on the unit box, with harmonic means on faces."""
+    result = np.zeros_like(u)
+    for axis, kind in enumerate(per_axis(bc)):
+        for side, wall in ((1, 0), (-1, -1)):
+            other_k, other_u = np.roll(k, side, axis), np.roll(u, side, axis)
+            if kind != "periodic":
+                at_wall = (slice(None),) * axis + (wall,)
+                other_k[at_wall], other_u[at_wall] = (
+                    k[at_wall],
+                    u[at_wall] * (-1 if kind == "dirichlet" else 1),
+                )
+            result += 2 * k * other_k / (k + other_k) * (u - other_u) * u.shape[axis] ** 2
+    return result
+
+
 def solve(app, f, *arguments, **layout):
     """The solution, and the record."""
     np.save("f.npy", f)

@@ -62,7 +62,6 @@ def time_by_region(results: list[Result]) -> Figure:
     axes = figure.add_subplot()
     labelled = set()
     for row, result in enumerate(shown):
-        computing = {region["path"] for region in result.record["regions"] if region["counted"]["flops"]}
         total = sum(times["measured"] for times in result.times["regions"].values())
         start = 0.0
         for path, times in result.times["regions"].items():
@@ -74,7 +73,7 @@ def time_by_region(results: list[Result]) -> Figure:
                 color=palette[path],
                 edgecolor="white",
                 linewidth=0.5,
-                hatch=None if path in computing else "////",
+                hatch=None if times["counted"]["flops"] else "////",
                 label=None if path in labelled else short_name(path),
             )
             labelled.add(path)
@@ -125,11 +124,11 @@ def roofline(results: list[Result], rooflines: list[Json]) -> Figure:
     roof = next(roof for roof in rooflines if roof["cores"] == cores)
     points = defaultdict(list)
     for result in (result for result in results if cores_on_node(result) == cores):
-        for region in result.record["regions"]:
-            work, seconds = region["counted"], region["seconds"]["median"]
-            if region["path"] in result.times["regions"] and work["flops"] and work["bytes"] and seconds:
-                rate = work["flops"] / seconds * cores / result.cores
-                points[region["path"]].append((work["flops"] / work["bytes"], rate))
+        for path, times in result.times["regions"].items():
+            work = times["counted"]
+            if work["flops"] and work["bytes"] and times["measured"]:
+                rate = work["flops"] / times["measured"] * cores / result.cores
+                points[path].append((work["flops"] / work["bytes"], rate))
 
     figure = new_figure()
     axes = figure.add_subplot(xscale="log", yscale="log")

@@ -13,19 +13,10 @@ from roofbeam.units import plural
 Key = TypeVar("Key", bound=Hashable)
 Item = TypeVar("Item")
 
-# These follow from the ranks, or do not change the job.
-INCIDENTAL = {
-    "grid",
-    "chunks",
-    "repeat",
-    "warmup",
-    "json",
-    "output",
-    "machine",
-    "config",
-    "wisdom",
-    "counters",
-}
+# These do not change the job.
+INCIDENTAL = {"size", "repeat", "warmup", "json", "output", "machine", "config", "wisdom", "counters"}
+# These usually follow from the size or the ranks, and name a run only if nothing else tells it from another.
+DERIVED = ["grid", "chunks", "length", "omega"]
 
 
 def value_text(value: object) -> str:
@@ -94,13 +85,12 @@ def name_variants(results: list[Result]) -> None:
         for result, each in zip(results, settings, strict=True):
             result.variant = " ".join(f"{name}={value_text(each.get(name))}" for name in names)
 
-    essential = [name for name in varied if name not in INCIDENTAL | {"size"}]
+    essential = [name for name in varied if name not in INCIDENTAL.union(DERIVED)]
     describe(essential)
-    # Where a study compares process grids or chunks, they tell its runs apart after all.
     twins = grouped(results, lambda result: (result.problem, result.layout)).values()
     compared = [
         name
-        for name in ("grid", "chunks")
+        for name in DERIVED
         if any(len({str(twin.record["parameters"].get(name)) for twin in group}) > 1 for group in twins)
     ]
     describe(essential + compared)

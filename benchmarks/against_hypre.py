@@ -1,0 +1,48 @@
+"""roofbeam-mg beside hypre's PFMG and PCG+PFMG, with its full-multigrid pass and its time at twice the side."""
+
+import argparse
+import statistics
+
+from roofbeam.files import Json
+from roofbeam.units import with_prefix
+from side_by_side import Peer, compare, record_of
+
+LAYOUTS = [(2, 1), (1, 2)]
+
+
+def seconds_for_each_unknown(record: Json) -> float:
+    return 1 / float(record["job"]["unknowns_per_second"])
+
+
+def report_growth(size: int, rounds: int) -> None:
+    for ranks, threads in LAYOUTS:
+        ratios = []
+        for _ in range(rounds):
+            small = record_of("mg", ranks, threads, [f"--size={size}"])
+            large = record_of("mg", ranks, threads, [f"--size={2 * size}", "--repeat=1", "--warmup=0"])
+            ratios.append(seconds_for_each_unknown(large) / seconds_for_each_unknown(small))
+        print(
+            f"At twice the side on {ranks} x {threads}, an unknown takes {statistics.median(ratios):.2f} times as long "
+            f"(from {min(ratios):.2f} to {max(ratios):.2f})",
+            flush=True,
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--size", type=int, default=256)
+    parser.add_argument("--rounds", type=int, default=5)
+    arguments = parser.parse_args()
+    size = f"--size={arguments.size}"
+    # Debian's hypre has no threads, so it takes its two cores as ranks. Its default settings here are the
+    # fastest among its smoothers, sweep counts and coarse operators.
+    peer = Peer("hypre-peer", (2, 1), {"PFMG": [size], "PCG+PFMG": [size, "--pcg"]})
+    records = compare("mg", [size, "--repeat=5"], LAYOUTS, peer, arguments.rounds)
+    print(f"Cycles: {records[0]['result']['cycles']}")
+    full = record_of("mg", 2, 1, [size, "--method=fmg"])
+    print(f"One full-multigrid pass on 2 x 1: {with_prefix(full['job']['seconds']['median'], 's')}")
+    report_growth(arguments.size, arguments.rounds)
+
+
+if __name__ == "__main__":
+    main()

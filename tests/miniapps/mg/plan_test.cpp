@@ -1,0 +1,112 @@
+#include <rapidcheck.h>
+
+#include <map>
+
+#include "miniapps/mg/convergence.hpp"
+#include "miniapps/mg/forecast.hpp"
+#include "miniapps/mg/route.hpp"
+#include "models/grid_sums.hpp"
+#include "tests/support/checks.hpp"
+
+namespace roofbeam::mg {
+namespace {
+
+using poisson::Boundary;
+
+poisson::Problem cube(Index cells, Boundary boundary = Boundary::dirichlet) {
+  return {{{{cells, 1, boundary}, {cells, 1, boundary}, {cells, 1, boundary}}}};
+}
+
+std::vector<Index> ranks_on_levels(const Plan& plan) {
+  std::vector<Index> ranks;
+  for (const LevelPlan& level : plan.levels()) ranks.push_back(volume(level.active_ranks()));
+  return ranks;
+}
+
+TEST(MgPlan, CoarseLevelsGatherUnlessNaive) {
+  EXPECT_EQ(ranks_on_levels(Plan(cube(256), {.grid = Shape{8, 8, 8}}, 512)),
+            (std::vector<Index>{512, 512, 512, 8, 1, 1, 1}));
+  EXPECT_EQ(
+      ranks_on_levels(Plan(cube(256), {.coarse_ranks = CoarseRanks::naive, .grid = Shape{8, 8, 8}}, 512)),
+      (std::vector<Index>{512, 512, 512, 512, 512, 512, 1}));
+  EXPECT_TRUE(refuses([] { Plan(cube(8), {.grid = Shape{2, 2, 1}}, 3); }, "needs 4 ranks"));
+}
+
+TEST(MgPlan, StretchedCellsCoarsenAlongTheirShortSidesFirst) {
+  const Plan plan({{{{32, 12}, {32, 1}, {32, 7}}}}, {}, 1);
+  EXPECT_EQ(plan.levels().at(1).shape(), (Shape{32, 16, 32}));
+  EXPECT_EQ(plan.levels().at(4).shape(), (Shape{32, 2, 16}));
+}
+
+TEST(MgPlan, MemoryStaysFlatUnderWeakScaling) {
+  const auto bytes = [](Index side) {
+    return static_cast<double>(array_bytes(Plan(cube(128 * side), {}, side * side * side)));
+  };
+  EXPECT_LT(bytes(100), 1.1 * bytes(4));
+  EXPECT_LT(
+      array_bytes(Plan({{{{2000, 1, Boundary::dirichlet}, {2000, 1, Boundary::dirichlet}, {1}}}}, {}, 1)),
+      2000 * 2000 * 80);
+}
+
+TEST(MgModel, SeparatePassesSendTheSixFacesOfThePapersModel) {
+  const Plan plan(cube(256, Boundary::periodic), {.passes = Passes::separate, .grid = Shape{4, 4, 4}}, 64);
+  const models::Load halo = models::for_routes(halo_routes(plan.levels().at(1)), true);
+  EXPECT_EQ(halo.busiest.messages, 6);
+  EXPECT_EQ(halo.busiest.message_bytes, 6 * 32 * 32 * 8);
+  EXPECT_EQ(halo.total, 64 * halo.busiest);
+}
+
+TEST(Routes, BringEveryWantedCellOnceAndAsTheModelSays) {
+  EXPECT_TRUE(rc::check([] {
+    const auto upto = [](Index most) { return *rc::gen::inRange<Index>(1, most + 1); };
+    poisson::Problem problem;
+    for (auto& axis : problem.axes) axis = {upto(100), 1, static_cast<Boundary>(upto(3) - 1)};
+    const Shape grid{upto(5), upto(4), upto(4)};
+    const Plan plan(problem, {.coarse_ranks = static_cast<CoarseRanks>(upto(2) - 1), .grid = grid},
+                    volume(grid));
+    const Index index = upto(std::ssize(plan.levels()) - 1) - 1;
+    const LevelPlan& fine = plan.levels()[index];
+    const LevelPlan& coarse = plan.levels()[index + 1];
+    for (const Route& route :
+         {halo_routes(fine).front(), down_routes(fine, coarse).front(), up_routes(fine, coarse).front()}) {
+      std::map<std::pair<Shape, Shape>, Index> sent;
+      std::map<std::pair<Shape, Shape>, Index> received;
+      Work work;
+      for (Index rank = 0; rank < volume(grid); ++rank) {
+        const Shape me = plan.position_of(rank);
+        for (const Parcel& parcel : parcels_from(route, me)) {
+          sent[{me, parcel.peer}] = parcel.values();
+          if (parcel.peer != me) work += {.messages = 1, .message_bytes = 8 * parcel.values()};
+        }
+        Index missing =
+            route[0].wanted[me[0]].size() * route[1].wanted[me[1]].size() * route[2].wanted[me[2]].size();
+        for (const Parcel& parcel : parcels_to(route, me))
+          missing -= received[{parcel.peer, me}] = parcel.values();
+        RC_ASSERT(missing == 0);
+      }
+      RC_ASSERT(sent == received);
+      const Work modelled = models::for_routes({route}, true).total;
+      RC_ASSERT(modelled.messages == work.messages && modelled.message_bytes == work.message_bytes);
+    }
+  }));
+}
+
+TEST(Convergence, TellsWhyToStop) {
+  const Goal goal{1e-6, 6};
+  EXPECT_EQ(reason_to_stop({0.1, 0.01}, goal, true), std::nullopt);
+  EXPECT_EQ(reason_to_stop({0.1, 1e-7}, goal, true), Ending::converged);
+  EXPECT_EQ(reason_to_stop({0.1, 0.1, 0.099, 0.1}, goal, true), Ending::stalled);
+  EXPECT_EQ(reason_to_stop({0.1, 0.1, 0.099, 0.1}, goal, false), std::nullopt);
+  EXPECT_EQ(reason_to_stop({0.1, 0.2, 0.4, 0.8}, goal, true), Ending::diverged);
+  EXPECT_EQ(reason_to_stop({std::nan("")}, goal, false), Ending::diverged);
+  EXPECT_EQ(reason_to_stop({0.5, 0.25, 0.12, 0.06, 0.03, 0.015}, goal, true), Ending::out_of_cycles);
+}
+
+TEST(Convergence, PredictsCyclesFromTheFactor) {
+  const Progress progress{.residuals = {0.2, 0.02, 0.008}};
+  EXPECT_NEAR(progress.factor().value_or(0), 0.2, 1e-12);
+  EXPECT_EQ(progress.cycles_for(1e-8), 12);
+}
+
+}  // namespace
+}  // namespace roofbeam::mg

@@ -1,0 +1,200 @@
+// The tuned solver against plain ones, with every instruction set, grid and setting.
+
+#include "miniapps/mg/solver.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <gtest/gtest.h>
+
+#include "common/measure/summary.hpp"
+#include "miniapps/mg/forecast.hpp"
+#include "tests/support/kernel_sets.hpp"
+#include "tests/support/plain_multigrid.hpp"
+#include "tests/support/plain_poisson.hpp"
+
+namespace roofbeam::mg {
+namespace emulated512 {
+KernelSets kernels();
+}
+namespace {
+
+using poisson::Boundary;
+using poisson::Problem;
+
+struct Case {
+  Problem problem;
+  Choices choices;
+  int threads = 1;
+  std::vector<double> f = plain::random_field(volume(problem.shape()));
+  std::vector<double> k;
+
+  std::string description() const {
+    const auto& [x, y, z] = problem.axes;
+    return fmt::format(
+        "{} cells, sides {} {} {}, walls {:d}{:d}{:d}, grid {}, {} threads, sweeps {}, smoother {}, method "
+        "{}",
+        problem.shape(), x.length, y.length, z.length, static_cast<int>(x.boundary),
+        static_cast<int>(y.boundary), static_cast<int>(z.boundary), choices.grid.value_or(Shape{}), threads,
+        choices.sweeps, name_of(choices.smoother, smoother_names),
+        name_of(choices.method.value_or(Method::v), method_names));
+  }
+};
+
+struct Outcome {
+  Progress progress;
+  Box box;
+  std::vector<double> u;
+};
+
+class MgSolver : public testing::Test {
+ protected:
+  int below(std::size_t count) { return static_cast<int>(engine_() % count); }
+
+  Shape any_grid() {
+    Shape grid{1, 1, 1};
+    for (Index rest = world_.size(), prime = 2; rest > 1; ++prime) {
+      for (; rest % prime == 0; rest /= prime) grid[below(3)] *= prime;
+    }
+    return grid;
+  }
+
+  Case any_case() {
+    Problem problem;
+    for (auto& axis : problem.axes) {
+      axis = {1 + below(below(5) == 0 ? 4 : 44), below(3) == 0 ? 0.3 + below(9) : 1,
+              static_cast<Boundary>(below(3))};
+    }
+    return {problem, {.coarse_ranks = static_cast<CoarseRanks>(below(2)), .grid = any_grid()}, 1 + below(3)};
+  }
+
+  /// Solves twice, and checks every region's counted work against the model.
+  Outcome solve(const Case& test, const KernelSets& kernels, const Goal& goal) const {
+    const Shape shape = test.problem.shape();
+    Profiler profiler(test.threads);
+    Communicator counted(MPI_COMM_WORLD);
+    counted.count_into(&profiler);
+    const Plan plan(test.problem, test.choices, world_.size());
+    Solver solver(plan, counted, profiler, kernels);
+    const auto part_of = [&](const std::vector<double>& whole) {
+      return [&](std::span<double> part) {
+        std::ranges::copy(plain::part_of(whole, shape, solver.box()), part.begin());
+      };
+    };
+    if (test.choices.variable) solver.set_coefficient(part_of(test.k));
+    solver.set_right_hand_side(part_of(test.f));
+    const Progress first = solver.solve(goal);
+    profiler.take();
+    Outcome outcome{.box = solver.box(), .u = std::vector<double>(volume(solver.box()))};
+    {
+      const Region job(profiler, models::job_region);
+      outcome.progress = solver.solve(goal);
+    }
+    EXPECT_EQ(outcome.progress.residuals, first.residuals);
+    const auto regions = summarise(world_, {profiler.take()});
+    Work total;
+    for (const models::RegionModel& model :
+         model_regions(plan, outcome.progress.cycles(), outcome.progress.true_residuals)) {
+      const auto region = std::ranges::find(regions, model.path, &RegionSummary::path);
+      EXPECT_TRUE(region != regions.end() && region->work == model.total) << model.path;
+      total += model.total;
+    }
+    EXPECT_EQ(regions.front().work, total);
+    if (first.cycles() > 0) {
+      EXPECT_NEAR(solver.check().residual, first.residuals.back(),
+                  1e-6 * first.residuals.back() + solver.check().rounding);
+    }
+    std::ranges::copy(solver.take_solution(), outcome.u.begin());
+    return outcome;
+  }
+
+  Communicator world_{MPI_COMM_WORLD};
+  std::mt19937 engine_{static_cast<unsigned>(world_.size())};
+  std::vector<std::pair<std::string, KernelSets>> sets_ = kernel_sets(kernels, emulated512::kernels());
+};
+
+// A converged answer would hide a wrong weight or a stale ghost, which only slow the solver. Two cycles do
+// not.
+TEST_F(MgSolver, TwoCyclesMatchThoseOfThePlainMultigrid) {
+  for (int trial = 0; trial < 24; ++trial) {
+    Case test = any_case();
+    test.choices.method = static_cast<Method>(below(2));
+    test.choices.passes = below(3) == 0 ? Passes::separate : Passes::fused;
+    test.choices.smoother = below(5) == 0 ? Smoother::jacobi : Smoother::sor;
+    test.choices.sweeps = {1 + below(3), below(4)};
+    SCOPED_TRACE(test.description());
+    const Plan plan(test.problem, test.choices, world_.size());
+    const std::vector<double> expected = plain::Multigrid(plan).two_cycles(test.f);
+    for (const auto& [name, set] : sets_) {
+      const Outcome outcome = solve(test, set, {1e-300, 2});
+      EXPECT_LT(plain::relative_error(outcome.u, expected, test.problem.shape(), outcome.box), 1e-8) << name;
+    }
+  }
+}
+
+TEST_F(MgSolver, ARingThatCoarsensToOneCellIsCorrectedAllRound) {
+  const Case test{{{{{2, 0.05}, {40, 1, Boundary::dirichlet}, {40}}}},
+                  {.method = Method::fmg, .grid = any_grid()}};
+  const Outcome outcome = solve(test, sets_.back().second, {1e-300, 2});
+  const std::vector<double> expected =
+      plain::Multigrid(Plan(test.problem, test.choices, world_.size())).two_cycles(test.f);
+  EXPECT_LT(plain::relative_error(outcome.u, expected, test.problem.shape(), outcome.box), 1e-10);
+}
+
+TEST_F(MgSolver, ThreadsInSlabsAndStripsChangeNothing) {
+  // Enough planes for a slab on each thread, and rows long enough for several strips.
+  Case test{{{{{2 * 22 * 3 + 1, 1.3}, {70, 0.7, Boundary::neumann}, {300, 3, Boundary::dirichlet}}}},
+            {.grid = Shape{1, 1, world_.size()}}};
+  test.problem.axes[0].boundary = Boundary::dirichlet;
+  test.choices.passes = Passes::separate;
+  const Outcome separate = solve(test, sets_.back().second, {1e-300, 2});
+  test.choices.passes = Passes::fused;
+  test.threads = 3;
+  const Outcome fused = solve(test, sets_.back().second, {1e-300, 2});
+  double difference = 0;
+  for (std::size_t i = 0; i < fused.u.size(); ++i)
+    difference = std::max(difference, std::abs(fused.u[i] - separate.u[i]));
+  EXPECT_LT(difference, 1e-15);
+  EXPECT_LT(fused.progress.residuals.back(), 0.01);
+}
+
+TEST_F(MgSolver, EverySettingConvergesToTheDirectSolution) {
+  for (int trial = 0; trial < 24; ++trial) {
+    Case test = any_case();
+    const bool defaults = trial % 2 == 0;
+    if (!defaults) {
+      test.choices.method = static_cast<Method>(below(3));
+      test.choices.smoother = static_cast<Smoother>(below(3));
+      test.choices.passes = static_cast<Passes>(below(2));
+    }
+    SCOPED_TRACE(test.description());
+    const Outcome outcome = solve(test, sets_[below(sets_.size())].second, {.tolerance = 1e-9});
+    EXPECT_EQ(outcome.progress.ending, Ending::converged);
+    EXPECT_LE(outcome.progress.cycles(), defaults ? 14 : 60);
+    EXPECT_LT(plain::relative_error(outcome.u, plain::solve(test.problem, poisson::Operator::fd2, test.f),
+                                    test.problem.shape(), outcome.box),
+              1e-6);
+  }
+}
+
+TEST_F(MgSolver, RoughCoefficientsGiveBackTheFieldThatMadeTheRightHandSide) {
+  for (int trial = 0; trial < 10; ++trial) {
+    Case test = any_case();
+    test.choices.variable = true;
+    test.choices.passes = static_cast<Passes>(trial % 2);
+    test.choices.smoother = trial % 5 == 4 ? Smoother::chebyshev : Smoother::sor;
+    test.k = plain::random_field(volume(test.problem.shape()), 2);
+    for (double& k : test.k) k = std::exp(2 * k);
+    std::vector<double> expected = plain::random_field(volume(test.problem.shape()), 3);
+    if (test.problem.is_singular()) plain::subtract_mean(expected);
+    test.f = plain::apply(test.problem, test.k, expected);
+    SCOPED_TRACE(test.description());
+    for (const auto& [name, set] : sets_) {
+      const Outcome outcome = solve(test, set, {.tolerance = 1e-12});
+      EXPECT_EQ(outcome.progress.ending, Ending::converged) << name;
+      EXPECT_LT(plain::relative_error(outcome.u, expected, test.problem.shape(), outcome.box), 1e-7) << name;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace roofbeam::mg
