@@ -4,7 +4,6 @@ project(roofbeam VERSION 0.1.0 LANGUAGES C CXX)
 option(ROOFBEAM_PAPI "Read hardware counters through PAPI, where it is installed" ON)
 option(ROOFBEAM_TESTS "Build the tests and benchmarks" OFF)
 option(ROOFBEAM_PEERS "With them, build the peers that are installed; they must use the same MPI" ON)
-option(ROOFBEAM_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)

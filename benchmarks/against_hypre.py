@@ -1,4 +1,4 @@
-"""roofbeam-mg beside hypre's PFMG and PCG+PFMG, with its full-multigrid pass and its time at twice the side."""
+"""roofbeam-mg beside hypre's PFMG and PCG+PFMG; also one full-multigrid pass, and twice the side."""
 
 import argparse
 import statistics
@@ -22,7 +22,8 @@ def report_growth(size: int, rounds: int) -> None:
             large = record_of("mg", ranks, threads, [f"--size={2 * size}", "--repeat=1", "--warmup=0"])
             ratios.append(seconds_for_each_unknown(large) / seconds_for_each_unknown(small))
         print(
-            f"At twice the side on {ranks} x {threads}, an unknown takes {statistics.median(ratios):.2f} times as long "
+            f"At twice the side on {ranks} x {threads}, "
+            f"an unknown takes {statistics.median(ratios):.2f} times as long "
             f"(from {min(ratios):.2f} to {max(ratios):.2f})",
             flush=True,
         )

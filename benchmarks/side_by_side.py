@@ -60,7 +60,8 @@ def compare(
         memory = records[-1]["total_peak_memory_bytes"] / records[-1]["layout"]["unknowns"]
         print(
             f"roofbeam-{app} on {ranks} x {threads}: {with_prefix(statistics.median(times), 's')}, "
-            f"{statistics.median(ratios):.2f} times as fast as the best (from {min(ratios):.2f} to {max(ratios):.2f}), "
+            f"{statistics.median(ratios):.2f} times as fast as the best "
+            f"(from {min(ratios):.2f} to {max(ratios):.2f}), "
             f"in {memory:.1f} bytes for each unknown",
             flush=True,
         )

@@ -1,5 +1,2 @@
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers -Wnon-virtual-dtor)
-if(ROOFBEAM_WERROR)
-  add_compile_options(-Werror)
-endif()

@@ -25,19 +25,35 @@ Index held_below(Index end, Range held, Index cells) {
   return (end - rest) / cells * held.size() + std::clamp<Index>(rest - held.begin, 0, held.size());
 }
 
-/// For the position that receives.
-RouteFactors factors_at(const RouteAxis& axis, std::size_t position) {
-  const Range wanted = axis.wanted[position];
-  const Range own = axis.held[position];
-  const auto from = [&](Range held) {
-    return held_below(wanted.end, held, axis.cells) - held_below(wanted.begin, held, axis.cells);
-  };
-  if (wanted.empty()) return {};
-  return {.pairs = std::ranges::count_if(axis.held, from),
-          .self_pairs = from(own) > 0 ? 1 : 0,
-          .values = wanted.size(),
-          .self_values = from(own),
-          .unmoved = std::max<Index>(0, std::min(wanted.end, own.end) - std::max(wanted.begin, own.begin))};
+/// The number of the holder of a cell, counting on around an axis that repeats. `ends` are the holders'.
+Index holder_of(Index cell, const std::vector<Index>& ends) {
+  const Index cells = ends.back();
+  const Index rest = (cell % cells + cells) % cells;
+  return (cell - rest) / cells * std::ssize(ends) + (std::ranges::upper_bound(ends, rest) - ends.begin());
+}
+
+/// For each position that receives.
+std::vector<RouteFactors> factors_along(const RouteAxis& axis) {
+  std::vector<Index> ends;
+  for (const Range held : axis.held) {
+    if (!held.empty()) ends.push_back(held.end);
+  }
+  std::vector<RouteFactors> factors;
+  for (std::size_t position = 0; position < axis.held.size(); ++position) {
+    const Range wanted = axis.wanted[position];
+    const Range own = axis.held[position];
+    if (wanted.empty()) continue;
+    const Index from_self =
+        held_below(wanted.end, own, axis.cells) - held_below(wanted.begin, own, axis.cells);
+    factors.push_back(
+        {.pairs = std::min<Index>(std::ssize(ends),
+                                  holder_of(wanted.end - 1, ends) - holder_of(wanted.begin, ends) + 1),
+         .self_pairs = from_self > 0 ? 1 : 0,
+         .values = wanted.size(),
+         .self_values = from_self,
+         .unmoved = std::max<Index>(0, std::min(wanted.end, own.end) - std::max(wanted.begin, own.begin))});
+  }
+  return factors;
 }
 
 Work work_of(const std::array<RouteFactors, 3>& axes, bool in_place) {
@@ -85,8 +101,7 @@ Load for_routes(const std::vector<Route>& routes, bool in_place) {
     std::array<RouteFactors, 3> all{};
     std::array<RouteFactors, 3> most{};
     for (int axis = 0; axis < 3; ++axis) {
-      for (std::size_t position = 0; position < route[axis].held.size(); ++position) {
-        const RouteFactors factors = factors_at(route[axis], position);
+      for (const RouteFactors& factors : factors_along(route[axis])) {
         all[axis].add(factors);
         if (std::pair(factors.pairs, factors.values) > std::pair(most[axis].pairs, most[axis].values))
           most[axis] = factors;

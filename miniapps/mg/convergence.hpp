@@ -10,7 +10,7 @@ namespace roofbeam::mg {
 
 struct Goal {
   double tolerance = 1e-10;  ///< For the 2-norm of the residual, relative to that of f.
-  Index most_cycles = 200;
+  Index most_cycles = 1000;
 };
 
 enum class Ending : std::uint8_t { converged, stalled, diverged, out_of_cycles };

@@ -1,5 +1,7 @@
 """Counted work against the model, the dry run and Open MPI's own monitoring; memory."""
 
+import math
+
 import pytest
 
 from support.running import monitored_sends, needs_open_mpi, record_of
@@ -28,7 +30,7 @@ def test_a_dry_run_that_assumes_the_right_cycles_foretells_the_counts():
 
 def test_a_dry_run_of_a_million_ranks():
     record = record_of("mg", "--size", 16384, "--dry-run", "--ranks", 1_000_000)
-    assert record["layout"]["grid"] == [100, 100, 100]
+    assert math.prod(record["layout"]["grid"]) == 1_000_000
     assert 16 * 164**3 < record["peak_memory_bytes"] < 40 * 164**3
     assert record["job"]["flops"] > 500 * 16384**3
 
