@@ -38,7 +38,7 @@ void report(const Program& program, const Outcome& outcome) {
 /// Without a launcher there is one process, and what needs no MPI can do without. That matters on a login
 /// node, where MPI may refuse to start.
 bool has_launcher() {
-  return std::ranges::any_of(std::array{"PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK", "SLURM_STEP_ID"},
+  return std::ranges::any_of(std::array{"PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK"},
                              [](const char* variable) { return std::getenv(variable) != nullptr; });
 }
 

@@ -10,7 +10,7 @@
 namespace roofbeam {
 namespace {
 
-constexpr Index most_repeats = 100'000;
+constexpr Index most_repeats = 10'000'000;
 constexpr Index most_ranks = Index{1} << 24;
 constexpr Index most_threads = 4096;
 

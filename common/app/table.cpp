@@ -57,6 +57,11 @@ std::string format_regions(const Json& record) {
     const std::string path = region["path"];
     lines.push_back(std::string(2 * std::ranges::count(path, '/'), ' ') + path.substr(path.rfind('/') + 1));
   }
+  for (Json& region : regions) {
+    // The busiest rank may have no part in a region, such as a coarse level that others have gathered.
+    if (region.contains("seconds") && region["seconds"]["median"] == 0)
+      region["seconds"]["median"] = region["seconds"]["over_ranks"]["max"];
+  }
   const auto widest = [](const auto& texts) {
     return std::ranges::max(texts, {}, &std::string::size).size();
   };

@@ -43,7 +43,9 @@ Run parse_run(const Json& record, const Machine& machine) {
     if (entry == run.regions.end()) entry = run.regions.insert(entry, {.path = name});
     entry->counted += parse_work(region.at("counted"));
     Observation& sum = entry->observation;
-    std::ranges::transform(sum.demands, price(model, machine, run.layout), sum.demands.begin(), std::plus{});
+    const Demands demands = price(model, machine, run.layout);
+    if (name != model.path) entry->parts[model.path] = seconds(demands);
+    std::ranges::transform(sum.demands, demands, sum.demands.begin(), std::plus{});
     sum.seconds += region.at("seconds").at("median").get<double>();
   }
   return run;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@ struct FittedRegion {
   std::string path;
   Observation observation;
   Work counted;
+  std::map<std::string, double> parts;  ///< Of a sum: the time of each from the machine alone, by path.
 };
 
 /// What fitting needs of a record.

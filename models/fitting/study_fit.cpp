@@ -40,7 +40,8 @@ std::set<Key> keys_of(const Runs& runs, Key (*key_of)(const Run*)) {
 Model fit_model(const Runs& runs) {
   std::map<std::string, std::vector<Observation>> observations;
   for (const Run* run : runs) {
-    for (const auto& [path, observation, counted] : run->regions) observations[path].push_back(observation);
+    for (const auto& [path, observation, counted, parts] : run->regions)
+      observations[path].push_back(observation);
   }
   Model model;
   for (const auto& [path, of_region] : observations) model[path] = fit_region(of_region);
@@ -50,7 +51,7 @@ Model fit_model(const Runs& runs) {
 /// Writes each region's time under `name`, and their sum. A region that the model has never seen stays ideal.
 void add_prediction(Json& described, const char* name, const Run& run, const Model& model) {
   double total = 0;
-  for (const auto& [path, observation, counted] : run.regions) {
+  for (const auto& [path, observation, counted, parts] : run.regions) {
     const auto fit = model.find(path);
     const double time =
         seconds(observation.demands, fit == model.end() ? ideal_factors : fit->second.factors);
@@ -68,8 +69,9 @@ Json describe_run(const Run& run) {
                  {"measured", run.seconds}};
   if (!run.excluded.empty()) described["excluded"] = run.excluded;
   described["regions"] = Json::object();
-  for (const auto& [path, observation, counted] : run.regions) {
+  for (const auto& [path, observation, counted, parts] : run.regions) {
     described["regions"][path] = {{"counted", describe(counted)}, {"measured", observation.seconds}};
+    for (const auto& [part, time] : parts) described["parts"][part]["machine"] = time;
   }
   add_prediction(described, "machine", run, {});
   return described;
@@ -157,7 +159,7 @@ Json fit_app(const Machine& machine, const Runs& all) {
   app["errors"] = describe_errors(runs, Json::json_pointer());
   app["regions"] = Json::object();
   for (const Run* run : usable) {
-    for (const auto& [path, observation, counted] : run->regions) {
+    for (const auto& [path, observation, counted, parts] : run->regions) {
       if (app["regions"].contains(path) || !model.contains(path)) continue;
       app["regions"][path] = {{"parameters", describe_parameters(model[path])},
                               {"errors", describe_errors(runs, Json::json_pointer("/regions") / path)}};

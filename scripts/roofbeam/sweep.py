@@ -1,6 +1,7 @@
 """Runs a study into a folder, skipping the runs that already have a record there."""
 
 import fcntl
+import os
 import shlex
 import subprocess
 import sys
@@ -27,8 +28,10 @@ def check(study: Study, run: Run) -> None:
         f"--ranks={run.ranks}",
         f"--threads={run.threads}",
     ]
+    # In a shell that srun started, these would make the dry run take itself for a rank of that job.
+    alone = {name: value for name, value in os.environ.items() if name not in ("PMI_RANK", "PMIX_RANK")}
     try:
-        checked_output(command, study.folder)
+        checked_output(command, study.folder, alone)
     except InputError as error:
         raise InputError(f"series {run.series}: {error}") from error
 
