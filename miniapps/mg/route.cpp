@@ -49,7 +49,7 @@ Overlaps overlaps_along(const models::RouteAxis& axis, Index me, bool sending) {
     for (Index shift = -round_up(std::max<Index>(0, -wanted.begin), axis.cells); shift < wanted.end;
          shift += axis.cells) {
       const Range common{std::max(wanted.begin, held.begin + shift), std::min(wanted.end, held.end + shift)};
-      if (common.size() > 0) overlaps.push_back({{common.begin - shift, common.end - shift}, common});
+      if (common.begin < common.end) overlaps.push_back({{common.begin - shift, common.end - shift}, common});
     }
     if (!overlaps.empty()) all.emplace_back(peer, std::move(overlaps));
   }

@@ -24,7 +24,7 @@ void run_tile(std::span<const Stage> stages, const Trapezoid& shape, Range front
                         shape.planes.end + shape.end_slope * lag};
     const Range x = common_part(common_part(stage.x, allowed), {fronts.begin - lag, fronts.end - lag});
     const Range y = common_part(stage.y, {rows.begin - lag, rows.end - lag});
-    for (Index plane = x.begin; plane < x.end && y.size() > 0; ++plane) stage.run({plane, y}, state);
+    for (Index plane = x.begin; plane < x.end && y.begin < y.end; ++plane) stage.run({plane, y}, state);
   }
 }
 
@@ -67,7 +67,7 @@ void run_in_turn(std::span<const Stage> stages, Index strip_rows, const Worker& 
       for (Index plane = mine.begin / height; plane * height < mine.end; ++plane) {
         const Range rows = common_part({first, std::min(height, first + strip_rows)},
                                        {mine.begin - plane * height, mine.end - plane * height});
-        if (rows.size() > 0)
+        if (rows.begin < rows.end)
           stage.run({stage.x.begin + plane, {stage.y.begin + rows.begin, stage.y.begin + rows.end}}, state);
       }
     }
