@@ -56,7 +56,7 @@ Index fair_thread_count(const Communicator& node, const std::vector<CoreSet>& th
 
 bool must_share_cores(std::vector<CoreSet> threads) {
   // Bindings nest (core, cache, socket, node), so serving the choosiest first finds a way if there is one.
-  std::ranges::stable_sort(threads, {}, &CoreSet::size);
+  std::ranges::sort(threads, {}, &CoreSet::size);
   std::set<int> taken;
   return !std::ranges::all_of(threads, [&](const CoreSet& cores) {
     return std::ranges::any_of(cores, [&](int core) { return taken.insert(core).second; });
