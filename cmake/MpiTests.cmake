@@ -23,8 +23,5 @@ function(roofbeam_add_test name)
              COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${name}>)
     set_tests_properties(${name}_on_${ranks} PROPERTIES
                          ENVIRONMENT "${seeded};${crowded};OMP_NUM_THREADS=2" PROCESSORS ${ranks} TIMEOUT 900)
-    if(ranks GREATER 3)
-      set_tests_properties(${name}_on_${ranks} PROPERTIES LABELS crowded)
-    endif()
   endforeach()
 endfunction()

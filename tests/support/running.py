@@ -14,13 +14,10 @@ needs_open_mpi = pytest.mark.skipif(not is_open_mpi(os.environ["ROOFBEAM_MPIRUN"
 needs_two_cores = pytest.mark.skipif(local_cores() < 2, reason="needs two cores")
 
 
-def rank_counts(*counts):
-    """More than three ranks are marked, since MPICH spins when they outnumber the cores."""
-    return [pytest.param(count, marks=[pytest.mark.crowded] if count > 3 else []) for count in counts]
-
-
 def run(app, *arguments, ranks=None, threads=1, launcher_arguments=(), **options):
     """Without ranks, there is no launcher."""
+    if (ranks or 1) > int(os.environ.get("ROOFBEAM_MOST_RANKS", "12")):
+        pytest.skip("too many ranks for this build")
     launcher = Launcher(arguments=launcher_arguments)
     command = [program(app), *map(str, arguments)]
     return subprocess.run(

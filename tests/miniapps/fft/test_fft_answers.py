@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from support.poisson import BOUNDARIES, assert_close, centres, random_rhs, reference_solution, solve
-from support.running import assert_refused, rank_counts, record_of, run
+from support.running import assert_refused, record_of, run
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-@pytest.mark.parametrize("ranks", rank_counts(1, 2, 3, 6, 7))
+@pytest.mark.parametrize("ranks", [1, 2, 3, 6, 7])
 @pytest.mark.parametrize("bc", BOUNDARIES[:4])
 def test_random_field_matches_scipy(bc, ranks, threads):
     f = random_rhs((30, 19, 28), bc)
@@ -76,7 +76,6 @@ def test_periodic_box_reports_the_mean_that_it_subtracts():
     assert abs(u.mean()) < 1e-16
 
 
-@pytest.mark.crowded
 def test_odd_prime_and_indivisible_sizes():
     x, y, z = centres(21, 22, 97)
     f = np.cos(2 * np.pi * (10 * x + 11 * y + 48 * z))
@@ -93,7 +92,6 @@ def test_nyquist_counts_once():
     assert_close(solve("fft", f)[0], f / (36 * np.pi**2), 1e-13)
 
 
-@pytest.mark.crowded
 @pytest.mark.parametrize("grid", ["7,1", "1,7"])
 def test_ranks_without_data(grid):
     f = random_rhs((4, 4, 4), "periodic")

@@ -12,10 +12,10 @@ from support.poisson import (
     reference_solution,
     solve,
 )
-from support.running import assert_refused, rank_counts, run
+from support.running import assert_refused, run
 
 
-@pytest.mark.parametrize("ranks", rank_counts(1, 2, 3, 8, 12))
+@pytest.mark.parametrize("ranks", [1, 2, 3, 8, 12])
 @pytest.mark.parametrize("bc", BOUNDARIES[:4])
 def test_random_field_matches_the_fft_solver(bc, ranks):
     f = random_rhs((48, 37, 50), bc)
@@ -99,7 +99,6 @@ def test_stretched_cells():
     assert record["result"]["cycles"] <= 12
 
 
-@pytest.mark.crowded
 @pytest.mark.parametrize("shape", [(4, 4, 4), (1, 1, 1)])
 def test_ranks_without_data(shape):
     f = random_rhs(shape, "dirichlet")

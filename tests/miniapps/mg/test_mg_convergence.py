@@ -25,7 +25,6 @@ def test_dirichlet_cubes_take_at_most_eight_cycles(cells, smooth):
     )
 
 
-@pytest.mark.crowded
 @pytest.mark.parametrize("options", ["", "--coarse-ranks naive", "--passes separate"])
 def test_the_course_of_a_solve_does_not_depend_on_the_ranks(options):
     alone = record_of("mg", "--size", 70, *ONCE)["result"]["residuals"]
