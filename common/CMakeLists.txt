@@ -4,6 +4,8 @@ add_library(roofbeam_base STATIC
   io/files.cpp
   io/json_file.cpp
   io/npy_header.cpp
+  io/table_fields.cpp
+  io/text_table.cpp
   measure/statistics.cpp
   poisson/problem.cpp
   simd/instruction_set.cpp)
@@ -21,6 +23,7 @@ add_library(roofbeam_common STATIC
   app/run_options.cpp
   app/table.cpp
   io/npy_field.cpp
+  io/row_file.cpp
   measure/clock.cpp
   measure/counter_choice.cpp
   measure/profiler.cpp

@@ -1,5 +1,8 @@
 add_library(roofbeam_models STATIC
   fft.cpp
+  fmm.cpp
+  fmm_census.cpp
+  fmm_method.cpp
   grid_sums.cpp
   machine.cpp
   multigrid.cpp

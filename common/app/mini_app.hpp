@@ -17,6 +17,11 @@
 
 namespace roofbeam {
 
+template <class Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
 struct Resources {
   Index ranks = 1;
   int threads = 1;
@@ -63,6 +68,8 @@ class Job {
 
   /// One repeat. It solves the same problem every time.
   virtual void run() = 0;
+  /// After the first repeat: whether it has made the job change its settings. The repeats then start again.
+  virtual bool adapts() { return false; }
   /// Whether the repeat just made has shown that more would be wasted.
   virtual bool has_failed() { return false; }
   virtual Verification verify() = 0;
@@ -70,8 +77,8 @@ class Job {
   virtual Json result() = 0;
   /// Called only for a verified result.
   virtual void write_outputs() = 0;
-  /// Where the plan had to assume something, such as a number of cycles: the model with what came true.
-  virtual std::optional<std::vector<models::RegionModel>> model_as_run() const { return std::nullopt; }
+  /// Where the plan had to assume something, such as a number of cycles: corrects it by what came true.
+  virtual void revise(Forecast& /*forecast*/) const {}
 };
 
 class MiniApp {

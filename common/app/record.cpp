@@ -53,6 +53,7 @@ Json describe_region(const RunPlan& plan, const RegionSummary& region,
   described["seconds"]["over_ranks"] = describe(region.over_ranks);
   if (region.over_threads) described["seconds"]["over_threads"] = describe(*region.over_threads);
   described["counted"] = models::describe(region.work);
+  described["flop_imbalance"] = region.flop_imbalance;
   if (Json model = describe_model(plan, region.path); !model.is_null())
     described["modelled"] = std::move(model);
   for (std::size_t i = 0; region.events && i < events.size(); ++i)

@@ -71,17 +71,22 @@ void require_as_launched(const RunOptions& options, const models::Layout& layout
   require("ranks-per-node", options.ranks_per_node, layout.ranks_per_node);
 }
 
+std::vector<RegionSample> run_once(Job& job, const Context& context) {
+  context.profiler.take();  // What the checks between repeats cost is no part of the job.
+  context.world.barrier();
+  {
+    const Region region(context.profiler, models::job_region);
+    job.run();
+  }
+  return context.profiler.take();
+}
+
 Repeats repeat_job(Job& job, const Context& context, const RunOptions& options) {
   Repeats repeats;
   for (Index repeat = -options.warmup; repeat < options.repeat; ++repeat) {
-    context.world.barrier();
-    {
-      const Region region(context.profiler, models::job_region);
-      job.run();
-    }
-    auto samples = context.profiler.take();
+    auto samples = run_once(job, context);
+    while (repeat == -options.warmup && job.adapts()) samples = run_once(job, context);
     const bool failed = job.has_failed();
-    context.profiler.take();  // What that check cost is no part of the job.
     if (repeat >= 0 || failed) repeats.push_back(std::move(samples));
     if (failed) break;
   }
@@ -101,7 +106,8 @@ void measure(MiniApp& app, const Context& context, RunPlan& plan, Measurement& m
   std::vector<RegionSample> outside = profiler.take();
 
   const Repeats repeats = repeat_job(*job, context, plan.options);
-  if (auto model = job->model_as_run()) plan.forecast.regions = std::move(*model);
+  job->revise(plan.forecast);
+  profiler.take();
 
   measurement.verification = in_region(profiler, "verify", [&] { return job->verify(); });
   measurement.result = job->result();

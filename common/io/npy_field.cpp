@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <optional>
 #include <system_error>
 #include <tuple>
@@ -68,7 +69,7 @@ class BoxFile {
       std::array<int, 3> part{};
       std::array<int, 3> start{};
       for (int axis = 0; axis < 3; ++axis) {
-        whole[axis] = to_int(header.shape[axis]);
+        whole[axis] = axis < std::ssize(header.shape) ? to_int(header.shape[axis]) : 1;
         part[axis] = to_int(box[axis].size());
         start[axis] = to_int(box[axis].begin);
       }
@@ -164,7 +165,7 @@ std::string format_position(const Box& box, Index n) {
                      box[2].begin + n % box[2].size());
 }
 
-void read_field(const Communicator& world, const std::filesystem::path& path, const NpyHeader& header,
+void read_box(const Communicator& world, const std::filesystem::path& path, const NpyHeader& header,
                 const Box& box, std::span<double> values) {
   BoxFile<InputError> file(world, path, MPI_MODE_RDONLY, fmt::format("cannot read '{}': ", path.string()));
   file.view(header, box);
@@ -179,16 +180,21 @@ void read_field(const Communicator& world, const std::filesystem::path& path, co
     }
   });
   file.finish();
+}
+
+void read_field(const Communicator& world, const std::filesystem::path& path, const NpyHeader& header,
+                const Box& box, std::span<double> values) {
+  read_box(world, path, header, box, values);
   world.agree([&] { require_finite(path, box, values.first(volume(box))); });
 }
 
-Index field_file_bytes(const Shape& shape) {
-  return std::ssize(format_npy_header({shape.begin(), shape.end()})) + volume(shape) * double_bytes;
+Index npy_file_bytes(const std::vector<Index>& shape) {
+  return std::ssize(format_npy_header(shape)) + std::accumulate(shape.begin(), shape.end(), double_bytes, std::multiplies());
 }
 
-void write_field(const Communicator& world, const std::filesystem::path& path, const Shape& shape,
-                 const Box& box, std::span<const double> values) {
-  NpyHeader header{.shape = {shape.begin(), shape.end()}};
+void write_box(const Communicator& world, const std::filesystem::path& path, const std::vector<Index>& shape,
+               const Box& box, std::span<const double> values) {
+  NpyHeader header{.shape = shape};
   const std::string header_bytes = format_npy_header(header.shape);
   header.data_offset = std::ssize(header_bytes);
 
@@ -197,7 +203,7 @@ void write_field(const Communicator& world, const std::filesystem::path& path, c
   world.on_root([&] {
     output.emplace(path);
     output->append(header_bytes);
-    output->reserve(field_file_bytes(shape));
+    output->reserve(npy_file_bytes(shape));
     draft = output->draft();
   });
   BoxFile<RunError> file(world, world.broadcast(draft), MPI_MODE_WRONLY,

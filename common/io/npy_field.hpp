@@ -1,6 +1,6 @@
 #pragma once
 
-// Three-dimensional `.npy` arrays through MPI-IO. Each rank reads or writes its own box, which may be
+// `.npy` arrays of up to three dimensions through MPI-IO. Each rank reads or writes its own box, which may be
 // empty, and holds it in C order. Reading and writing are collective.
 
 #include <filesystem>
@@ -12,17 +12,25 @@
 
 namespace roofbeam {
 
-/// Throws InputError, also for a value that is not finite.
+/// Throws InputError.
+void read_box(const Communicator& world, const std::filesystem::path& path, const NpyHeader& header,
+              const Box& box, std::span<double> values);
+/// The same, and also refuses a value that is not finite.
 void read_field(const Communicator& world, const std::filesystem::path& path, const NpyHeader& header,
                 const Box& box, std::span<double> values);
 
 /// Writes float64, whole or not at all. Throws RunError.
-void write_field(const Communicator& world, const std::filesystem::path& path, const Shape& shape,
-                 const Box& box, std::span<const double> values);
+void write_box(const Communicator& world, const std::filesystem::path& path, const std::vector<Index>& shape,
+               const Box& box, std::span<const double> values);
+inline void write_field(const Communicator& world, const std::filesystem::path& path, const Shape& shape,
+                        const Box& box, std::span<const double> values) {
+  write_box(world, path, {shape.begin(), shape.end()}, box, values);
+}
 
 /// "[x, y, z]" of a box's n-th value, for messages.
 std::string format_position(const Box& box, Index n);
 
-Index field_file_bytes(const Shape& shape);
+Index npy_file_bytes(const std::vector<Index>& shape);
+inline Index field_file_bytes(const Shape& shape) { return npy_file_bytes({shape.begin(), shape.end()}); }
 
 }  // namespace roofbeam

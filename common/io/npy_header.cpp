@@ -107,6 +107,13 @@ void check_length(const NpyHeader& header, Index file_bytes) {
 
 }  // namespace
 
+bool is_npy_file(const std::filesystem::path& path) {
+  require_readable(path);
+  std::string start(magic.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == magic;
+}
+
 NpyHeader read_npy_header(const std::filesystem::path& path) {
   require_readable(path);
   try {

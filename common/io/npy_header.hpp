@@ -17,6 +17,9 @@ struct NpyHeader {
   Index data_offset = 0;
 };
 
+/// Whether the file starts as one does, whatever its name. Throws InputError if it cannot be read.
+bool is_npy_file(const std::filesystem::path& path);
+
 /// Throws InputError for any other file, and for one whose length does not match its header.
 NpyHeader read_npy_header(const std::filesystem::path& path);
 

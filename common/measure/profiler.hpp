@@ -122,6 +122,8 @@ class Region {
   Region& operator=(const Region&) = delete;
   ~Region();
 
+  int threads() const { return profiler_.threads_; }
+
   /// Runs `body(Worker&)` on every thread, timing and counting each apart. `body` must not throw.
   template <class Body>
   void parallel(const Body& body) const {

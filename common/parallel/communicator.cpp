@@ -94,21 +94,29 @@ void Communicator::start_barrier(Requests& requests) const {
   check_mpi(MPI_Ibarrier(handle_, &requests.pending_.emplace_back()), "MPI_Ibarrier");
 }
 
-void Communicator::send(std::span<const double> data, int to, Requests& requests) const {
-  for_each_message(data, [&](std::span<const double> message) {
-    check_mpi(MPI_Isend(message.data(), to_int(message.size()), MPI_DOUBLE, to, data_tag, handle_,
+void Communicator::send(std::span<const std::byte> data, int to, Requests& requests) const {
+  for_each_message(data, [&](std::span<const std::byte> message) {
+    check_mpi(MPI_Isend(message.data(), to_int(message.size()), MPI_BYTE, to, data_tag, handle_,
                         &requests.pending_.emplace_back()),
               "MPI_Isend");
-    if (to != rank_) count(1, std::ssize(message) * double_bytes);
+    if (to != rank_) count(1, std::ssize(message));
   });
 }
 
-void Communicator::receive(std::span<double> data, int from, Requests& requests) const {
-  for_each_message(data, [&](std::span<double> message) {
-    check_mpi(MPI_Irecv(message.data(), to_int(message.size()), MPI_DOUBLE, from, data_tag, handle_,
+void Communicator::receive(std::span<std::byte> data, int from, Requests& requests) const {
+  for_each_message(data, [&](std::span<std::byte> message) {
+    check_mpi(MPI_Irecv(message.data(), to_int(message.size()), MPI_BYTE, from, data_tag, handle_,
                         &requests.pending_.emplace_back()),
               "MPI_Irecv");
   });
+}
+
+std::vector<Index> Communicator::all_to_all(const std::vector<Index>& for_each_rank) const {
+  std::vector<Index> received(size_);
+  check_mpi(MPI_Alltoall(for_each_rank.data(), 1, MPI_INT64_T, received.data(), 1, MPI_INT64_T, handle_),
+            "MPI_Alltoall");
+  count(size_ - 1, (size_ - 1) * double_bytes);
+  return received;
 }
 
 void Communicator::all_to_all(const double* from, const BufferParts& sent, double* to,
@@ -136,6 +144,13 @@ void Communicator::all_reduce(std::span<double> values, Reduction reduction) con
 
 void Communicator::all_reduce(std::span<Index> values, Reduction reduction) const {
   all_reduce(values.data(), values.size(), MPI_INT64_T, reduction);
+}
+
+Index Communicator::sum_before(Index value) const {
+  Index with_mine = 0;
+  check_mpi(MPI_Scan(&value, &with_mine, 1, MPI_INT64_T, MPI_SUM, handle_), "MPI_Scan");
+  count(1, double_bytes);
+  return with_mine - value;
 }
 
 int Communicator::first_rank_where(bool holds) const {

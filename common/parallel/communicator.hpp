@@ -69,8 +69,16 @@ class Communicator {
   void start_barrier(Requests& requests) const;
 
   /// Messages between two ranks arrive in the order sent. An empty one is neither sent nor received.
-  void send(std::span<const double> data, int to, Requests& requests) const;
-  void receive(std::span<double> data, int from, Requests& requests) const;
+  void send(std::span<const std::byte> data, int to, Requests& requests) const;
+  void receive(std::span<std::byte> data, int from, Requests& requests) const;
+  void send(std::span<const double> data, int to, Requests& requests) const {
+    send(std::as_bytes(data), to, requests);
+  }
+  void receive(std::span<double> data, int from, Requests& requests) const {
+    receive(std::as_writable_bytes(data), from, requests);
+  }
+  /// Gives each rank one number, and returns the number from each.
+  std::vector<Index> all_to_all(const std::vector<Index>& for_each_rank) const;
   void all_to_all(const double* from, const BufferParts& sent, double* to, const BufferParts& received) const;
 
   void all_reduce(std::span<double> values, Reduction reduction) const;
@@ -80,6 +88,8 @@ class Communicator {
     all_reduce(std::span(&value, 1), reduction);
     return value;
   }
+  /// The sum over the ranks before this one.
+  Index sum_before(Index value) const;
   /// The lowest rank on which `holds` is true, or `size()` if there is none.
   int first_rank_where(bool holds) const;
 
@@ -103,5 +113,23 @@ class Communicator {
   int rank_ = 0;
   int size_ = 1;
 };
+
+/// Gives each rank a list, and returns the list from each. Collective.
+template <class Item>
+std::vector<std::vector<Item>> exchange_lists(const Communicator& world,
+                                              const std::vector<std::vector<Item>>& for_each_rank) {
+  std::vector<Index> sizes(world.size());
+  for (int peer = 0; peer < world.size(); ++peer) sizes[peer] = std::ssize(for_each_rank[peer]);
+  sizes = world.all_to_all(sizes);
+  std::vector<std::vector<Item>> received(world.size());
+  Requests requests;
+  for (int peer = 0; peer < world.size(); ++peer) {
+    received[peer].resize(sizes[peer]);
+    world.receive(std::as_writable_bytes(std::span(received[peer])), peer, requests);
+    world.send(std::as_bytes(std::span(for_each_rank[peer])), peer, requests);
+  }
+  requests.wait();
+  return received;
+}
 
 }  // namespace roofbeam

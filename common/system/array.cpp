@@ -6,18 +6,19 @@
 #include <algorithm>
 #include <new>
 
-#include "common/parallel/box.hpp"
-
 namespace roofbeam {
 
-Array::Array(Index size) : size_(size) {
+void* allocate_aligned(Index bytes) {
   constexpr Index huge_page = Index{2} << 20;
-  const Index bytes = std::max<Index>(size, 1) * double_bytes;
   const Index alignment = bytes >= huge_page ? huge_page : cache_line_doubles * double_bytes;
-  data_.reset(static_cast<double*>(std::aligned_alloc(alignment, round_up(bytes, alignment))));
-  if (!data_) throw std::bad_alloc();
+  void* memory = std::aligned_alloc(alignment, round_up(std::max<Index>(bytes, 1), alignment));
+  if (memory == nullptr) throw std::bad_alloc();
   // Only whole huge pages, so that no more becomes resident than was asked for. A refusal costs only speed.
-  if (bytes >= huge_page) madvise(data(), bytes / huge_page * huge_page, MADV_HUGEPAGE);
+  if (bytes >= huge_page) madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+  return memory;
+}
+
+Array::Array(Index size) : data_(static_cast<double*>(allocate_aligned(size * double_bytes))), size_(size) {
 #pragma omp parallel
   {
     const Range mine = share(size, omp_get_num_threads(), omp_get_thread_num());

@@ -4,16 +4,22 @@
 #include <memory>
 #include <span>
 
-#include "common/base/index.hpp"
+#include "common/parallel/box.hpp"
 
 namespace roofbeam {
 
-/// Zeroed doubles on a cache-line boundary. Large arrays ask for huge pages, and each thread first touches
-/// an equal, contiguous part, which places it in that thread's memory.
+struct FreeMemory {
+  void operator()(void* memory) const { std::free(memory); }
+};
+
+/// Untouched memory on a cache-line boundary, in huge pages if it is large. Throws std::bad_alloc.
+void* allocate_aligned(Index bytes);
+
+/// Zeroed doubles. Each thread first touches an equal, contiguous part, which places it in that thread's
+/// memory.
 class Array {
  public:
   Array() = default;
-  /// Throws std::bad_alloc.
   explicit Array(Index size);
 
   double* data() const { return data_.get(); }
@@ -21,11 +27,33 @@ class Array {
   std::span<double> span() const { return {data(), static_cast<std::size_t>(size_)}; }
 
  private:
-  struct Free {
-    void operator()(double* memory) const { std::free(memory); }
-  };
-  std::unique_ptr<double, Free> data_;
+  std::unique_ptr<double, FreeMemory> data_;
   Index size_ = 0;
+};
+
+/// Room for values whose number depends on the data. It keeps its memory, so a repeat allocates nothing.
+template <class Value>
+class Buffer {
+ public:
+  /// Makes room for this many. The values are then undefined.
+  Value* hold(Index size) {
+    if (!data_ || size > capacity_) {
+      data_.reset();
+      data_.reset(static_cast<Value*>(allocate_aligned(size * Index{sizeof(Value)})));
+      capacity_ = size;
+    }
+    return data();
+  }
+
+  Value* data() const { return data_.get(); }
+  Value& operator[](Index i) const { return data()[i]; }
+  std::span<Value> part(Range range) const {
+    return {data() + range.begin, static_cast<std::size_t>(range.size())};
+  }
+
+ private:
+  std::unique_ptr<Value, FreeMemory> data_;
+  Index capacity_ = 0;
 };
 
 }  // namespace roofbeam

@@ -32,11 +32,6 @@ void read_coefficient(const Communicator& world, const Request& request, const B
   }
 }
 
-template <class Value>
-Json or_null(const std::optional<Value>& value) {
-  return value ? Json(*value) : Json();
-}
-
 class SolveJob : public Job {
  public:
   SolveJob(const Request& request, const Plan& plan, const Context& context)
@@ -88,8 +83,8 @@ class SolveJob : public Job {
       write_field(world_, output, request_.field.problem().shape(), solver_.box(), solution_);
   }
 
-  std::optional<std::vector<models::RegionModel>> model_as_run() const override {
-    return model_regions(plan_, progress_.cycles(), progress_.true_residuals);
+  void revise(Forecast& forecast) const override {
+    forecast.regions = model_regions(plan_, progress_.cycles(), progress_.true_residuals);
   }
 
  private:

@@ -1,0 +1,16 @@
+#include "miniapps/fmm/app.hpp"
+
+#include "miniapps/fmm/forecast.hpp"
+#include "miniapps/fmm/sum_job.hpp"
+
+namespace roofbeam::fmm {
+
+Forecast App::plan(const Resources& resources) {
+  request_.resolve();
+  const Settings settings(request_.choices, request_.likely_sources(), request_.is_mutual());
+  return make_forecast(request_, settings, expected_census(request_, settings, resources.ranks), resources);
+}
+
+std::unique_ptr<Job> App::prepare(const Context& context) { return make_sum_job(request_, context); }
+
+}  // namespace roofbeam::fmm

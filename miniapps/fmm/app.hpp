@@ -1,0 +1,22 @@
+#pragma once
+
+#include "common/app/mini_app.hpp"
+#include "miniapps/fmm/request.hpp"
+
+namespace roofbeam::fmm {
+
+class App : public MiniApp {
+ public:
+  std::string name() const override { return "fmm"; }
+  std::string description() const override {
+    return "Sums the potential q/r of charges, and its gradient, by the fast multipole method.";
+  }
+  std::vector<Option> options() override { return request_.options(); }
+  Forecast plan(const Resources& resources) override;
+  std::unique_ptr<Job> prepare(const Context& context) override;
+
+ private:
+  Request request_;
+};
+
+}  // namespace roofbeam::fmm

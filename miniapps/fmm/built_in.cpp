@@ -1,0 +1,47 @@
+#include "miniapps/fmm/built_in.hpp"
+
+#include <cmath>
+#include <numbers>
+
+namespace roofbeam::fmm {
+namespace {
+
+/// The radius within which this share of the cut cluster lies.
+double plummer_radius(double share) {
+  constexpr double cut = 100;
+  const double mass = share * std::pow(1 + 1 / (cut * cut), -1.5);
+  const double root = std::cbrt(mass);
+  return root / std::sqrt(1 - root * root);
+}
+
+}  // namespace
+
+double uniform_at(std::uint64_t counter) {
+  // SplitMix64.
+  std::uint64_t bits = (counter + 1) * 0x9e3779b97f4a7c15;
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+  return static_cast<double>((bits ^ bits >> 31) >> 11) * 0x1p-53;
+}
+
+std::vector<double> built_in_particles(Distribution distribution, double size, Range numbers) {
+  std::vector<double> rows(4 * numbers.size());
+#pragma omp parallel for
+  for (Index i = 0; i < numbers.size(); ++i) {
+    double* row = &rows[4 * i];
+    for (int column = 0; column < 4; ++column) row[column] = uniform_at(4 * (numbers.begin + i) + column);
+    row[3] -= 0.5;
+    if (distribution != Distribution::cube) {
+      const double radius = distribution == Distribution::sphere ? 1 : plummer_radius(row[0]);
+      const double angle = 2 * std::numbers::pi * row[1];
+      const double height = 2 * row[2] - 1;
+      row[0] = radius * std::sqrt(1 - height * height) * std::cos(angle);
+      row[1] = radius * std::sqrt(1 - height * height) * std::sin(angle);
+      row[2] = radius * height;
+    }
+    for (int axis = 0; axis < 3; ++axis) row[axis] *= size;
+  }
+  return rows;
+}
+
+}  // namespace roofbeam::fmm

@@ -1,0 +1,200 @@
+#include "miniapps/fmm/far_field.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "miniapps/fmm/kernels/flop_counts.hpp"
+
+namespace roofbeam::fmm {
+namespace {
+
+constexpr Index leaves_at_once = 64;
+constexpr Index parents_at_once = 12;
+
+}  // namespace
+
+FarField::FarField(const Settings& settings, const Kernels& kernels, const Tree& tree, const PointStore& store, Profiler& profiler)
+    : kernels_(kernels),
+      operators_(settings, kernels),
+      stride_(row_stride(terms())),
+      tree_(tree),
+      store_(store),
+      profiler_(profiler),
+      scratch_(profiler.threads()) {}
+
+void FarField::hold(const Halo& halo) {
+  multipoles_.hold(std::ssize(halo.slots) * stride_);
+  locals_.hold(halo.local_slots * stride_);
+  operators_.translator->reserve(std::ssize(halo.slots), profiler_.threads());
+}
+
+template <class Step>
+void FarField::in_parts(std::string_view name, Index count, Index longest, const Step& step) {
+  const Region region(profiler_, name, Activity::compute);
+  const Index length = std::min(longest, round_up(ceil_div(count, Index{4} * region.threads()), std::min<Index>(8, longest)));
+  if (count == 0) return;
+  region.parallel(count > length ? region.threads() : 1, [&](Worker& worker) {
+#pragma omp for schedule(dynamic) nowait
+    for (Index first = 0; first < count; first += length)
+      step(Range{first, std::min(count, first + length)}, scratch_[worker.index()], worker);
+  });
+}
+
+void FarField::p2m(const std::vector<int>& leaves) {
+  const Recurrence recurrence = operators_.harmonics.recurrence();
+  in_parts("p2m", std::ssize(leaves), leaves_at_once, [&](Range part, Scratch& scratch, Worker& worker) {
+    for (const int number : std::span(leaves).subspan(part.begin, part.size())) {
+      const Node& leaf = tree_.nodes[number];
+      const Points sources = store_.points(source_set, leaf);
+      if (sources.count == 0) continue;
+      kernels_.p2m(sources, frame_of(leaf), recurrence, scratch.rows.hold(widest_vector * terms()), multipole(number));
+      worker.count({sources.count * p2m_flops(recurrence.degree), (4 * sources.count + terms()) * double_bytes});
+    }
+  });
+}
+
+void FarField::mirror(const Node& child, const double* from, double* to, bool add) const {
+  const double* signs = operators_.harmonics.signs(7 - child.octant);
+  const Index count = terms();
+  for (Index i = 0; i < count; ++i) to[i] = signs[i] * from[i] + (add ? to[i] : 0);
+}
+
+void FarField::m2m(const std::vector<int>& level) {
+  in_parts("m2m", std::ssize(level), parents_at_once, [&](Range part, Scratch& scratch, Worker& worker) {
+    double* rows = scratch.rows.hold(8 * parents_at_once * stride_);
+    double* shifted = scratch.results.hold(8 * parents_at_once * stride_);
+    std::array<const Node*, 8 * parents_at_once> children{};
+    Index count = 0;
+    for (const int number : std::span(level).subspan(part.begin, part.size())) {
+      const Node& parent = tree_.nodes[number];
+      if (parent.is_leaf() || !tree_.owns(parent)) continue;
+      std::fill_n(multipole(number), terms(), 0);
+      for (int child = parent.first_child; child < parent.end_of_children(); ++child) {
+        if (tree_.nodes[child].count[source_set] == 0) continue;
+        mirror(tree_.nodes[child], multipole(child), rows + count * stride_, false);
+        children[count++] = &tree_.nodes[child];
+      }
+    }
+    operators_.to_parent.apply(rows, count, shifted);
+    for (Index i = 0; i < count; ++i) mirror(*children[i], shifted + i * stride_, multipole(children[i]->parent), true);
+    worker.count(count * Work{operators_.to_parent.flops_for_a_row(), terms() * double_bytes});
+  });
+}
+
+Index FarField::m2l(const Halo& halo, const Neighbours& neighbours) {
+  Translator& translator = *operators_.translator;
+  in_parts("m2l", std::ssize(halo.slots), most_chunk_boxes, [&](Range slots, Scratch& /*scratch*/, Worker& worker) {
+    worker.count(translator.convert(&multipoles_[slots.begin * stride_], slots, worker.index()));
+  });
+  std::atomic<Index> pairs = 0;
+  in_parts("m2l", halo.own_slots, most_chunk_boxes, [&](Range slots, Scratch& scratch, Worker& worker) {
+    PairBatch& batch = *scratch.batch;
+    batch.targets = slots.size();
+    batch.counts.fill(0);
+    for (int target = 0; target < batch.targets; ++target) {
+      const Node& node = tree_.nodes[halo.slots[slots.begin + target]];
+      if (node.count[target_set] == 0) continue;
+      neighbours.for_each_well_separated(tree_, node, [&](int offset, int source) {
+        batch.pairs[offset][batch.counts[offset]++] = {target, tree_.nodes[source].slot};
+      });
+    }
+    for (const int count : batch.counts) pairs += count;
+    worker.count(translator.translate(batch, &locals_[slots.begin * stride_], worker.index()));
+  });
+  const Node& root = tree_.nodes[0];
+  if (root.faces != 0 && tree_.owns(root) && root.count[source_set] > 0) {
+    const Region region(profiler_, "m2l", Activity::compute);
+    operators_.far_images.apply(multipole(0), 1, local(0));
+    profiler_.count({.flops = operators_.far_images.flops_for_a_row()});
+  }
+  return pairs;
+}
+
+void FarField::l2l(const std::vector<int>& level) {
+  in_parts("l2l", std::ssize(level), parents_at_once, [&](Range part, Scratch& scratch, Worker& worker) {
+    double* rows = scratch.rows.hold(8 * parents_at_once * stride_);
+    double* shifted = scratch.results.hold(8 * parents_at_once * stride_);
+    std::array<int, 8 * parents_at_once> children{};
+    Index count = 0;
+    for (const int number : std::span(level).subspan(part.begin, part.size())) {
+      for (int child = tree_.nodes[number].first_child; child < tree_.nodes[number].end_of_children(); ++child) {
+        if (!tree_.owns(tree_.nodes[child]) || tree_.nodes[child].count[target_set] == 0) continue;
+        mirror(tree_.nodes[child], local(number), rows + count * stride_, false);
+        children[count++] = child;
+      }
+    }
+    operators_.to_child.apply(rows, count, shifted);
+    for (Index i = 0; i < count; ++i) mirror(tree_.nodes[children[i]], shifted + i * stride_, local(children[i]), true);
+    worker.count(count * Work{operators_.to_child.flops_for_a_row(), 2 * terms() * double_bytes});
+  });
+}
+
+void FarField::l2p(const std::vector<int>& leaves) {
+  const Recurrence recurrence = operators_.harmonics.recurrence();
+  in_parts("l2p", std::ssize(leaves), leaves_at_once, [&](Range part, Scratch& scratch, Worker& worker) {
+    for (const int number : std::span(leaves).subspan(part.begin, part.size())) {
+      const Node& leaf = tree_.nodes[number];
+      const Points targets = store_.points(target_set, leaf);
+      if (targets.count == 0) continue;
+      kernels_.l2p(local(number), frame_of(leaf), recurrence, scratch.rows.hold(widest_vector * terms()), targets, store_.sums(leaf));
+      worker.count({targets.count * l2p_flops(recurrence.degree), (11 * targets.count + terms()) * double_bytes});
+    }
+  });
+}
+
+std::array<Points, 2> FarField::around_origin(double side, const Points& points, const Centre& centre, Scratch& scratch) const {
+  const Matrix& unit = operators_.surface;
+  std::array<Points, 2> moved{Points{.count = unit.columns()}, points};
+  double* next = scratch.points.hold(3 * (unit.columns() + points.count) + widest_vector);
+  for (int axis = 0; axis < 3; ++axis) {
+    moved[0].at[axis] = next;
+    next = std::transform(unit[axis], unit[axis] + unit.columns(), next, [&](double x) { return side * x; });
+    moved[1].at[axis] = next;
+    next = std::transform(points.at[axis], points.at[axis] + points.count, next,
+                          [&](double x) { return (x - centre.high[axis]) - centre.low[axis]; });
+  }
+  return moved;
+}
+
+void FarField::p2l(const SourceLists& lists) {
+  const Index surface_points = operators_.surface.columns();
+  const Index stride = row_stride(surface_points);
+  in_parts("p2l", lists.size(), 1, [&](Range part, Scratch& scratch, Worker& worker) {
+    const Node& box = tree_.nodes[lists.target(part.begin)];
+    const double side = tree_.side_of(box);
+    double* field = scratch.results.hold(4 * stride);
+    std::fill_n(field, 4 * stride, 0);
+    for (const Source& source : lists.sources(part.begin)) {
+      const auto [surface, sources] = around_origin(side, store_.points(source_set, tree_.nodes[source.node]),
+                                                    tree_.seen_from_image(box.centre, source.image), scratch);
+      kernels_.sum_exactly(surface, sources, {field, field + stride, field + 2 * stride, field + 3 * stride});
+      worker.count(sources.count * Work{surface_points * one_way_flops, 4 * double_bytes});
+    }
+    for (Index i = 0; i < surface_points; ++i) field[i] *= side;
+    operators_.from_potentials.apply(field, 1, local(lists.target(part.begin)), true);
+    worker.count({.flops = operators_.from_potentials.flops_for_a_row()});
+  });
+}
+
+void FarField::m2p(const SourceLists& lists) {
+  const Index surface_points = operators_.surface.columns();
+  in_parts("m2p", lists.size(), 1, [&](Range part, Scratch& scratch, Worker& worker) {
+    const Node& leaf = tree_.nodes[lists.target(part.begin)];
+    const std::span<const Source> sources = lists.sources(part.begin);
+    double* rows = scratch.rows.hold(std::ssize(sources) * stride_);
+    for (Index i = 0; i < std::ssize(sources); ++i) std::copy_n(multipole(sources[i].node), terms(), rows + i * stride_);
+    double* charges = scratch.results.hold(std::ssize(sources) * row_stride(surface_points));
+    operators_.to_charges.apply(rows, std::ssize(sources), charges);
+    for (const Source& source : sources) {
+      const Node& box = tree_.nodes[source.node];
+      // The image is the source's, so the target's lies the other way.
+      auto [surface, targets] = around_origin(tree_.side_of(box), store_.points(target_set, leaf),
+                                              tree_.seen_from_image(box.centre, 26 - source.image), scratch);
+      surface.charge = std::exchange(charges, charges + row_stride(surface_points));
+      kernels_.sum_exactly(targets, surface, store_.sums(leaf));
+      worker.count({operators_.to_charges.flops_for_a_row() + targets.count * surface_points * one_way_flops, terms() * double_bytes});
+    }
+  });
+}
+
+}  // namespace roofbeam::fmm

@@ -1,0 +1,56 @@
+#pragma once
+
+// The passes over the expansions. Each is a region of its own, and none communicates.
+
+#include "miniapps/fmm/exchange/halo.hpp"
+#include "miniapps/fmm/operators/operators.hpp"
+#include "miniapps/fmm/point_store.hpp"
+
+namespace roofbeam::fmm {
+
+class FarField {
+ public:
+  FarField(const Settings& settings, const Kernels& kernels, const Tree& tree, const PointStore& store, Profiler& profiler);
+
+  Index terms() const { return operators_.harmonics.terms(); }
+  void hold(const Halo& halo);
+  double* multipole(int node) const { return &multipoles_[tree_.nodes[node].slot * stride_]; }
+  double* local(int node) const { return &locals_[tree_.nodes[node].slot * stride_]; }
+
+  void p2m(const std::vector<int>& leaves);
+  /// `level` holds nodes of one level, as `Tree::levels` gives them. They are the parents.
+  void m2m(const std::vector<int>& level);
+  /// Sets the local expansion of each node that this rank owns. Returns the number of pairs.
+  Index m2l(const Halo& halo, const Neighbours& neighbours);
+  void p2l(const SourceLists& lists);
+  void l2l(const std::vector<int>& level);
+  void l2p(const std::vector<int>& leaves);
+  void m2p(const SourceLists& lists);
+
+ private:
+  struct Scratch {
+    Buffer<double> rows, results, points;
+    std::unique_ptr<PairBatch> batch = std::make_unique<PairBatch>();
+  };
+
+  /// Calls `step(part, scratch, worker)` for parts of up to `longest` of `count` items, on any thread.
+  template <class Step>
+  void in_parts(std::string_view name, Index count, Index longest, const Step& step);
+  Frame frame_of(const Node& node) const { return {node.centre, 1 / tree_.side_of(node)}; }
+  /// Copies or adds a row, mirrored between the positive octant and the child's.
+  void mirror(const Node& child, const double* from, double* to, bool add) const;
+  /// The surface of a box of this side around the origin, and these points relative to `centre`.
+  std::array<Points, 2> around_origin(double side, const Points& points, const Centre& centre, Scratch& scratch) const;
+
+  Kernels kernels_;
+  Operators operators_;
+  Index stride_;
+  const Tree& tree_;
+  const PointStore& store_;
+  Profiler& profiler_;
+  Buffer<double> multipoles_;
+  Buffer<double> locals_;
+  std::vector<Scratch> scratch_;
+};
+
+}  // namespace roofbeam::fmm

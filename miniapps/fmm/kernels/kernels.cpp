@@ -1,0 +1,20 @@
+#include "miniapps/fmm/kernels/expansions.hpp"
+#include "miniapps/fmm/kernels/pairs.hpp"
+#include "miniapps/fmm/kernels/products.hpp"
+
+ROOFBEAM_BEGIN_TARGET
+namespace roofbeam::fmm::ROOFBEAM_TARGET {
+
+Kernels kernels() {
+  return {.pairs = {Pairs<Arithmetic::single>::kernels(), Pairs<Arithmetic::short_double>::kernels(),
+                    Pairs<Arithmetic::full_double>::kernels()},
+          .sum_exactly = sum_exactly,
+          .p2m = p2m,
+          .l2p = l2p,
+          .single_products = Products<float>::kernels(),
+          .double_products = Products<double>::kernels(),
+          .multiply_spectra = multiply_spectra};
+}
+
+}  // namespace roofbeam::fmm::ROOFBEAM_TARGET
+ROOFBEAM_END_TARGET

@@ -1,0 +1,182 @@
+#pragma once
+
+// Sums over pairs of points. A leaf's neighbours are gathered into one long row, so vectors are always full,
+// and a mutual sum finds each distance once for both points.
+//
+// Floats alone would lose the distance between close points. So coordinates are 32-bit integers, whose
+// differences are exact, and the rare pairs that even these cannot resolve are left to the caller.
+
+#include <algorithm>
+#include <bit>
+
+#include "miniapps/fmm/kernels/kernels.hpp"
+#include "miniapps/fmm/kernels/lanes.hpp"
+
+ROOFBEAM_BEGIN_TARGET
+namespace roofbeam::fmm::ROOFBEAM_TARGET {
+
+ROOFBEAM_INLINE Doubles in_frame(const Points& points, const Frame& frame, int axis, Index first) {
+  return ((load(points.at[axis] + first) - frame.centre.high[axis]) - frame.centre.low[axis]) * frame.scale;
+}
+
+template <Arithmetic Kind>
+struct Pairs {
+  static constexpr bool single = Kind == Arithmetic::single;
+  using Real = std::conditional_t<single, float, double>;
+  using Coordinate = std::conditional_t<single, std::int32_t, double>;
+  using Reals = Vector<Real>;
+  static constexpr Index lanes = lanes_of<Real>;
+  /// Sources are taken this many at a time, which the first-level cache holds.
+  static constexpr Index most_sources = 20'480 / (8 * sizeof(Real));
+  /// Keeps a charge over the cube of a distance within the range of floats.
+  static constexpr double charge_gain = 0x1p50;
+  static constexpr double inverse_gain = single ? 2 : 1;
+
+  static Coordinate* coordinates(const Tile& tile, int axis) {
+    return reinterpret_cast<Coordinate*>(tile.rows + axis * tile.row_bytes);
+  }
+  static Real* charges(const Tile& tile) { return reinterpret_cast<Real*>(tile.rows + 3 * tile.row_bytes); }
+  static Real* sums(const Tile& tile, int which) {
+    return reinterpret_cast<Real*>(tile.rows + (4 + which) * tile.row_bytes);
+  }
+
+  static void gather(const Points& given, const Frame& given_frame, Tile& tile) {
+    // Copies, which the stores cannot alias.
+    const Points points = given;
+    const Frame frame = given_frame;
+    const Tile to = tile;
+    for (Index i = 0; i < points.count; i += double_lanes) {
+      ROOFBEAM_UNROLL
+      for (int axis = 0; axis < 3; ++axis) {
+        store(coordinates(to, axis) + to.count + i,
+              __builtin_convertvector(in_frame(points, frame, axis, i), Vector<Coordinate, double_lanes>));
+      }
+      const Doubles charge = points.charge == nullptr ? Doubles{} : load(points.charge + i) * charge_gain;
+      store(charges(to) + to.count + i, __builtin_convertvector(charge, Vector<Real, double_lanes>));
+    }
+    tile.count += points.count;
+  }
+
+  /// `inverse_gain` over the root, from an estimate of 12 bits. An estimate of zero gives zero.
+  ROOFBEAM_INLINE static Reals refine(Reals square, Reals estimate) {
+    const Reals root = square * estimate;
+    if constexpr (single) {
+      return estimate * (3 - root * estimate);
+    } else {
+      const Reals miss = 1 - root * estimate;
+      Reals series = splat(0.375);
+      if constexpr (Kind == Arithmetic::full_double) series += miss * (0.3125 + miss * 0.2734375);
+      return estimate + (estimate * miss) * (0.5 + miss * series);
+    }
+  }
+
+  struct Close {
+    Index first;
+    unsigned lanes;
+  };
+
+  /// One target against some sources. Returns the end of the close pairs that it noted.
+  template <bool Mutual>
+  ROOFBEAM_INLINE static Close* sum_row(const Tile targets, Index target, const Tile sources, Range part, Reals limit,
+                                        Close* close) {
+    std::array<Vector<Coordinate>, 3> at{};
+    ROOFBEAM_UNROLL
+    for (int axis = 0; axis < 3; ++axis) at[axis] = splat(coordinates(targets, axis)[target]);
+    const Reals own_charge = splat(charges(targets)[target]);
+    std::array<Reals, 4> total{};
+    for (Index j = part.begin; j < part.end; j += lanes) {
+      std::array<Reals, 3> apart{};
+      ROOFBEAM_UNROLL
+      for (int axis = 0; axis < 3; ++axis)
+        apart[axis] = __builtin_convertvector(load(coordinates(sources, axis) + j) - at[axis], Reals);
+      const Reals square = apart[0] * apart[0] + apart[1] * apart[1] + apart[2] * apart[2];
+      Reals estimate = estimate_rsqrt(square);
+      if (const unsigned near = lanes_below(square, limit); near != 0) [[unlikely]] {
+        *close++ = {j, near};
+        estimate = square < limit ? Reals{} : estimate;
+      }
+      const Reals inverse = refine(square, estimate);
+      const Reals cube = inverse * inverse * inverse;
+      const Reals charge = load(charges(sources) + j);
+      const Reals pull = charge * cube;
+      total[0] += charge * inverse;
+      ROOFBEAM_UNROLL
+      for (int axis = 0; axis < 3; ++axis) total[1 + axis] += pull * apart[axis];
+      if constexpr (Mutual) {
+        const Reals push = own_charge * cube;
+        store(sums(sources, 0) + j, load(sums(sources, 0) + j) + own_charge * inverse);
+        ROOFBEAM_UNROLL
+        for (int axis = 0; axis < 3; ++axis)
+          store(sums(sources, 1 + axis) + j, load(sums(sources, 1 + axis) + j) - push * apart[axis]);
+      }
+    }
+    ROOFBEAM_UNROLL
+    for (int which = 0; which < 4; ++which) sums(targets, which)[target] += sum_of_lanes<Real>(total[which]);
+    return close;
+  }
+
+  template <bool Mutual>
+  static void sum_part(const Tile& targets, const Tile& sources, Range part, double closest, ClosePairs& close) {
+    std::array<Close, most_sources / lanes> noted;
+    const Reals limit = splat(static_cast<Real>(closest * closest));
+    for (int which = 0; Mutual && which < 4; ++which) std::fill_n(sums(sources, which) + part.begin, part.size(), 0);
+    for (Index target = 0; target < targets.count; ++target) {
+      const Close* end = sum_row<Mutual>(targets, target, sources, part, limit, noted.data());
+      for (const Close* each = noted.data(); each != end; ++each) {
+        for (unsigned bits = each->lanes; bits != 0; bits &= bits - 1) {
+          const Index source = each->first + std::countr_zero(bits);
+          if (source < sources.count) close.add(target, source);
+        }
+      }
+    }
+  }
+
+  static void sum(const Tile& targets, const Tile& sources, bool mutual, double closest, ClosePairs& close) {
+    // Sources without charge fill the last vector.
+    for (int axis = 0; axis < 3; ++axis)
+      store(coordinates(sources, axis) + sources.count, splat(coordinates(sources, axis)[sources.count - 1]));
+    store(charges(sources) + sources.count, Reals{});
+    for (int which = 0; which < 4; ++which) std::fill_n(sums(targets, which), targets.count, 0);
+    const Index parts = ceil_div(sources.count, most_sources);
+    for (Index part = 0; part < parts; ++part) {
+      const Range range = share_in_grains({0, round_up(sources.count, lanes)}, lanes, parts, part);
+      (mutual ? sum_part<true> : sum_part<false>)(targets, sources, range, closest, close);
+    }
+  }
+
+  static void scatter(const Tile& tile, Range points, double scale, const Sums& to) {
+    const double first = scale / inverse_gain / charge_gain;
+    const double second = first * scale / (inverse_gain * inverse_gain);
+    for (int which = 0; which < 4; ++which) {
+      const Real* __restrict from = sums(tile, which) + points.begin;
+      double* __restrict sum = to[which];
+      const double factor = which == 0 ? first : second;
+      for (Index i = 0; i < points.size(); ++i) sum[i] += factor * from[i];
+    }
+  }
+
+  static PairKernels kernels() { return {gather, sum, scatter}; }
+};
+
+inline void sum_exactly(const Points& targets, const Points& sources, const Sums& sums) {
+  for (Index i = 0; i < targets.count; ++i) {
+    std::array<Doubles, 4> total{};
+    for (Index j = 0; j < sources.count; j += double_lanes) {
+      std::array<Doubles, 3> apart{};
+      ROOFBEAM_UNROLL
+      for (int axis = 0; axis < 3; ++axis)
+        apart[axis] = first_lanes(load(sources.at[axis] + j) - targets.at[axis][i], sources.count - j);
+      const Doubles square = apart[0] * apart[0] + apart[1] * apart[1] + apart[2] * apart[2];
+      const Doubles inverse = square > 0 ? 1 / square_root(square) : Doubles{};
+      const Doubles potential = first_lanes(load(sources.charge + j), sources.count - j) * inverse;
+      total[0] += potential;
+      // In this order, nothing overflows before the result does.
+      ROOFBEAM_UNROLL
+      for (int axis = 0; axis < 3; ++axis) total[1 + axis] += (potential * inverse) * (apart[axis] * inverse);
+    }
+    for (int which = 0; which < 4; ++which) sums[which][i] += sum_of_lanes<double>(total[which]);
+  }
+}
+
+}  // namespace roofbeam::fmm::ROOFBEAM_TARGET
+ROOFBEAM_END_TARGET

@@ -1,0 +1,85 @@
+#include "miniapps/fmm/particles.hpp"
+
+#include <nlohmann/json.hpp>
+#include <numbers>
+#include <numeric>
+
+#include "common/io/npy_field.hpp"
+#include "common/poisson/right_hand_side.hpp"
+
+namespace roofbeam::fmm {
+namespace {
+
+/// Minus the potential of a unit charge on its own images and their background, in a unit cube. It is also
+/// what the sum over cells misses of the integral, to fourth order.
+constexpr double lattice_constant = 2.837297479480619;
+
+}  // namespace
+
+Particles::Particles(const Request& request, const Communicator& world) : request_(request), world_(world) {
+  if (request.source_file) {
+    sources_ = request.source_file->read(world);
+  } else if (request.is_built_in()) {
+    world.agree([&] {
+      sources_ = built_in_particles(request.distribution.value_or(Distribution::cube), request.choices.period.value_or(1),
+                                    share(request.likely_sources(), world.size(), world.rank()));
+    });
+  } else {
+    place_cells();
+  }
+  if (request.target_file) targets_ = request.target_file->read(world);
+  world.agree([&] { results_ = Array(4 * targets().count); });
+  all_sources_ = world.reduced(sources().count, Reduction::sum);
+  all_targets_ = world.reduced(targets().count, Reduction::sum);
+}
+
+Box Particles::slab() const {
+  const Index cells = request_.rhs_header.shape[0];
+  return {share(cells, world_.size(), world_.rank()), {0, cells}, {0, cells}};
+}
+
+void Particles::place_cells() {
+  const Box box = slab();
+  std::vector<double> f;
+  world_.agree([&] {
+    f.resize(volume(box));
+    sources_.resize(4 * f.size());
+  });
+  read_field(world_, request_.rhs, request_.rhs_header, box, f);
+  const Index cells = box[2].size();
+  const auto side = static_cast<double>(cells);
+  rhs_mean_ = world_.reduced(static_cast<double>(std::accumulate(f.begin(), f.end(), 0.0L) / (side * side * side)), Reduction::sum);
+  for (Index i = 0; i < std::ssize(f); ++i) {
+    const std::array cell{box[0].begin + i / cells / cells, i / cells % cells, i % cells};
+    for (int axis = 0; axis < 3; ++axis) sources_[4 * i + axis] = (static_cast<double>(cell[axis]) + 0.5) / side;
+    sources_[4 * i + 3] = (f[i] - rhs_mean_) / (4 * std::numbers::pi * side * side * side);
+  }
+}
+
+std::vector<double> Particles::solution() const {
+  std::vector<double> values(targets().count);
+  for (Index i = 0; i < std::ssize(values); ++i) values[i] = results()[4 * i];
+  if (!request_.length) return values;
+  const auto cells = static_cast<double>(request_.rhs_header.shape[0]);
+  for (Index i = 0; i < std::ssize(values); ++i)
+    values[i] = (values[i] + lattice_constant * cells * *charges()[i]) * *request_.length * *request_.length;
+  return values;
+}
+
+Json Particles::describe_results() const {
+  Json described = poisson::describe_solution(world_, solution(), rhs_mean_);
+  if (request_.rhs.empty()) described.erase("rhs_mean");
+  return described;
+}
+
+void Particles::write_results() const {
+  if (request_.output.empty()) return;
+  if (!request_.rhs.empty()) {
+    write_box(world_, request_.output, request_.rhs_header.shape, slab(), solution());
+    return;
+  }
+  const Index first = world_.sum_before(targets().count);
+  write_box(world_, request_.output, {all_targets_, 4}, {Range{first, first + targets().count}, {0, 4}, {0, 1}}, results());
+}
+
+}  // namespace roofbeam::fmm

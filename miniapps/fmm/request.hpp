@@ -1,0 +1,39 @@
+#pragma once
+
+#include "common/app/command_line.hpp"
+#include "common/io/row_file.hpp"
+#include "miniapps/fmm/built_in.hpp"
+#include "miniapps/fmm/settings.hpp"
+
+namespace roofbeam::fmm {
+
+/// What the options ask for. The sources are built in, a file's rows, or the cells of a right-hand side.
+struct Request {
+  Choices choices;
+  std::optional<Index> particles;
+  std::optional<Distribution> distribution;
+  std::optional<double> length;
+  std::string input;
+  std::string targets;
+  std::string rhs;
+  std::string output;
+
+  /// Set by `resolve`.
+  std::optional<RowFile> source_file;
+  std::optional<RowFile> target_file;
+  NpyHeader rhs_header;
+
+  std::vector<Option> options();
+  /// Opens the files, and refuses options that contradict each other. Throws InputError.
+  void resolve();
+
+  bool is_built_in() const { return input.empty() && rhs.empty(); }
+  bool is_mutual() const { return targets.empty(); }
+  /// Exact, unless they come from a long text.
+  Index likely_sources() const;
+  Index likely_targets() const { return target_file ? target_file->likely_rows() : likely_sources(); }
+  /// Each option's effective value.
+  Json parameters(const Settings& settings, Index sources) const;
+};
+
+}  // namespace roofbeam::fmm

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+
+#include "miniapps/fmm/kernels/kernels.hpp"
+#include "models/fmm.hpp"
+
+namespace roofbeam::fmm {
+
+enum class Precision : std::uint8_t { single_precision, double_precision };
+inline constexpr std::array<std::string_view, 2> precision_names{"single", "double"};
+
+inline constexpr double least_tolerance = 1e-13;
+/// Of a coordinate, a charge and the period.
+inline constexpr double largest_magnitude = 1e100;
+
+/// What the user decides. What is unset follows from the tolerance and the cost model.
+struct Choices {
+  double tolerance = 1e-6;
+  std::optional<double> period;
+  models::M2l m2l = models::M2l::compressed;
+  std::optional<Index> order;
+  std::optional<Index> leaf_size;
+  std::optional<Precision> precision;
+};
+
+struct Settings {
+  /// For about this many points. Throws InputError.
+  Settings(const Choices& choices, Index points, bool is_mutual);
+
+  double tolerance;
+  std::optional<double> period;
+  models::FmmMethod method;
+  Arithmetic arithmetic = Arithmetic::full_double;
+  bool mutual;  ///< The sources are the targets.
+  Index leaf_size = 1;
+
+  bool is_single() const { return arithmetic == Arithmetic::single; }
+  models::FmmKernels modelled() const { return {method, is_single(), mutual}; }
+};
+
+}  // namespace roofbeam::fmm

@@ -1,0 +1,155 @@
+#include "miniapps/fmm/solver.hpp"
+
+#include <fmt/format.h>
+
+#include "common/base/errors.hpp"
+#include "miniapps/fmm/background.hpp"
+#include "miniapps/fmm/exchange/outline.hpp"
+#include "miniapps/fmm/near_field.hpp"
+#include "miniapps/fmm/tree/census.hpp"
+#include "miniapps/fmm/tree/partition.hpp"
+
+namespace roofbeam::fmm {
+namespace {
+
+using RowOf = double* (FarField::*)(int) const;
+
+auto packing(const FarField& far, RowOf row) {
+  return [&far, row](int node, std::span<double> values) { std::copy_n((far.*row)(node), values.size(), values.begin()); };
+}
+
+auto unpacking(const FarField& far, RowOf row) {
+  return [&far, row](int node, std::span<const double> values) { std::ranges::copy(values, (far.*row)(node)); };
+}
+
+}  // namespace
+
+Solver::Solver(const Settings& settings, const Communicator& world, Profiler& profiler, const Kernels& kernels)
+    : settings_(settings),
+      world_(world),
+      profiler_(profiler),
+      kernels_(kernels),
+      over_ranks_{[&world](std::span<Index> values) { world.all_reduce(values, Reduction::sum); },
+                  [&world](std::span<double> values) { world.all_reduce(values, Reduction::max); }},
+      migrations_{Migration(world, profiler), Migration(world, profiler)},
+      store_(tree_),
+      far_(settings, kernels, tree_, store_, profiler),
+      source_courier_(world, profiler, "p2p_halo"),
+      multipole_courier_(world, profiler, "m2l_halo"),
+      global_courier_(world, profiler, "global_tree") {}
+
+void Solver::build(const Strided& points) { build_sets(std::array{points}); }
+void Solver::build(const Strided& sources, const Strided& targets) { build_sets(std::array{sources, targets}); }
+
+void Solver::build_sets(std::span<const Strided> points) {
+  if (settings_.mutual != (points.size() == 1)) throw std::invalid_argument("the settings are for other targets");
+  const Region whole(profiler_, "tree");
+  given_ = {points.front().count, points.back().count};
+  const std::span sets = std::span(records_).first(points.size());
+  plant_root(tree_, points, sets, settings_, over_ranks_, Region(profiler_, "root", Activity::compute));
+  if (world_.size() > 1) partition(sets);
+  const int global_nodes = to_int(tree_.nodes.size());
+  sorter_.grow(tree_, sets, settings_.leaf_size, {}, Region(profiler_, "sort", Activity::compute));
+  find_neighbours();
+  if (world_.size() > 1) {
+    {
+      const Region region(profiler_, "halo_plan", Activity::wait);
+      exchange_outlines(world_, tree_, levels_, neighbours_, global_nodes);
+    }
+    find_neighbours();
+  }
+  lists_.build(tree_, neighbours_, settings_.mutual, models::FmmCosts(settings_.modelled()).direct_limit,
+               Region(profiler_, "lists", Activity::compute));
+  {
+    const Region region(profiler_, world_.size() > 1 ? "halo_plan" : "lists", Activity::wait);
+    halo_ = plan_halo(world_, tree_, levels_, neighbours_, lists_, sets.front().count, far_.terms());
+  }
+  store_.take_points(sets, halo_.all_sources, lists_.leaves(), Region(profiler_, "sort", Activity::compute));
+  far_.hold(halo_);
+}
+
+void Solver::partition(std::span<Records> sets) {
+  {
+    const Region region(profiler_, "partition", Activity::compute);
+    sorter_.grow(tree_, sets, block_limit(tree_.nodes[0].size(), world_.size(), settings_.leaf_size), over_ranks_, region);
+    neighbours_.find(tree_, tree_.levels(), region);
+    deal_blocks(tree_, neighbours_, settings_, world_.size());
+    tree_.rank = world_.rank();
+  }
+  for (std::size_t set = 0; set < sets.size(); ++set) migrations_[set].move(tree_, static_cast<Set>(set), sets[set]);
+}
+
+void Solver::find_neighbours() {
+  const Region region(profiler_, "lists", Activity::compute);
+  levels_ = tree_.levels();
+  neighbours_.find(tree_, levels_, region);
+}
+
+void Solver::evaluate(const Strided& charges, std::span<double> results) {
+  if (tree_.nodes.empty() || charges.count != given_[source_set] || std::ssize(results) != 4 * given_[target_set])
+    throw std::invalid_argument("the charges and results do not match a tree that was built");
+  const Region whole(profiler_, "evaluate");
+  const double unit = take_charges(charges);
+
+  // Sources travel during the upward pass, and multipoles during P2P.
+  source_courier_.start(halo_.sources, [&](int node, std::span<double> values) { store_.pack(tree_.nodes[node], values); });
+  upward_pass();
+  multipole_courier_.start(halo_.multipoles, packing(far_, &FarField::multipole));
+  source_courier_.finish(halo_.sources, [&](int node, std::span<const double> values) { store_.unpack(tree_.nodes[node], values); });
+  if (settings_.period) add_background(world_, store_, *settings_.period, Region(profiler_, "background", Activity::compute));
+  counts_.pairs = sum_near_field(tree_, lists_.p2p(), store_, settings_, kernels_, Region(profiler_, "p2p", Activity::compute),
+                                 [&] { multipole_courier_.progress(); });
+  multipole_courier_.finish(halo_.multipoles, unpacking(far_, &FarField::multipole));
+
+  counts_.m2l = far_.m2l(halo_, neighbours_);
+  far_.p2l(lists_.p2l());
+  far_.m2p(lists_.m2p());
+  downward_pass();
+  give_results(unit, results);
+}
+
+/// Returns the unit of charge, in which the largest is near 1. That keeps floats in range.
+double Solver::take_charges(const Strided& charges) {
+  const Strided arrived = world_.size() > 1 ? migrations_[source_set].forward(charges) : charges;
+  const Region region(profiler_, "reorder", Activity::pack);
+  const double largest = world_.reduced(store_.take_charges(arrived, region), Reduction::max);
+  if (largest > largest_magnitude) throw InputError(fmt::format("a charge is not a number, or beyond {:g}", largest_magnitude));
+  const double unit = largest > 0 ? std::ldexp(1.0, std::ilogb(largest)) : 1;
+  store_.begin_sums(unit, region);
+  return unit;
+}
+
+void Solver::upward_pass() {
+  far_.p2m(lists_.leaves());
+  for (Index level = std::ssize(levels_) - 1; level >= 0; --level) {
+    global_courier_.start(halo_.upward[level], packing(far_, &FarField::multipole));
+    global_courier_.finish(halo_.upward[level], unpacking(far_, &FarField::multipole));
+    if (level + 1 < std::ssize(levels_)) far_.m2m(levels_[level]);
+  }
+}
+
+void Solver::downward_pass() {
+  for (Index level = 0; level < std::ssize(levels_); ++level) {
+    global_courier_.start(halo_.downward[level], packing(far_, &FarField::local));
+    global_courier_.finish(halo_.downward[level], unpacking(far_, &FarField::local));
+    if (level + 1 < std::ssize(levels_)) far_.l2l(levels_[level]);
+  }
+  far_.l2p(lists_.leaves());
+}
+
+void Solver::give_results(double unit, std::span<double> results) {
+  if (world_.size() == 1) {
+    store_.give_results(unit, results.data(), Region(profiler_, "reorder", Activity::pack));
+    return;
+  }
+  // The records have done their work, and are as large as rows of results.
+  static_assert(sizeof(Record) == 4 * double_bytes);
+  auto* arrived = reinterpret_cast<double*>(records_[0].sorted.hold(store_.count(target_set)));
+  auto* room = reinterpret_cast<double*>(records_[0].spare.hold(given_[target_set]));
+  store_.give_results(unit, arrived, Region(profiler_, "reorder", Activity::pack));
+  migrations_[settings_.mutual ? source_set : target_set].back(arrived, room, results);
+}
+
+models::FmmCensus Solver::census() const { return take_census(tree_, neighbours_, lists_, settings_.mutual); }
+
+}  // namespace roofbeam::fmm

@@ -1,0 +1,79 @@
+#include "miniapps/fmm/tree/root.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/base/errors.hpp"
+
+namespace roofbeam::fmm {
+namespace {
+
+/// The greatest of x, y and z, then of their negatives, and then 1 if a coordinate was unusable.
+using Bounds = std::array<double, 7>;
+
+Bounds no_bounds() {
+  Bounds bounds{};
+  bounds.fill(-largest_magnitude);
+  return bounds;
+}
+
+Bounds copy_records(const Strided& points, Range part, std::optional<double> period, Record* records) {
+  Bounds bounds = no_bounds();
+  for (Index i = part.begin; i < part.end; ++i) {
+    records[i].origin = i;
+    for (int axis = 0; axis < 3; ++axis) {
+      const double given = points[i][axis];
+      if (!(std::abs(given) <= largest_magnitude)) bounds.back() = 1;
+      const double value = records[i].at[axis] = period ? wrapped(given, *period) : given;
+      bounds[axis] = std::max(bounds[axis], value);
+      bounds[3 + axis] = std::max(bounds[3 + axis], -value);
+    }
+  }
+  return bounds;
+}
+
+/// The points lie in the middle of the leaves that they fill, in the root's lowest corner.
+std::pair<Centre, double> free_root(const Bounds& bounds, Index points, Index leaf_size) {
+  Position extents{};
+  for (int axis = 0; axis < 3; ++axis) extents[axis] = std::max(0.0, bounds[axis] + bounds[3 + axis]);
+  const auto [cells, depth] = models::leaf_grid(extents, static_cast<double>(points), leaf_size);
+  const double longest = std::ranges::max(extents);
+  const double cell = longest > 0 ? longest * (1 + 1e-6) / static_cast<double>(cells) : 1;
+  const double side = std::ldexp(cell, depth);
+  Centre centre;
+  for (int axis = 0; axis < 3; ++axis) {
+    const double filled = (std::floor(extents[axis] / cell) + 1) * cell;
+    centre.high[axis] = -bounds[3 + axis];
+    move_along(centre, axis, (extents[axis] - filled) / 2);
+    move_along(centre, axis, side / 2);
+  }
+  return {centre, side};
+}
+
+}  // namespace
+
+void plant_root(Tree& tree, std::span<const Strided> points, std::span<Records> sets, const Settings& settings,
+                const Reductions& reductions, const Region& region) {
+  Bounds bounds = no_bounds();
+  for (std::size_t set = 0; set < sets.size(); ++set) {
+    sets[set].count = points[set].count;
+    Record* records = sets[set].sorted.hold(points[set].count);
+    region.parallel([&](Worker& worker) {
+      const Range part = worker.share({0, points[set].count});
+      const Bounds mine = copy_records(points[set], part, settings.period, records);
+      worker.count({.bytes = part.size() * 2 * Index{sizeof(Record)}});
+#pragma omp critical
+      std::ranges::transform(bounds, mine, bounds.begin(), [](double a, double b) { return std::max(a, b); });
+    });
+  }
+  reductions.max(bounds);
+  if (bounds.back() > 0) throw InputError(fmt::format("a coordinate is not a number, or beyond {:g}", largest_magnitude));
+  std::array count{sets.front().count, sets.back().count};
+  reductions.sum(count);
+  const auto [centre, side] = settings.period ? std::pair{Centre{}, *settings.period}
+                                              : free_root(bounds, std::ranges::max(count), settings.leaf_size);
+  tree.plant(centre, side, count, settings.period.has_value());
+}
+
+}  // namespace roofbeam::fmm

@@ -1,0 +1,88 @@
+#pragma once
+
+// An adaptive oct-tree, as one rank knows it.
+//   - Every rank holds the same global tree, under the same node numbers. Its leaves are the blocks, which
+//     are dealt to the ranks in Morton order.
+//   - Below its own blocks a rank holds its local trees, and below other blocks only what lies near them.
+//   - A node comes after its parent, and its children follow each other. Empty boxes have no node.
+//   - A box over the blocks of several ranks is shared, and the first of those ranks owns it.
+//
+// An octant has bits 1, 2 and 4 for the upper half along x, y and z. A direction is a number below 27, with a
+// digit for each axis, x the lowest: 0 for down, 1 for neither, and 2 for up.
+
+#include <bit>
+#include <cmath>
+#include <vector>
+
+#include "miniapps/fmm/kernels/kernels.hpp"
+
+namespace roofbeam::fmm {
+
+/// Indexes what a node holds for each set of points. Where the sources are the targets, the two are equal.
+enum Set : std::uint8_t { source_set, target_set };
+
+inline constexpr int no_node = -1;
+inline constexpr int no_direction = 13;
+
+constexpr int step_along(int direction, int axis) { return (axis == 0 ? direction : axis == 1 ? direction / 3 : direction / 9) % 3 - 1; }
+
+struct Node {
+  Centre centre;
+  std::array<Index, 2> count{};  ///< Over all ranks.
+  std::array<Index, 2> first{};  ///< In this rank's arrays, if it has the points.
+  int parent = no_node;
+  int first_child = no_node;
+  int first_rank = 0;
+  int last_rank = 0;
+  int number_on_owner = no_node;
+  int slot = no_node;  ///< Of its expansions.
+  std::int16_t level = 0;
+  std::uint8_t octant = 0;
+  std::uint8_t children = 0;  ///< A bit for each octant.
+  std::uint8_t faces = 0;     ///< Those of a periodic root that it touches: bits 0 to 2 down, and 3 to 5 up.
+  /// A leaf that is too full, but whose points are all at one place. The first stands for them all.
+  bool coincident = false;
+
+  bool is_leaf() const { return children == 0; }
+  bool is_shared() const { return first_rank != last_rank; }
+  Index size() const { return std::max(count[source_set], count[target_set]); }
+  Index distinct(Set set) const { return coincident ? std::min<Index>(1, count[set]) : count[set]; }
+  int end_of_children() const { return first_child + std::popcount(children); }
+  int child(int in_octant) const {
+    if ((children >> in_octant & 1) == 0) return no_node;
+    return first_child + std::popcount(children & ((1U << in_octant) - 1));
+  }
+  /// The periodic image in which the neighbour in this direction lies, as a direction.
+  int image_towards(int direction) const;
+};
+
+/// Exactly, wherever the result has no more digits than two doubles hold.
+void move_along(Centre& centre, int axis, double distance);
+
+struct Tree {
+  std::vector<Node> nodes;
+  double side = 1;
+  int rank = 0;
+
+  /// Leaves only a root, with these counts.
+  void plant(const Centre& centre, double root_side, const std::array<Index, 2>& count, bool periodic);
+  /// Adds a child in a later octant than its others, which must be the last nodes. Returns its number.
+  int add_child(int parent, int octant, const std::array<Index, 2>& count);
+
+  double side_of(const Node& node) const { return std::ldexp(side, -node.level); }
+  bool owns(const Node& node) const { return node.first_rank == rank; }
+  bool has_part_in(const Node& node) const { return node.first_rank <= rank && rank <= node.last_rank; }
+  /// The nodes that this rank has a part in, for each level, in Morton order.
+  std::vector<std::vector<int>> levels() const;
+  /// Calls `visit(number)` for the leaves under a node, in Morton order.
+  template <class Visit>
+  void for_each_leaf(int number, const Visit& visit) const {
+    const Node& node = nodes[number];
+    if (node.is_leaf()) visit(number);
+    for (int child = node.first_child; child < node.end_of_children(); ++child) for_each_leaf(child, visit);
+  }
+  /// A centre moved against an image, so that the image's points lie where they should around it.
+  Centre seen_from_image(Centre centre, int image) const;
+};
+
+}  // namespace roofbeam::fmm

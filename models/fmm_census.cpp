@@ -1,0 +1,88 @@
+#include "models/fmm_census.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace roofbeam::models {
+namespace {
+
+double cubed(double value) { return value * value * value; }
+
+/// Along one axis of a level: the boxes with a box at this offset, whose parents touch.
+double boxes_with_offset(Index boxes, int offset, bool periodic) {
+  const int apart = std::abs(offset);
+  if (periodic) return static_cast<double>(apart == 3 ? boxes / 2 : boxes);
+  const Index lower_boxes = std::max<Index>(0, boxes - apart);
+  return static_cast<double>(apart == 3 ? ceil_div(lower_boxes, 2) : lower_boxes);
+}
+
+}  // namespace
+
+double FmmCensus::m2l_pairs() const { return std::accumulate(m2l.begin(), m2l.end(), 0.0); }
+
+FmmCensus FmmCensus::scaled(double factor) const {
+  FmmCensus all = *this;
+  for (double* count : all.totals()) *count *= factor;
+  for (double& count : all.m2l) count *= factor;
+  return all;
+}
+
+double typical_occupancy(Index leaf_size) { return static_cast<double>(leaf_size) / std::sqrt(8.0); }
+
+LeafGrid leaf_grid(const std::array<double, 3>& extents, double points, Index leaf_size) {
+  const double longest = std::ranges::max(extents);
+  if (longest == 0 || points <= static_cast<double>(leaf_size)) return {};
+  // Flat and thin sets fill one layer of cells.
+  const auto leaves_with = [&](double cells) {
+    double leaves = 1;
+    for (const double extent : extents) leaves *= std::max(1.0, cells * extent / longest);
+    return leaves;
+  };
+  const double wanted = points / typical_occupancy(leaf_size);
+  double fewest = 1;
+  double most = wanted;
+  while (most > 1.0001 * fewest) {
+    const double between = std::sqrt(fewest * most);
+    (leaves_with(between) < wanted ? fewest : most) = between;
+  }
+  LeafGrid grid{std::max<Index>(2, std::llround(fewest))};
+  while (Index{1} << grid.depth < grid.cells) ++grid.depth;
+  return grid;
+}
+
+LeafGrid EvenCube::grid() const {
+  const double points = std::max(sources, targets);
+  if (!periodic) return leaf_grid({1, 1, 1}, points, leaf_size);
+  LeafGrid grid;
+  while (points / cubed(static_cast<double>(grid.cells)) > static_cast<double>(leaf_size)) grid = {2 * grid.cells, grid.depth + 1};
+  return grid;
+}
+
+FmmCensus EvenCube::census() const {
+  const auto [cells, depth] = grid();
+  const auto side = static_cast<double>(cells);
+  FmmCensus census{.sources = sources, .targets = targets, .leaves = cubed(side), .boxes = 1};
+  census.sorted_points = (mutual ? sources : sources + targets) * static_cast<double>(ceil_div(depth, levels_in_a_pass));
+  for (int above = 0; above < depth; ++above) {
+    const Index boxes = ceil_div(cells, Index{1} << above);
+    census.boxes += cubed(static_cast<double>(boxes));
+    for (int index = 0; index < offset_count; ++index) {
+      const BoxOffset offset = offset_at(index);
+      if (!is_well_separated(offset)) continue;
+      census.m2l[index] += boxes_with_offset(boxes, offset[0], periodic) * boxes_with_offset(boxes, offset[1], periodic) *
+                           boxes_with_offset(boxes, offset[2], periodic);
+    }
+  }
+  const double between_two_leaves = sources * targets / (census.leaves * census.leaves);
+  const double touching = cubed(periodic ? 3 * side : 3 * side - 2);
+  census.pairs = touching * between_two_leaves;
+  // Two leaves of one rank share their sums. Each rank is taken to have a cube of leaves.
+  const double block = std::max(1.0, side / std::cbrt(ranks));
+  const double within_ranks = ranks == 1 ? touching : cubed(side / block) * cubed(3 * block - 2);
+  const double shared = mutual ? (within_ranks - census.leaves) / 2 : 0;
+  (mutual ? census.mutual_sums : census.one_way_sums) = (touching - shared) * between_two_leaves;
+  return census;
+}
+
+}  // namespace roofbeam::models
