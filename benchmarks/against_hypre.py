@@ -1,32 +1,11 @@
 """roofbeam-mg beside hypre's PFMG and PCG+PFMG; also one full-multigrid pass, and twice the side."""
 
 import argparse
-import statistics
 
-from roofbeam.files import Json
 from roofbeam.units import with_prefix
-from side_by_side import Peer, compare, record_of
+from side_by_side import Peer, compare, record_of, report_growth
 
 LAYOUTS = [(2, 1), (1, 2)]
-
-
-def seconds_for_each_unknown(record: Json) -> float:
-    return 1 / float(record["job"]["unknowns_per_second"])
-
-
-def report_growth(size: int, rounds: int) -> None:
-    for ranks, threads in LAYOUTS:
-        ratios = []
-        for _ in range(rounds):
-            small = record_of("mg", ranks, threads, [f"--size={size}"])
-            large = record_of("mg", ranks, threads, [f"--size={2 * size}", "--repeat=1", "--warmup=0"])
-            ratios.append(seconds_for_each_unknown(large) / seconds_for_each_unknown(small))
-        print(
-            f"At twice the side on {ranks} x {threads}, "
-            f"an unknown takes {statistics.median(ratios):.2f} times as long "
-            f"(from {min(ratios):.2f} to {max(ratios):.2f})",
-            flush=True,
-        )
 
 
 def main() -> None:
@@ -42,7 +21,7 @@ def main() -> None:
     print(f"Cycles: {records[0]['result']['cycles']}")
     full = record_of("mg", 2, 1, [size, "--method=fmg"])
     print(f"One full-multigrid pass on 2 x 1: {with_prefix(full['job']['seconds']['median'], 's')}")
-    report_growth(arguments.size, arguments.rounds)
+    report_growth("mg", [size], [f"--size={2 * arguments.size}"], LAYOUTS, arguments.rounds)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import json
 import os
 import statistics
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,8 +29,11 @@ def record_of(app: str, ranks: int, threads: int, arguments: list[str]) -> Json:
 
 
 def output_of(benchmark: str, ranks: int, threads: int, arguments: list[str]) -> Json:
-    path = Path(os.environ["ROOFBEAM_BIN"]).parent / "benchmarks" / benchmark
-    output: Json = json.loads(launch(ranks, threads, [str(path), *arguments]))
+    """Of a compiled program or, by its suffix, a script."""
+    words = [str(Path(os.environ["ROOFBEAM_BIN"]).parent / "benchmarks" / benchmark)]
+    if benchmark.endswith(".py"):
+        words = [sys.executable, str(Path(__file__).parent / benchmark)]
+    output: Json = json.loads(launch(ranks, threads, [*words, *arguments]))
     return output
 
 
@@ -66,3 +70,20 @@ def compare(
             flush=True,
         )
     return [records[-1] for records in ours.values()]
+
+
+def report_growth(
+    app: str, small: list[str], large: list[str], layouts: list[tuple[int, int]], rounds: int
+) -> None:
+    """Prints how the time and the memory for each unknown change from one problem to a larger."""
+    for ranks, threads in layouts:
+        ratios = []
+        for _ in range(rounds):
+            records = [record_of(app, ranks, threads, each) for each in (small, [*large, "--repeat=1"])]
+            ratios.append(records[0]["job"]["unknowns_per_second"] / records[1]["job"]["unknowns_per_second"])
+        memory = [each["total_peak_memory_bytes"] / each["layout"]["unknowns"] for each in records]
+        print(
+            f"With {' '.join(large)} on {ranks} x {threads}, an unknown takes {statistics.median(ratios):.2f} times as long "
+            f"(from {min(ratios):.2f} to {max(ratios):.2f}), and {memory[1] / memory[0]:.2f} times the memory",
+            flush=True,
+        )

@@ -17,7 +17,9 @@ constexpr double point_bytes = 32;
 /// A node, its neighbours, and its entries in the lists.
 constexpr double box_bytes = 112 + 2 * 108;
 
-double recurrence_steps(const FmmMethod& method) { return real(Index{method.degree() + 1} * (method.degree() + 2) / 2); }
+double recurrence_steps(const FmmMethod& method) {
+  return real(Index{method.degree() + 1} * (method.degree() + 2) / 2);
+}
 
 /// Each way, between harmonics and what M2L works on.
 double conversion_flops(const FmmMethod& method) {
@@ -35,7 +37,8 @@ double operator_bytes(const FmmKernels& kernels, bool periodic) {
     const BoxOffset offset = offset_at(index);
     if (!is_well_separated(offset)) continue;
     if (method.m2l == M2l::fft) bytes += real(kernels.m2l_box_bytes());
-    if (method.m2l == M2l::compressed && std::ranges::min(offset) >= 0) bytes += real(kernels.m2l_flops(offset)) * (kernels.single ? 2 : 4);
+    if (method.m2l == M2l::compressed && std::ranges::min(offset) >= 0)
+      bytes += real(kernels.m2l_flops(offset)) * (kernels.single ? 2 : 4);
   }
   return bytes;
 }
@@ -56,8 +59,13 @@ struct Amounts {
 class RegionList {
  public:
   explicit RegionList(const FmmSetup& setup)
-      : setup_(setup), census_(setup.census), method_(setup.kernels.method), ranks_(real(setup.ranks)), terms_(real(method_.terms())),
-        points_(census_.sources + (setup.kernels.mutual ? 0 : census_.targets)), halo_(setup.halo()) {}
+      : setup_(setup),
+        census_(setup.census),
+        method_(setup.kernels.method),
+        ranks_(real(setup.ranks)),
+        terms_(real(method_.terms())),
+        points_(census_.sources + (setup.kernels.mutual ? 0 : census_.targets)),
+        halo_(setup.halo()) {}
 
   std::vector<RegionModel> all() {
     add_tree();
@@ -68,8 +76,12 @@ class RegionList {
 
  private:
   RegionModel& add(const std::string& path, const Amounts& total, Index calls = 1) {
-    return regions_.emplace_back(RegionModel{.path = "job/" + path, .calls = calls, .total = total.over(1), .busiest = total.over(ranks_),
-                                             .working_set_bytes = std::llround(3 * point_bytes * points_ / ranks_)});
+    return regions_.emplace_back(
+        RegionModel{.path = "job/" + path,
+                    .calls = calls,
+                    .total = total.over(1),
+                    .busiest = total.over(ranks_),
+                    .working_set_bytes = std::llround(3 * point_bytes * points_ / ranks_)});
   }
 
   void add_tree() {
@@ -78,9 +90,12 @@ class RegionList {
     add("tree/sort", {0, point_bytes * (3 * census_.sorted_points + 2 * points_)}, 2);
     add("tree/lists", {0, box_bytes * census_.boxes}, 3);
     const double moved = setup_.ranks > 1 ? 3 * census_.sources + 9 * census_.targets : 0;
-    add("evaluate/reorder", {0, word * (5 * census_.sources + 13 * census_.targets + moved), reduces, word * reduces}, 2);
+    add("evaluate/reorder",
+        {0, word * (5 * census_.sources + 13 * census_.targets + moved), reduces, word * reduces}, 2);
     if (setup_.periodic) {
-      add("evaluate/background", {18 * census_.sources + 26 * census_.targets, word * (4 * census_.sources + 11 * census_.targets), reduces, 5 * word * reduces});
+      add("evaluate/background",
+          {18 * census_.sources + 26 * census_.targets, word * (4 * census_.sources + 11 * census_.targets),
+           reduces, 5 * word * reduces});
     }
   }
 
@@ -89,9 +104,11 @@ class RegionList {
     const double steps = recurrence_steps(method_);
     const double children = census_.boxes - 1;
     const auto levels = std::llround(std::ceil(std::log2(std::max(1.0, census_.leaves)) / 3));
-    add("evaluate/p2m", {8 * steps * census_.sources, word * (4 * census_.sources + terms_ * census_.leaves)});
+    add("evaluate/p2m",
+        {8 * steps * census_.sources, word * (4 * census_.sources + terms_ * census_.leaves)});
     add("evaluate/m2m", {2 * terms_ * terms_ * children, word * terms_ * children}, levels);
-    add("evaluate/p2p", {mutual_flops * census_.mutual_sums + one_way_flops * census_.one_way_sums, word * (4 * census_.sources + 8 * census_.targets)})
+    add("evaluate/p2p", {mutual_flops * census_.mutual_sums + one_way_flops * census_.one_way_sums,
+                         word * (4 * census_.sources + 8 * census_.targets)})
         .fitted_as = kernels.single ? "job/evaluate/p2p in single precision" : "";
 
     const double converted = 2 * census_.boxes + ranks_ * halo_.multipoles;
@@ -99,16 +116,21 @@ class RegionList {
     for (int index = 0; index < offset_count; ++index) {
       if (census_.m2l[index] > 0) flops += census_.m2l[index] * real(kernels.m2l_flops(offset_at(index)));
     }
-    RegionModel& m2l = add("evaluate/m2l", {flops, converted * (word * terms_ + real(kernels.m2l_box_bytes()))}, 2);
+    RegionModel& m2l =
+        add("evaluate/m2l", {flops, converted * (word * terms_ + real(kernels.m2l_box_bytes()))}, 2);
     if (kernels.has_single_m2l()) m2l.fitted_as = m2l.path + " in single precision";
-    if (method_.m2l != M2l::compressed) m2l.fitted_as = m2l.path + " by " + std::string(m2l_names.at(static_cast<std::size_t>(method_.m2l)));
+    if (method_.m2l != M2l::compressed)
+      m2l.fitted_as = m2l.path + " by " + std::string(m2l_names.at(static_cast<std::size_t>(method_.m2l)));
 
     const double charges = real(method_.equivalent_charges());
-    const Amounts adaptive{charges * (2 * terms_ * census_.adaptive_boxes + one_way_flops * census_.adaptive_points), word * terms_ * census_.adaptive_boxes};
+    const Amounts adaptive{
+        charges * (2 * terms_ * census_.adaptive_boxes + one_way_flops * census_.adaptive_points),
+        word * terms_ * census_.adaptive_boxes};
     add("evaluate/p2l", adaptive);
     add("evaluate/m2p", adaptive);
     add("evaluate/l2l", {2 * terms_ * terms_ * children, 2 * word * terms_ * children}, levels);
-    add("evaluate/l2p", {16 * steps * census_.targets, word * (11 * census_.targets + terms_ * census_.leaves)});
+    add("evaluate/l2p",
+        {16 * steps * census_.targets, word * (11 * census_.targets + terms_ * census_.leaves)});
   }
 
   /// Points start on any rank, whatever their place.
@@ -116,19 +138,35 @@ class RegionList {
     const double others = ranks_ - 1;
     const double sets = setup_.kernels.mutual ? 1 : 2;
     const double leaving = others / ranks_;
-    const double passes = std::ceil(std::log2(std::min(census_.leaves + 1, 64 * ranks_)) / 3 / levels_in_a_pass);
-    const auto to_all = [&](const std::string& path, const Amounts& amounts, Index calls) { add(path, amounts, calls).group_size = setup_.ranks; };
-    to_all("tree/partition", {0, 3 * point_bytes * points_ * passes, sets * passes * ranks_, sets * passes * ranks_ * 512 * word}, 1);
+    const double passes =
+        std::ceil(std::log2(std::min(census_.leaves + 1, 64 * ranks_)) / 3 / levels_in_a_pass);
+    const auto to_all = [&](const std::string& path, const Amounts& amounts, Index calls) {
+      add(path, amounts, calls).group_size = setup_.ranks;
+    };
+    to_all(
+        "tree/partition",
+        {0, 3 * point_bytes * points_ * passes, sets * passes * ranks_, sets * passes * ranks_ * 512 * word},
+        1);
     add("tree/reorder", {0, 2 * (point_bytes + word) * points_});
-    to_all("tree/migrate", {0, 0, 2 * sets * ranks_ * others, sets * word * ranks_ * others + leaving * point_bytes * points_}, 2);
-    to_all("evaluate/migrate", {0, 0, 2 * ranks_ * others, leaving * (word * census_.sources + point_bytes * census_.targets)}, 2);
-    to_all("tree/halo_plan", {0, 0, 2 * ranks_ * (others + halo_.leaf_messages), ranks_ * (2 * word * others + 48 * halo_.multipoles + 16 * halo_.leaves)}, 2);
+    to_all(
+        "tree/migrate",
+        {0, 0, 2 * sets * ranks_ * others, sets * word * ranks_ * others + leaving * point_bytes * points_},
+        2);
+    to_all("evaluate/migrate",
+           {0, 0, 2 * ranks_ * others, leaving * (word * census_.sources + point_bytes * census_.targets)},
+           2);
+    to_all("tree/halo_plan",
+           {0, 0, 2 * ranks_ * (others + halo_.leaf_messages),
+            ranks_ * (2 * word * others + 48 * halo_.multipoles + 16 * halo_.leaves)},
+           2);
 
     const auto to_neighbours = [&](const std::string& path, double messages, double bytes) {
       add(path, {0, 4 * bytes, messages, bytes}, 2).group_size = std::min<Index>(27, setup_.ranks);
     };
-    to_neighbours("evaluate/p2p_halo", ranks_ * halo_.leaf_messages, ranks_ * halo_.leaves * point_bytes * census_.sources / census_.leaves);
-    to_neighbours("evaluate/m2l_halo", ranks_ * halo_.multipole_messages, ranks_ * halo_.multipoles * word * terms_);
+    to_neighbours("evaluate/p2p_halo", ranks_ * halo_.leaf_messages,
+                  ranks_ * halo_.leaves * point_bytes * census_.sources / census_.leaves);
+    to_neighbours("evaluate/m2l_halo", ranks_ * halo_.multipole_messages,
+                  ranks_ * halo_.multipoles * word * terms_);
     to_neighbours("evaluate/global_tree", 2 * others, 2 * others * word * terms_);
   }
 
@@ -164,23 +202,26 @@ Index FmmKernels::m2l_box_bytes() const {
 
 FmmCosts::FmmCosts(const FmmKernels& kernels) {
   constexpr double product_flops = 12;  // In a cycle, in double precision.
-  const double sum = kernels.single ? 1.5 : 3.6;
-  pair = kernels.mutual ? sum * 14 / 27 : sum * 0.8;
+  sum = (kernels.single ? 1.5 : 3.6) * (kernels.mutual ? 1 : 0.8);
+  pair = kernels.mutual ? sum * 14 / 27 : sum;
   point = 60 + 3 * recurrence_steps(kernels.method);
   const double terms = real(kernels.method.terms());
   box = 3000 + (4 * terms * terms + 2 * conversion_flops(kernels.method)) / product_flops;
   const FmmCensus level = EvenCube{64, 64, true, true, 8}.census();
   for (int index = 0; index < offset_count; ++index) {
-    if (level.m2l[index] > 0) m2l += level.m2l[index] / level.m2l_pairs() * real(kernels.m2l_flops(offset_at(index)));
+    if (level.m2l[index] > 0)
+      m2l += level.m2l[index] / level.m2l_pairs() * real(kernels.m2l_flops(offset_at(index)));
   }
   m2l = 25 + m2l / (kernels.method.m2l == M2l::fft ? 4 : product_flops * (kernels.has_single_m2l() ? 2 : 1));
   constexpr double exact_sum = 3.3;
-  direct_limit = std::llround(exact_sum * real(kernels.method.equivalent_charges()) / pair);
+  adaptive = exact_sum * real(kernels.method.equivalent_charges());
+  direct_limit = std::llround(adaptive / sum);
 }
 
-Index FmmCosts::best_leaf_size() const {
+Index FmmCosts::best_leaf_size(bool periodic) const {
   const double occupancy = std::sqrt(8.0 / 7 * (box + 189 * m2l) / (27 * pair));
-  return std::llround(occupancy / typical_occupancy(1));
+  // A periodic root cannot be fitted to the points, so the best lies in the middle of a factor of eight.
+  return std::llround(periodic ? occupancy * std::sqrt(8.0) : occupancy / typical_occupancy(1));
 }
 
 FmmHalo FmmSetup::halo() const {
@@ -200,7 +241,9 @@ FmmHalo FmmSetup::halo() const {
       halo.multipole_messages += neighbours;
     } else {
       // A global level, whose boxes some ranks own, each from a rank of its own.
-      const double others = std::min(189.0, cubed(within_reach(2, all, 2, periodic)) - 1) * cubed(std::min(1.0, own));
+      const double touching = periodic ? std::min(3.0, all / 2) : within_reach(1, all, 1, false);
+      const double others =
+          (cubed(within_reach(2, all, 2, periodic)) - cubed(touching)) * cubed(std::min(1.0, own));
       halo.multipoles += others;
       halo.multipole_messages += std::min(others, real(ranks - 1));
     }
@@ -216,14 +259,17 @@ Index FmmSetup::array_bytes() const {
   const double points = census.sources + (kernels.mutual ? 0 : census.targets);
   const double row = word * real(round_up(kernels.method.terms(), 16));
   const double box = real(kernels.m2l_box_bytes());
-  // The caller's rows, two buffers of records, the sorted points with their origins, and the sums twice.
-  double bytes = share * (points * (4 * point_bytes + word + 2 + (ranks > 1 ? 3 * word : 0)) + census.targets * 2 * point_bytes);
-  bytes += share * census.boxes * (2 * row + box + 2 * box_bytes);
-  bytes += received.multipoles * (3 * row + box + box_bytes) + received.leaves * 3 * point_bytes * census.sources / census.leaves;
+  // The caller's rows, two buffers of records, the sorted points with their origins, and the results.
+  double bytes = share * (points * (4 * point_bytes + word + 2 + (ranks > 1 ? 3 * word : 0)) +
+                          census.targets * (point_bytes + word));
+  bytes += share * census.boxes * (row + box + 3 * box_bytes);
+  bytes += received.multipoles * (3 * row + box + box_bytes) +
+           received.leaves * 3 * point_bytes * census.sources / census.leaves;
   if (ranks > 1) bytes += std::min(census.boxes, std::max(3 * 4096.0, 48 * real(ranks))) * box_bytes;
   bytes += operator_bytes(kernels, periodic) + threads * (192 * box + 600'000);
   const double charges = real(kernels.method.equivalent_charges());
-  const double to_set_up = std::min(threads, 16) * word * charges * (charges + 3 * real(kernels.method.terms()));
+  const double to_set_up =
+      std::min(threads, 16) * word * charges * (charges + 3 * real(kernels.method.terms()));
   return std::llround(std::min(1e18, std::max(bytes, to_set_up + operator_bytes(kernels, periodic))));
 }
 

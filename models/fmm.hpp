@@ -23,16 +23,18 @@ struct FmmKernels {
 /// In cycles of a core with two fused multiply-adds of 256 bits. Only their ratios matter, and those change
 /// little with the width of the vectors.
 struct FmmCosts {
-  double pair = 0;  ///< For each target and near source.
+  double sum = 0;   ///< One that the P2P kernel evaluates.
+  double pair = 0;  ///< For each target and near source, within a rank.
   double point = 0;
   double box = 0;
-  double m2l = 0;  ///< For each pair of boxes, on average.
+  double m2l = 0;       ///< For each pair of boxes, on average.
+  double adaptive = 0;  ///< For each point and box in M2P or P2L.
   /// A box with fewer points than this is cheaper to sum directly than through M2P and P2L.
   Index direct_limit = 0;
 
   explicit FmmCosts(const FmmKernels& kernels);
   /// The one with which P2P and M2L cost the same.
-  Index best_leaf_size() const;
+  Index best_leaf_size(bool periodic) const;
 };
 
 /// What a rank with a cube of leaves receives: the paper's Table 1, as far as the tree has such boxes.

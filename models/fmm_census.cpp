@@ -28,7 +28,7 @@ FmmCensus FmmCensus::scaled(double factor) const {
   return all;
 }
 
-double typical_occupancy(Index leaf_size) { return static_cast<double>(leaf_size) / std::sqrt(8.0); }
+double typical_occupancy(Index leaf_size) { return static_cast<double>(leaf_size) / 2; }
 
 LeafGrid leaf_grid(const std::array<double, 3>& extents, double points, Index leaf_size) {
   const double longest = std::ranges::max(extents);
@@ -46,7 +46,7 @@ LeafGrid leaf_grid(const std::array<double, 3>& extents, double points, Index le
     const double between = std::sqrt(fewest * most);
     (leaves_with(between) < wanted ? fewest : most) = between;
   }
-  LeafGrid grid{std::max<Index>(2, std::llround(fewest))};
+  LeafGrid grid{std::max<Index>(2, std::llround(fewest + 0.25))};
   while (Index{1} << grid.depth < grid.cells) ++grid.depth;
   return grid;
 }
@@ -55,7 +55,8 @@ LeafGrid EvenCube::grid() const {
   const double points = std::max(sources, targets);
   if (!periodic) return leaf_grid({1, 1, 1}, points, leaf_size);
   LeafGrid grid;
-  while (points / cubed(static_cast<double>(grid.cells)) > static_cast<double>(leaf_size)) grid = {2 * grid.cells, grid.depth + 1};
+  while (points / cubed(static_cast<double>(grid.cells)) > static_cast<double>(leaf_size))
+    grid = {2 * grid.cells, grid.depth + 1};
   return grid;
 }
 
@@ -63,14 +64,16 @@ FmmCensus EvenCube::census() const {
   const auto [cells, depth] = grid();
   const auto side = static_cast<double>(cells);
   FmmCensus census{.sources = sources, .targets = targets, .leaves = cubed(side), .boxes = 1};
-  census.sorted_points = (mutual ? sources : sources + targets) * static_cast<double>(ceil_div(depth, levels_in_a_pass));
+  census.sorted_points =
+      (mutual ? sources : sources + targets) * static_cast<double>(ceil_div(depth, levels_in_a_pass));
   for (int above = 0; above < depth; ++above) {
     const Index boxes = ceil_div(cells, Index{1} << above);
     census.boxes += cubed(static_cast<double>(boxes));
     for (int index = 0; index < offset_count; ++index) {
       const BoxOffset offset = offset_at(index);
       if (!is_well_separated(offset)) continue;
-      census.m2l[index] += boxes_with_offset(boxes, offset[0], periodic) * boxes_with_offset(boxes, offset[1], periodic) *
+      census.m2l[index] += boxes_with_offset(boxes, offset[0], periodic) *
+                           boxes_with_offset(boxes, offset[1], periodic) *
                            boxes_with_offset(boxes, offset[2], periodic);
     }
   }

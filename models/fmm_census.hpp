@@ -25,7 +25,8 @@ struct FmmCensus {
 
   /// All but `m2l`.
   auto totals() {
-    return std::array{&sources, &targets, &leaves, &boxes, &sorted_points, &pairs, &mutual_sums, &one_way_sums, &adaptive_boxes, &adaptive_points};
+    return std::array{&sources, &targets,     &leaves,       &boxes,          &sorted_points,
+                      &pairs,   &mutual_sums, &one_way_sums, &adaptive_boxes, &adaptive_points};
   }
   double m2l_pairs() const;
   FmmCensus scaled(double factor) const;
@@ -37,7 +38,7 @@ struct LeafGrid {
   int depth = 0;
 };
 
-/// A leaf that holds more than `leaf_size` points is split, so leaves hold about this many.
+/// A leaf that holds more than `leaf_size` points is split. Evenly spread points are given this many.
 double typical_occupancy(Index leaf_size);
 
 /// The grid on which evenly spread points would fill each leaf with the typical number. A root that just

@@ -17,7 +17,7 @@ int FmmMethod::highest_order() const {
 }
 
 double FmmMethod::tolerance_met() const {
-  const double digits = m2l == M2l::taylor ? 0.6 + 0.27 * degree() : 0.7 + 0.385 * degree();
+  const double digits = m2l == M2l::taylor ? 1.25 + 0.32 * degree() : 0.7 + 0.385 * degree();
   return std::pow(10.0, -digits);
 }
 

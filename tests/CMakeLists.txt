@@ -5,7 +5,7 @@ target_link_libraries(roofbeam_mpi_test_main PUBLIC roofbeam_common GTest::gtest
 
 roofbeam_add_test(common_test LIBRARIES roofbeam_common
   SOURCES common/box_test.cpp common/files_test.cpp common/npy_header_test.cpp common/statistics_test.cpp
-          common/system_test.cpp common/text_test.cpp)
+          common/system_test.cpp common/text_table_test.cpp common/text_test.cpp)
 roofbeam_add_test(parallel_test LIBRARIES roofbeam_common RANKS 1 2 3 7
   SOURCES common/communicator_test.cpp common/profiler_test.cpp common/run_test.cpp)
 if(papi_FOUND AND sde_FOUND)
@@ -26,3 +26,7 @@ roofbeam_add_kernels(fft_solver_test TARGETS emulated512 SOURCES ${PROJECT_SOURC
 roofbeam_add_test(mg_plan_test LIBRARIES roofbeam_mg SOURCES miniapps/mg/plan_test.cpp)
 roofbeam_add_test(mg_solver_test LIBRARIES roofbeam_mg RANKS 1 2 3 7 12 SOURCES miniapps/mg/solver_test.cpp)
 roofbeam_add_kernels(mg_solver_test TARGETS emulated512 SOURCES ${PROJECT_SOURCE_DIR}/miniapps/mg/kernels/rows.cpp)
+
+roofbeam_add_test(fmm_parts_test LIBRARIES roofbeam_fmm SOURCES miniapps/fmm/kernels_test.cpp miniapps/fmm/tree_test.cpp)
+roofbeam_add_kernels(fmm_parts_test TARGETS emulated512 SOURCES ${PROJECT_SOURCE_DIR}/miniapps/fmm/kernels/kernels.cpp)
+roofbeam_add_test(fmm_solver_test LIBRARIES roofbeam_fmm RANKS 1 2 3 8 SOURCES miniapps/fmm/solver_test.cpp)

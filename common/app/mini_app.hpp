@@ -25,6 +25,7 @@ Json or_null(const std::optional<Value>& value) {
 struct Resources {
   Index ranks = 1;
   int threads = 1;
+  bool dry_run = false;  ///< No job will revise the forecast, so it may take more trouble.
 };
 
 /// A file that a run reads or writes. An empty path is none.

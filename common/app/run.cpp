@@ -35,7 +35,8 @@ void check_files(const RunPlan& plan) {
 
 RunPlan plan_run(MiniApp& app, const RunOptions& options, const CommandLine& line,
                  const models::Layout& layout) {
-  RunPlan plan{app.name(), options, line.config, layout, app.plan({layout.ranks, to_int(layout.threads)})};
+  RunPlan plan{app.name(), options, line.config, layout,
+               app.plan({layout.ranks, to_int(layout.threads), options.dry_run})};
   if (!options.machine.empty()) plan.machine = models::read_machine(options.machine);
   return plan;
 }

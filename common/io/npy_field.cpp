@@ -166,7 +166,7 @@ std::string format_position(const Box& box, Index n) {
 }
 
 void read_box(const Communicator& world, const std::filesystem::path& path, const NpyHeader& header,
-                const Box& box, std::span<double> values) {
+              const Box& box, std::span<double> values) {
   BoxFile<InputError> file(world, path, MPI_MODE_RDONLY, fmt::format("cannot read '{}': ", path.string()));
   file.view(header, box);
   std::vector<char> buffer(std::min(round_values, volume(box) + 1) * header.element_bytes);
@@ -189,7 +189,8 @@ void read_field(const Communicator& world, const std::filesystem::path& path, co
 }
 
 Index npy_file_bytes(const std::vector<Index>& shape) {
-  return std::ssize(format_npy_header(shape)) + std::accumulate(shape.begin(), shape.end(), double_bytes, std::multiplies());
+  return std::ssize(format_npy_header(shape)) +
+         std::accumulate(shape.begin(), shape.end(), double_bytes, std::multiplies());
 }
 
 void write_box(const Communicator& world, const std::filesystem::path& path, const std::vector<Index>& shape,

@@ -20,21 +20,23 @@ NpyHeader header_of_rows(const std::filesystem::path& path, const TableColumns& 
   if (shape.size() != 2 || shape[0] < 1 || shape[1] < wanted || shape[1] > wanted + columns.most_extra) {
     std::vector<std::string> usual;
     for (const auto& names : columns.names) usual.push_back(names.front());
-    throw InputError(fmt::format("'{}' has shape ({}), and needs (N, {}): one or more rows of {}", path.string(), fmt::join(shape, ", "), wanted,
-                                 fmt::join(usual, ", ")));
+    throw InputError(fmt::format("'{}' has shape ({}), and needs (N, {}): one or more rows of {}",
+                                 path.string(), fmt::join(shape, ", "), wanted, fmt::join(usual, ", ")));
   }
   return header;
 }
 
 }  // namespace
 
-RowFile::RowFile(const std::filesystem::path& path, const TableColumns& columns) : path_(path), columns_(columns) {
+RowFile::RowFile(const std::filesystem::path& path, const TableColumns& columns)
+    : path_(path), columns_(columns) {
   if (is_npy_file(path)) {
     content_ = header_of_rows(path, columns);
   } else {
     content_ = TextTable(path, columns);
   }
-  if (likely_rows() > most_file_rows) throw InputError(fmt::format("'{}' has more than the limit of {} rows", path.string(), most_file_rows));
+  if (likely_rows() > most_file_rows)
+    throw InputError(fmt::format("'{}' has more than the limit of {} rows", path.string(), most_file_rows));
 }
 
 Index RowFile::likely_rows() const {
@@ -54,11 +56,15 @@ std::vector<double> RowFile::read_array(const Communicator& world, const NpyHead
   world.agree([&] { values.resize(rows.size() * wanted); });
   read_box(world, path_, header, {rows, {0, wanted}, {0, 1}}, values);
   world.agree([&] {
-    const auto bad = std::ranges::find_if(values, [&](double value) { return !(std::abs(value) <= columns_.largest_magnitude); });
+    const auto bad = std::ranges::find_if(
+        values, [&](double value) { return !(std::abs(value) <= columns_.largest_magnitude); });
     if (bad == values.end()) return;
     const Index row = rows.begin + (bad - values.begin()) / wanted;
-    throw InputError(fmt::format("'{}' row {} (index {}): {} is {}, {}", path_.string(), row + 1, row, columns_.names[(bad - values.begin()) % wanted].front(), *bad,
-                                 std::isnan(*bad) ? "which is not a number" : fmt::format("and the limit is {:g}", columns_.largest_magnitude)));
+    throw InputError(fmt::format("'{}' row {} (index {}): {} is {}, {}", path_.string(), row + 1, row,
+                                 columns_.names[(bad - values.begin()) % wanted].front(), *bad,
+                                 std::isnan(*bad)
+                                     ? "which is not a number"
+                                     : fmt::format("and the limit is {:g}", columns_.largest_magnitude)));
   });
   return values;
 }
@@ -70,7 +76,8 @@ std::vector<double> RowFile::read_text(const Communicator& world, const TextTabl
   const Index line = table.lines_before_rows() + world.sum_before(rows.lines) + rows.lines;
   const Index row = world.sum_before(whole_rows) + whole_rows + 1;
   world.agree([&] {
-    if (!rows.fault.empty()) throw InputError(fmt::format("'{}' line {} (row {}): {}", path_.string(), line, row, rows.fault));
+    if (!rows.fault.empty())
+      throw InputError(fmt::format("'{}' line {} (row {}): {}", path_.string(), line, row, rows.fault));
     rows.values.shrink_to_fit();
   });
   return std::move(rows.values);

@@ -21,7 +21,8 @@ constexpr Index none = -1;
 std::string read_bytes(const std::filesystem::path& path, Range bytes) {
   std::ifstream file(path, std::ios::binary);
   std::string text(bytes.size(), '\0');
-  if (!file.seekg(bytes.begin).read(text.data(), bytes.size())) throw InputError(fmt::format("cannot read '{}'", path.string()));
+  if (!file.seekg(bytes.begin).read(text.data(), bytes.size()))
+    throw InputError(fmt::format("cannot read '{}'", path.string()));
   return text;
 }
 
@@ -36,7 +37,8 @@ std::optional<char> separator_of_row(std::string_view line, Index wanted) {
   for (const char separator : {';', '\t', '|', ' ', ','}) {
     split_fields(line, separator, fields);
     const Index numbers = std::ranges::count_if(fields, is_number);
-    if (numbers < 2 || (2 * numbers <= std::ssize(fields) && numbers < wanted && !is_number(fields.front()))) continue;
+    if (numbers < 2 || (2 * numbers <= std::ssize(fields) && numbers < wanted && !is_number(fields.front())))
+      continue;
     const std::pair score{numbers == std::ssize(fields), numbers};
     // Decimal commas make more fields than the real separator does.
     if (best && (best_score.first || score <= best_score)) continue;
@@ -49,7 +51,8 @@ std::optional<char> separator_of_row(std::string_view line, Index wanted) {
 /// Where the header has the column with one of these names, the earliest name first.
 Index find_column(const std::vector<std::string>& header, const std::vector<std::string>& names) {
   for (const std::string& name : names) {
-    if (const auto found = std::ranges::find(header, name); found != header.end()) return found - header.begin();
+    if (const auto found = std::ranges::find(header, name); found != header.end())
+      return found - header.begin();
   }
   return none;
 }
@@ -57,16 +60,20 @@ Index find_column(const std::vector<std::string>& header, const std::vector<std:
 /// Such as 1,234, which is a thousand times more in some places than in others.
 bool could_be_thousands(std::string_view field) {
   const auto digits = field.substr(field.starts_with('-') ? 1 : 0);
-  return digits.size() >= 5 && digits.size() <= 7 && digits[digits.size() - 4] == ',' && digits.front() != '0';
+  return digits.size() >= 5 && digits.size() <= 7 && digits[digits.size() - 4] == ',' &&
+         digits.front() != '0';
 }
 
 std::string shown(std::string_view text) { return printable(text.substr(0, 40)); }
 
 }  // namespace
 
-void TextTable::refuse(const std::string& cause) const { throw InputError(fmt::format("'{}' {}", path_.string(), cause)); }
+void TextTable::refuse(const std::string& cause) const {
+  throw InputError(fmt::format("'{}' {}", path_.string(), cause));
+}
 
-TextTable::TextTable(std::filesystem::path path, TableColumns columns) : path_(std::move(path)), columns_(std::move(columns)) {
+TextTable::TextTable(std::filesystem::path path, TableColumns columns)
+    : path_(std::move(path)), columns_(std::move(columns)) {
   require_readable(path_);
   const auto size = static_cast<Index>(std::filesystem::file_size(path_));
   const std::string head = read_bytes(path_, {0, std::min(size, head_bytes)});
@@ -78,7 +85,8 @@ TextTable::TextTable(std::filesystem::path path, TableColumns columns) : path_(s
   std::vector<std::string_view> above;
   std::optional<char> separator;
   while (!separator) {
-    if (rest.empty()) refuse(fmt::format("has no row of numbers{}", size > head_bytes ? " in its first megabyte" : ""));
+    if (rest.empty())
+      refuse(fmt::format("has no row of numbers{}", size > head_bytes ? " in its first megabyte" : ""));
     std::string_view after = rest;
     const std::string_view line = take_line(after);
     separator = separator_of_row(line, std::ssize(columns_.names));
@@ -93,17 +101,20 @@ TextTable::TextTable(std::filesystem::path path, TableColumns columns) : path_(s
 
   const auto names_columns = [&](std::string_view line) {
     const auto header = header_names(line, separator_);
-    const auto known = std::ranges::count_if(columns_.names, [&](const auto& names) { return find_column(header, names) != none; });
+    const auto known = std::ranges::count_if(
+        columns_.names, [&](const auto& names) { return find_column(header, names) != none; });
     const bool fits = std::ssize(header) == fields_ || known == std::ssize(header) || separator_ != ' ';
     return known > 0 && fits && std::ssize(header) >= std::min(fields_, std::ssize(columns_.names));
   };
   const auto header = std::find_if(above.rbegin(), above.rend(), names_columns);
-  choose_columns(header == above.rend() ? std::vector<std::string>{} : header_names(*header, separator_), above.rend() - header);
+  choose_columns(header == above.rend() ? std::vector<std::string>{} : header_names(*header, separator_),
+                 above.rend() - header);
   // A header that was found leaves no doubt about what follows it, apart from a row of units.
   std::vector<std::string_view> fields;
   for (auto line = header.base(); header != above.rend() && line != above.end(); ++line) {
     split_fields(*line, separator_, fields);
-    if (fields.size() > 1 && std::ranges::any_of(fields, is_number)) refuse(fmt::format("line {}: '{}' is no row of numbers", line - above.begin() + 1, shown(*line)));
+    if (fields.size() > 1 && std::ranges::any_of(fields, is_number))
+      refuse(fmt::format("line {}: '{}' is no row of numbers", line - above.begin() + 1, shown(*line)));
   }
 }
 
@@ -125,7 +136,10 @@ void TextTable::choose_decimal_mark(std::string_view rows) {
       doubtful = field;
     }
   }
-  if (!settled && !doubtful.empty()) refuse(fmt::format("holds '{}', whose comma may mark decimals or thousands; write numbers with a decimal point", doubtful));
+  if (!settled && !doubtful.empty())
+    refuse(fmt::format(
+        "holds '{}', whose comma may mark decimals or thousands; write numbers with a decimal point",
+        doubtful));
   likely_rows_ = std::llround(static_cast<double>(count) / sampled);
 }
 
@@ -140,18 +154,21 @@ void TextTable::choose_columns(const std::vector<std::string>& header, Index lin
   }
   if (!header.empty()) fields_ = std::max(fields_, std::ssize(header));
   if (!header.empty() && std::ssize(header) < fields_)
-    refuse(fmt::format("line {}: the header names {} columns, and the first row has {}", line, header.size(), fields_));
+    refuse(fmt::format("line {}: the header names {} columns, and the first row has {}", line, header.size(),
+                       fields_));
   const Index unnamed = std::ranges::count(wanted_fields_, none);
   if (unnamed == 0) return;
   if (fields_ < wanted || fields_ > wanted + columns_.most_extra) {
-    refuse(fmt::format("has {} columns from line {} on, and needs {}: {}{}", fields_, lines_before_rows_ + 1, wanted, fmt::join(usual, ", "),
-                       fields_ > wanted ? ". Name them in a header" : ""));
+    refuse(fmt::format("has {} columns from line {} on, and needs {}: {}{}", fields_, lines_before_rows_ + 1,
+                       wanted, fmt::join(usual, ", "), fields_ > wanted ? ". Name them in a header" : ""));
   }
-  // The unnamed take the places that are left, if only one is unnamed or the named are where they usually are.
+  // The unnamed take the places that are left, if only one is unnamed or the named are where they usually
+  // are.
   for (Index column = 0; column < wanted; ++column) {
     const Index field = wanted_fields_[column];
     if (field != none && field != column && (unnamed > 1 || fields_ > wanted))
-      refuse(fmt::format("line {}: the header is unclear; name the columns {}", line, fmt::join(usual, ", ")));
+      refuse(
+          fmt::format("line {}: the header is unclear; name the columns {}", line, fmt::join(usual, ", ")));
   }
   Index place = 0;
   for (Index& field : wanted_fields_) {
@@ -160,24 +177,34 @@ void TextTable::choose_columns(const std::vector<std::string>& header, Index lin
   }
 }
 
-std::string TextTable::parse_row(std::string_view line, std::vector<std::string_view>& fields, std::vector<double>& values) const {
-  if (std::ssize(line) > longest_line) return fmt::format("it is longer than the limit of {} bytes", longest_line);
+std::string TextTable::parse_row(std::string_view line, std::vector<std::string_view>& fields,
+                                 std::vector<double>& values) const {
+  if (std::ssize(line) > longest_line)
+    return fmt::format("it is longer than the limit of {} bytes", longest_line);
   split_fields(line, separator_, fields);
   // Rows that were typed mix tabs with blanks. Further columns may be empty, where a separator shows which.
-  const auto fits = [&] { return std::ssize(fields) <= fields_ && std::ssize(fields) > (separator_ == ' ' ? fields_ - 1 : std::ranges::max(wanted_fields_)); };
+  const auto fits = [&] {
+    return std::ssize(fields) <= fields_ &&
+           std::ssize(fields) > (separator_ == ' ' ? fields_ - 1 : std::ranges::max(wanted_fields_));
+  };
   if (separator_ == '\t' && (!fits() || line.find(' ') != std::string_view::npos)) {
     split_fields(line, ' ', fields);
     if (std::ssize(fields) != fields_) split_fields(line, separator_, fields);
   }
   if (fields.empty()) return {};
-  if (!fits()) return fmt::format("'{}' has {} values, where the table has {} columns", shown(line), fields.size(), fields_);
+  if (!fits())
+    return fmt::format("'{}' has {} values, where the table has {} columns", shown(line), fields.size(),
+                       fields_);
   for (std::size_t column = 0; column < wanted_fields_.size(); ++column) {
     const std::string_view field = fields[wanted_fields_[column]];
     const std::optional<double> value = field_number(field, decimal_mark_);
     const std::string& name = columns_.names[column].front();
-    if (!value && is_number(field)) return fmt::format("{} is '{}', but numbers above it have another decimal mark", name, shown(field));
-    if (!value || std::isnan(*value)) return fmt::format("{} is '{}', which is not a number", name, shown(field));
-    if (std::abs(*value) > columns_.largest_magnitude) return fmt::format("{} is '{}', and the limit is {:g}", name, shown(field), columns_.largest_magnitude);
+    if (!value && is_number(field))
+      return fmt::format("{} is '{}', but numbers above it have another decimal mark", name, shown(field));
+    if (!value || std::isnan(*value))
+      return fmt::format("{} is '{}', which is not a number", name, shown(field));
+    if (std::abs(*value) > columns_.largest_magnitude)
+      return fmt::format("{} is '{}', and the limit is {:g}", name, shown(field), columns_.largest_magnitude);
     values.push_back(*value);
   }
   return {};

@@ -43,7 +43,8 @@ class TextTable {
   void choose_columns(const std::vector<std::string>& header, Index line);
   void choose_decimal_mark(std::string_view rows);
   /// Returns what is wrong with the line, if anything.
-  std::string parse_row(std::string_view line, std::vector<std::string_view>& fields, std::vector<double>& values) const;
+  std::string parse_row(std::string_view line, std::vector<std::string_view>& fields,
+                        std::vector<double>& values) const;
   [[noreturn]] void refuse(const std::string& cause) const;
 
   std::filesystem::path path_;

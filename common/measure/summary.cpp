@@ -112,7 +112,8 @@ void summarise_counts(const Communicator& world, const Series& series, RegionSum
   world.all_reduce(sums, Reduction::sum);
   region.work = {sums[0], sums[1], sums[2], sums[3]};
   const Index most_flops = world.reduced(work.flops, Reduction::max);
-  if (most_flops > 0) region.flop_imbalance = static_cast<double>(most_flops) * world.size() / static_cast<double>(sums[0]) - 1;
+  if (most_flops > 0)
+    region.flop_imbalance = static_cast<double>(most_flops) * world.size() / static_cast<double>(sums[0]) - 1;
   region.calls = world.reduced(series.back()->calls, Reduction::max);
 
   EventCounts events{};

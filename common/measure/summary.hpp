@@ -31,7 +31,7 @@ struct RegionSummary {
   std::vector<double> samples;
   std::vector<double> slowest;        ///< For each repeat, the longest time on any rank.
   Work work;                          ///< Summed over ranks.
-  double flop_imbalance = 0;  ///< The most on a rank over the mean of all ranks, less one.
+  double flop_imbalance = 0;          ///< The most on a rank over the mean of all ranks, less one.
   std::optional<EventCounts> events;  ///< Summed over ranks and threads. Absent if any read failed.
 };
 

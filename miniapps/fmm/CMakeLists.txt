@@ -31,7 +31,8 @@ add_library(roofbeam_fmm STATIC
   tree/partition.cpp
   tree/root.cpp
   tree/sorter.cpp
-  tree/tree.cpp)
+  tree/tree.cpp
+  tree/work_estimate.cpp)
 target_link_libraries(roofbeam_fmm PUBLIC roofbeam_common PRIVATE Eigen3::Eigen roofbeam::fftw3)
 roofbeam_add_kernels(roofbeam_fmm SOURCES kernels/kernels.cpp)
 

@@ -8,7 +8,7 @@ namespace roofbeam::fmm {
 Forecast App::plan(const Resources& resources) {
   request_.resolve();
   const Settings settings(request_.choices, request_.likely_sources(), request_.is_mutual());
-  return make_forecast(request_, settings, expected_census(request_, settings, resources.ranks), resources);
+  return make_forecast(request_, settings, expected_census(request_, settings, resources), resources);
 }
 
 std::unique_ptr<Job> App::prepare(const Context& context) { return make_sum_job(request_, context); }

@@ -11,12 +11,24 @@ namespace roofbeam::fmm {
 class DirectCheck {
  public:
   /// Sources are rows of x, y, z and q.
-  DirectCheck(const Communicator& world, const Kernels& kernels, const Settings& settings, const Strided& sources, const Strided& targets);
+  DirectCheck(const Communicator& world, const Kernels& kernels, const Settings& settings,
+              const Strided& sources, const Strided& targets);
 
   Index sample_size() const { return exact_.columns(); }
-  /// The relative 2-norm errors of the potential and of the gradient. Each is relative to the nearest sources'
-  /// part if that is larger, as it is where the exact values cancel.
-  std::array<double, 2> errors(std::span<const double> results) const;
+  /// Relative 2-norm errors.
+  struct Errors {
+    /// Each is relative to the nearest sources' part if that is larger, as it is where the exact values
+    /// cancel.
+    double potential = 0;
+    double gradient = 0;
+    /// The worst in any small part of the sample, and relative to the exact values unless those all but
+    /// vanish.
+    double strictest = 0;
+
+    double larger() const { return std::max(potential, gradient); }
+  };
+
+  Errors errors(std::span<const double> results) const;
 
  private:
   Matrix choose_sample(const Strided& targets, std::optional<double> period);
@@ -24,7 +36,9 @@ class DirectCheck {
   const Communicator& world_;
   std::vector<std::pair<Index, Index>> mine_;  ///< Places in the sample, and among this rank's targets.
   Matrix exact_;
-  std::array<long double, 2> norms_{};
+  /// The sums of squares in each part of the sample, for the potential and for the gradient.
+  std::vector<std::array<long double, 2>> of_exact_;
+  std::vector<std::array<long double, 2>> of_nearest_;
 };
 
 }  // namespace roofbeam::fmm

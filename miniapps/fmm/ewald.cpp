@@ -41,7 +41,8 @@ void EwaldSum::add_near(const Points& targets, const Points& sources, const Sums
     for (Index j = 0; j < sources.count; ++j) {
       const double charge = sources.charge[j];
       Position apart{};
-      for (int axis = 0; axis < 3; ++axis) apart[axis] = nearest_image(sources.at[axis][j], targets.at[axis][i], period_);
+      for (int axis = 0; axis < 3; ++axis)
+        apart[axis] = nearest_image(sources.at[axis][j], targets.at[axis][i], period_);
       const double distance = std::sqrt(apart[0] * apart[0] + apart[1] * apart[1] + apart[2] * apart[2]);
       field[0] -= charge * (distance == 0 ? background + peak : background);
       if (distance == 0 || distance > cutoff * period_) continue;
@@ -57,13 +58,15 @@ void EwaldSum::add_near(const Points& targets, const Points& sources, const Sums
   const Matrix along_y = waves_at(sources, 1, false);
   const Packed<double> along_z(kernels_, waves_at(sources, 2, false).transposed());
   for (Index a = 0; a < waves_; ++a) {
-    const Matrix weights(waves_, sources.count, [&](Index b, Index j) { return sources.charge[j] * along_x[a][j] * along_y[b][j]; });
+    const Matrix weights(waves_, sources.count,
+                         [&](Index b, Index j) { return sources.charge[j] * along_x[a][j] * along_y[b][j]; });
     along_z.apply(weights[0], waves_, structure_[a][0], true);
   }
 }
 
 void EwaldSum::add_waves(const Points& targets, const Sums& sums) const {
-  const std::array values{waves_at(targets, 0, false), waves_at(targets, 1, false), waves_at(targets, 2, false)};
+  const std::array values{waves_at(targets, 0, false), waves_at(targets, 1, false),
+                          waves_at(targets, 2, false)};
   const std::array slopes{waves_at(targets, 0, true), waves_at(targets, 1, true), waves_at(targets, 2, true)};
   for (Index a = 0; a < waves_; ++a) {
     const Matrix amplitudes(waves_, waves_, [&](Index b, Index c) {
@@ -73,7 +76,9 @@ void EwaldSum::add_waves(const Points& targets, const Sums& sums) const {
         square += wave_number(wave) * wave_number(wave);
         signs *= wave == 0 ? 1 : 2;
       }
-      return square == 0 ? 0 : structure_[a][b][c] * signs * std::exp(-pi * pi * square / (alpha_ * alpha_)) / (pi * square * period_);
+      return square == 0 ? 0
+                         : structure_[a][b][c] * signs * std::exp(-pi * pi * square / (alpha_ * alpha_)) /
+                               (pi * square * period_);
     });
     const Matrix plain = product(kernels_, amplitudes, values[2]);
     const Matrix sloped = product(kernels_, amplitudes, slopes[2]);

@@ -13,7 +13,8 @@ constexpr Index parents_at_once = 12;
 
 }  // namespace
 
-FarField::FarField(const Settings& settings, const Kernels& kernels, const Tree& tree, const PointStore& store, Profiler& profiler)
+FarField::FarField(const Settings& settings, const Kernels& kernels, const Tree& tree,
+                   const PointStore& store, Profiler& profiler)
     : kernels_(kernels),
       operators_(settings, kernels),
       stride_(row_stride(terms())),
@@ -23,15 +24,15 @@ FarField::FarField(const Settings& settings, const Kernels& kernels, const Tree&
       scratch_(profiler.threads()) {}
 
 void FarField::hold(const Halo& halo) {
-  multipoles_.hold(std::ssize(halo.slots) * stride_);
-  locals_.hold(halo.local_slots * stride_);
+  expansions_.hold(std::ssize(halo.slots) * stride_);
   operators_.translator->reserve(std::ssize(halo.slots), profiler_.threads());
 }
 
 template <class Step>
 void FarField::in_parts(std::string_view name, Index count, Index longest, const Step& step) {
   const Region region(profiler_, name, Activity::compute);
-  const Index length = std::min(longest, round_up(ceil_div(count, Index{4} * region.threads()), std::min<Index>(8, longest)));
+  const Index length =
+      std::min(longest, round_up(ceil_div(count, Index{4} * region.threads()), std::min<Index>(8, longest)));
   if (count == 0) return;
   region.parallel(count > length ? region.threads() : 1, [&](Worker& worker) {
 #pragma omp for schedule(dynamic) nowait
@@ -47,8 +48,10 @@ void FarField::p2m(const std::vector<int>& leaves) {
       const Node& leaf = tree_.nodes[number];
       const Points sources = store_.points(source_set, leaf);
       if (sources.count == 0) continue;
-      kernels_.p2m(sources, frame_of(leaf), recurrence, scratch.rows.hold(widest_vector * terms()), multipole(number));
-      worker.count({sources.count * p2m_flops(recurrence.degree), (4 * sources.count + terms()) * double_bytes});
+      kernels_.p2m(sources, frame_of(leaf), recurrence, scratch.rows.hold(widest_vector * terms()),
+                   expansion(number));
+      worker.count(
+          {sources.count * p2m_flops(recurrence.degree), (4 * sources.count + terms()) * double_bytes});
     }
   });
 }
@@ -68,24 +71,33 @@ void FarField::m2m(const std::vector<int>& level) {
     for (const int number : std::span(level).subspan(part.begin, part.size())) {
       const Node& parent = tree_.nodes[number];
       if (parent.is_leaf() || !tree_.owns(parent)) continue;
-      std::fill_n(multipole(number), terms(), 0);
+      std::fill_n(expansion(number), terms(), 0);
       for (int child = parent.first_child; child < parent.end_of_children(); ++child) {
         if (tree_.nodes[child].count[source_set] == 0) continue;
-        mirror(tree_.nodes[child], multipole(child), rows + count * stride_, false);
+        mirror(tree_.nodes[child], expansion(child), rows + count * stride_, false);
         children[count++] = &tree_.nodes[child];
       }
     }
     operators_.to_parent.apply(rows, count, shifted);
-    for (Index i = 0; i < count; ++i) mirror(*children[i], shifted + i * stride_, multipole(children[i]->parent), true);
+    for (Index i = 0; i < count; ++i)
+      mirror(*children[i], shifted + i * stride_, expansion(children[i]->parent), true);
     worker.count(count * Work{operators_.to_parent.flops_for_a_row(), terms() * double_bytes});
   });
 }
 
 Index FarField::m2l(const Halo& halo, const Neighbours& neighbours) {
   Translator& translator = *operators_.translator;
-  in_parts("m2l", std::ssize(halo.slots), most_chunk_boxes, [&](Range slots, Scratch& /*scratch*/, Worker& worker) {
-    worker.count(translator.convert(&multipoles_[slots.begin * stride_], slots, worker.index()));
-  });
+  in_parts("m2l", std::ssize(halo.slots), most_chunk_boxes,
+           [&](Range slots, Scratch& /*scratch*/, Worker& worker) {
+             worker.count(translator.convert(&expansions_[slots.begin * stride_], slots, worker.index()));
+           });
+  std::vector<double> from_images;
+  if (const Node& root = tree_.nodes[0]; root.faces != 0 && tree_.owns(root)) {
+    const Region region(profiler_, "m2l", Activity::compute);
+    from_images.resize(stride_);
+    operators_.far_images.apply(expansion(0), 1, from_images.data());
+    profiler_.count({.flops = operators_.far_images.flops_for_a_row()});
+  }
   std::atomic<Index> pairs = 0;
   in_parts("m2l", halo.own_slots, most_chunk_boxes, [&](Range slots, Scratch& scratch, Worker& worker) {
     PairBatch& batch = *scratch.batch;
@@ -99,14 +111,9 @@ Index FarField::m2l(const Halo& halo, const Neighbours& neighbours) {
       });
     }
     for (const int count : batch.counts) pairs += count;
-    worker.count(translator.translate(batch, &locals_[slots.begin * stride_], worker.index()));
+    worker.count(translator.translate(batch, &expansions_[slots.begin * stride_], worker.index()));
   });
-  const Node& root = tree_.nodes[0];
-  if (root.faces != 0 && tree_.owns(root) && root.count[source_set] > 0) {
-    const Region region(profiler_, "m2l", Activity::compute);
-    operators_.far_images.apply(multipole(0), 1, local(0));
-    profiler_.count({.flops = operators_.far_images.flops_for_a_row()});
-  }
+  std::ranges::copy(from_images, expansions_.data());
   return pairs;
 }
 
@@ -117,14 +124,16 @@ void FarField::l2l(const std::vector<int>& level) {
     std::array<int, 8 * parents_at_once> children{};
     Index count = 0;
     for (const int number : std::span(level).subspan(part.begin, part.size())) {
-      for (int child = tree_.nodes[number].first_child; child < tree_.nodes[number].end_of_children(); ++child) {
+      for (int child = tree_.nodes[number].first_child; child < tree_.nodes[number].end_of_children();
+           ++child) {
         if (!tree_.owns(tree_.nodes[child]) || tree_.nodes[child].count[target_set] == 0) continue;
-        mirror(tree_.nodes[child], local(number), rows + count * stride_, false);
+        mirror(tree_.nodes[child], expansion(number), rows + count * stride_, false);
         children[count++] = child;
       }
     }
     operators_.to_child.apply(rows, count, shifted);
-    for (Index i = 0; i < count; ++i) mirror(tree_.nodes[children[i]], shifted + i * stride_, local(children[i]), true);
+    for (Index i = 0; i < count; ++i)
+      mirror(tree_.nodes[children[i]], shifted + i * stride_, expansion(children[i]), true);
     worker.count(count * Work{operators_.to_child.flops_for_a_row(), 2 * terms() * double_bytes});
   });
 }
@@ -136,13 +145,16 @@ void FarField::l2p(const std::vector<int>& leaves) {
       const Node& leaf = tree_.nodes[number];
       const Points targets = store_.points(target_set, leaf);
       if (targets.count == 0) continue;
-      kernels_.l2p(local(number), frame_of(leaf), recurrence, scratch.rows.hold(widest_vector * terms()), targets, store_.sums(leaf));
-      worker.count({targets.count * l2p_flops(recurrence.degree), (11 * targets.count + terms()) * double_bytes});
+      kernels_.l2p(expansion(number), frame_of(leaf), recurrence, scratch.rows.hold(widest_vector * terms()),
+                   targets, store_.sums(leaf));
+      worker.count(
+          {targets.count * l2p_flops(recurrence.degree), (11 * targets.count + terms()) * double_bytes});
     }
   });
 }
 
-std::array<Points, 2> FarField::around_origin(double side, const Points& points, const Centre& centre, Scratch& scratch) const {
+std::array<Points, 2> FarField::around_origin(double side, const Points& points, const Centre& centre,
+                                              Scratch& scratch) const {
   const Matrix& unit = operators_.surface;
   std::array<Points, 2> moved{Points{.count = unit.columns()}, points};
   double* next = scratch.points.hold(3 * (unit.columns() + points.count) + widest_vector);
@@ -171,7 +183,7 @@ void FarField::p2l(const SourceLists& lists) {
       worker.count(sources.count * Work{surface_points * one_way_flops, 4 * double_bytes});
     }
     for (Index i = 0; i < surface_points; ++i) field[i] *= side;
-    operators_.from_potentials.apply(field, 1, local(lists.target(part.begin)), true);
+    operators_.from_potentials.apply(field, 1, expansion(lists.target(part.begin)), true);
     worker.count({.flops = operators_.from_potentials.flops_for_a_row()});
   });
 }
@@ -182,7 +194,8 @@ void FarField::m2p(const SourceLists& lists) {
     const Node& leaf = tree_.nodes[lists.target(part.begin)];
     const std::span<const Source> sources = lists.sources(part.begin);
     double* rows = scratch.rows.hold(std::ssize(sources) * stride_);
-    for (Index i = 0; i < std::ssize(sources); ++i) std::copy_n(multipole(sources[i].node), terms(), rows + i * stride_);
+    for (Index i = 0; i < std::ssize(sources); ++i)
+      std::copy_n(expansion(sources[i].node), terms(), rows + i * stride_);
     double* charges = scratch.results.hold(std::ssize(sources) * row_stride(surface_points));
     operators_.to_charges.apply(rows, std::ssize(sources), charges);
     for (const Source& source : sources) {
@@ -192,7 +205,8 @@ void FarField::m2p(const SourceLists& lists) {
                                               tree_.seen_from_image(box.centre, 26 - source.image), scratch);
       surface.charge = std::exchange(charges, charges + row_stride(surface_points));
       kernels_.sum_exactly(targets, surface, store_.sums(leaf));
-      worker.count({operators_.to_charges.flops_for_a_row() + targets.count * surface_points * one_way_flops, terms() * double_bytes});
+      worker.count({operators_.to_charges.flops_for_a_row() + targets.count * surface_points * one_way_flops,
+                    terms() * double_bytes});
     }
   });
 }

@@ -10,22 +10,23 @@ namespace roofbeam::fmm {
 
 class FarField {
  public:
-  FarField(const Settings& settings, const Kernels& kernels, const Tree& tree, const PointStore& store, Profiler& profiler);
+  FarField(const Settings& settings, const Kernels& kernels, const Tree& tree, const PointStore& store,
+           Profiler& profiler);
 
   Index terms() const { return operators_.harmonics.terms(); }
   void hold(const Halo& halo);
-  double* multipole(int node) const { return &multipoles_[tree_.nodes[node].slot * stride_]; }
-  double* local(int node) const { return &locals_[tree_.nodes[node].slot * stride_]; }
+  /// A node's multipole, and from `m2l` on its local expansion.
+  double* expansion(int node) const { return &expansions_[tree_.nodes[node].slot * stride_]; }
 
   void p2m(const std::vector<int>& leaves);
   /// `level` holds nodes of one level, as `Tree::levels` gives them. They are the parents.
   void m2m(const std::vector<int>& level);
-  /// Sets the local expansion of each node that this rank owns. Returns the number of pairs.
+  void m2p(const SourceLists& lists);
+  /// Replaces the multipoles of this rank's nodes by their local expansions. Returns the number of pairs.
   Index m2l(const Halo& halo, const Neighbours& neighbours);
   void p2l(const SourceLists& lists);
   void l2l(const std::vector<int>& level);
   void l2p(const std::vector<int>& leaves);
-  void m2p(const SourceLists& lists);
 
  private:
   struct Scratch {
@@ -40,7 +41,8 @@ class FarField {
   /// Copies or adds a row, mirrored between the positive octant and the child's.
   void mirror(const Node& child, const double* from, double* to, bool add) const;
   /// The surface of a box of this side around the origin, and these points relative to `centre`.
-  std::array<Points, 2> around_origin(double side, const Points& points, const Centre& centre, Scratch& scratch) const;
+  std::array<Points, 2> around_origin(double side, const Points& points, const Centre& centre,
+                                      Scratch& scratch) const;
 
   Kernels kernels_;
   Operators operators_;
@@ -48,8 +50,7 @@ class FarField {
   const Tree& tree_;
   const PointStore& store_;
   Profiler& profiler_;
-  Buffer<double> multipoles_;
-  Buffer<double> locals_;
+  Buffer<double> expansions_;
   std::vector<Scratch> scratch_;
 };
 

@@ -6,16 +6,19 @@
 namespace roofbeam::fmm {
 namespace {
 
-constexpr Index most_surveyed = 400'000;
+constexpr Index most_surveyed = 2'000'000;
 
-/// Each further level multiplies the points in a volume by 8, and on a surface by 4, and leaves leaves as full.
-models::FmmCensus surveyed_census(const Request& request, const Settings& settings, Distribution distribution) {
+/// Each further level multiplies the points in a volume by 8, and on a surface by 4, and leaves leaves as
+/// full.
+models::FmmCensus surveyed_census(const Request& request, const Settings& settings,
+                                  Distribution distribution) {
   const Index growth = distribution == Distribution::sphere ? 4 : 8;
   Index scale = 1;
   while (request.likely_sources() / scale > most_surveyed) scale *= growth;
   const Index count = request.likely_sources() / scale;
   const std::vector<double> rows = built_in_particles(distribution, settings.period.value_or(1), {0, count});
-  models::FmmCensus census = survey(std::array{Strided{rows.data(), count, 4}}, settings).scaled(static_cast<double>(scale));
+  models::FmmCensus census =
+      survey(std::array{Strided{rows.data(), count, 4}}, settings).scaled(static_cast<double>(scale));
   census.sources = census.targets = static_cast<double>(request.likely_sources());
   return census;
 }
@@ -27,7 +30,8 @@ bool is_surveyed(const Request& request) {
 std::vector<std::string> assumptions_of(const Request& request) {
   std::vector<std::string> assumptions;
   if (is_surveyed(request)) {
-    assumptions.push_back("The tree is that of at most " + std::to_string(most_surveyed) + " such particles, scaled up.");
+    assumptions.push_back("The tree is that of at most " + std::to_string(most_surveyed) +
+                          " such particles, scaled up.");
   } else {
     assumptions.emplace_back("The points are spread evenly through a cube.");
   }
@@ -40,17 +44,27 @@ Json count_of(double expected) { return expected < 1e18 ? Json(std::llround(expe
 
 }  // namespace
 
-bool fills_a_cube(const Request& request) { return request.input.empty() && request.is_mutual() && !is_surveyed(request); }
+bool fills_a_cube(const Request& request) {
+  return request.input.empty() && request.is_mutual() && !is_surveyed(request);
+}
 
-models::FmmCensus expected_census(const Request& request, const Settings& settings, Index ranks) {
-  if (is_surveyed(request)) return surveyed_census(request, settings, request.distribution.value_or(Distribution::cube));
-  return models::EvenCube{static_cast<double>(request.likely_sources()), static_cast<double>(request.likely_targets()), settings.mutual,
-                          settings.period.has_value(), settings.leaf_size, ranks}
+models::FmmCensus expected_census(const Request& request, const Settings& settings,
+                                  const Resources& resources) {
+  if (resources.dry_run && is_surveyed(request))
+    return surveyed_census(request, settings, request.distribution.value_or(Distribution::cube));
+  return models::EvenCube{static_cast<double>(request.likely_sources()),
+                          static_cast<double>(request.likely_targets()),
+                          settings.mutual,
+                          settings.period.has_value(),
+                          settings.leaf_size,
+                          resources.ranks}
       .census();
 }
 
-Forecast make_forecast(const Request& request, const Settings& settings, const models::FmmCensus& census, const Resources& resources) {
-  const models::FmmSetup setup{settings.modelled(), census, settings.period.has_value(), resources.ranks, resources.threads};
+Forecast make_forecast(const Request& request, const Settings& settings, const models::FmmCensus& census,
+                       const Resources& resources) {
+  const models::FmmSetup setup{settings.modelled(), census, settings.period.has_value(), resources.ranks,
+                               resources.threads};
   const Index targets = std::llround(census.targets);
   const models::FmmHalo halo = setup.halo();
   return {.parameters = request.parameters(settings, std::llround(census.sources)),

@@ -24,14 +24,15 @@ class LeafLock {
 
 /// In a tile's units: the distance below which rounded coordinates would spoil a pair's gradient.
 double closest_resolved(const Settings& settings) {
-  if (settings.is_single()) return std::max(1e3, 2 / std::max(settings.tolerance, 1e-7));
+  if (settings.is_single()) return 20 / std::clamp(settings.tolerance, 1e-6, 1e-2);
   return std::max(1e-3, tile_span * 1e-15 / settings.tolerance);
 }
 
 /// One thread's P2P.
 class LeafSummer : ClosePairs {
  public:
-  LeafSummer(const Tree& tree, const PointStore& store, const Settings& settings, const Kernels& kernels, std::span<LeafLock> locks)
+  LeafSummer(const Tree& tree, const PointStore& store, const Settings& settings, const Kernels& kernels,
+             std::span<LeafLock> locks)
       : tree_(tree),
         store_(store),
         kernels_(kernels.pairs.at(static_cast<std::size_t>(settings.arithmetic))),
@@ -69,7 +70,7 @@ class LeafSummer : ClosePairs {
 
   Tile empty_tile(Buffer<std::byte>& memory, Index count) const {
     // Rows start on different sets of the cache.
-    const Index row_bytes = round_up((count + widest_vector) * value_bytes_, 4096) + 576;
+    const Index row_bytes = round_up((count + 3 * widest_vector) * value_bytes_, 4096) + 576;
     return {memory.hold(8 * row_bytes), row_bytes};
   }
 
@@ -79,7 +80,8 @@ class LeafSummer : ClosePairs {
     kernels_.gather(points, {leaf_->centre, scale}, targets);
     Tile sources = empty_tile(source_memory_, count);
     for (const auto& [source, in_tile] : segments_) {
-      kernels_.gather(store_.points(source_set, tree_.nodes[source.node]), {tree_.seen_from_image(leaf_->centre, source.image), scale}, sources);
+      kernels_.gather(store_.points(source_set, tree_.nodes[source.node]),
+                      {tree_.seen_from_image(leaf_->centre, source.image), scale}, sources);
     }
     kernels_.sum(targets, sources, mutual, closest_, *this);
     flops_ += points.count * count * (mutual ? mutual_flops : one_way_flops);
@@ -98,16 +100,18 @@ class LeafSummer : ClosePairs {
   /// A close pair, from its own coordinates.
   void add(Index target, Index in_tile) override {
     if (mutual_ && target == in_tile && &tree_.nodes[segments_.front().source.node] == leaf_) return;
-    const Segment& segment = *std::ranges::upper_bound(segments_, in_tile, {}, [](const Segment& each) { return each.in_tile.end; });
+    const Segment& segment = *std::ranges::upper_bound(segments_, in_tile, {},
+                                                       [](const Segment& each) { return each.in_tile.end; });
     const Node& node = tree_.nodes[segment.source.node];
     const Index source = in_tile - segment.in_tile.begin;
     const Points targets = store_.points(target_set, *leaf_);
     const Points sources = store_.points(source_set, node);
     Position apart{};
     for (int axis = 0; axis < 3; ++axis) {
-      // Across a periodic face, each point's distance from that face is exact.
-      const double half = step_along(segment.source.image, axis) * tree_.side / 2;
-      apart[axis] = (sources.at[axis][source] + half) - (targets.at[axis][target] - half);
+      // Across a periodic face, the point at the upper end moves down by a period exactly.
+      const int step = step_along(segment.source.image, axis);
+      apart[axis] = (sources.at[axis][source] - (step < 0 ? tree_.side : 0)) -
+                    (targets.at[axis][target] - (step > 0 ? tree_.side : 0));
     }
     const double square = apart[0] * apart[0] + apart[1] * apart[1] + apart[2] * apart[2];
     if (square == 0) return;
@@ -116,7 +120,8 @@ class LeafSummer : ClosePairs {
       const std::scoped_lock lock(locks_[leaf.slot]);
       const Sums sums = store_.sums(leaf);
       sums[0][point] += charge * inverse;
-      for (int axis = 0; axis < 3; ++axis) sums[1 + axis][point] += sign * (charge * inverse * inverse) * (apart[axis] * inverse);
+      for (int axis = 0; axis < 3; ++axis)
+        sums[1 + axis][point] += sign * (charge * inverse * inverse) * (apart[axis] * inverse);
     };
     add_field(*leaf_, target, sources.charge[source], 1);
     if (segment.source.mutual) add_field(node, source, targets.charge[target], -1);
@@ -139,8 +144,9 @@ class LeafSummer : ClosePairs {
 
 }  // namespace
 
-Index sum_near_field(const Tree& tree, const SourceLists& lists, const PointStore& store, const Settings& settings,
-                     const Kernels& kernels, const Region& region, const std::function<void()>& meanwhile) {
+Index sum_near_field(const Tree& tree, const SourceLists& lists, const PointStore& store,
+                     const Settings& settings, const Kernels& kernels, const Region& region,
+                     const std::function<void()>& meanwhile) {
   std::vector<LeafLock> locks(tree.nodes.size());
   std::atomic<Index> pairs = 0;
   // Long runs of leaves keep threads apart, and enough of them even the threads out.
@@ -155,7 +161,9 @@ Index sum_near_field(const Tree& tree, const SourceLists& lists, const PointStor
     }
     pairs += summer.pairs();
     worker.count({.flops = summer.flops(),
-                  .bytes = (4 * worker.share({0, store.count(source_set)}).size() + 8 * worker.share({0, store.count(target_set)}).size()) * double_bytes});
+                  .bytes = (4 * worker.share({0, store.count(source_set)}).size() +
+                            8 * worker.share({0, store.count(target_set)}).size()) *
+                           double_bytes});
   });
   return pairs;
 }

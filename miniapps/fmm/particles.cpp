@@ -21,7 +21,8 @@ Particles::Particles(const Request& request, const Communicator& world) : reques
     sources_ = request.source_file->read(world);
   } else if (request.is_built_in()) {
     world.agree([&] {
-      sources_ = built_in_particles(request.distribution.value_or(Distribution::cube), request.choices.period.value_or(1),
+      sources_ = built_in_particles(request.distribution.value_or(Distribution::cube),
+                                    request.choices.period.value_or(1),
                                     share(request.likely_sources(), world.size(), world.rank()));
     });
   } else {
@@ -48,10 +49,12 @@ void Particles::place_cells() {
   read_field(world_, request_.rhs, request_.rhs_header, box, f);
   const Index cells = box[2].size();
   const auto side = static_cast<double>(cells);
-  rhs_mean_ = world_.reduced(static_cast<double>(std::accumulate(f.begin(), f.end(), 0.0L) / (side * side * side)), Reduction::sum);
+  rhs_mean_ = world_.reduced(
+      static_cast<double>(std::accumulate(f.begin(), f.end(), 0.0L) / (side * side * side)), Reduction::sum);
   for (Index i = 0; i < std::ssize(f); ++i) {
     const std::array cell{box[0].begin + i / cells / cells, i / cells % cells, i % cells};
-    for (int axis = 0; axis < 3; ++axis) sources_[4 * i + axis] = (static_cast<double>(cell[axis]) + 0.5) / side;
+    for (int axis = 0; axis < 3; ++axis)
+      sources_[4 * i + axis] = (static_cast<double>(cell[axis]) + 0.5) / side;
     sources_[4 * i + 3] = (f[i] - rhs_mean_) / (4 * std::numbers::pi * side * side * side);
   }
 }
@@ -79,7 +82,8 @@ void Particles::write_results() const {
     return;
   }
   const Index first = world_.sum_before(targets().count);
-  write_box(world_, request_.output, {all_targets_, 4}, {Range{first, first + targets().count}, {0, 4}, {0, 1}}, results());
+  write_box(world_, request_.output, {all_targets_, 4},
+            {Range{first, first + targets().count}, {0, 4}, {0, 1}}, results());
 }
 
 }  // namespace roofbeam::fmm

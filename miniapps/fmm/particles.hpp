@@ -15,7 +15,9 @@ class Particles {
 
   Strided sources() const { return {sources_.data(), std::ssize(sources_) / 4, 4}; }
   Strided charges() const { return {sources_.empty() ? nullptr : &sources_[3], sources().count, 4}; }
-  Strided targets() const { return request_.is_mutual() ? sources() : Strided{targets_.data(), std::ssize(targets_) / 3, 3}; }
+  Strided targets() const {
+    return request_.is_mutual() ? sources() : Strided{targets_.data(), std::ssize(targets_) / 3, 3};
+  }
   std::span<double> results() const { return results_.span(); }
   Index all_sources() const { return all_sources_; }
   Index all_targets() const { return all_targets_; }

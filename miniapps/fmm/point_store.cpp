@@ -38,9 +38,9 @@ void PointStore::take_points(std::span<const Records> sets, Index all_sources, c
       worker.count({.bytes = mine.size() * 2 * Index{sizeof(Record)}});
     });
   }
-  sums_.hold(4, count(target_set), count(target_set));
   coincident_.clear();
-  std::ranges::copy_if(leaves, std::back_inserter(coincident_), [&](int leaf) { return tree_.nodes[leaf].coincident; });
+  std::ranges::copy_if(leaves, std::back_inserter(coincident_),
+                       [&](int leaf) { return tree_.nodes[leaf].coincident; });
 }
 
 double PointStore::take_charges(const Strided& charges, const Region& region) {
@@ -69,7 +69,8 @@ double PointStore::take_charges(const Strided& charges, const Region& region) {
   return largest;
 }
 
-void PointStore::begin_sums(double unit, const Region& region) {
+void PointStore::begin_sums(double unit, double* room, const Region& region) {
+  sums_ = room;
   region.parallel([&](Worker& worker) {
     const Range sources = worker.share({0, count(source_set)});
     double* charges = points_[source_set][charge_column];
@@ -105,7 +106,10 @@ Points PointStore::points(Set set, Range part) const {
           part.size()};
 }
 
-Sums PointStore::sums(Index first) const { return {sums_[0] + first, sums_[1] + first, sums_[2] + first, sums_[3] + first}; }
+Sums PointStore::sums(Index first) const {
+  const Index stride = of(target_set).stride;
+  return {sums_ + first, sums_ + stride + first, sums_ + 2 * stride + first, sums_ + 3 * stride + first};
+}
 
 void PointStore::pack(const Node& node, std::span<double> values) const {
   const Index sources = std::ssize(values) / 4;

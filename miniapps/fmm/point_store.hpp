@@ -12,18 +12,22 @@ class PointStore {
   explicit PointStore(const Tree& tree) : tree_(tree) {}
 
   /// From sorted records, of one set or two. `leaves` are this rank's.
-  void take_points(std::span<const Records> sets, Index all_sources, const std::vector<int>& leaves, const Region& region);
-  /// In the order of the records before they were sorted. Returns the largest magnitude, which is infinite if a
-  /// charge is not a number.
+  void take_points(std::span<const Records> sets, Index all_sources, const std::vector<int>& leaves,
+                   const Region& region);
+  /// In the order of the records before they were sorted. Returns the largest magnitude, which is infinite if
+  /// a charge is not a number.
   double take_charges(const Strided& charges, const Region& region);
-  /// Divides the charges by `unit`, and sets the sums to zero.
-  void begin_sums(double unit, const Region& region);
+  Index room_for_sums() const { return 4 * of(target_set).stride; }
+  /// Divides the charges by `unit`, and starts the sums from zero in the caller's room.
+  void begin_sums(double unit, double* room, const Region& region);
   /// Rows of four, times `unit`, in the order of the records before they were sorted.
   void give_results(double unit, double* results, const Region& region);
 
   Index count(Set set) const { return of(set).count; }
   Points points(Set set, Range part) const;
-  Points points(Set set, const Node& node) const { return points(set, Range{node.first[set], node.first[set] + node.distinct(set)}); }
+  Points points(Set set, const Node& node) const {
+    return points(set, Range{node.first[set], node.first[set] + node.distinct(set)});
+  }
   Sums sums(Index first) const;
   Sums sums(const Node& node) const { return sums(node.first[target_set]); }
 
@@ -47,7 +51,7 @@ class PointStore {
   bool separate_ = false;
   std::array<Columns, 2> points_;
   std::array<Buffer<Index>, 2> origins_;
-  Columns sums_;
+  double* sums_ = nullptr;
   std::vector<int> coincident_;
 };
 

@@ -21,7 +21,8 @@ Arithmetic arithmetic_for(const Choices& choices, Index points) {
   // So few take no time, and one pair's rounding could be most of their error.
   constexpr Index few_points = 2000;
   const bool few = points <= few_points;
-  if (choices.precision ? choices.precision == Precision::single_precision : !few && choices.tolerance >= 1e-6)
+  if (choices.precision ? choices.precision == Precision::single_precision
+                        : !few && choices.tolerance >= 1e-6)
     return Arithmetic::single;
   return !few && choices.tolerance >= 1e-9 ? Arithmetic::short_double : Arithmetic::full_double;
 }
@@ -34,6 +35,7 @@ Settings::Settings(const Choices& choices, Index points, bool is_mutual)
       method(method_for(choices)),
       arithmetic(arithmetic_for(choices, points)),
       mutual(is_mutual),
-      leaf_size(choices.leaf_size.value_or(models::FmmCosts(modelled()).best_leaf_size())) {}
+      leaf_size(choices.leaf_size.value_or(models::FmmCosts(modelled()).best_leaf_size(period.has_value()))) {
+}
 
 }  // namespace roofbeam::fmm

@@ -12,19 +12,25 @@
 namespace roofbeam::fmm {
 namespace {
 
-using RowOf = double* (FarField::*)(int) const;
-
-auto packing(const FarField& far, RowOf row) {
-  return [&far, row](int node, std::span<double> values) { std::copy_n((far.*row)(node), values.size(), values.begin()); };
+/// Once the tree is built, the sort's buffers serve for the sums and the results.
+double* as_doubles(Buffer<Record>& buffer, Index count) {
+  return reinterpret_cast<double*>(buffer.hold(ceil_div(count * double_bytes, sizeof(Record))));
 }
 
-auto unpacking(const FarField& far, RowOf row) {
-  return [&far, row](int node, std::span<const double> values) { std::ranges::copy(values, (far.*row)(node)); };
+auto packing(const FarField& far) {
+  return [&far](int node, std::span<double> values) {
+    std::copy_n(far.expansion(node), values.size(), values.begin());
+  };
+}
+
+auto unpacking(const FarField& far) {
+  return [&far](int node, std::span<const double> values) { std::ranges::copy(values, far.expansion(node)); };
 }
 
 }  // namespace
 
-Solver::Solver(const Settings& settings, const Communicator& world, Profiler& profiler, const Kernels& kernels)
+Solver::Solver(const Settings& settings, const Communicator& world, Profiler& profiler,
+               const Kernels& kernels)
     : settings_(settings),
       world_(world),
       profiler_(profiler),
@@ -39,10 +45,13 @@ Solver::Solver(const Settings& settings, const Communicator& world, Profiler& pr
       global_courier_(world, profiler, "global_tree") {}
 
 void Solver::build(const Strided& points) { build_sets(std::array{points}); }
-void Solver::build(const Strided& sources, const Strided& targets) { build_sets(std::array{sources, targets}); }
+void Solver::build(const Strided& sources, const Strided& targets) {
+  build_sets(std::array{sources, targets});
+}
 
 void Solver::build_sets(std::span<const Strided> points) {
-  if (settings_.mutual != (points.size() == 1)) throw std::invalid_argument("the settings are for other targets");
+  if (settings_.mutual != (points.size() == 1))
+    throw std::invalid_argument("the settings are for other targets");
   const Region whole(profiler_, "tree");
   given_ = {points.front().count, points.back().count};
   const std::span sets = std::span(records_).first(points.size());
@@ -71,12 +80,14 @@ void Solver::build_sets(std::span<const Strided> points) {
 void Solver::partition(std::span<Records> sets) {
   {
     const Region region(profiler_, "partition", Activity::compute);
-    sorter_.grow(tree_, sets, block_limit(tree_.nodes[0].size(), world_.size(), settings_.leaf_size), over_ranks_, region);
+    sorter_.grow(tree_, sets, block_limit(tree_.nodes[0].size(), world_.size(), settings_.leaf_size),
+                 over_ranks_, region);
     neighbours_.find(tree_, tree_.levels(), region);
     deal_blocks(tree_, neighbours_, settings_, world_.size());
     tree_.rank = world_.rank();
   }
-  for (std::size_t set = 0; set < sets.size(); ++set) migrations_[set].move(tree_, static_cast<Set>(set), sets[set]);
+  for (std::size_t set = 0; set < sets.size(); ++set)
+    migrations_[set].move(tree_, static_cast<Set>(set), sets[set]);
 }
 
 void Solver::find_neighbours() {
@@ -86,24 +97,30 @@ void Solver::find_neighbours() {
 }
 
 void Solver::evaluate(const Strided& charges, std::span<double> results) {
-  if (tree_.nodes.empty() || charges.count != given_[source_set] || std::ssize(results) != 4 * given_[target_set])
+  if (tree_.nodes.empty() || charges.count != given_[source_set] ||
+      std::ssize(results) != 4 * given_[target_set])
     throw std::invalid_argument("the charges and results do not match a tree that was built");
   const Region whole(profiler_, "evaluate");
   const double unit = take_charges(charges);
 
   // Sources travel during the upward pass, and multipoles during P2P.
-  source_courier_.start(halo_.sources, [&](int node, std::span<double> values) { store_.pack(tree_.nodes[node], values); });
+  source_courier_.start(halo_.sources,
+                        [&](int node, std::span<double> values) { store_.pack(tree_.nodes[node], values); });
   upward_pass();
-  multipole_courier_.start(halo_.multipoles, packing(far_, &FarField::multipole));
-  source_courier_.finish(halo_.sources, [&](int node, std::span<const double> values) { store_.unpack(tree_.nodes[node], values); });
-  if (settings_.period) add_background(world_, store_, *settings_.period, Region(profiler_, "background", Activity::compute));
-  counts_.pairs = sum_near_field(tree_, lists_.p2p(), store_, settings_, kernels_, Region(profiler_, "p2p", Activity::compute),
-                                 [&] { multipole_courier_.progress(); });
-  multipole_courier_.finish(halo_.multipoles, unpacking(far_, &FarField::multipole));
+  multipole_courier_.start(halo_.multipoles, packing(far_));
+  source_courier_.finish(halo_.sources, [&](int node, std::span<const double> values) {
+    store_.unpack(tree_.nodes[node], values);
+  });
+  if (settings_.period)
+    add_background(world_, store_, *settings_.period, Region(profiler_, "background", Activity::compute));
+  counts_.pairs =
+      sum_near_field(tree_, lists_.p2p(), store_, settings_, kernels_,
+                     Region(profiler_, "p2p", Activity::compute), [&] { multipole_courier_.progress(); });
+  multipole_courier_.finish(halo_.multipoles, unpacking(far_));
 
+  far_.m2p(lists_.m2p());
   counts_.m2l = far_.m2l(halo_, neighbours_);
   far_.p2l(lists_.p2l());
-  far_.m2p(lists_.m2p());
   downward_pass();
   give_results(unit, results);
 }
@@ -113,25 +130,26 @@ double Solver::take_charges(const Strided& charges) {
   const Strided arrived = world_.size() > 1 ? migrations_[source_set].forward(charges) : charges;
   const Region region(profiler_, "reorder", Activity::pack);
   const double largest = world_.reduced(store_.take_charges(arrived, region), Reduction::max);
-  if (largest > largest_magnitude) throw InputError(fmt::format("a charge is not a number, or beyond {:g}", largest_magnitude));
+  if (largest > largest_magnitude)
+    throw InputError(fmt::format("a charge is not a number, or beyond {:g}", largest_magnitude));
   const double unit = largest > 0 ? std::ldexp(1.0, std::ilogb(largest)) : 1;
-  store_.begin_sums(unit, region);
+  store_.begin_sums(unit, as_doubles(records_[0].sorted, store_.room_for_sums()), region);
   return unit;
 }
 
 void Solver::upward_pass() {
   far_.p2m(lists_.leaves());
   for (Index level = std::ssize(levels_) - 1; level >= 0; --level) {
-    global_courier_.start(halo_.upward[level], packing(far_, &FarField::multipole));
-    global_courier_.finish(halo_.upward[level], unpacking(far_, &FarField::multipole));
+    global_courier_.start(halo_.upward[level], packing(far_));
+    global_courier_.finish(halo_.upward[level], unpacking(far_));
     if (level + 1 < std::ssize(levels_)) far_.m2m(levels_[level]);
   }
 }
 
 void Solver::downward_pass() {
   for (Index level = 0; level < std::ssize(levels_); ++level) {
-    global_courier_.start(halo_.downward[level], packing(far_, &FarField::local));
-    global_courier_.finish(halo_.downward[level], unpacking(far_, &FarField::local));
+    global_courier_.start(halo_.downward[level], packing(far_));
+    global_courier_.finish(halo_.downward[level], unpacking(far_));
     if (level + 1 < std::ssize(levels_)) far_.l2l(levels_[level]);
   }
   far_.l2p(lists_.leaves());
@@ -142,12 +160,10 @@ void Solver::give_results(double unit, std::span<double> results) {
     store_.give_results(unit, results.data(), Region(profiler_, "reorder", Activity::pack));
     return;
   }
-  // The records have done their work, and are as large as rows of results.
-  static_assert(sizeof(Record) == 4 * double_bytes);
-  auto* arrived = reinterpret_cast<double*>(records_[0].sorted.hold(store_.count(target_set)));
-  auto* room = reinterpret_cast<double*>(records_[0].spare.hold(given_[target_set]));
+  double* arrived = as_doubles(records_[0].spare, 4 * store_.count(target_set));
   store_.give_results(unit, arrived, Region(profiler_, "reorder", Activity::pack));
-  migrations_[settings_.mutual ? source_set : target_set].back(arrived, room, results);
+  migrations_[settings_.mutual ? source_set : target_set].back(
+      arrived, as_doubles(records_[0].sorted, 4 * given_[target_set]), results);
 }
 
 models::FmmCensus Solver::census() const { return take_census(tree_, neighbours_, lists_, settings_.mutual); }

@@ -1,7 +1,7 @@
 #pragma once
 
-// φ(y) = Σ q / |y - x| and its gradient, by the fast multipole method. Each rank gives any part of the points,
-// and gets the results for its targets in their order. Everything but the queries is collective.
+// φ(y) = Σ q / |y - x| and its gradient, by the fast multipole method. Each rank gives any part of the
+// points, and gets the results for its targets in their order. Everything but the queries is collective.
 
 #include "miniapps/fmm/exchange/migration.hpp"
 #include "miniapps/fmm/far_field.hpp"
@@ -17,8 +17,8 @@ class Solver {
   /// InputError for a coordinate that is not a number or too large.
   void build(const Strided& points);
   void build(const Strided& sources, const Strided& targets);
-  /// With a charge for each source, as often as wanted. `results` takes φ, ∂φ/∂x, ∂φ/∂y and ∂φ/∂z for each target.
-  /// Throws InputError likewise.
+  /// With a charge for each source, as often as wanted. `results` takes φ, ∂φ/∂x, ∂φ/∂y and ∂φ/∂z for each
+  /// target. Throws InputError likewise.
   void evaluate(const Strided& charges, std::span<double> results);
 
   /// What this rank did in the last evaluation.

@@ -40,27 +40,36 @@ class SumJob : public Job {
 
   bool adapts() override {
     // Other targets than the sample's may be worse off.
-    constexpr double safe_share = 1.0 / 3;
+    constexpr double safe_share = 0.7;
     const double tolerance = request_.choices.tolerance;
-    const double before = std::exchange(error_, std::ranges::max(errors()));
-    const bool is_stuck = !solver_->settings().is_single() && error_ > 0.7 * before;
-    if (error_ <= safe_share * tolerance || std::isinf(error_) || is_stuck || request_.choices.order) return false;
-    // The errors of usual sets are a tenth of what an order is chosen for.
-    aim_.tolerance *= std::min(0.3, tolerance / 10 / error_);
+    const double before = errors_.strictest;
+    errors_ = errors();
+    const double error = errors_.strictest;
+    const bool is_stuck = !solver_->settings().is_single() && error > 0.7 * before;
+    if (error <= safe_share * tolerance || std::isinf(error) || is_stuck || request_.choices.order)
+      return false;
+    aim_.tolerance *= std::min(0.3, tolerance / 4 / error);
+    // Double precision takes twice as long, so a near miss first tries without it.
+    const bool stays_single = solver_->settings().is_single() && raises_ == 0 && error < 4 * tolerance;
+    aim_.precision = stays_single ? Precision::single_precision : request_.choices.precision;
     const Settings raised = settings_for(aim_);
-    if (raised.method.order == solver_->settings().method.order && raised.arithmetic == solver_->settings().arithmetic) return false;
+    if (raised.method.order == solver_->settings().method.order &&
+        raised.arithmetic == solver_->settings().arithmetic)
+      return false;
     set_up(raised);
     ++raises_;
     return true;
   }
 
-  bool has_failed() override { return error_ > request_.choices.tolerance; }
+  bool has_failed() override { return errors_.larger() > request_.choices.tolerance; }
 
   Verification verify() override {
     errors_ = errors();
-    Verification verdict{fmt::format("the {} sum at {} targets", request_.choices.period ? "Ewald" : "direct", check_->sample_size()),
-                         std::ranges::max(errors_), request_.choices.tolerance};
-    verdict.failure = std::isinf(verdict.error) ? "the result overflows; scale the charges or the coordinates" : diagnosis(verdict.error);
+    Verification verdict{fmt::format("the {} sum at {} targets", request_.choices.period ? "Ewald" : "direct",
+                                     check_->sample_size()),
+                         errors_.larger(), request_.choices.tolerance};
+    verdict.failure = std::isinf(verdict.error) ? "the result overflows; scale the charges or the coordinates"
+                                                : diagnosis(verdict.error);
     return verdict;
   }
 
@@ -79,15 +88,16 @@ class SumJob : public Job {
     for (const int number : halo.multipoles.received.nodes()) ++received[tree.nodes[number].level];
     world.all_reduce(received, Reduction::max);
     Json result = particles_.describe_results();
-    result.update(Json{{"potential_error", errors_[0]},
-                       {"gradient_error", errors_[1]},
-                       {"raises", raises_},
-                       {"depth", depth},
-                       {"leaves", world.reduced(leaves, Reduction::sum)},
-                       {"pairs", world.reduced(solver_->counts().pairs, Reduction::sum)},
-                       {"m2l_pairs", world.reduced(solver_->counts().m2l, Reduction::sum)},
-                       {"halo_leaves", world.reduced<Index>(std::ssize(halo.sources.received.nodes()), Reduction::max)},
-                       {"halo_multipoles", received}});
+    result.update(
+        Json{{"potential_error", errors_.potential},
+             {"gradient_error", errors_.gradient},
+             {"raises", raises_},
+             {"depth", depth},
+             {"leaves", world.reduced(leaves, Reduction::sum)},
+             {"pairs", world.reduced(solver_->counts().pairs, Reduction::sum)},
+             {"m2l_pairs", world.reduced(solver_->counts().m2l, Reduction::sum)},
+             {"halo_leaves", world.reduced<Index>(std::ssize(halo.sources.received.nodes()), Reduction::max)},
+             {"halo_multipoles", received}});
     return result;
   }
 
@@ -96,24 +106,32 @@ class SumJob : public Job {
   /// The formulas stay where they hold. Other trees are modelled from the lengths of their lists.
   void revise(Forecast& forecast) const override {
     const Communicator& world = context_.world;
-    models::FmmCensus census = fills_a_cube(request_) ? expected_census(request_, solver_->settings(), world.size()) : solver_->census();
+    const Resources resources{world.size(), context_.profiler.threads()};
+    models::FmmCensus census = fills_a_cube(request_)
+                                   ? expected_census(request_, solver_->settings(), resources)
+                                   : solver_->census();
     if (!fills_a_cube(request_)) {
       for (double* total : census.totals()) *total = world.reduced(*total, Reduction::sum);
       world.all_reduce(census.m2l, Reduction::sum);
     }
-    forecast = make_forecast(request_, solver_->settings(), census, {world.size(), context_.profiler.threads()});
+    forecast = make_forecast(request_, solver_->settings(), census, resources);
   }
 
  private:
-  Settings settings_for(const Choices& choices) const { return {choices, particles_.all_sources(), request_.is_mutual()}; }
+  Settings settings_for(const Choices& choices) const {
+    return {choices, particles_.all_sources(), request_.is_mutual()};
+  }
 
   void set_up(const Settings& settings) {
     solver_.reset();
-    context_.world.agree([&] { solver_ = std::make_unique<Solver>(settings, context_.world, context_.profiler, kernels_); });
+    context_.world.agree(
+        [&] { solver_ = std::make_unique<Solver>(settings, context_.world, context_.profiler, kernels_); });
   }
 
-  std::array<double, 2> errors() {
-    if (!check_) check_ = std::make_unique<DirectCheck>(context_.world, kernels_, solver_->settings(), particles_.sources(), particles_.targets());
+  DirectCheck::Errors errors() {
+    if (!check_)
+      check_ = std::make_unique<DirectCheck>(context_.world, kernels_, solver_->settings(),
+                                             particles_.sources(), particles_.targets());
     return check_->errors(particles_.results());
   }
 
@@ -124,8 +142,9 @@ class SumJob : public Job {
     if (choices.m2l != models::M2l::compressed) remedy = "The default --m2l reaches further";
     if (choices.precision == Precision::single_precision) remedy = "Leave out --precision";
     if (choices.order) remedy = "Raise --order, or leave it out";
-    return fmt::format("the error is {:.2g} at order {}, above the tolerance {:g}, so nothing was written. {}", error, settings.method.order,
-                       choices.tolerance, remedy);
+    return fmt::format(
+        "the error is {:.2g} at order {}, above the tolerance {:g}, so nothing was written. {}", error,
+        settings.method.order, choices.tolerance, remedy);
   }
 
   const Request& request_;
@@ -135,13 +154,14 @@ class SumJob : public Job {
   Choices aim_;  ///< The user's, with a lower tolerance after each raise.
   std::unique_ptr<Solver> solver_;
   std::unique_ptr<DirectCheck> check_;
-  double error_ = HUGE_VAL;  ///< Of the first repeat with the present settings.
-  std::array<double, 2> errors_{};
+  DirectCheck::Errors errors_{.strictest = HUGE_VAL};
   Index raises_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Job> make_sum_job(const Request& request, const Context& context) { return std::make_unique<SumJob>(request, context); }
+std::unique_ptr<Job> make_sum_job(const Request& request, const Context& context) {
+  return std::make_unique<SumJob>(request, context);
+}
 
 }  // namespace roofbeam::fmm

@@ -1,17 +1,19 @@
 """The demonstration study, cut to this machine."""
 
 from roofbeam.launcher import local_cores
+from roofbeam.programs import APPS
 
 # Sizes, and enough repeats that a run outlasts a brief disturbance.
 STRONG = {
     "fft": [([64, 96, 128], 101), ([160, 192, 256], 21)],
     "mg": [([48, 64, 96], 21), ([128, 160, 192], 7)],
+    "fmm": [([20_000, 40_000, 80_000], 9), ([160_000, 320_000], 3)],
 }
-WEAK = {"fft": (144, 31), "mg": (112, 9)}
+WEAK = {"fft": (144, 31), "mg": (112, 9), "fmm": (60_000, 7)}
 
 
 def series(app: str, scaling: str, layout: str, size: int | list[int], repeat: int) -> str:
-    options = f"{{ size = {size}, repeat = {repeat} }}"
+    options = f"{{ {APPS[app].size_option} = {size}, repeat = {repeat} }}"
     return f'\n[[series]]\napp = "{app}"\nscaling = "{scaling}"\n{layout}\noptions = {options}\n'
 
 

@@ -11,12 +11,14 @@ from roofbeam.errors import CommandError, InputError
 @dataclass(frozen=True)
 class App:
     title: str
-    grid_dimensions: int  # Of its process grid, along which a weak series grows.
+    size_option: str  # Which gives the size of its problem.
+    grid_dimensions: int = 0  # Of its process grid, along which a weak series grows. Without, a count grows.
 
 
 APPS = {
-    "fft": App("FFT Poisson solver", grid_dimensions=2),
-    "mg": App("Geometric multigrid", grid_dimensions=3),
+    "fft": App("FFT Poisson solver", "size", grid_dimensions=2),
+    "mg": App("Geometric multigrid", "size", grid_dimensions=3),
+    "fmm": App("Fast multipole method", "particles"),
 }
 
 

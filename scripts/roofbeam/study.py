@@ -56,7 +56,7 @@ class Study:
         stamps = [(path.stat().st_size, path.stat().st_mtime_ns) for path in read if path.is_file()]
         identity = [sorted(run.options.items()), stamps, self.launcher.prefix, self.launcher.arguments]
         digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:10]
-        size = re.sub(r"\D+", "x", run.options.get("size", ""))[:30]
+        size = re.sub(r"\D+", "x", run.options.get(APPS[run.app].size_option, ""))[:30]
         return "-".join(filter(None, [run.app, size, f"r{run.ranks}", f"t{run.threads}", digest]))
 
 
@@ -152,6 +152,9 @@ def numbers(text: str, place: str) -> list[float]:
 def grown(options: Options, app: str, ranks: int, place: str) -> Options:
     """With one rank's share of the box multiplied along the process grid, so that cells keep their shape."""
     dimensions = APPS[app].grid_dimensions
+    if dimensions == 0:
+        name = APPS[app].size_option
+        return options | {name: str(ranks * whole_numbers(options[name], f"{place}.{name}", [1])[0])}
     grid = balanced_grid(ranks, dimensions)
     if "grid" in options:
         grid = whole_numbers(options["grid"], f"{place}.grid", [dimensions])
@@ -178,11 +181,12 @@ def weak_points(
                 f"{place}.{name} has {len(values)} values, but in a weak series a list pairs up "
                 f"with the {len(ranks)} of ranks"
             )
-    if "size" not in options and all(len(values) == 1 for values in options.values()):
-        raise InputError(f"{place} needs a size, or a list that pairs up with ranks, for the problem to grow")
+    size = APPS[app].size_option
+    if size not in options and all(len(values) == 1 for values in options.values()):
+        raise InputError(f"{place} needs {size}, or a list that pairs up with ranks, for the problem to grow")
     for position, rank_count in enumerate(ranks):
         point = {name: values[position % len(values)] for name, values in options.items()}
-        is_share = len(options.get("size", [])) == 1
+        is_share = len(options.get(size, [])) == 1
         yield rank_count, grown(point, app, rank_count, place) if is_share else point
 
 

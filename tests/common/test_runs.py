@@ -13,7 +13,7 @@ from roofbeam.programs import APPS, program
 from support.running import assert_refused, load, needs_open_mpi, needs_two_cores, record_of, run
 
 
-@pytest.mark.parametrize(("app", "region"), [("fft", "solve_x"), ("mg", "level_1")])
+@pytest.mark.parametrize(("app", "region"), [("fft", "solve_x"), ("mg", "level_1"), ("fmm", "m2l")])
 def test_with_no_options_it_solves_verifies_and_prints_its_regions(app, region):
     done = run(app)
     assert done.returncode == 0

@@ -11,11 +11,20 @@ ROOT = Path(__file__).parent.parent.parent
 
 
 @pytest.mark.resources
-@pytest.mark.parametrize("peer", ["fftw", "hypre"])
-def test_a_benchmark_runs(peer):
-    if not (Path(os.environ["ROOFBEAM_BIN"]).parent / "benchmarks" / f"{peer}-peer").exists():
+@pytest.mark.parametrize(
+    ("peer", "size"),
+    [
+        ("fftw", "--size=24"),
+        ("hypre", "--size=24"),
+        pytest.param("fmm3d", "--particles=3000", marks=pytest.mark.slow),
+    ],
+)
+def test_a_benchmark_runs(peer, size):
+    if peer == "fmm3d":
+        pytest.importorskip("fmm3dpy")
+    elif not (Path(os.environ["ROOFBEAM_BIN"]).parent / "benchmarks" / f"{peer}-peer").exists():
         pytest.skip(f"{peer} is not installed for this MPI")
-    command = [sys.executable, ROOT / f"benchmarks/against_{peer}.py", "--size=24", "--rounds=1"]
+    command = [sys.executable, ROOT / f"benchmarks/against_{peer}.py", size, "--rounds=1"]
     done = subprocess.run(
         command,
         env=os.environ | {"PYTHONPATH": str(ROOT / "scripts")},

@@ -35,6 +35,13 @@ def test_a_weak_share_grows_along_the_process_grid():
     assert run.options == {"size": "24,16,16", "length": "1.5,1,1", "grid": "3,2,2"}
 
 
+def test_a_weak_share_of_particles_grows_with_the_ranks():
+    runs = study_of(
+        '[[series]]\napp = "fmm"\nscaling = "weak"\nranks = [1, 7]\noptions = {particles = 1000}'
+    ).runs
+    assert [run.options for run in runs] == [{"particles": "1000"}, {"particles": "7000"}]
+
+
 def test_weak_lists_pair_up_with_ranks():
     runs = study_of(SERIES + 'scaling = "weak"\nranks = [1, 8]\noptions = {size = [16, 32], repeat = 3}').runs
     assert [(run.ranks, run.options) for run in runs] == [
@@ -80,7 +87,7 @@ def test_a_runs_name_follows_its_options_and_its_input_file():
         (SERIES + "options = {size = [[8, 8, 4]]}", "options.size"),
         (SERIES + 'options = {json = "x"}', "options.json"),
         (SERIES + 'scaling = "weak"\nranks = [1, 2]\noptions = {size = [8, 9, 10]}', "pairs up"),
-        (SERIES + 'scaling = "weak"\nranks = [1, 2]', "needs a size"),
+        (SERIES + 'scaling = "weak"\nranks = [1, 2]', "needs size"),
         ('[launcher]\nkind = "pbs"\n' + SERIES, "launcher.kind"),
         (SERIES + f"ranks = {list(range(1, 200))}\nthreads = {list(range(1, 200))}", "limit"),
     ],

@@ -12,7 +12,8 @@ struct Request {
 
 class HaloPlanner {
  public:
-  HaloPlanner(Tree& tree, const std::vector<std::vector<int>>& levels, Index terms) : tree_(tree), levels_(levels), terms_(terms) {}
+  HaloPlanner(Tree& tree, const std::vector<std::vector<int>>& levels, Index terms)
+      : tree_(tree), levels_(levels), terms_(terms) {}
 
   Halo plan(const Communicator& world, const Neighbours& neighbours, const Lists& lists, Index own_sources) {
     give_own_slots();
@@ -28,7 +29,8 @@ class HaloPlanner {
     ask_for(multipoles_wanted(neighbours, lists), false, requests);
     requests = exchange_lists(world, requests);
     for (int peer = 0; peer < world.size(); ++peer) {
-      for (const Request& request : requests[peer]) add(&Route::sent, peer, to_int(request.node), request.sources);
+      for (const Request& request : requests[peer])
+        add(&Route::sent, peer, to_int(request.node), request.sources);
     }
     return std::move(halo_);
   }
@@ -50,7 +52,6 @@ class HaloPlanner {
     for (Index slot = 0; slot < halo_.own_slots; ++slot) {
       if (const int parent = tree_.nodes[halo_.slots[slot]].parent; parent != no_node) give_slot(parent);
     }
-    halo_.local_slots = std::ssize(halo_.slots);
   }
 
   void link_shared(int number, Route& upward, Route& downward) {
@@ -85,11 +86,14 @@ class HaloPlanner {
       Node& node = tree_.nodes[number];
       const bool is_inside = node.parent != no_node && wanted[node.parent];
       if (is_inside) {
-        const Node& before = tree_.nodes[number == tree_.nodes[node.parent].first_child ? node.parent : number - 1];
-        node.first[source_set] = before.first[source_set] + (before.level == node.level ? before.count[source_set] : 0);
+        const Node& before =
+            tree_.nodes[number == tree_.nodes[node.parent].first_child ? node.parent : number - 1];
+        node.first[source_set] =
+            before.first[source_set] + (before.level == node.level ? before.count[source_set] : 0);
         wanted[number] = true;
       } else if (wanted[number]) {
-        node.first[source_set] = std::exchange(halo_.all_sources, halo_.all_sources + node.distinct(source_set));
+        node.first[source_set] =
+            std::exchange(halo_.all_sources, halo_.all_sources + node.distinct(source_set));
         outermost.push_back(number);
       }
     }
@@ -106,7 +110,8 @@ class HaloPlanner {
       const Node& node = tree_.nodes[halo_.slots[slot]];
       if (node.parent == no_node || node.count[target_set] == 0) continue;
       if (std::ranges::none_of(neighbours.around(node.parent), is_foreign)) continue;
-      neighbours.for_each_well_separated(tree_, node, [&](int, int source) { wanted[source] = !tree_.owns(tree_.nodes[source]); });
+      neighbours.for_each_well_separated(
+          tree_, node, [&](int, int source) { wanted[source] = !tree_.owns(tree_.nodes[source]); });
     }
     std::vector<int> numbers;
     for (int number = 0; number < std::ssize(wanted); ++number) {
@@ -126,7 +131,9 @@ class HaloPlanner {
   }
 
   void ask_for(std::vector<int> numbers, bool for_sources, std::vector<std::vector<Request>>& requests) {
-    std::ranges::sort(numbers, {}, [&](int number) { return std::array<int, 3>{tree_.nodes[number].first_rank, tree_.nodes[number].level, number}; });
+    std::ranges::sort(numbers, {}, [&](int number) {
+      return std::array<int, 3>{tree_.nodes[number].first_rank, tree_.nodes[number].level, number};
+    });
     for (const int number : numbers) {
       const Node& node = tree_.nodes[number];
       const Index sources = for_sources ? node.distinct(source_set) : 0;
@@ -143,8 +150,8 @@ class HaloPlanner {
 
 }  // namespace
 
-Halo plan_halo(const Communicator& world, Tree& tree, const std::vector<std::vector<int>>& levels, const Neighbours& neighbours,
-               const Lists& lists, Index own_sources, Index terms) {
+Halo plan_halo(const Communicator& world, Tree& tree, const std::vector<std::vector<int>>& levels,
+               const Neighbours& neighbours, const Lists& lists, Index own_sources, Index terms) {
   return HaloPlanner(tree, levels, terms).plan(world, neighbours, lists, own_sources);
 }
 

@@ -16,15 +16,14 @@ struct Halo {
   std::vector<Route> upward;
   std::vector<Route> downward;
 
-  /// The node in each slot: this rank's own by level, then the shared boxes above them, then the rest.
+  /// The node in each slot: this rank's own by level, and then those that it receives.
   std::vector<int> slots;
   Index own_slots = 0;
-  Index local_slots = 0;  ///< Those that have a local expansion.
   Index all_sources = 0;  ///< This rank's own, followed by those that it receives.
 };
 
 /// Sets the nodes' slots, and the `first` of those whose sources will be received. Collective.
-Halo plan_halo(const Communicator& world, Tree& tree, const std::vector<std::vector<int>>& levels, const Neighbours& neighbours,
-               const Lists& lists, Index own_sources, Index terms);
+Halo plan_halo(const Communicator& world, Tree& tree, const std::vector<std::vector<int>>& levels,
+               const Neighbours& neighbours, const Lists& lists, Index own_sources, Index terms);
 
 }  // namespace roofbeam::fmm

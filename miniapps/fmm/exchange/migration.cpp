@@ -4,8 +4,8 @@
 
 namespace roofbeam::fmm {
 
-void Migration::transfer(const std::vector<Part>& outgoing, const void* from, const std::vector<Part>& incoming, void* to,
-                         Index point_bytes) {
+void Migration::transfer(const std::vector<Part>& outgoing, const void* from,
+                         const std::vector<Part>& incoming, void* to, Index point_bytes) {
   const Region region(profiler_, "migrate", Activity::wait);
   const auto bytes_of = [point_bytes](auto* first, const Part& part) {
     return std::span(first + part.points.begin * point_bytes, part.points.size() * point_bytes);
@@ -82,7 +82,8 @@ void Migration::back(const double* arrived, double* room, std::span<double> resu
   transfer(received_, arrived, sent_, room, 4 * double_bytes);
   Region(profiler_, "reorder", Activity::pack).parallel([&](Worker& worker) {
     const Range mine = worker.share({0, given_});
-    for (Index i = mine.begin; i < mine.end; ++i) std::memcpy(&results[4 * origins_[i]], room + 4 * i, 4 * double_bytes);
+    for (Index i = mine.begin; i < mine.end; ++i)
+      std::memcpy(&results[4 * origins_[i]], room + 4 * i, 4 * double_bytes);
     worker.count({.bytes = mine.size() * 9 * double_bytes});
   });
 }

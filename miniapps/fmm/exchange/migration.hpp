@@ -26,8 +26,8 @@ class Migration {
     Range points;
   };
 
-  void transfer(const std::vector<Part>& outgoing, const void* from, const std::vector<Part>& incoming, void* to,
-                Index point_bytes);
+  void transfer(const std::vector<Part>& outgoing, const void* from, const std::vector<Part>& incoming,
+                void* to, Index point_bytes);
 
   const Communicator& world_;
   Profiler& profiler_;

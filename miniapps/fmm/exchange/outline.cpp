@@ -41,7 +41,8 @@ void exchange_outlines(const Communicator& world, Tree& tree, const std::vector<
   for (const std::vector<int>& level : levels) {
     for (const int number : level) {
       const Node& node = tree.nodes[number];
-      const bool is_news = node.is_leaf() ? node.coincident && tree.owns(node) : node.first_child >= global_nodes;
+      const bool is_news =
+          node.is_leaf() ? node.coincident && tree.owns(node) : node.first_child >= global_nodes;
       if (!is_news) continue;
       for (const int beside : neighbours.around(number)) {
         if (beside == no_node) continue;
@@ -52,7 +53,8 @@ void exchange_outlines(const Communicator& world, Tree& tree, const std::vector<
       }
     }
   }
-  for (const std::vector<Entry>& entries : exchange_lists(world, outlines)) graft(tree, entries, global_nodes);
+  for (const std::vector<Entry>& entries : exchange_lists(world, outlines))
+    graft(tree, entries, global_nodes);
 }
 
 }  // namespace roofbeam::fmm

@@ -38,7 +38,8 @@ class Parcels {
     constexpr Index worth_sharing = 20'000;
     region.parallel(size() > worth_sharing ? region.threads() : 1, [&](Worker& worker) {
       const Range mine = worker.share({0, std::ssize(nodes_)});
-      for (Index i = mine.begin; i < mine.end; ++i) copy(nodes_[i], std::span(buffer + bounds_[i], buffer + bounds_[i + 1]));
+      for (Index i = mine.begin; i < mine.end; ++i)
+        copy(nodes_[i], std::span(buffer + bounds_[i], buffer + bounds_[i + 1]));
       if (worker.index() == 0) worker.count({.bytes = 2 * size() * double_bytes});
     });
   }
@@ -59,7 +60,8 @@ struct Route {
 /// Carries one route's values at a time. Ranks start their routes in the same order.
 class Courier {
  public:
-  Courier(const Communicator& world, Profiler& profiler, std::string_view name) : world_(world), profiler_(profiler), name_(name) {}
+  Courier(const Communicator& world, Profiler& profiler, std::string_view name)
+      : world_(world), profiler_(profiler), name_(name) {}
 
   /// `pack(node, values)` writes a node's values.
   template <class Pack>
@@ -69,8 +71,10 @@ class Courier {
     route.sent.copy_all(Region(profiler_, "pack", Activity::pack), outgoing_.hold(route.sent.size()), pack);
     const Region region(profiler_, "post", Activity::post);
     incoming_.hold(route.received.size());
-    for (const auto& message : route.received.messages()) world_.receive(incoming_.part(message.values), message.peer, requests_);
-    for (const auto& message : route.sent.messages()) world_.send(outgoing_.part(message.values), message.peer, requests_);
+    for (const auto& message : route.received.messages())
+      world_.receive(incoming_.part(message.values), message.peer, requests_);
+    for (const auto& message : route.sent.messages())
+      world_.send(outgoing_.part(message.values), message.peer, requests_);
   }
 
   /// For the thread that calls MPI, during other work.

@@ -21,8 +21,8 @@ ROOFBEAM_INLINE PointsInFrame points_in_frame(const Points& points, const Frame&
 }
 
 /// Two vectors of points at once hide the latency of the recurrence.
-ROOFBEAM_INLINE void add_moments(const Points& sources, Index first, const Frame& frame, const Recurrence recurrence,
-                                 double* moments) {
+ROOFBEAM_INLINE void add_moments(const Points& sources, Index first, const Frame& frame,
+                                 const Recurrence recurrence, double* moments) {
   std::array<PointsInFrame, 2> at{};
   std::array<Doubles, 2> cosine{};
   std::array<Doubles, 2> sine{};

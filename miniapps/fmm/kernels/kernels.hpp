@@ -37,7 +37,8 @@ struct Points {
 /// The potential and the three components of its gradient, to be added to.
 using Sums = std::array<double*, 4>;
 
-/// Points gathered for `PairKernels::sum`, with their sums: eight rows of values of the kernel's own type.
+/// Points gathered for `PairKernels::sum`, with their sums: eight rows of values of the kernel's own type,
+/// each with three vectors to spare.
 struct Tile {
   std::byte* rows = nullptr;
   Index row_bytes = 0;
@@ -93,7 +94,8 @@ template <class Real>
 struct ProductKernels {
   Index lanes;
   /// to[i] = from[i] * matrix, or += if `add`. It writes whole strips. No two rows of `to` are the same.
-  void (*multiply)(const Real* const* from, Index rows, const Strips<Real>& matrix, Real* const* to, bool add);
+  void (*multiply)(const Real* const* from, Index rows, const Strips<Real>& matrix, Real* const* to,
+                   bool add);
   /// Copies the matrix with a factor on each row, or on each column.
   void (*scale_rows)(const Strips<Real>& matrix, const Real* factors, Real* to);
   void (*scale_columns)(const Strips<Real>& matrix, const Real* factors, Real* to);

@@ -56,7 +56,8 @@ ROOFBEAM_INLINE Value sum_of_lanes(Vector<Value, Lanes> values) {
     return values[0] + values[1];
   } else {
     const auto* each = reinterpret_cast<const Value*>(&values);
-    return sum_of_lanes<Value, Lanes / 2>(load<Value, Lanes / 2>(each) + load<Value, Lanes / 2>(each + Lanes / 2));
+    return sum_of_lanes<Value, Lanes / 2>(load<Value, Lanes / 2>(each) +
+                                          load<Value, Lanes / 2>(each + Lanes / 2));
   }
 }
 
@@ -66,20 +67,28 @@ ROOFBEAM_INLINE Value sum_of_lanes(Vector<Value, Lanes> values) {
 ROOFBEAM_INLINE Floats estimate_rsqrt(Floats x) { return _mm512_maskz_rsqrt14_ps(0xffff, x); }
 ROOFBEAM_INLINE Doubles estimate_rsqrt(Doubles x) { return _mm512_maskz_rsqrt14_pd(0xff, x); }
 ROOFBEAM_INLINE Doubles square_root(Doubles x) { return _mm512_maskz_sqrt_pd(0xff, x); }
-ROOFBEAM_INLINE unsigned lanes_below(Floats x, Floats limit) { return _mm512_cmp_ps_mask(x, limit, _CMP_LT_OQ); }
-ROOFBEAM_INLINE unsigned lanes_below(Doubles x, Doubles limit) { return _mm512_cmp_pd_mask(x, limit, _CMP_LT_OQ); }
+ROOFBEAM_INLINE unsigned lanes_below(Floats x, Floats limit) {
+  return _mm512_cmp_ps_mask(x, limit, _CMP_LT_OQ);
+}
+ROOFBEAM_INLINE unsigned lanes_below(Doubles x, Doubles limit) {
+  return _mm512_cmp_pd_mask(x, limit, _CMP_LT_OQ);
+}
 
 #elif defined(ROOFBEAM_TARGET_AVX2)
 
 ROOFBEAM_INLINE Floats estimate_rsqrt(Floats x) { return _mm256_rsqrt_ps(x); }
-ROOFBEAM_INLINE Doubles estimate_rsqrt(Doubles x) { return _mm256_cvtps_pd(_mm_rsqrt_ps(_mm256_cvtpd_ps(x))); }
+ROOFBEAM_INLINE Doubles estimate_rsqrt(Doubles x) {
+  return _mm256_cvtps_pd(_mm_rsqrt_ps(_mm256_cvtpd_ps(x)));
+}
 ROOFBEAM_INLINE Doubles square_root(Doubles x) { return _mm256_sqrt_pd(x); }
 // Compared as integers, which leaves the multipliers free. Neither side is negative.
 ROOFBEAM_INLINE unsigned lanes_below(Floats x, Floats limit) {
-  return _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_sub_epi32(_mm256_castps_si256(x), _mm256_castps_si256(limit))));
+  return _mm256_movemask_ps(
+      _mm256_castsi256_ps(_mm256_sub_epi32(_mm256_castps_si256(x), _mm256_castps_si256(limit))));
 }
 ROOFBEAM_INLINE unsigned lanes_below(Doubles x, Doubles limit) {
-  return _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_sub_epi64(_mm256_castpd_si256(x), _mm256_castpd_si256(limit))));
+  return _mm256_movemask_pd(
+      _mm256_castsi256_pd(_mm256_sub_epi64(_mm256_castpd_si256(x), _mm256_castpd_si256(limit))));
 }
 
 #else
@@ -100,7 +109,8 @@ template <class Values>
 ROOFBEAM_INLINE unsigned lanes_below(Values x, Values limit) {
   unsigned bits = 0;
   ROOFBEAM_UNROLL
-  for (std::size_t lane = 0; lane < sizeof(x) / sizeof(x[0]); ++lane) bits |= (x[lane] < limit[lane] ? 1U : 0U) << lane;
+  for (std::size_t lane = 0; lane < sizeof(x) / sizeof(x[0]); ++lane)
+    bits |= (x[lane] < limit[lane] ? 1U : 0U) << lane;
   return bits;
 }
 

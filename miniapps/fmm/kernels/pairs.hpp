@@ -75,27 +75,53 @@ struct Pairs {
     unsigned lanes;
   };
 
-  /// One target against some sources. Returns the end of the close pairs that it noted.
+  using Place = std::array<Vector<Coordinate>, 3>;
+
+  ROOFBEAM_INLINE static std::array<Reals, 3> separation(const Tile& sources, Index j, const Place& at) {
+    std::array<Reals, 3> apart{};
+    ROOFBEAM_UNROLL
+    for (int axis = 0; axis < 3; ++axis)
+      apart[axis] = __builtin_convertvector(load(coordinates(sources, axis) + j) - at[axis], Reals);
+    return apart;
+  }
+
+  struct Estimate {
+    Reals square, inverse;
+  };
+
+  ROOFBEAM_INLINE static Estimate estimate(const Tile& sources, Index j, const Place& at) {
+    const auto apart = separation(sources, j, at);
+    const Reals square = apart[0] * apart[0] + apart[1] * apart[1] + apart[2] * apart[2];
+    return {square, estimate_rsqrt(square)};
+  }
+
+  /// Zero for close pairs, which it notes.
+  ROOFBEAM_INLINE static Reals inverse_distance(const Estimate& first, Index j, Reals limit, Close*& close) {
+    Reals inverse = first.inverse;
+    if (const unsigned near = lanes_below(first.square, limit); near != 0) [[unlikely]] {
+      *close++ = {j, near};
+      inverse = first.square < limit ? Reals{} : inverse;
+    }
+    return refine(first.square, inverse);
+  }
+
+  /// One target against some sources. Returns the end of the close pairs that it noted. The chain from
+  /// coordinates to sums is longer than a CPU looks ahead, so three vectors are at different stages at once.
   template <bool Mutual>
-  ROOFBEAM_INLINE static Close* sum_row(const Tile targets, Index target, const Tile sources, Range part, Reals limit,
-                                        Close* close) {
-    std::array<Vector<Coordinate>, 3> at{};
+  ROOFBEAM_INLINE static Close* sum_row(const Tile targets, Index target, const Tile sources, Range part,
+                                        Reals limit, Close* close) {
+    Place at{};
     ROOFBEAM_UNROLL
     for (int axis = 0; axis < 3; ++axis) at[axis] = splat(coordinates(targets, axis)[target]);
     const Reals own_charge = splat(charges(targets)[target]);
     std::array<Reals, 4> total{};
+    Reals next = inverse_distance(estimate(sources, part.begin, at), part.begin, limit, close);
+    Estimate after_next = estimate(sources, part.begin + lanes, at);
     for (Index j = part.begin; j < part.end; j += lanes) {
-      std::array<Reals, 3> apart{};
-      ROOFBEAM_UNROLL
-      for (int axis = 0; axis < 3; ++axis)
-        apart[axis] = __builtin_convertvector(load(coordinates(sources, axis) + j) - at[axis], Reals);
-      const Reals square = apart[0] * apart[0] + apart[1] * apart[1] + apart[2] * apart[2];
-      Reals estimate = estimate_rsqrt(square);
-      if (const unsigned near = lanes_below(square, limit); near != 0) [[unlikely]] {
-        *close++ = {j, near};
-        estimate = square < limit ? Reals{} : estimate;
-      }
-      const Reals inverse = refine(square, estimate);
+      const Reals inverse = next;
+      next = inverse_distance(after_next, j + lanes, limit, close);
+      after_next = estimate(sources, j + 2 * lanes, at);
+      const auto apart = separation(sources, j, at);
       const Reals cube = inverse * inverse * inverse;
       const Reals charge = load(charges(sources) + j);
       const Reals pull = charge * cube;
@@ -116,25 +142,28 @@ struct Pairs {
   }
 
   template <bool Mutual>
-  static void sum_part(const Tile& targets, const Tile& sources, Range part, double closest, ClosePairs& close) {
-    std::array<Close, most_sources / lanes> noted;
+  static void sum_part(const Tile& targets, const Tile& sources, Range part, double closest,
+                       ClosePairs& close) {
+    std::array<Close, most_sources / lanes + 1> noted;
     const Reals limit = splat(static_cast<Real>(closest * closest));
-    for (int which = 0; Mutual && which < 4; ++which) std::fill_n(sums(sources, which) + part.begin, part.size(), 0);
+    for (int which = 0; Mutual && which < 4; ++which)
+      std::fill_n(sums(sources, which) + part.begin, part.size(), 0);
     for (Index target = 0; target < targets.count; ++target) {
       const Close* end = sum_row<Mutual>(targets, target, sources, part, limit, noted.data());
       for (const Close* each = noted.data(); each != end; ++each) {
         for (unsigned bits = each->lanes; bits != 0; bits &= bits - 1) {
           const Index source = each->first + std::countr_zero(bits);
-          if (source < sources.count) close.add(target, source);
+          if (source < std::min(part.end, sources.count)) close.add(target, source);
         }
       }
     }
   }
 
   static void sum(const Tile& targets, const Tile& sources, bool mutual, double closest, ClosePairs& close) {
-    // Sources without charge fill the last vector.
+    // Sources without charge fill the last vector, and those that the loop looks ahead to.
     for (int axis = 0; axis < 3; ++axis)
-      store(coordinates(sources, axis) + sources.count, splat(coordinates(sources, axis)[sources.count - 1]));
+      std::fill_n(coordinates(sources, axis) + sources.count, 3 * lanes,
+                  coordinates(sources, axis)[sources.count - 1]);
     store(charges(sources) + sources.count, Reals{});
     for (int which = 0; which < 4; ++which) std::fill_n(sums(targets, which), targets.count, 0);
     const Index parts = ceil_div(sources.count, most_sources);

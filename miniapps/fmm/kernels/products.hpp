@@ -22,13 +22,14 @@ struct Products {
   static constexpr Index block_rows = 4 * tile_rows;
 
   template <Index Width>
-  ROOFBEAM_INLINE static void multiply_tile(const Real* const* from, Index rows, const Real* strips, Index depth,
-                                            Real* const* to, Index column, bool add) {
+  ROOFBEAM_INLINE static void multiply_tile(const Real* const* from, Index rows, const Real* strips,
+                                            Index depth, Real* const* to, Index column, bool add) {
     std::array<const Real*, tile_rows> row{};
     ROOFBEAM_UNROLL
     for (Index r = 0; r < tile_rows; ++r) row[r] = from[r < rows ? r : 0];
     std::array<std::array<Reals, Width>, tile_rows> sums{};
-    for (Index i = 0; i < depth; ++i) {
+    // Backwards, since later terms are smaller. In floats, that leaves a fraction of the rounding.
+    for (Index i = depth - 1; i >= 0; --i) {
       std::array<Reals, Width> entries{};
       ROOFBEAM_UNROLL
       for (Index s = 0; s < Width; ++s) entries[s] = load(strips + (s * depth + i) * lanes);
@@ -54,8 +55,8 @@ struct Products {
                              Real* const* to, bool add) {
     for (; strip + Width <= matrix.count; strip += Width) {
       for (Index r = 0; r < rows; r += tile_rows) {
-        multiply_tile<Width>(from + r, rows - r, matrix.values + strip * matrix.depth * lanes, matrix.depth, to + r,
-                             strip * lanes, add);
+        multiply_tile<Width>(from + r, rows - r, matrix.values + strip * matrix.depth * lanes, matrix.depth,
+                             to + r, strip * lanes, add);
       }
     }
     if constexpr (Width > 1) {
@@ -63,7 +64,8 @@ struct Products {
     }
   }
 
-  static void multiply(const Real* const* from, Index rows, const Strips<Real>& matrix, Real* const* to, bool add) {
+  static void multiply(const Real* const* from, Index rows, const Strips<Real>& matrix, Real* const* to,
+                       bool add) {
     for (Index r = 0; r < rows; r += block_rows)
       multiply_block<tile_strips>(from + r, std::min(block_rows, rows - r), matrix, 0, to + r, add);
   }
@@ -96,7 +98,8 @@ inline void multiply_spectra(const double* const* from, Index rows, const double
       const Doubles real = load(source);
       const Doubles imaginary = load(source + spectrum_block);
       store(target, load(target) + real * by[v] - imaginary * by[vectors + v]);
-      store(target + spectrum_block, load(target + spectrum_block) + real * by[vectors + v] + imaginary * by[v]);
+      store(target + spectrum_block,
+            load(target + spectrum_block) + real * by[vectors + v] + imaginary * by[v]);
     }
   }
 }

@@ -10,7 +10,8 @@ namespace {
 
 using std::numbers::pi;
 
-/// The Ewald potential of a unit cube without the nearest 27 images and without 2π r²/3, for points of one cube.
+/// The Ewald potential of a unit cube without the nearest 27 images and without 2π r²/3, for points of one
+/// cube.
 class SmoothPotential {
  public:
   SmoothPotential() {
@@ -61,16 +62,19 @@ Matrix far_images(const Kernels& kernels, const SurfaceFit& fit) {
   const SmoothPotential potential;
   // The potential has the cube's symmetry, so few pairs of points differ.
   std::map<Position, double> known;
-  const Packed<double> green(kernels, std::ssize(points), std::ssize(points), [&](Index source, Index target) {
-    Position apart{};
-    for (int axis = 0; axis < 3; ++axis) apart[axis] = std::abs(points[source][axis] - points[target][axis]);
-    std::ranges::sort(apart);
-    const auto [entry, is_new] = known.try_emplace(apart);
-    if (is_new) entry->second = potential(apart);
-    return entry->second;
-  });
+  const Packed<double> green(kernels, std::ssize(points), std::ssize(points),
+                             [&](Index source, Index target) {
+                               Position apart{};
+                               for (int axis = 0; axis < 3; ++axis)
+                                 apart[axis] = std::abs(points[source][axis] - points[target][axis]);
+                               std::ranges::sort(apart);
+                               const auto [entry, is_new] = known.try_emplace(apart);
+                               if (is_new) entry->second = potential(apart);
+                               return entry->second;
+                             });
   const Matrix between_polynomials = product(kernels, fit.analysis() * green, fit.analysis().transposed());
-  return product(kernels, fit.polynomials().transposed(), product(kernels, between_polynomials, fit.polynomials()));
+  return product(kernels, fit.polynomials().transposed(),
+                 product(kernels, between_polynomials, fit.polynomials()));
 }
 
 }  // namespace roofbeam::fmm

@@ -23,8 +23,10 @@ Factors compress(const TranslatorSetup& setup, const BoxOffset& offset) {
   const std::vector<Position>& points = setup.fit.points();
   const Index count = std::ssize(points);
   const Matrix& analysis = setup.fit.analysis();
-  const Packed<double> to_charges(setup.kernels, terms, count, [&](Index i, Index j) { return analysis[i][j]; });
-  const Packed<double> to_factors(setup.kernels, count, terms, [&](Index i, Index j) { return analysis[j][i]; });
+  const Packed<double> to_charges(setup.kernels, terms, count,
+                                  [&](Index i, Index j) { return analysis[i][j]; });
+  const Packed<double> to_factors(setup.kernels, count, terms,
+                                  [&](Index i, Index j) { return analysis[j][i]; });
   const Packed<double> green(setup.kernels, count, count, [&](Index source, Index target) {
     const auto apart = [&](int axis) { return points[source][axis] - points[target][axis] + offset[axis]; };
     return 1 / std::sqrt(apart(0) * apart(0) + apart(1) * apart(1) + apart(2) * apart(2));
@@ -32,7 +34,8 @@ Factors compress(const TranslatorSetup& setup, const BoxOffset& offset) {
   const auto forth = [&](const Matrix& rows) { return rows * to_charges * green * to_factors; };
   // The transpose is the operator of the opposite offset.
   const auto inverted = [&](const Matrix& rows) {
-    return Matrix(rows.rows(), rows.columns(), [&](Index i, Index j) { return rows[i][j] * setup.harmonics.signs(7)[j]; });
+    return Matrix(rows.rows(), rows.columns(),
+                  [&](Index i, Index j) { return rows[i][j] * setup.harmonics.signs(7)[j]; });
   };
   std::mt19937 random(1);
   const Matrix start(rank, terms, [&](Index, Index) { return std::ldexp(random(), -31) - 1; });
@@ -55,7 +58,8 @@ class AxisPermutation {
         return Matrix(2 * n + 1, all.columns(), [&](Index i, Index j) { return all[n * n + i][j]; });
       };
       const auto [rows, mix] = orthonormalise(of_degree(before));
-      blocks_.push_back(product(setup.kernels, product(setup.kernels, of_degree(after), rows.transposed()), mix));
+      blocks_.push_back(
+          product(setup.kernels, product(setup.kernels, of_degree(after), rows.transposed()), mix));
     }
   }
 
@@ -88,7 +92,8 @@ class CompressedTranslator : public Translator {
     std::vector<BoxOffset> descending;
     for (int index = 0; index < models::offset_count; ++index) {
       const BoxOffset offset = models::offset_at(index);
-      if (offset[0] > 1 && offset[0] >= offset[1] && offset[1] >= offset[2] && offset[2] >= 0) descending.push_back(offset);
+      if (offset[0] > 1 && offset[0] >= offset[1] && offset[1] >= offset[2] && offset[2] >= 0)
+        descending.push_back(offset);
     }
     std::vector<Factors> factors(descending.size());
 #pragma omp parallel for schedule(dynamic)
@@ -101,7 +106,8 @@ class CompressedTranslator : public Translator {
         BoxOffset offset{};
         for (int axis = 0; axis < 3; ++axis) offset[axes[axis]] = descending[i][axis];
         if (operators_.contains(offset)) continue;
-        operators_[offset] = {Packed<Real>(setup.kernels, permuted(factors[i].sources).transposed()), Packed<Real>(setup.kernels, permuted(factors[i].targets))};
+        operators_[offset] = {Packed<Real>(setup.kernels, permuted(factors[i].sources).transposed()),
+                              Packed<Real>(setup.kernels, permuted(factors[i].targets))};
         rank_stride_ = std::max(rank_stride_, row_stride(factors[i].sources.rows()));
       }
     } while (std::ranges::next_permutation(axes).found);
@@ -122,6 +128,10 @@ class CompressedTranslator : public Translator {
     Scratch& scratch = scratch_[thread];
     Real* sums = scratch.sums.hold(most_chunk_boxes * stride_);
     std::fill_n(sums, batch.targets * stride_, 0);
+    std::fill_n(locals, batch.targets * stride_, 0);
+    // Floats would gather too much rounding over all offsets.
+    constexpr int operators_in_a_sum = sizeof(Real) == 4 ? 8 : 56;
+    int applied = 0;
     Real* middle = scratch.middle.hold(most_chunk_boxes * rank_stride_);
     std::array<Real*, most_chunk_boxes> between{};
     for (Index i = 0; i < batch.targets; ++i) between[i] = middle + i * rank_stride_;
@@ -136,13 +146,16 @@ class CompressedTranslator : public Translator {
         const Strips<Real> first = pair.first.strips();
         const Strips<Real> second = pair.second.strips();
         products_.scale_rows(first, signs, reflected);
-        products_.multiply(rows.from.data(), rows.count, {reflected, first.depth, first.count}, between.data(), false);
+        products_.multiply(rows.from.data(), rows.count, {reflected, first.depth, first.count},
+                           between.data(), false);
         products_.scale_columns(second, signs, reflected);
-        products_.multiply(between.data(), rows.count, {reflected, second.depth, second.count}, rows.to.data(), true);
+        products_.multiply(between.data(), rows.count, {reflected, second.depth, second.count},
+                           rows.to.data(), true);
         work.flops += rows.count * (pair.first.flops_for_a_row() + pair.second.flops_for_a_row());
       }
+      if (++applied % operators_in_a_sum != 0) continue;
+      for (Index i = 0; i < batch.targets * stride_; ++i) locals[i] += std::exchange(sums[i], 0);
     }
-    std::copy_n(sums, batch.targets * stride_, locals);
     return work;
   }
 

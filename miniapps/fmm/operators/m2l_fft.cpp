@@ -35,7 +35,9 @@ using FftwPlan = std::unique_ptr<std::remove_pointer_t<fftw_plan>, DestroyPlan>;
 class FftTranslator : public Translator {
  public:
   explicit FftTranslator(const TranslatorSetup& setup)
-      : kernels_(setup.kernels), method_(setup.method), side_(2 * method_.order),
+      : kernels_(setup.kernels),
+        method_(setup.method),
+        side_(2 * method_.order),
         stride_(2 * round_up(method_.half_spectrum(), spectrum_block)) {
     place_surface(setup);
     Scratch scratch;
@@ -63,7 +65,8 @@ class FftTranslator : public Translator {
     std::fill_n(scratch.grid.data(), method_.padded_grid(), 0);
     for (Index box = 0; box < slots.size(); ++box) {
       const double* charges = &scratch.surfaces[box * row_stride(std::ssize(cells_))];
-      for (std::size_t point = 0; point < cells_.size(); ++point) scratch.grid[cells_[point]] = charges[point];
+      for (std::size_t point = 0; point < cells_.size(); ++point)
+        scratch.grid[cells_[point]] = charges[point];
       transform(scratch, &spectra_[(slots.begin + box) * stride_]);
     }
     return slots.size() * work_to_convert();
@@ -82,13 +85,15 @@ class FftTranslator : public Translator {
       for (int index = 0; index < models::offset_count; ++index) {
         const PairRows<double>& rows = scratch.rows[index];
         if (rows.count == 0) continue;
-        kernels_.multiply_spectra(rows.from.data(), rows.count, &operators_[index * stride_], rows.to.data(), block);
+        kernels_.multiply_spectra(rows.from.data(), rows.count, &operators_[index * stride_], rows.to.data(),
+                                  block);
       }
     }
     for (Index box = 0; box < batch.targets; ++box) {
       transform_back(&scratch.sums[box * stride_], scratch);
       double* potentials = &scratch.surfaces[box * row_stride(std::ssize(cells_))];
-      for (std::size_t point = 0; point < cells_.size(); ++point) potentials[point] = scratch.grid[cells_[point]];
+      for (std::size_t point = 0; point < cells_.size(); ++point)
+        potentials[point] = scratch.grid[cells_[point]];
     }
     to_local_.apply(scratch.surfaces.data(), batch.targets, locals);
     return work;
@@ -133,17 +138,21 @@ class FftTranslator : public Translator {
     for (Index cell = 0; cell < method_.padded_grid(); ++cell) {
       const std::array at{cell / side_ / side_, cell / side_ % side_, cell % side_};
       const auto apart = [&](int axis) {
-        return offset[axis] - static_cast<double>(at[axis] < method_.order ? at[axis] : at[axis] - side_) / (method_.order - 1);
+        return offset[axis] - static_cast<double>(at[axis] < method_.order ? at[axis] : at[axis] - side_) /
+                                  (method_.order - 1);
       };
       const bool occurs = std::ranges::find(at, method_.order) == at.end();
-      grid[cell] = occurs ? 1 / std::hypot(apart(0), apart(1), apart(2)) / static_cast<double>(method_.padded_grid()) : 0;
+      grid[cell] =
+          occurs ? 1 / std::hypot(apart(0), apart(1), apart(2)) / static_cast<double>(method_.padded_grid())
+                 : 0;
     }
   }
 
   static Index real_part(Index mode) { return mode / spectrum_block * spectrum_block + mode; }
 
   void transform(Scratch& scratch, double* blocks) const {
-    fftw_execute_dft_r2c(forward_.get(), scratch.grid.data(), reinterpret_cast<fftw_complex*>(scratch.spectrum.data()));
+    fftw_execute_dft_r2c(forward_.get(), scratch.grid.data(),
+                         reinterpret_cast<fftw_complex*>(scratch.spectrum.data()));
     std::fill_n(blocks + stride_ - 2 * spectrum_block, 2 * spectrum_block, 0);
     for (Index mode = 0; mode < method_.half_spectrum(); ++mode) {
       blocks[real_part(mode)] = scratch.spectrum[2 * mode];
@@ -156,7 +165,8 @@ class FftTranslator : public Translator {
       scratch.spectrum[2 * mode] = blocks[real_part(mode)];
       scratch.spectrum[2 * mode + 1] = blocks[real_part(mode) + spectrum_block];
     }
-    fftw_execute_dft_c2r(backward_.get(), reinterpret_cast<fftw_complex*>(scratch.spectrum.data()), scratch.grid.data());
+    fftw_execute_dft_c2r(backward_.get(), reinterpret_cast<fftw_complex*>(scratch.spectrum.data()),
+                         scratch.grid.data());
   }
 
   /// Either way between harmonics and a spectrum. FFTW's flops are the customary 2.5 M log2 M.

@@ -1,4 +1,5 @@
-// M2L by Cartesian Taylor series. With a and b for triples of powers, and D for derivatives of 1/r at the offset,
+// M2L by Cartesian Taylor series. With a and b for triples of powers, and D for derivatives of 1/r at the
+// offset,
 //   1 / |offset + x - y| = Σ D(a + b) x^a/a! (-y)^b/b!
 // The matrix D(a + b) would take gigabytes for all offsets, so it is laid out afresh for each.
 
@@ -42,7 +43,8 @@ class TaylorTranslator : public Translator {
     const Matrix moments = product(kernels_, setup.fit.equivalent_charges(), monomials);
     to_moments_ = {kernels_, moments};
     to_local_.assign(kernels_, moments.columns(), moments.rows(), [&](Index term, Index harmonic) {
-      return (terms[term][0] + terms[term][1] + terms[term][2]) % 2 == 0 ? moments[harmonic][term] : -moments[harmonic][term];
+      return (terms[term][0] + terms[term][1] + terms[term][2]) % 2 == 0 ? moments[harmonic][term]
+                                                                         : -moments[harmonic][term];
     });
   }
 
@@ -72,7 +74,8 @@ class TaylorTranslator : public Translator {
         scratch.panel.assign(kernels_, terms, std::min(panel_columns, terms - first),
                              [&](Index i, Index j) { return table[places_[i] + places_[first + j]]; });
         rows.assign(batch.with_offset(index), moments_.data(), sums + first, stride_);
-        kernels_.double_products.multiply(rows.from.data(), rows.count, scratch.panel.strips(), rows.to.data(), true);
+        kernels_.double_products.multiply(rows.from.data(), rows.count, scratch.panel.strips(),
+                                          rows.to.data(), true);
         work.flops += rows.count * scratch.panel.flops_for_a_row();
       }
     }
@@ -108,7 +111,8 @@ class TaylorTranslator : public Translator {
   }
 
   Work work_to_convert() const {
-    return {.flops = to_moments_.flops_for_a_row(), .bytes = (to_moments_.depth() + to_moments_.width()) * double_bytes};
+    return {.flops = to_moments_.flops_for_a_row(),
+            .bytes = (to_moments_.depth() + to_moments_.width()) * double_bytes};
   }
 
   Kernels kernels_;

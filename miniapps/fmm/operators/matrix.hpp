@@ -68,7 +68,8 @@ class Packed {
     Real* value = values_.hold(depth * round_up(width, products_.lanes));
     for (Index first = 0; first < width; first += products_.lanes) {
       for (Index i = 0; i < depth; ++i) {
-        for (Index j = first; j < first + products_.lanes; ++j) *value++ = j < width ? static_cast<Real>(entry(i, j)) : 0;
+        for (Index j = first; j < first + products_.lanes; ++j)
+          *value++ = j < width ? static_cast<Real>(entry(i, j)) : 0;
       }
     }
   }

@@ -23,7 +23,8 @@ Operators::Operators(const Settings& settings, const Kernels& kernels) : harmoni
   to_parent = {kernels, shift.transposed()};
   to_child.assign(kernels, shift.rows(), shift.columns(), [&](Index i, Index j) { return shift[i][j] / 2; });
 
-  surface = Matrix(3, std::ssize(in_parent), [&](Index axis, Index point) { return fit.points()[point][axis]; });
+  surface =
+      Matrix(3, std::ssize(in_parent), [&](Index axis, Index point) { return fit.points()[point][axis]; });
   const Matrix charges = fit.equivalent_charges();
   to_charges = {kernels, charges};
   from_potentials = {kernels, charges.transposed()};

@@ -11,7 +11,9 @@ std::vector<std::array<double, 2>> gauss_half(Index count) {
   const auto n = static_cast<unsigned>(count);
   std::vector<std::array<double, 2>> rule;
   for (unsigned i = 0; i < n / 2; ++i) {
-    const auto slope = [n](double x) { return n * (x * std::legendre(n, x) - std::legendre(n - 1, x)) / (x * x - 1); };
+    const auto slope = [n](double x) {
+      return n * (x * std::legendre(n, x) - std::legendre(n - 1, x)) / (x * x - 1);
+    };
     double x = std::cos(std::numbers::pi * (i + 0.75) / (n + 0.5));
     for (int step = 0; step < 6; ++step) x -= std::legendre(n, x) / slope(x);
     rule.push_back({x / 2, 1 / ((1 - x * x) * slope(x) * slope(x))});
@@ -33,7 +35,8 @@ std::vector<WeightedPoint> gauss_octant(Index face_points) {
   return points;
 }
 
-SurfaceFit::SurfaceFit(const Kernels& kernels, const Harmonics& harmonics, std::span<const WeightedPoint> octant)
+SurfaceFit::SurfaceFit(const Kernels& kernels, const Harmonics& harmonics,
+                       std::span<const WeightedPoint> octant)
     : kernels_(kernels),
       harmonics_(harmonics),
       analysis_(harmonics.terms(), 8 * std::ssize(octant)),
@@ -59,14 +62,16 @@ SurfaceFit::SurfaceFit(const Kernels& kernels, const Harmonics& harmonics, std::
     for (Index i = 0; i < std::ssize(terms); ++i) {
       for (Index j = 0; j <= i; ++j) polynomials_[terms[i]][terms[j]] = mix[i][j];
       for (Index point = 0; point < 8 * count; ++point) {
-        analysis_[terms[i]][point] = harmonics.signs(to_int(point / count))[terms[i]] * rows[i][point % count] *
-                                     std::sqrt(octant[point % count].weight) / 8;
+        analysis_[terms[i]][point] = harmonics.signs(to_int(point / count))[terms[i]] *
+                                     rows[i][point % count] * std::sqrt(octant[point % count].weight) / 8;
       }
     }
   }
 }
 
-Matrix SurfaceFit::equivalent_charges() const { return product(kernels_, polynomials_.transposed(), analysis_); }
+Matrix SurfaceFit::equivalent_charges() const {
+  return product(kernels_, polynomials_.transposed(), analysis_);
+}
 
 Matrix SurfaceFit::moved_harmonics(std::span<const Position> moved) const {
   Matrix factors = product(kernels_, harmonics_.at(moved), analysis_.transposed());

@@ -3,7 +3,9 @@
 namespace roofbeam::fmm {
 namespace {
 
-double distinct(const Tree& tree, int number, Set set) { return static_cast<double>(tree.nodes[number].distinct(set)); }
+double distinct(const Tree& tree, int number, Set set) {
+  return static_cast<double>(tree.nodes[number].distinct(set));
+}
 
 void count_pairs(const Tree& tree, const SourceLists& p2p, bool mutual, models::FmmCensus& census) {
   for (Index i = 0; i < p2p.size(); ++i) {
@@ -18,18 +20,21 @@ void count_pairs(const Tree& tree, const SourceLists& p2p, bool mutual, models::
 
 }  // namespace
 
-models::FmmCensus take_census(const Tree& tree, const Neighbours& neighbours, const Lists& lists, bool mutual) {
+models::FmmCensus take_census(const Tree& tree, const Neighbours& neighbours, const Lists& lists,
+                              bool mutual) {
   models::FmmCensus census;
   for (const Node& node : tree.nodes) {
     if (!tree.owns(node)) continue;
     census.boxes += 1;
-    if (node.count[target_set] > 0) neighbours.for_each_well_separated(tree, node, [&](int offset, int) { ++census.m2l[offset]; });
+    if (node.count[target_set] > 0)
+      neighbours.for_each_well_separated(tree, node, [&](int offset, int) { ++census.m2l[offset]; });
     if (!node.is_leaf()) continue;
     census.leaves += 1;
     census.sources += static_cast<double>(node.count[source_set]);
     census.targets += static_cast<double>(node.count[target_set]);
-    census.sorted_points += static_cast<double>((node.count[source_set] + (mutual ? 0 : node.count[target_set])) *
-                                                ceil_div(node.level, models::levels_in_a_pass));
+    census.sorted_points +=
+        static_cast<double>((node.count[source_set] + (mutual ? 0 : node.count[target_set])) *
+                            ceil_div(node.level, models::levels_in_a_pass));
   }
   count_pairs(tree, lists.p2p(), mutual, census);
   for (Index i = 0; i < lists.m2p().size(); ++i) {

@@ -20,17 +20,10 @@ class DistinctSources {
   int count_ = 0;
 };
 
-/// Whether this octant of a box in that direction lies on the side from which it is seen.
-bool faces_back(int octant, int direction) {
-  for (int axis = 0; axis < 3; ++axis) {
-    if (step_along(direction, axis) == ((octant >> axis & 1) != 0 ? 1 : -1)) return false;
-  }
-  return true;
-}
-
 class ListBuilder {
  public:
-  ListBuilder(const Tree& tree, const Neighbours& neighbours, bool mutual, Index direct_limit, Lists::Kinds& lists)
+  ListBuilder(const Tree& tree, const Neighbours& neighbours, bool mutual, Index direct_limit,
+              Lists::Kinds& lists)
       : tree_(tree), neighbours_(neighbours), mutual_(mutual), direct_limit_(direct_limit), lists_(lists) {}
 
   void add_for(int number) {
@@ -52,7 +45,7 @@ class ListBuilder {
   }
 
  private:
-  bool is_small(const Node& node) const { return node.size() <= direct_limit_ && !node.is_shared(); }
+  bool is_small(const Node& node) const { return node.is_small(direct_limit_); }
   bool is_mutual(int source) const { return mutual_ && tree_.owns(tree_.nodes[source]); }
   bool is_source(int number) const { return number != no_node && tree_.nodes[number].count[source_set] > 0; }
 
@@ -65,7 +58,8 @@ class ListBuilder {
       const int beside = neighbours_.around(number)[direction];
       if (direction == no_direction || !is_source(beside)) continue;
       const Node& other = tree_.nodes[beside];
-      const Source source{beside, static_cast<std::uint8_t>(leaf.image_towards(direction)), is_mutual(beside)};
+      const Source source{beside, static_cast<std::uint8_t>(leaf.image_towards(direction)),
+                          is_mutual(beside)};
       if (!other.is_leaf()) {
         add_finer(other, direction, source.image);
       } else if (other.level < leaf.level ? !source.mutual && larger.insert(beside, source.image)
@@ -110,12 +104,14 @@ class ListBuilder {
     DistinctSources seen;
     for (int direction = 0; direction < 27; ++direction) {
       const int beside = neighbours_.around(number)[direction];
-      if (beside != no_node && tree_.nodes[beside].level < node.level) seen.insert(beside, node.image_towards(direction));
+      if (beside != no_node && tree_.nodes[beside].level < node.level)
+        seen.insert(beside, node.image_towards(direction));
     }
     for (int direction = 0; direction < 27; ++direction) {
       if (!is_leaf(of_parent[direction])) continue;
       const int image = tree_.nodes[node.parent].image_towards(direction);
-      if (seen.insert(of_parent[direction], image)) visit({of_parent[direction], static_cast<std::uint8_t>(image)});
+      if (seen.insert(of_parent[direction], image))
+        visit({of_parent[direction], static_cast<std::uint8_t>(image)});
     }
   }
 
@@ -132,7 +128,8 @@ void collect_owned(const Tree& tree, int number, std::vector<int>& owned) {
   const Node& node = tree.nodes[number];
   if (!tree.has_part_in(node)) return;
   if (tree.owns(node)) owned.push_back(number);
-  for (int child = node.first_child; child < node.end_of_children(); ++child) collect_owned(tree, child, owned);
+  for (int child = node.first_child; child < node.end_of_children(); ++child)
+    collect_owned(tree, child, owned);
 }
 
 }  // namespace
@@ -155,11 +152,13 @@ void SourceLists::append(const SourceLists& more) {
   sources_.insert(sources_.end(), more.sources_.begin(), more.sources_.end());
 }
 
-void Lists::build(const Tree& tree, const Neighbours& neighbours, bool mutual, Index direct_limit, const Region& region) {
+void Lists::build(const Tree& tree, const Neighbours& neighbours, bool mutual, Index direct_limit,
+                  const Region& region) {
   std::vector<int> owned;
   collect_owned(tree, 0, owned);
   leaves_.clear();
-  std::ranges::copy_if(owned, std::back_inserter(leaves_), [&](int number) { return tree.nodes[number].is_leaf(); });
+  std::ranges::copy_if(owned, std::back_inserter(leaves_),
+                       [&](int number) { return tree.nodes[number].is_leaf(); });
   by_thread_.resize(region.threads());
   region.parallel([&](Worker& worker) {
     ListBuilder builder(tree, neighbours, mutual, direct_limit, by_thread_[worker.index()]);

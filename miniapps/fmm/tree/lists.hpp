@@ -42,7 +42,8 @@ class SourceLists {
 class Lists {
  public:
   /// For the nodes that this rank owns. `mutual` if the sources are the targets.
-  void build(const Tree& tree, const Neighbours& neighbours, bool mutual, Index direct_limit, const Region& region);
+  void build(const Tree& tree, const Neighbours& neighbours, bool mutual, Index direct_limit,
+             const Region& region);
 
   /// A leaf that has sources is first in its own list. Another rank's source need not be a leaf.
   const SourceLists& p2p() const { return all_.p2p; }

@@ -26,7 +26,8 @@ constexpr auto cousins = [] {
 constexpr std::int16_t offset_between(int target_octant, int direction, int source_octant) {
   models::BoxOffset offset{};
   for (int axis = 0; axis < 3; ++axis)
-    offset[axis] = 2 * step_along(direction, axis) + (source_octant >> axis & 1) - (target_octant >> axis & 1);
+    offset[axis] =
+        2 * step_along(direction, axis) + (source_octant >> axis & 1) - (target_octant >> axis & 1);
   return static_cast<std::int16_t>(models::is_well_separated(offset) ? models::offset_index(offset) : -1);
 }
 
@@ -35,7 +36,8 @@ Around around_child(const Tree& tree, const Around& of_parent, int octant) {
   for (int direction = 0; direction < 27; ++direction) {
     const Cousin cousin = cousins[octant][direction];
     const int uncle = of_parent[cousin.direction];
-    around[direction] = uncle == no_node || tree.nodes[uncle].is_leaf() ? uncle : tree.nodes[uncle].child(cousin.octant);
+    around[direction] =
+        uncle == no_node || tree.nodes[uncle].is_leaf() ? uncle : tree.nodes[uncle].child(cousin.octant);
   }
   return around;
 }
@@ -46,7 +48,8 @@ constinit const decltype(Neighbours::offsets_of_children) Neighbours::offsets_of
   std::remove_const_t<decltype(offsets_of_children)> table{};
   for (int target = 0; target < 8; ++target) {
     for (int direction = 0; direction < 27; ++direction) {
-      for (int source = 0; source < 8; ++source) table[target][direction][source] = offset_between(target, direction, source);
+      for (int source = 0; source < 8; ++source)
+        table[target][direction][source] = offset_between(target, direction, source);
     }
   }
   return table;

@@ -12,6 +12,25 @@ namespace {
 /// The greatest of x, y and z, then of their negatives, and then 1 if a coordinate was unusable.
 using Bounds = std::array<double, 7>;
 
+/// Where a periodic root ends, in periods. Expansions are worst in a box's corners, and with these fractions
+/// a crystal's sites avoid them on every level.
+constexpr Position periodic_ends{2.0 / 3, 3.0 / 5, 4.0 / 7};
+
+/// Exact for a coordinate from zero on, and else rounded as the period is.
+double wrapped(double coordinate, double period, int axis) {
+  const double end = periodic_ends[axis] * period;
+  const double inside = std::abs(coordinate) < period ? coordinate : std::fmod(coordinate, period);
+  if (inside >= end) return inside - period;
+  if (inside >= end - period) return inside;
+  return inside + period < end ? inside + period : end - period;
+}
+
+std::pair<Centre, double> periodic_root(double period) {
+  Centre centre;
+  for (int axis = 0; axis < 3; ++axis) centre.high[axis] = periodic_ends[axis] * period - period / 2;
+  return {centre, period};
+}
+
 Bounds no_bounds() {
   Bounds bounds{};
   bounds.fill(-largest_magnitude);
@@ -25,7 +44,7 @@ Bounds copy_records(const Strided& points, Range part, std::optional<double> per
     for (int axis = 0; axis < 3; ++axis) {
       const double given = points[i][axis];
       if (!(std::abs(given) <= largest_magnitude)) bounds.back() = 1;
-      const double value = records[i].at[axis] = period ? wrapped(given, *period) : given;
+      const double value = records[i].at[axis] = period ? wrapped(given, *period, axis) : given;
       bounds[axis] = std::max(bounds[axis], value);
       bounds[3 + axis] = std::max(bounds[3 + axis], -value);
     }
@@ -53,8 +72,8 @@ std::pair<Centre, double> free_root(const Bounds& bounds, Index points, Index le
 
 }  // namespace
 
-void plant_root(Tree& tree, std::span<const Strided> points, std::span<Records> sets, const Settings& settings,
-                const Reductions& reductions, const Region& region) {
+void plant_root(Tree& tree, std::span<const Strided> points, std::span<Records> sets,
+                const Settings& settings, const Reductions& reductions, const Region& region) {
   Bounds bounds = no_bounds();
   for (std::size_t set = 0; set < sets.size(); ++set) {
     sets[set].count = points[set].count;
@@ -68,11 +87,13 @@ void plant_root(Tree& tree, std::span<const Strided> points, std::span<Records> 
     });
   }
   reductions.max(bounds);
-  if (bounds.back() > 0) throw InputError(fmt::format("a coordinate is not a number, or beyond {:g}", largest_magnitude));
+  if (bounds.back() > 0)
+    throw InputError(fmt::format("a coordinate is not a number, or beyond {:g}", largest_magnitude));
   std::array count{sets.front().count, sets.back().count};
   reductions.sum(count);
-  const auto [centre, side] = settings.period ? std::pair{Centre{}, *settings.period}
-                                              : free_root(bounds, std::ranges::max(count), settings.leaf_size);
+  const auto [centre, side] = settings.period
+                                  ? periodic_root(*settings.period)
+                                  : free_root(bounds, std::ranges::max(count), settings.leaf_size);
   tree.plant(centre, side, count, settings.period.has_value());
 }
 

@@ -14,16 +14,9 @@ struct Strided {
   const double* operator[](Index i) const { return first + i * stride; }
 };
 
-/// The same point of a periodic cube around the origin, exactly.
-inline double wrapped(double coordinate, double period) {
-  if (coordinate > period / 2 && coordinate <= period) return coordinate - period;
-  const double nearest = std::abs(coordinate) < period / 2 ? coordinate : std::remainder(coordinate, period);
-  return nearest == period / 2 ? -nearest : nearest;
-}
-
 /// Copies each set's rows of x, y and z into its records, and plants a root that holds them all. Throws
 /// InputError on every rank for a coordinate that is not a number or too large.
-void plant_root(Tree& tree, std::span<const Strided> points, std::span<Records> sets, const Settings& settings,
-                const Reductions& reductions, const Region& region);
+void plant_root(Tree& tree, std::span<const Strided> points, std::span<Records> sets,
+                const Settings& settings, const Reductions& reductions, const Region& region);
 
 }  // namespace roofbeam::fmm

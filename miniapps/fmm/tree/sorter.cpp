@@ -44,7 +44,8 @@ class Faces {
     unsigned digits = 0;
     for (int axis = 0; axis < 3; ++axis) {
       std::size_t heap = 1;
-      for (int level = 0; level < 3; ++level) heap = 2 * heap + static_cast<std::size_t>(at[axis] >= least_above_[axis][heap]);
+      for (int level = 0; level < 3; ++level)
+        heap = 2 * heap + static_cast<std::size_t>(at[axis] >= least_above_[axis][heap]);
       digits |= spread[heap - 8] << axis;
     }
     return digits;
@@ -98,7 +99,8 @@ class Growth {
       return;
     }
     stretch.levels = 1;
-    while (stretch.levels < models::levels_in_a_pass && (!node.is_leaf() || node.size() > limit_ * stretch.buckets() / 2))
+    while (stretch.levels < models::levels_in_a_pass &&
+           (!node.is_leaf() || node.size() > limit_ * stretch.buckets() / 2))
       ++stretch.levels;
     stretch.first_bucket = next_.empty() ? 0 : next_.back().first_bucket + next_.back().buckets();
     next_.push_back(stretch);
@@ -138,7 +140,8 @@ class Growth {
     std::swap(sets_[set].sorted, sets_[set].spare);
   }
 
-  void counts_to_places(std::size_t set, Index buckets, std::span<const Piece> pieces, std::vector<Index>& counts) {
+  void counts_to_places(std::size_t set, Index buckets, std::span<const Piece> pieces,
+                        std::vector<Index>& counts) {
     starts_[set].resize(buckets);
     totals_[set].resize(buckets);
     for (const Stretch& stretch : open_) {
@@ -182,7 +185,8 @@ class Growth {
       greatest.fill(std::numeric_limits<double>::lowest());
       for (std::size_t set = 0; set < sets_.size(); ++set) {
         for (const Record& record : sets_[set].sorted.part(stretch.records[set])) {
-          for (int i = 0; i < 6; ++i) greatest[i] = std::max(greatest[i], i < 3 ? record.at[i] : -record.at[i - 3]);
+          for (int i = 0; i < 6; ++i)
+            greatest[i] = std::max(greatest[i], i < 3 ? record.at[i] : -record.at[i - 3]);
           if (greatest[0] != -greatest[3]) break;
         }
       }
@@ -199,7 +203,8 @@ class Growth {
     Stretch part{number};
     for (const Set set : {source_set, target_set}) {
       const Index* starts = &starts_[set][stretch.first_bucket];
-      part.records[set] = {starts[buckets.begin], buckets.end == stretch.buckets() ? stretch.records[set].end : starts[buckets.end]};
+      part.records[set] = {starts[buckets.begin],
+                           buckets.end == stretch.buckets() ? stretch.records[set].end : starts[buckets.end]};
     }
     if (buckets.size() == 1 || !must_split(tree_.nodes[number])) {
       enqueue(part);
@@ -212,7 +217,8 @@ class Growth {
       if (count[source_set] + count[target_set] > 0) tree_.add_child(number, octant, count);
     }
     for (int octant = 0; octant < 8; ++octant) {
-      if (const int child = tree_.nodes[number].child(octant); child != no_node) descend(stretch, child, share(buckets, 8, octant));
+      if (const int child = tree_.nodes[number].child(octant); child != no_node)
+        descend(stretch, child, share(buckets, 8, octant));
     }
   }
 
@@ -261,9 +267,11 @@ class Growth {
 
 }  // namespace
 
-void Sorter::grow(Tree& tree, std::span<Records> sets, Index limit, const Reductions& reductions, const Region& region) {
+void Sorter::grow(Tree& tree, std::span<Records> sets, Index limit, const Reductions& reductions,
+                  const Region& region) {
   for (Records& records : sets) records.spare.hold(records.count);
-  Growth(tree, sets, limit, reductions, region, digits_.hold(std::max(sets.front().count, sets.back().count))).run();
+  Growth(tree, sets, limit, reductions, region, digits_.hold(std::max(sets.front().count, sets.back().count)))
+      .run();
 }
 
 }  // namespace roofbeam::fmm

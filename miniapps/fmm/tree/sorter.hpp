@@ -32,9 +32,10 @@ struct Reductions {
 
 class Sorter {
  public:
-  /// Sorts the records through the nodes that exist, and splits leaves until none holds more than `limit` of a
-  /// set. It sets each node's `first`. There is one set, or sources and targets.
-  void grow(Tree& tree, std::span<Records> sets, Index limit, const Reductions& reductions, const Region& region);
+  /// Sorts the records through the nodes that exist, and splits leaves until none holds more than `limit` of
+  /// a set. It sets each node's `first`. There is one set, or sources and targets.
+  void grow(Tree& tree, std::span<Records> sets, Index limit, const Reductions& reductions,
+            const Region& region);
 
  private:
   Buffer<std::uint16_t> digits_;

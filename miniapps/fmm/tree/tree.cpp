@@ -48,7 +48,8 @@ int Tree::add_child(int parent, int octant, const std::array<Index, 2>& count) {
              .octant = static_cast<std::uint8_t>(octant),
              .faces = static_cast<std::uint8_t>(above.faces & ((7 - octant) | octant << 3))};
   const double quarter = side_of(above) / 4;
-  for (int axis = 0; axis < 3; ++axis) move_along(child.centre, axis, (octant >> axis & 1) != 0 ? quarter : -quarter);
+  for (int axis = 0; axis < 3; ++axis)
+    move_along(child.centre, axis, (octant >> axis & 1) != 0 ? quarter : -quarter);
   nodes.push_back(child);
   return number;
 }
@@ -69,7 +70,8 @@ std::vector<std::vector<int>> Tree::levels() const {
 }
 
 Centre Tree::seen_from_image(Centre centre, int image) const {
-  for (int axis = 0; image != no_direction && axis < 3; ++axis) move_along(centre, axis, -step_along(image, axis) * side);
+  for (int axis = 0; image != no_direction && axis < 3; ++axis)
+    move_along(centre, axis, -step_along(image, axis) * side);
   return centre;
 }
 

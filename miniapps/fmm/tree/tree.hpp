@@ -24,7 +24,17 @@ enum Set : std::uint8_t { source_set, target_set };
 inline constexpr int no_node = -1;
 inline constexpr int no_direction = 13;
 
-constexpr int step_along(int direction, int axis) { return (axis == 0 ? direction : axis == 1 ? direction / 3 : direction / 9) % 3 - 1; }
+constexpr int step_along(int direction, int axis) {
+  return (axis == 0 ? direction : axis == 1 ? direction / 3 : direction / 9) % 3 - 1;
+}
+
+/// Whether this octant of a box in that direction lies on the side from which it is seen.
+constexpr bool faces_back(int octant, int direction) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (step_along(direction, axis) == ((octant >> axis & 1) != 0 ? 1 : -1)) return false;
+  }
+  return true;
+}
 
 struct Node {
   Centre centre;
@@ -46,6 +56,8 @@ struct Node {
   bool is_leaf() const { return children == 0; }
   bool is_shared() const { return first_rank != last_rank; }
   Index size() const { return std::max(count[source_set], count[target_set]); }
+  /// Whether a larger leaf nearby sums its points directly.
+  bool is_small(Index direct_limit) const { return size() <= direct_limit && !is_shared(); }
   Index distinct(Set set) const { return coincident ? std::min<Index>(1, count[set]) : count[set]; }
   int end_of_children() const { return first_child + std::popcount(children); }
   int child(int in_octant) const {

@@ -14,9 +14,20 @@ Key = TypeVar("Key", bound=Hashable)
 Item = TypeVar("Item")
 
 # These do not change the job.
-INCIDENTAL = {"size", "repeat", "warmup", "json", "output", "machine", "config", "wisdom", "counters"}
+INCIDENTAL = {
+    "size",
+    "particles",
+    "repeat",
+    "warmup",
+    "json",
+    "output",
+    "machine",
+    "config",
+    "wisdom",
+    "counters",
+}
 # These usually follow from the size or the ranks, and name a run only if nothing else tells it from another.
-DERIVED = ["grid", "chunks", "length", "omega"]
+DERIVED = ["grid", "chunks", "length", "omega", "order", "leaf_size", "precision"]
 
 
 def value_text(value: object) -> str:
@@ -42,6 +53,8 @@ class Result:
 
     @property
     def size(self) -> str:
+        if "particles" in self.record["parameters"]:
+            return f"{self.record['parameters']['particles']:,} particles"
         sides = self.record["parameters"]["size"]
         return f"{sides[0]}³" if len(set(sides)) == 1 else "\N{MULTIPLICATION SIGN}".join(map(str, sides))
 

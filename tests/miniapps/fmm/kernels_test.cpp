@@ -1,0 +1,236 @@
+#include <gtest/gtest.h>
+
+#include <complex>
+#include <set>
+
+#include "miniapps/fmm/built_in.hpp"
+#include "miniapps/fmm/operators/harmonics.hpp"
+#include "tests/support/kernel_sets.hpp"
+#include "tests/support/plain_sum.hpp"
+
+namespace roofbeam::fmm {
+namespace emulated512 {
+Kernels kernels();
+}
+namespace {
+
+/// Random points around the origin, as rows and as columns. Memory past the last point holds NaN.
+struct Cloud {
+  std::vector<double> rows;
+  Matrix columns;
+  Matrix field;
+  Index count;
+
+  Cloud(Index first, Index size)
+      : rows(built_in_particles(Distribution::cube, 1, {first, first + size})), field(4, size), count(size) {
+    for (std::size_t i = 0; i < rows.size(); ++i) rows[i] -= i % 4 == 3 ? 0 : 0.5;
+    columns = Matrix(4, size + widest_vector,
+                     [&](Index column, Index i) { return i < size ? rows[4 * i + column] : NAN; });
+  }
+  Points points() const { return {{columns[0], columns[1], columns[2]}, columns[3], count}; }
+  Sums sums() { return {field[0], field[1], field[2], field[3]}; }
+  double error_against(const std::vector<double>& exact) const {
+    std::vector<double> results(4 * count);
+    for (Index i = 0; i < 4 * count; ++i) results[i] = field[i % 4][i / 4];
+    return relative_error(squared_norms(results, exact));
+  }
+};
+
+struct NotedPairs : ClosePairs {
+  std::multiset<std::pair<Index, Index>> pairs;
+  void add(Index target, Index source) override { pairs.emplace(target, source); }
+};
+
+struct TileOf {
+  Buffer<std::byte> memory;
+  Tile tile;
+
+  TileOf(const PairKernels& kernels, const Cloud& cloud, const Frame& frame) {
+    const Index row_bytes = (cloud.count + 3 * widest_vector) * double_bytes;
+    tile = {memory.hold(8 * row_bytes), row_bytes};
+    kernels.gather(cloud.points(), frame, tile);
+  }
+};
+
+const auto& all_sets() {
+  static const auto sets = kernel_sets(kernels, emulated512::kernels());
+  return sets;
+}
+
+constexpr Frame unit_frame{.scale = 0.999 * tile_span};
+
+void expect_plain_sums(const PairKernels& pairs, Index count, bool mutual, double bound) {
+  Cloud targets(0, 13);
+  Cloud sources(100, count);
+  const TileOf of_targets(pairs, targets, unit_frame);
+  const TileOf of_sources(pairs, sources, unit_frame);
+  NotedPairs close;
+  pairs.sum(of_targets.tile, of_sources.tile, mutual, 1, close);
+  EXPECT_TRUE(close.pairs.empty());
+  pairs.scatter(of_targets.tile, {0, targets.count}, unit_frame.scale, targets.sums());
+  EXPECT_LT(targets.error_against(plain_sum(sources.rows, targets.rows)), bound);
+  if (!mutual) return;
+  pairs.scatter(of_sources.tile, {0, count}, unit_frame.scale, sources.sums());
+  EXPECT_LT(sources.error_against(plain_sum(targets.rows, sources.rows)), bound);
+}
+
+TEST(FmmKernels, SumPairsAsThePlainLoopDoes) {
+  constexpr std::array bounds{6e-7, 4e-10, 2e-14};
+  for (const auto& [name, set] : all_sets()) {
+    for (std::size_t kind = 0; kind < bounds.size(); ++kind) {
+      for (const Index count : {1, 7, 16, 33, 1501}) {
+        SCOPED_TRACE(testing::Message() << name << ", arithmetic " << kind << ", " << count << " sources");
+        expect_plain_sums(set.pairs[kind], count, false, bounds[kind]);
+        expect_plain_sums(set.pairs[kind], count, true, bounds[kind]);
+      }
+    }
+  }
+}
+
+TEST(FmmKernels, LeaveEachClosePairToTheCallerOnce) {
+  constexpr double closest = 0.03;
+  const Cloud cloud(0, 701);
+  std::multiset<std::pair<Index, Index>> expected;
+  for (Index i = 0; i < cloud.count; ++i) {
+    for (Index j = 0; j < cloud.count; ++j) {
+      const auto apart = [&](int axis) { return cloud.columns[axis][i] - cloud.columns[axis][j]; };
+      if (std::hypot(apart(0), apart(1), apart(2)) < closest) expected.emplace(i, j);
+    }
+  }
+  ASSERT_GT(std::ssize(expected), cloud.count);
+  for (const auto& [name, set] : all_sets()) {
+    for (const PairKernels& pairs : set.pairs) {
+      NotedPairs close;
+      pairs.sum(TileOf(pairs, cloud, unit_frame).tile, TileOf(pairs, cloud, unit_frame).tile, true,
+                closest * unit_frame.scale, close);
+      EXPECT_EQ(close.pairs, expected) << name;
+    }
+  }
+}
+
+TEST(FmmKernels, SumExactlyAndSkipCoincidentPoints) {
+  for (const auto& [name, set] : all_sets()) {
+    Cloud cloud(0, 37);
+    set.sum_exactly(cloud.points(), cloud.points(), cloud.sums());
+    EXPECT_LT(cloud.error_against(plain_sum(cloud.rows, cloud.rows)), 1e-15) << name;
+  }
+}
+
+/// From the library's Legendre functions, with the leading factor taken out.
+double plain_harmonic(Index term, const double* at) {
+  const auto n = static_cast<unsigned>(Harmonics::degree_of(term));
+  const auto place = static_cast<unsigned>(term) - n * n;
+  const unsigned m = (place + 1) / 2;
+  const double radius = std::hypot(at[0], at[1], at[2]);
+  const double angle = m * std::atan2(at[1], at[0]);
+  const double leading =
+      std::tgamma(2 * n + 1) / std::pow(2, n) / std::tgamma(n + 1) / std::tgamma(n - m + 1);
+  return std::pow(radius, n) * std::assoc_legendre(n, m, at[2] / radius) / leading *
+         (place > 0 && place % 2 == 0 ? std::sin(angle) : std::cos(angle));
+}
+
+TEST(FmmKernels, FindMomentsAsLegendreFunctionsDo) {
+  const Harmonics harmonics(9);
+  const Cloud cloud(0, 21);
+  std::vector<double> scratch(widest_vector * harmonics.terms());
+  for (const auto& [name, set] : all_sets()) {
+    std::vector<double> moments(harmonics.terms());
+    set.p2m(cloud.points(), {}, harmonics.recurrence(), scratch.data(), moments.data());
+    for (Index term = 0; term < harmonics.terms(); ++term) {
+      double exact = 0;
+      for (Index i = 0; i < cloud.count; ++i)
+        exact += cloud.rows[4 * i + 3] * plain_harmonic(term, &cloud.rows[4 * i]);
+      EXPECT_NEAR(moments[term], exact, 1e-14) << name << ", term " << term;
+    }
+  }
+}
+
+TEST(FmmKernels, EvaluateExpansionsAndTheirGradients) {
+  constexpr double step = 1e-5;
+  const Harmonics harmonics(9);
+  std::vector<double> local(harmonics.terms());
+  for (Index term = 0; term < harmonics.terms(); ++term) local[term] = uniform_at(term) - 0.5;
+  const auto potential = [&](Position at, int axis, double moved) {
+    at[axis] += moved;
+    double sum = 0;
+    for (Index term = 0; term < harmonics.terms(); ++term)
+      sum += local[term] * plain_harmonic(term, at.data());
+    return sum;
+  };
+  std::vector<double> scratch(widest_vector * harmonics.terms());
+  for (const auto& [name, set] : all_sets()) {
+    Cloud cloud(0, 11);
+    std::vector<double> exact;
+    for (Index i = 0; i < cloud.count; ++i) {
+      const Position at{cloud.columns[0][i], cloud.columns[1][i], cloud.columns[2][i]};
+      exact.push_back(potential(at, 0, 0));
+      for (int axis = 0; axis < 3; ++axis)
+        exact.push_back((potential(at, axis, step) - potential(at, axis, -step)) / (2 * step));
+    }
+    set.l2p(local.data(), {}, harmonics.recurrence(), scratch.data(), cloud.points(), cloud.sums());
+    EXPECT_LT(cloud.error_against(exact), 1e-8) << name;
+    EXPECT_EQ(cloud.field[0][cloud.count], 0) << name;
+  }
+}
+
+/// Small whole numbers, so that every sum is exact.
+template <class Real>
+void expect_plain_product(const Kernels& set, Index rows, Index depth, Index width) {
+  const auto entry = [](Index i, Index j) { return static_cast<double>((7 * i + 3 * j) % 11 - 5); };
+  const Packed<Real> matrix(set, depth, width, entry);
+  std::vector<Real> from(rows * row_stride(depth));
+  for (std::size_t i = 0; i < from.size(); ++i) from[i] = static_cast<Real>(i % 5);
+  std::vector<Real> to(rows * row_stride(width), 99);
+  matrix.apply(from.data(), rows, to.data());
+  matrix.apply(from.data(), rows, to.data(), true);
+  for (Index at = 0; at < rows * width; ++at) {
+    double exact = 0;
+    for (Index i = 0; i < depth; ++i)
+      exact += 2 * from[at / width * row_stride(depth) + i] * entry(i, at % width);
+    ASSERT_EQ(to[at / width * row_stride(width) + at % width], exact);
+  }
+
+  const ProductKernels<Real>& products = products_of<Real>(set);
+  std::vector<Real> factors(row_stride(std::max(depth, width)));
+  for (std::size_t i = 0; i < factors.size(); ++i) factors[i] = static_cast<Real>(i + 1);
+  for (const bool by_row : {true, false}) {
+    const Packed<Real> exact(set, depth, width,
+                             [&](Index i, Index j) { return entry(i, j) * factors[by_row ? i : j]; });
+    std::vector<Real> scaled(depth * round_up(width, products.lanes));
+    (by_row ? products.scale_rows : products.scale_columns)(matrix.strips(), factors.data(), scaled.data());
+    EXPECT_TRUE(std::equal(scaled.begin(), scaled.end(), exact.strips().values));
+  }
+}
+
+TEST(FmmKernels, MultiplyRowsOfAnyShape) {
+  for (const auto& [name, set] : all_sets()) {
+    for (const Index rows : {1, 6, 53}) {
+      for (const Index width : {1, 8, 19, 40, 113}) {
+        SCOPED_TRACE(testing::Message() << name << ", " << rows << " rows, width " << width);
+        expect_plain_product<float>(set, rows, 17, width);
+        expect_plain_product<double>(set, rows, 17, width);
+      }
+    }
+  }
+}
+
+TEST(FmmKernels, MultiplySpectraAsComplexNumbers) {
+  constexpr Index offset = 2 * spectrum_block;
+  for (const auto& [name, set] : all_sets()) {
+    const Matrix given(3, 2 * offset,
+                       [](Index i, Index j) { return static_cast<double>((5 * i + j * j) % 13); });
+    Matrix result = given;
+    const double* from = given[0];
+    double* to = result[2];
+    set.multiply_spectra(&from, 1, given[1], &to, offset);
+    const auto at = [](const double* row, Index mode) {
+      return std::complex(row[mode], row[mode + spectrum_block]);
+    };
+    for (Index mode = offset; mode < offset + spectrum_block; ++mode)
+      EXPECT_EQ(at(to, mode), at(given[2], mode) + at(given[0], mode) * at(given[1], mode)) << name;
+    EXPECT_TRUE(std::equal(to, to + offset, given[2])) << name;
+  }
+}
+
+}  // namespace
+}  // namespace roofbeam::fmm

@@ -1,0 +1,137 @@
+"""Known sums, inputs that have broken other codes, and the Poisson problem."""
+
+import numpy as np
+import pytest
+
+from support.charges import direct_sum, ewald_sum, lattice, random_charges, relative_error, solve
+from support.running import assert_refused, record_of, run
+
+
+@pytest.mark.parametrize(("copies", "ranks"), [(200, None), (300_000, 3)])
+def test_coincident_points(copies, ranks):
+    found, record = solve([[0, 0, 0, 1]] * copies + [[1, 0, 0, 1]], ranks=ranks)
+    assert np.abs(found[:-1] - [1, 1, 0, 0]).max() < 1e-6
+    assert found[-1] == pytest.approx([copies, -copies, 0, 0], abs=1e-6 * copies)
+    assert record["result"]["pairs"] < 10**5
+
+
+def test_tiny_sets_leave_ranks_empty():
+    assert solve([[0.3, 0.2, 0.1, 1]], ranks=4)[0].tolist() == [[0, 0, 0, 0]]
+    assert solve([[0, 0, 0, 1], [0, 0.5, 0, 1]], ranks=4)[0] == pytest.approx(
+        np.array([[2, 0, 4, 0], [2, 0, -4, 0]])
+    )
+
+
+@pytest.mark.parametrize("options", [["--tolerance", 1e-6], ["--tolerance", 1e-9, "--leaf-size", 16]])
+def test_points_on_box_centres_and_faces(options):
+    points = lattice(range(-8, 9))
+    sources = np.c_[points, (-1) ** points.sum(axis=1)]
+    found, _ = solve(sources, *options, ranks=2)
+    centre = found[len(found) // 2]
+    exact = -1.6796412454744925
+    assert centre == pytest.approx([exact, 0, 0, 0], abs=2 * options[1])
+
+
+@pytest.mark.parametrize(("count", "outlier"), [(1000, 1e9), (50_000, -1e60)])
+def test_more_depth_than_a_key_holds(count, outlier):
+    found, record = solve([[x, 0, 0, 1] for x in range(count)] + [[outlier, 0, 0, 0]], ranks=2)
+    assert found[0, 0] == pytest.approx(
+        7.484470860550345 if count == 1000 else (1 / np.arange(1, count)).sum(), rel=1e-6
+    )
+    assert record["result"]["pairs"] < 2000 * count
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1e-20, 0), (3e22, 0), (1, 1e9)])
+def test_units_and_origin_do_not_matter(scale, shift):
+    sources = random_charges(8000) * [scale, scale, scale, 1 / scale] + [shift, shift, -shift, 0]
+    found, record = solve(sources, threads=2)
+    assert relative_error(found[::16], direct_sum(sources, sources[::16])) < 4e-7
+    assert record["result"]["raises"] == 0
+
+
+def test_charges_of_one_sign_and_targets_on_the_sources():
+    sources = np.abs(random_charges(20_000))
+    found, _ = solve(sources, ranks=3)
+    assert relative_error(found[::50], direct_sum(sources, sources[::50])) < 1e-6
+    assert relative_error(solve(sources, targets=sources[::-1, :3], ranks=3)[0][::-1], found) < 1e-6
+
+
+@pytest.mark.parametrize("tolerance", [1e-6, pytest.param(1e-12, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("crystal", ["NaCl", "CsCl", "one charge"])
+def test_madelung_constants(crystal, tolerance):
+    points = lattice(range(2 if tolerance < 1e-6 else 16))
+    sources, side, exact = {
+        "NaCl": (np.c_[points, (-1) ** points.sum(axis=1)], points.max() + 1, -1.747564594633183),
+        "CsCl": (np.array([[0, 0, 0, 1], [1, 1, 1, -1]]), 2, -1.762674773070989 / np.sqrt(3)),
+        "one charge": (np.array([[0.3, -7.5, 0.5, 1]]), 1, -2.837297479480619),
+    }[crystal]
+    found, _ = solve(sources, "--periodic", side, "--tolerance", tolerance, ranks=2)
+    assert found[:, 0] == pytest.approx(exact * sources[:, 3], rel=2 * tolerance, abs=0)
+    assert np.sqrt((found[:, 1:] ** 2).mean()) < tolerance
+
+
+def test_a_periodic_set_with_net_charge_and_a_dipole():
+    sources = random_charges(400) * [5, 5, 5, 1] + [-1, 0, 100, 0.3]
+    targets = random_charges(50, seed=2)[:, :3] * 7
+    found, _ = solve(
+        sources, "--periodic", 1.7, "--leaf-size", 10, "--tolerance", 1e-8, targets=targets, ranks=3
+    )
+    assert relative_error(found, ewald_sum(sources, targets, 1.7)) < 1e-8
+
+
+def test_the_order_rises_where_the_field_cancels():
+    points = lattice(range(20))
+    sources = np.c_[points, np.ones(len(points))]
+    found, record = solve(sources, "--periodic", 20, "--tolerance", 1e-4)
+    assert record["result"]["raises"] > 0
+    assert (
+        record["parameters"]["order"]
+        > record_of("fmm", "--tolerance", 1e-4, "--dry-run")["parameters"]["order"]
+    )
+    assert found[:, 0] == pytest.approx(-2.837297479480619, rel=1e-4)
+
+
+def test_the_field_of_neutral_molecules_is_right_far_from_them():
+    ions = random_charges(3000)
+    sources = np.r_[ions, ions * [1, 1, 1, -1] + [0.003, 0, 0, 0]]
+    targets = random_charges(1000, seed=2)[:, :3] * 1e3 + 20
+    assert relative_error(solve(sources, targets=targets)[0], direct_sum(sources, targets)) < 1e-6
+
+
+def test_a_miss_exits_with_one_and_writes_no_result(tmp_path):
+    assert_refused(run("fmm", "--order", 4, "--output", "out.npy", ranks=2), "Raise --order", status=1)
+    assert not (tmp_path / "out.npy").exists()
+
+
+def test_built_in_sets_are_the_same_on_any_ranks():
+    results = []
+    for ranks in (1, 5):
+        record_of(
+            "fmm",
+            "--particles",
+            3001,
+            "--distribution",
+            "plummer",
+            "--output",
+            "out.npy",
+            "--repeat",
+            1,
+            ranks=ranks,
+        )
+        results.append(np.load("out.npy"))
+    assert relative_error(*results) < 1e-6
+
+
+def test_the_poisson_problem_converges_at_fourth_order():
+    errors = []
+    for cells in (10, 20):
+        x, y, z = np.meshgrid(*[2 * np.pi * (np.arange(cells) + 0.5) / cells] * 3, indexing="ij")
+        exact = np.sin(x) * np.cos(y + 1) + np.cos(z - y)
+        np.save("f.npy", 2 * (2 * np.pi / 3) ** 2 * exact + 5)
+        record = record_of(
+            "fmm", "--rhs", "f.npy", "--length", 3, "--output", "u.npy", "--repeat", 1, ranks=3
+        )
+        assert record["result"]["rhs_mean"] == pytest.approx(5)
+        errors.append(np.abs(np.load("u.npy") - exact).max())
+    assert errors[0] / errors[1] == pytest.approx(16, rel=0.1)
+    assert errors[1] < 1e-3

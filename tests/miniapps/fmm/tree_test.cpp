@@ -1,0 +1,138 @@
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include "miniapps/fmm/tree/census.hpp"
+#include "miniapps/fmm/tree/partition.hpp"
+#include "tests/support/awkward_points.hpp"
+
+namespace roofbeam::fmm {
+namespace {
+
+struct SerialTree {
+  Profiler profiler{2};
+  Region region{profiler, "test"};
+  std::vector<Records> sets;
+  Tree tree;
+  Neighbours neighbours;
+
+  SerialTree(std::span<const Strided> points, const Settings& settings, Index limit) : sets(points.size()) {
+    plant_root(tree, points, sets, settings, {}, region);
+    Sorter().grow(tree, sets, limit, {}, region);
+    neighbours.find(tree, tree.levels(), region);
+  }
+};
+
+Strided rows_of(const std::vector<double>& rows) { return {rows.data(), std::ssize(rows) / 4, 4}; }
+
+std::vector<double> lattice(Index side) {
+  std::vector<double> rows;
+  for (Index i = 0; i < side * side * side; ++i) {
+    for (const Index along : {i % side, i / side % side, i / side / side})
+      rows.push_back((static_cast<double>(along) + 0.5) / static_cast<double>(side));
+    rows.push_back(1);
+  }
+  return rows;
+}
+
+bool lies_in(const Tree& tree, const Node& leaf, const Position& at) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (std::abs((at[axis] - leaf.centre.high[axis]) - leaf.centre.low[axis]) > tree.side_of(leaf) / 2)
+      return false;
+  }
+  return true;
+}
+
+TEST(FmmTree, PutsEachPointInOneLeafThatHoldsIt) {
+  EXPECT_TRUE(rc::check([](std::uint16_t seed, bool periodic) {
+    const std::vector<double> rows = awkward_points(seed, *rc::gen::inRange(1, 3000));
+    const Settings settings(
+        {.period = periodic ? std::optional(0.7) : std::nullopt, .leaf_size = *rc::gen::inRange(1, 40)}, 1,
+        true);
+    const SerialTree built(std::array{rows_of(rows)}, settings, settings.leaf_size);
+    std::vector<int> times_seen(rows.size() / 4);
+    built.tree.for_each_leaf(0, [&](int number) {
+      const Node& leaf = built.tree.nodes[number];
+      const auto records =
+          built.sets[0].sorted.part({leaf.first[source_set], leaf.first[source_set] + leaf.size()});
+      RC_ASSERT(leaf.coincident || leaf.size() <= settings.leaf_size);
+      for (const Record& record : records) {
+        ++times_seen[record.origin];
+        RC_ASSERT(lies_in(built.tree, leaf, record.at));
+        RC_ASSERT(!leaf.coincident || record.at == records.front().at);
+      }
+    });
+    RC_ASSERT(std::ranges::count(times_seen, 1) == std::ssize(times_seen));
+  }));
+}
+
+/// For each node, the sources that its own lists give to each target under it.
+std::vector<Index> sources_reaching(const SerialTree& built, const Lists& lists) {
+  const Tree& tree = built.tree;
+  std::vector<Index> reaching(tree.nodes.size());
+  for (const SourceLists* kind : {&lists.p2p(), &lists.m2p(), &lists.p2l()}) {
+    for (Index i = 0; i < kind->size(); ++i) {
+      for (const Source& source : kind->sources(i)) {
+        reaching[kind->target(i)] += tree.nodes[source.node].count[source_set];
+        if (source.mutual) reaching[source.node] += tree.nodes[kind->target(i)].count[source_set];
+      }
+    }
+  }
+  for (std::size_t number = 1; number < tree.nodes.size(); ++number) {
+    built.neighbours.for_each_well_separated(tree, tree.nodes[number], [&](int, int source) {
+      reaching[number] += tree.nodes[source].count[source_set];
+    });
+    reaching[number] += reaching[tree.nodes[number].parent];
+  }
+  return reaching;
+}
+
+TEST(FmmTree, ListsGiveEachTargetEachSourceOnce) {
+  EXPECT_TRUE(rc::check([](std::uint16_t seed, bool periodic, bool mutual) {
+    const std::vector<double> sources = awkward_points(seed, *rc::gen::inRange(1, 1500));
+    const std::vector<double> targets = awkward_points(seed + 1, *rc::gen::inRange(1, 1500));
+    const Settings settings(
+        {.period = periodic ? std::optional(1.0) : std::nullopt, .leaf_size = *rc::gen::inRange(1, 30)}, 1,
+        mutual);
+    const std::array both{rows_of(sources), rows_of(targets)};
+    const SerialTree built({both.data(), mutual ? 1U : 2U}, settings, settings.leaf_size);
+    Lists lists;
+    lists.build(built.tree, built.neighbours, mutual, *rc::gen::element(0, 10, 200), built.region);
+    const std::vector<Index> reaching = sources_reaching(built, lists);
+    for (const int leaf : lists.leaves()) {
+      if (built.tree.nodes[leaf].count[target_set] > 0)
+        RC_ASSERT(reaching[leaf] == both[0].count * (periodic ? 27 : 1));
+    }
+  }));
+}
+
+TEST(FmmTree, HoldsTheWorkOfTheFormulasOnALattice) {
+  for (const auto& [side, periodic] :
+       {std::pair{12, false}, {20, false}, {32, false}, {4, true}, {32, true}}) {
+    const std::vector<double> rows = lattice(side);
+    const auto points = static_cast<double>(rows_of(rows).count);
+    const Settings settings({.period = periodic ? std::optional(1.0) : std::nullopt, .leaf_size = 16}, 1,
+                            true);
+    const models::FmmCensus counted = survey(std::array{rows_of(rows)}, settings);
+    const models::FmmCensus modelled = models::EvenCube{points, points, true, periodic, 16}.census();
+    EXPECT_EQ(counted.boxes, modelled.boxes) << side;
+    EXPECT_EQ(counted.pairs, modelled.pairs) << side;
+    EXPECT_EQ(counted.mutual_sums, modelled.mutual_sums) << side;
+    EXPECT_EQ(counted.m2l, modelled.m2l) << side;
+  }
+}
+
+TEST(FmmTree, DealsRunsOfAboutEqualSizeToManyRanks) {
+  constexpr int ranks = 509;
+  const std::vector<double> rows = lattice(64);
+  const Settings settings({.period = 1, .leaf_size = 16}, 1, true);
+  SerialTree built(std::array{rows_of(rows)}, settings, block_limit(rows_of(rows).count, ranks, 16));
+  deal_blocks(built.tree, built.neighbours, settings, ranks);
+  std::vector<int> owners;
+  built.tree.for_each_leaf(0, [&](int block) { owners.push_back(built.tree.nodes[block].first_rank); });
+  EXPECT_TRUE(std::ranges::is_sorted(owners));
+  for (int rank = 0; rank < ranks; ++rank)
+    EXPECT_LE(std::abs(std::ranges::count(owners, rank) - std::ssize(owners) / ranks), 8) << rank;
+}
+
+}  // namespace
+}  // namespace roofbeam::fmm
