@@ -83,7 +83,9 @@ def report_growth(
             ratios.append(records[0]["job"]["unknowns_per_second"] / records[1]["job"]["unknowns_per_second"])
         memory = [each["total_peak_memory_bytes"] / each["layout"]["unknowns"] for each in records]
         print(
-            f"With {' '.join(large)} on {ranks} x {threads}, an unknown takes {statistics.median(ratios):.2f} times as long "
-            f"(from {min(ratios):.2f} to {max(ratios):.2f}), and {memory[1] / memory[0]:.2f} times the memory",
+            f"With {' '.join(large)} on {ranks} x {threads}, "
+            f"an unknown takes {statistics.median(ratios):.2f} times as long "
+            f"(from {min(ratios):.2f} to {max(ratios):.2f}), "
+            f"and {memory[1] / memory[0]:.2f} times the memory",
             flush=True,
         )

@@ -31,7 +31,7 @@ TEST(Communicator, CountsWhatLeavesTheRank) {
     Requests requests;
     ring.receive(theirs, before, requests);
     ring.send(mine, (ring.rank() + 1) % ring.size(), requests);
-    ring.send({}, before, requests);
+    ring.send(std::span<const double>(), before, requests);
     requests.wait();
   }
   EXPECT_EQ(theirs, std::vector<double>(5, before));
