@@ -13,6 +13,9 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Most of the time for compiling a source, or for linting it, goes to the libraries' headers.
+option(CMAKE_UNITY_BUILD "Compile sources in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Libraries that come from a cluster's modules are still found after installation.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
@@ -24,6 +27,7 @@ include(Kernels)
 
 add_subdirectory(common)
 add_subdirectory(models)
+add_subdirectory(miniapps/combi)
 add_subdirectory(miniapps/fft)
 add_subdirectory(miniapps/fmm)
 add_subdirectory(miniapps/mg)

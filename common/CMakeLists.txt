@@ -29,6 +29,7 @@ add_library(roofbeam_common STATIC
   measure/profiler.cpp
   measure/summary.cpp
   parallel/communicator.cpp
+  parallel/lost_ranks.cpp
   poisson/field_options.cpp
   poisson/right_hand_side.cpp
   system/array.cpp
@@ -39,6 +40,7 @@ target_link_libraries(roofbeam_common
   PUBLIC roofbeam_base roofbeam_models MPI::MPI_CXX OpenMP::OpenMP_CXX
   PRIVATE CLI11::CLI11 roofbeam::hwloc)
 
+set_source_files_properties(measure/counters_papi.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(papi_FOUND)
   target_sources(roofbeam_common PRIVATE measure/counters_papi.cpp)
   target_link_libraries(roofbeam_common PRIVATE roofbeam::papi)

@@ -1,4 +1,5 @@
 add_library(roofbeam_models STATIC
+  combination.cpp
   fft.cpp
   fmm.cpp
   fmm_census.cpp

@@ -6,9 +6,6 @@
 namespace roofbeam::models {
 namespace {
 
-double real(Index value) { return static_cast<double>(value); }
-double cubed(double value) { return value * value * value; }
-
 constexpr double one_way_flops = 21;
 constexpr double mutual_flops = 30;
 constexpr double word = double_bytes;

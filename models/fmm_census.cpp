@@ -4,17 +4,18 @@
 #include <cmath>
 #include <numeric>
 
+#include "common/parallel/box.hpp"
+
 namespace roofbeam::models {
 namespace {
 
-double cubed(double value) { return value * value * value; }
-
 /// Along one axis of a level: the boxes with a box at this offset, whose parents touch.
-double boxes_with_offset(Index boxes, int offset, bool periodic) {
+double boxes_with_offset(Range boxes, int offset, bool periodic) {
   const int apart = std::abs(offset);
-  if (periodic) return static_cast<double>(apart == 3 ? boxes / 2 : boxes);
-  const Index lower_boxes = std::max<Index>(0, boxes - apart);
-  return static_cast<double>(apart == 3 ? ceil_div(lower_boxes, 2) : lower_boxes);
+  if (periodic) return static_cast<double>(apart == 3 ? boxes.size() / 2 : boxes.size());
+  // Three apart, the lower of the two must be a lower child.
+  const Range lower{boxes.begin, std::max(boxes.begin, boxes.end - apart)};
+  return static_cast<double>(apart == 3 ? ceil_div(lower.end, 2) - ceil_div(lower.begin, 2) : lower.size());
 }
 
 }  // namespace
@@ -46,7 +47,8 @@ LeafGrid leaf_grid(const std::array<double, 3>& extents, double points, Index le
     const double between = std::sqrt(fewest * most);
     (leaves_with(between) < wanted ? fewest : most) = between;
   }
-  LeafGrid grid{std::max<Index>(2, std::llround(fewest + 0.25))};
+  LeafGrid grid{fewest > 11 ? 2 * std::llround(fewest / 2 + 0.1)
+                            : std::max<Index>(2, std::llround(fewest + 0.25))};
   while (Index{1} << grid.depth < grid.cells) ++grid.depth;
   return grid;
 }
@@ -62,13 +64,14 @@ LeafGrid EvenCube::grid() const {
 
 FmmCensus EvenCube::census() const {
   const auto [cells, depth] = grid();
+  const Index first = grid().first_of(cells);
   const auto side = static_cast<double>(cells);
   FmmCensus census{.sources = sources, .targets = targets, .leaves = cubed(side), .boxes = 1};
   census.sorted_points =
       (mutual ? sources : sources + targets) * static_cast<double>(ceil_div(depth, levels_in_a_pass));
   for (int above = 0; above < depth; ++above) {
-    const Index boxes = ceil_div(cells, Index{1} << above);
-    census.boxes += cubed(static_cast<double>(boxes));
+    const Range boxes{first >> above, ceil_div(first + cells, Index{1} << above)};
+    census.boxes += cubed(static_cast<double>(boxes.size()));
     for (int index = 0; index < offset_count; ++index) {
       const BoxOffset offset = offset_at(index);
       if (!is_well_separated(offset)) continue;

@@ -36,6 +36,9 @@ struct FmmCensus {
 struct LeafGrid {
   Index cells = 1;
   int depth = 0;
+
+  /// Points fill the middle, so that the first cuts between ranks are planes.
+  Index first_of(Index filled) const { return ((Index{1} << depth) - filled) / 2; }
 };
 
 /// A leaf that holds more than `leaf_size` points is split. Evenly spread points are given this many.

@@ -7,8 +7,6 @@
 namespace roofbeam::models {
 namespace {
 
-double real(Index value) { return static_cast<double>(value); }
-
 /// Each level serves the part of the working set that it holds and the levels before it do not. So the
 /// time rises smoothly as the data outgrow a cache, as it does under the replacement of real caches.
 double seconds_per_byte(const Machine& machine, double working_set, Index cores) {

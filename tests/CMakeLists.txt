@@ -30,3 +30,7 @@ roofbeam_add_kernels(mg_solver_test TARGETS emulated512 SOURCES ${PROJECT_SOURCE
 roofbeam_add_test(fmm_parts_test LIBRARIES roofbeam_fmm SOURCES miniapps/fmm/kernels_test.cpp miniapps/fmm/tree_test.cpp)
 roofbeam_add_kernels(fmm_parts_test TARGETS emulated512 SOURCES ${PROJECT_SOURCE_DIR}/miniapps/fmm/kernels/kernels.cpp)
 roofbeam_add_test(fmm_solver_test LIBRARIES roofbeam_fmm RANKS 1 2 3 8 SOURCES miniapps/fmm/solver_test.cpp)
+
+roofbeam_add_test(combi_plan_test LIBRARIES roofbeam_combi SOURCES miniapps/combi/plan_test.cpp)
+roofbeam_add_test(combi_solver_test LIBRARIES roofbeam_combi RANKS 1 2 4 7 12 SOURCES miniapps/combi/solver_test.cpp)
+roofbeam_add_kernels(combi_solver_test TARGETS emulated512 SOURCES ${PROJECT_SOURCE_DIR}/miniapps/combi/kernels/sweeps.cpp)

@@ -48,7 +48,7 @@ struct Forecast {
 };
 
 struct Context {
-  const Communicator& world;
+  Communicator& world;  ///< A job that survives the loss of ranks drops them from it.
   Profiler& profiler;
   InstructionSet instruction_set;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
 
 #include "common/base/text.hpp"
 
@@ -68,20 +69,19 @@ int run_program(const Program& program, int argc, char** argv) {
 
   int thread_level = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &thread_level);
-  bool is_root = true;
-  const Outcome outcome = attempt([&] {
-    const Communicator world(MPI_COMM_WORLD);
-    is_root = world.is_root();
+  auto ranks = std::make_unique<Communicator>(MPI_COMM_WORLD);
+  const Outcome outcome = attempt([&, &world = *ranks] {
     if (launched) {
       world.agree(read_options);
       world.on_root([&] { finished = finish_alone(program, line); });
     }
     if (world.first_rank_where(finished) == world.size()) program.run(line, world);
   });
-  if (is_root || !outcome.on_all_ranks) report(program, outcome);
+  if (ranks->is_root() || !outcome.on_all_ranks) report(program, outcome);
   if (!outcome.on_all_ranks) MPI_Abort(MPI_COMM_WORLD, outcome.status);
   // A launcher ends the whole job when one rank fails, so none may leave before the message is out.
-  MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Barrier(ranks->handle());
+  ranks.reset();
   MPI_Finalize();
   return outcome.status;
 }

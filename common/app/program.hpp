@@ -15,7 +15,7 @@ struct Program {
   /// returns true if that was the whole task, as for a dry run.
   std::function<bool(const CommandLine&)> run_alone;
   /// Collective.
-  std::function<void(const CommandLine&, const Communicator& world)> run;
+  std::function<void(const CommandLine&, Communicator& world)> run;
 };
 
 int run_program(const Program& program, int argc, char** argv);

@@ -124,7 +124,7 @@ void measure(MiniApp& app, const Context& context, RunPlan& plan, Measurement& m
 
 }  // namespace
 
-void solve_and_record(MiniApp& app, RunOptions options, const CommandLine& line, const Communicator& world) {
+void solve_and_record(MiniApp& app, RunOptions options, const CommandLine& line, Communicator& world) {
   const Topology topology;
   const Placement placement = place_threads(world, topology);
   const models::Layout layout{world.size(), placement.threads, placement.ranks_per_node};
@@ -148,9 +148,9 @@ void solve_and_record(MiniApp& app, RunOptions options, const CommandLine& line,
       counters.emplace(measurement.counters.events, placement.threads);
   });
   Profiler profiler(placement.threads, counters ? &*counters : nullptr);
-  Communicator counted_world(world.handle());
-  counted_world.count_into(&profiler);
-  measure(app, {counted_world, profiler, options.instruction_set}, plan, measurement);
+  world.count_into(&profiler);
+  measure(app, {world, profiler, options.instruction_set}, plan, measurement);
+  world.count_into(nullptr);
 
   world.on_root([&] { publish(measured_record(plan, measurement), options); });
   if (const Verification& check = measurement.verification; !check.passed()) {
@@ -169,7 +169,7 @@ int run_mini_app(MiniApp& app, int argc, char** argv) {
     if (options.dry_run) dry_run(app, options, line);
     return options.dry_run;
   };
-  program.run = [&](const CommandLine& line, const Communicator& world) {
+  program.run = [&](const CommandLine& line, Communicator& world) {
     solve_and_record(app, options, line, world);
   };
   return run_program(program, argc, argv);

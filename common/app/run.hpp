@@ -11,6 +11,6 @@ namespace roofbeam {
 int run_mini_app(MiniApp& app, int argc, char** argv);
 
 /// Checks, sets up, repeats and verifies the job, then writes its outputs and its record. Collective.
-void solve_and_record(MiniApp& app, RunOptions options, const CommandLine& line, const Communicator& world);
+void solve_and_record(MiniApp& app, RunOptions options, const CommandLine& line, Communicator& world);
 
 }  // namespace roofbeam

@@ -16,6 +16,9 @@ inline constexpr Index cache_line_doubles = 8;
 constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
 constexpr Index round_up(Index value, Index multiple) { return ceil_div(value, multiple) * multiple; }
 
+constexpr double real(Index value) { return static_cast<double>(value); }
+constexpr double cubed(double value) { return value * value * value; }
+
 /// For libraries that count in `int`.
 template <class Integer>
 int to_int(Integer value) {

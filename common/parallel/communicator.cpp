@@ -38,7 +38,7 @@ std::string mpi_error_text(int code) {
 }
 
 void check_mpi(int code, std::string_view call) {
-  if (code != MPI_SUCCESS) throw std::runtime_error(std::string(call) + ": " + mpi_error_text(code));
+  if (code != MPI_SUCCESS) throw MpiError(std::string(call) + ": " + mpi_error_text(code));
 }
 
 void Requests::wait() {

@@ -16,7 +16,11 @@ namespace roofbeam {
 
 class Profiler;
 
-/// Throws std::runtime_error with MPI's own words unless `code` is MPI_SUCCESS.
+struct MpiError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Throws MpiError with MPI's own words unless `code` is MPI_SUCCESS.
 void check_mpi(int code, std::string_view call);
 std::string mpi_error_text(int code);
 
@@ -102,6 +106,15 @@ class Communicator {
   void agree(const std::function<void()>& step) const;
   /// As `agree`, for a step that only the root takes.
   void on_root(const std::function<void()>& step) const;
+
+  /// Whether this MPI has ULFM, and the run was launched with it. Without, the three below assume no loss.
+  static bool survives_lost_ranks();
+  /// Makes every rank's calls on this communicator fail, apart from the next two. Not collective.
+  void revoke() const;
+  /// The same answer on all that are left: whether all are well, and none is lost.
+  bool all_are_well(bool is_well) const;
+  /// Numbers those that are left afresh, in their order.
+  void drop_lost_ranks();
 
  private:
   Communicator(MPI_Comm owned, Profiler* profiler);

@@ -45,7 +45,7 @@ struct Toy : MiniApp {
 };
 
 TEST(RunLoop, RecordsOneRepeatsWorkAndEveryTimedSample) {
-  const Communicator world(MPI_COMM_WORLD);
+  Communicator world(MPI_COMM_WORLD);
   const TemporaryFolder folder;
   Toy toy;
   solve_and_record(toy, {.json = folder.path / "r.json", .repeat = 4, .warmup = 3}, {}, world);
@@ -61,7 +61,7 @@ TEST(RunLoop, RecordsOneRepeatsWorkAndEveryTimedSample) {
 }
 
 TEST(RunLoop, AWrongAnswerIsRecordedButNotWritten) {
-  const Communicator world(MPI_COMM_WORLD);
+  Communicator world(MPI_COMM_WORLD);
   const TemporaryFolder folder;
   for (const double error : {0.6, std::nan("")}) {
     Toy toy;

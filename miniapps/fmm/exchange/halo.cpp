@@ -5,7 +5,7 @@
 namespace roofbeam::fmm {
 namespace {
 
-struct Request {
+struct Wish {
   Index node;     ///< The owner's number.
   Index sources;  ///< How many, or none for its multipole.
 };
@@ -24,12 +24,12 @@ class HaloPlanner {
     for (std::size_t level = 0; level < levels_.size(); ++level) {
       for (const int number : levels_[level]) link_shared(number, halo_.upward[level], halo_.downward[level]);
     }
-    std::vector<std::vector<Request>> requests(world.size());
+    std::vector<std::vector<Wish>> requests(world.size());
     ask_for(sources_wanted(lists), true, requests);
     ask_for(multipoles_wanted(neighbours, lists), false, requests);
     requests = exchange_lists(world, requests);
     for (int peer = 0; peer < world.size(); ++peer) {
-      for (const Request& request : requests[peer])
+      for (const Wish& request : requests[peer])
         add(&Route::sent, peer, to_int(request.node), request.sources);
     }
     return std::move(halo_);
@@ -130,7 +130,7 @@ class HaloPlanner {
     }
   }
 
-  void ask_for(std::vector<int> numbers, bool for_sources, std::vector<std::vector<Request>>& requests) {
+  void ask_for(std::vector<int> numbers, bool for_sources, std::vector<std::vector<Wish>>& requests) {
     std::ranges::sort(numbers, {}, [&](int number) {
       return std::array<int, 3>{tree_.nodes[number].first_rank, tree_.nodes[number].level, number};
     });

@@ -82,8 +82,10 @@ void Migration::back(const double* arrived, double* room, std::span<double> resu
   transfer(received_, arrived, sent_, room, 4 * double_bytes);
   Region(profiler_, "reorder", Activity::pack).parallel([&](Worker& worker) {
     const Range mine = worker.share({0, given_});
-    for (Index i = mine.begin; i < mine.end; ++i)
+    for (Index i = mine.begin; i < mine.end; ++i) {
+      __builtin_prefetch(&results[4 * origins_[std::min(i + 24, mine.end - 1)]], 1);
       std::memcpy(&results[4 * origins_[i]], room + 4 * i, 4 * double_bytes);
+    }
     worker.count({.bytes = mine.size() * 9 * double_bytes});
   });
 }

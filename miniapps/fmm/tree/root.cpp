@@ -52,19 +52,20 @@ Bounds copy_records(const Strided& points, Range part, std::optional<double> per
   return bounds;
 }
 
-/// The points lie in the middle of the leaves that they fill, in the root's lowest corner.
+/// The points lie in the middle of the leaves that they fill.
 std::pair<Centre, double> free_root(const Bounds& bounds, Index points, Index leaf_size) {
   Position extents{};
   for (int axis = 0; axis < 3; ++axis) extents[axis] = std::max(0.0, bounds[axis] + bounds[3 + axis]);
-  const auto [cells, depth] = models::leaf_grid(extents, static_cast<double>(points), leaf_size);
+  const models::LeafGrid grid = models::leaf_grid(extents, static_cast<double>(points), leaf_size);
   const double longest = std::ranges::max(extents);
-  const double cell = longest > 0 ? longest * (1 + 1e-6) / static_cast<double>(cells) : 1;
-  const double side = std::ldexp(cell, depth);
+  const double cell = longest > 0 ? longest * (1 + 1e-6) / static_cast<double>(grid.cells) : 1;
+  const double side = std::ldexp(cell, grid.depth);
   Centre centre;
   for (int axis = 0; axis < 3; ++axis) {
-    const double filled = (std::floor(extents[axis] / cell) + 1) * cell;
+    const Index filled = static_cast<Index>(extents[axis] / cell) + 1;
     centre.high[axis] = -bounds[3 + axis];
-    move_along(centre, axis, (extents[axis] - filled) / 2);
+    move_along(centre, axis,
+               (extents[axis] - static_cast<double>(filled + 2 * grid.first_of(filled)) * cell) / 2);
     move_along(centre, axis, side / 2);
   }
   return {centre, side};

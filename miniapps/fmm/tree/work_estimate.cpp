@@ -5,9 +5,6 @@
 namespace roofbeam::fmm {
 namespace {
 
-double real(Index value) { return static_cast<double>(value); }
-double cubed(double value) { return value * value * value; }
-
 /// With a block cut into side³ boxes: how many boxes in this direction one of them touches, on average.
 double touched(int direction, double side) {
   double boxes = 1;

@@ -107,7 +107,7 @@ TEST(FmmTree, ListsGiveEachTargetEachSourceOnce) {
 
 TEST(FmmTree, HoldsTheWorkOfTheFormulasOnALattice) {
   for (const auto& [side, periodic] :
-       {std::pair{12, false}, {20, false}, {32, false}, {4, true}, {32, true}}) {
+       {std::pair{24, false}, {40, false}, {32, false}, {4, true}, {32, true}}) {
     const std::vector<double> rows = lattice(side);
     const auto points = static_cast<double>(rows_of(rows).count);
     const Settings settings({.period = periodic ? std::optional(1.0) : std::nullopt, .leaf_size = 16}, 1,

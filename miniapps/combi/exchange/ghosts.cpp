@@ -1,0 +1,39 @@
+#include "miniapps/combi/exchange/ghosts.hpp"
+
+namespace roofbeam::combi {
+
+Index Seat::rank_along(int axis, Index coordinate) const {
+  Coordinates other = at;
+  other[axis] = coordinate;
+  return rank_at(parts, other);
+}
+
+GhostExchange::GhostExchange(const Seat& seat, std::span<const Field> fields) {
+  for (int axis = 0; axis < seat.scheme.dimensions(); ++axis) {
+    const Axis& along = seat.scheme.axes()[axis];
+    const Index parts = seat.parts[axis];
+    BlockExchange exchange;
+    for (Index part = 0; parts > 1 && part < parts; ++part) {
+      for (const Field& field : fields) {
+        const AxisPoints& points = *field.points[axis];
+        for (const Index ghost : ghosts_of(along, along.part(parts, part), points.levels())) {
+          const Index owner = along.owner(parts, ghost);
+          if (owner == seat.at[axis])
+            exchange.add_outgoing(seat.rank_along(axis, part),
+                                  field.slice(axis, points.position(along.wrapped(ghost))));
+          if (part == seat.at[axis])
+            exchange.add_incoming(seat.rank_along(axis, owner), field.slice(axis, points.position(ghost)));
+        }
+      }
+    }
+    if (!exchange.empty()) axes_.push_back(std::move(exchange));
+  }
+}
+
+void GhostExchange::run(Channel& channel) const {
+  if (axes_.empty()) return;
+  const Region region(channel.profiler, "ghosts");
+  for (const BlockExchange& exchange : axes_) exchange.run(channel);
+}
+
+}  // namespace roofbeam::combi

@@ -1,0 +1,70 @@
+#include "miniapps/combi/field.hpp"
+
+namespace roofbeam::combi {
+
+std::vector<int> memory_order(const Scheme& scheme) {
+  std::vector<int> order;
+  for (const bool refined : {false, true}) {
+    for (int axis = 0; axis < scheme.dimensions(); ++axis) {
+      if ((scheme.axes()[axis].finest > scheme.axes()[axis].coarsest) == refined) order.push_back(axis);
+    }
+  }
+  return order;
+}
+
+Block Field::block(const std::vector<Range>& positions) const {
+  Block part{values};
+  Index offset = 0;
+  for (const int axis : *order) {
+    offset += positions[axis].begin * strides[axis];
+    part.extents[part.dimensions] = positions[axis].size();
+    part.strides[part.dimensions++] = strides[axis];
+  }
+  if (part.size() > 0) part.first += offset;
+  return part;
+}
+
+Block Field::within(const Portion& portion) const {
+  std::vector<Range> positions(points.size());
+  for (std::size_t axis = 0; axis < points.size(); ++axis)
+    positions[axis] = points[axis]->positions(portion[axis]);
+  return block(positions);
+}
+
+Block Field::slice(int axis, Index position) const {
+  std::vector<Range> positions(points.size());
+  for (std::size_t each = 0; each < points.size(); ++each) positions[each] = {0, points[each]->size()};
+  positions[axis] = {position, position + 1};
+  return block(positions);
+}
+
+FieldShapes::FieldShapes(const Scheme& scheme, Portion portion, bool with_ghosts)
+    : scheme_(scheme),
+      portion_(std::move(portion)),
+      with_ghosts_(with_ghosts),
+      order_(memory_order(scheme)) {}
+
+Field FieldShapes::between(const Level& lowest, const Level& highest) {
+  Field field{std::vector<const AxisPoints*>(order_.size()), std::vector<Index>(order_.size()), &order_};
+  for (const int axis : order_) {
+    const Range levels{lowest[axis], highest[axis] + 1};
+    field.points[axis] = &points_
+                              .try_emplace({axis, lowest[axis], highest[axis]}, scheme_.axes()[axis],
+                                           portion_[axis], levels, with_ghosts_)
+                              .first->second;
+    field.strides[axis] = field.size;
+    field.size *= field.points[axis]->size();
+  }
+  return field;
+}
+
+Array place_fields(std::vector<Field>& fields) {
+  Index total = 0;
+  for (const Field& field : fields) total += field.size;
+  Array memory(total);
+  double* next = memory.data();
+  for (Field& field : fields) field.values = std::exchange(next, next + field.size);
+  return memory;
+}
+
+}  // namespace roofbeam::combi

@@ -1,0 +1,102 @@
+#include "miniapps/combi/grid.hpp"
+
+namespace roofbeam::combi {
+
+Grid::Grid(int member, Field field, Array values, const Seat& seat, Channel& channel)
+    : member_(member),
+      field_(std::move(field)),
+      values_(values.data() == nullptr ? Array(field_.size) : std::move(values)),
+      seat_(seat),
+      channel_(channel),
+      faces_(field_.points.size()) {
+  field_.values = values_.data();
+}
+
+void Grid::fill(const std::function<double(std::span<const double>)>& value_at) {
+  const AxisPoints& innermost = *field_.points[field_.order->front()];
+  const Index rows = field_.size == 0 ? 0 : field_.size / innermost.size();
+#pragma omp parallel for
+  for (Index row = 0; row < rows; ++row) {
+    std::array<double, most_dimensions> point{};
+    for (std::size_t axis = 0; axis < field_.points.size(); ++axis)
+      point[axis] = field_.points[axis]->coordinate(row * innermost.size() / field_.strides[axis] %
+                                                    field_.points[axis]->size());
+    for (Index i = 0; i < innermost.size(); ++i) {
+      point[field_.order->front()] = innermost.coordinate(i);
+      field_.values[row * innermost.size() + i] = value_at(std::span(point).first(field_.points.size()));
+    }
+  }
+}
+
+Grid::Faces Grid::plan_faces(int axis) const {
+  const Axis& along = seat_.scheme.axes()[axis];
+  const Index parts = seat_.parts[axis];
+  const Index step = along.reach(level()[axis]);
+  Faces faces;
+  if (field_.size == 0) return faces;
+  const Block shape = field_.slice(axis, 0);
+  faces.values.resize(2 * shape.size());
+  for (Index part = 0; part < parts; ++part) {
+    const Range own = along.part(parts, part);
+    const std::array beside{round_up(own.begin, step) - step, round_up(own.end, step)};
+    for (int side = 0; side < 2 && beside[0] + step < beside[1]; ++side) {
+      const Index index = along.wrapped(beside[side]);
+      if (index < 0 || index >= along.whole().end) continue;
+      const Index owner = along.owner(parts, index);
+      if (owner == seat_.at[axis])
+        faces.exchange.add_outgoing(seat_.rank_along(axis, part),
+                                    field_.slice(axis, field_.points[axis]->position(index)));
+      if (part == seat_.at[axis])
+        faces.exchange.add_incoming(seat_.rank_along(axis, owner),
+                                    shape.packed_at(&faces.values[side * shape.size()]));
+    }
+  }
+  return faces;
+}
+
+Lines Grid::lines(int axis) {
+  std::optional<Faces>& known = faces_[axis];
+  const Faces& faces = known ? *known : known.emplace(plan_faces(axis));
+  faces.exchange.run(channel_);
+  const AxisPoints& points = *field_.points[axis];
+  const Index slice = std::ssize(faces.values) / 2;
+  const Range own = points.positions(seat_.scheme.axes()[axis].part(seat_.parts[axis], seat_.at[axis]));
+  return {field_.values,
+          slice == 0 || own.empty() ? 0 : slice / field_.strides[axis],
+          points.size(),
+          field_.strides[axis],
+          own,
+          faces.values.data(),
+          faces.values.data() + slice};
+}
+
+double Grid::interpolate(std::span<const double> point) const {
+  std::array<std::array<Index, 2>, most_dimensions> offsets{};
+  std::array<double, most_dimensions> shares{};
+  const int dimensions = seat_.scheme.dimensions();
+  for (int axis = 0; axis < dimensions; ++axis) {
+    const Axis& along = seat_.scheme.axes()[axis];
+    const double place = point[axis] * static_cast<double>(along.cells());
+    const Index cell = std::min(along.cells() - 1, static_cast<Index>(place));
+    if (along.owner(seat_.parts[axis], cell) != seat_.at[axis]) return 0;
+    const Index step = along.reach(level()[axis]);
+    const Index start = cell - cell % step;
+    const Index position = field_.points[axis]->position(start);
+    offsets[axis] = {position * field_.strides[axis],
+                     (position + 1) % field_.points[axis]->size() * field_.strides[axis]};
+    shares[axis] = (place - static_cast<double>(start)) / static_cast<double>(step);
+  }
+  double sum = 0;
+  for (unsigned corner = 0; corner < 1U << dimensions; ++corner) {
+    Index offset = 0;
+    double weight = 1;
+    for (int axis = 0; axis < dimensions; ++axis) {
+      offset += offsets[axis][corner >> axis & 1];
+      weight *= (corner >> axis & 1) != 0 ? shares[axis] : 1 - shares[axis];
+    }
+    sum += weight * field_.values[offset];
+  }
+  return sum;
+}
+
+}  // namespace roofbeam::combi

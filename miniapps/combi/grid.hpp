@@ -1,0 +1,65 @@
+#pragma once
+
+// A rank's part of a component grid, as a task sees it. The domain is the unit cube, and level l has its
+// points at i / 2^l. The array also holds a few ghosts around the rank's own points, which a task may ignore
+// or overwrite.
+
+#include <functional>
+#include <optional>
+
+#include "miniapps/combi/exchange/ghosts.hpp"
+
+namespace roofbeam::combi {
+
+/// A grid as all its lines along one axis. Point i of line (outer, inner) is at
+/// values[(outer * length + i) * inners + inner].
+struct Lines {
+  double* values;
+  Index outers;
+  Index length;
+  Index inners;
+  Range own;
+  /// The points before and after the rank's own, at [outer * inners + inner]. Zero beyond a boundary.
+  const double* before;
+  const double* after;
+};
+
+class Grid {
+ public:
+  /// `values` are those of a grid with the same part, or empty for zeros.
+  Grid(int member, Field field, Array values, const Seat& seat, Channel& channel);
+
+  /// Its place in the scheme's index set.
+  int member() const { return member_; }
+  const Level& level() const { return seat_.scheme.levels()[member_]; }
+  const Field& field() const { return field_; }
+  /// The ranks of the group.
+  const Communicator& ranks() const { return channel_.ranks; }
+  Profiler& profiler() const { return channel_.profiler; }
+
+  /// Sets each point from its coordinates, on all threads.
+  void fill(const std::function<double(std::span<const double>)>& value_at);
+  /// Fetches the neighbouring slices. Collective over the group.
+  Lines lines(int axis);
+
+  /// The interpolant, if the point lies in this rank's part and the ghosts are fresh; else zero.
+  double interpolate(std::span<const double> point) const;
+  Array release() { return std::move(values_); }
+
+ private:
+  struct Faces {
+    BlockExchange exchange;
+    std::vector<double> values;
+  };
+
+  Faces plan_faces(int axis) const;
+
+  int member_;
+  Field field_;
+  Array values_;
+  const Seat& seat_;
+  Channel& channel_;
+  std::vector<std::optional<Faces>> faces_;
+};
+
+}  // namespace roofbeam::combi

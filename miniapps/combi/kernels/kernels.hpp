@@ -1,0 +1,56 @@
+#pragma once
+
+// Hierarchization of a grid along all its axes, with the move of its surpluses to or from the sparse grid, in
+// one pass through memory. A slice is finished along all inner axes while it is in the cache.
+
+#include <array>
+#include <span>
+
+#include "common/base/index.hpp"
+#include "common/simd/instruction_set.hpp"
+
+namespace roofbeam::combi {
+
+/// A point of an axis, by positions in a grid's array.
+struct Visit {
+  int at = 0;
+  int left = 0;
+  int right = 0;
+  int level = 0;   ///< Above the coarsest, whose points have no parents.
+  int number = 0;  ///< Among those that the rank holds of its level.
+};
+
+/// An axis along which a grid is transformed.
+struct Layer {
+  /// Children before their parents; for the innermost layer, level by level from the coarsest.
+  std::span<const Visit> visits;
+  std::span<const Index> level_sizes;
+  Index stride = 1;
+};
+
+/// Where a grid's surpluses of one subspace go.
+struct Surpluses {
+  double* values = nullptr;  ///< Null if they stay in the grid.
+  bool is_first = false;     ///< No earlier grid has added to them, so they are overwritten.
+};
+
+struct Sweep {
+  double* values = nullptr;
+  /// The innermost first, and at least two. The innermost stride is a run of values that are treated alike.
+  std::span<const Layer> layers;
+  /// By the levels along the layers, the innermost fastest.
+  std::span<const Surpluses> subspaces;
+  double coefficient = 1;
+};
+
+/// Each takes some slices along the outermost layer, and returns its flops.
+struct Kernels {
+  /// Adds the coefficient times the surpluses to the sparse grid. Only those that stay are left in the grid.
+  Index (*hierarchize)(const Sweep& sweep, std::span<const Visit> slices);
+  /// Goes through the slices backwards.
+  Index (*dehierarchize)(const Sweep& sweep, std::span<const Visit> slices);
+};
+
+Kernels kernels(InstructionSet set);
+
+}  // namespace roofbeam::combi

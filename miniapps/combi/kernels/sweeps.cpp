@@ -1,0 +1,189 @@
+#include <ranges>
+
+#include "common/simd/vector.hpp"
+#include "miniapps/combi/kernels/kernels.hpp"
+
+ROOFBEAM_BEGIN_TARGET
+namespace roofbeam::combi::ROOFBEAM_TARGET {
+namespace {
+
+using simd::ROOFBEAM_TARGET::lanes;
+using simd::ROOFBEAM_TARGET::load;
+using simd::ROOFBEAM_TARGET::store;
+
+constexpr Index parent_flops = 3;
+constexpr Index sum_flops = 2;
+
+/// to = kept * to + own * at + parents * (left + right), where a term that is switched off is never read.
+template <bool Keeps, bool HasParents>
+ROOFBEAM_INLINE void mix(double* to, double own, const double* at, double parents, const double* left,
+                         const double* right, Index count) {
+  Index i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    auto value = own * load(at + i);
+    if constexpr (HasParents) value += parents * (load(left + i) + load(right + i));
+    store(to + i, Keeps ? load(to + i) + value : value);
+  }
+  for (; i < count; ++i) {
+    double value = own * at[i];
+    if constexpr (HasParents) value += parents * (left[i] + right[i]);
+    to[i] = Keeps ? to[i] + value : value;
+  }
+}
+
+/// One level of a row, into a run of the sparse grid. With `Single`, each point is one value.
+template <bool Keeps, bool HasParents, bool Single>
+ROOFBEAM_INLINE void add_level(const double* row, std::span<const Visit> points, Index given_run,
+                               double coefficient, double* to) {
+  const Index run = Single ? 1 : given_run;
+  for (const Visit& point : points) {
+    mix<Keeps, HasParents>(to, coefficient, row + point.at * run, -coefficient / 2, row + point.left * run,
+                           row + point.right * run, run);
+    to += run;
+  }
+}
+
+template <bool HasParents, bool Single>
+ROOFBEAM_INLINE void take_level(double* row, std::span<const Visit> points, Index given_run,
+                                const double* from) {
+  const Index run = Single ? 1 : given_run;
+  for (const Visit& point : points) {
+    mix<false, HasParents>(row + point.at * run, 1, from, 0.5, row + point.left * run,
+                           row + point.right * run, run);
+    from += run;
+  }
+}
+
+ROOFBEAM_INLINE void add_parents(double* slices, const Visit& point, Index stride, double factor) {
+  double* slice = slices + point.at * stride;
+  mix<false, true>(slice, 1, slice, factor, slices + point.left * stride, slices + point.right * stride,
+                   stride);
+}
+
+/// The slices that the outer layers have chosen: their levels, and their place among those levels' points.
+struct Place {
+  Index subspace = 0;
+  Index row = 0;
+
+  Place inside(const Layer& layer, const Visit& point) const {
+    return {subspace * std::ssize(layer.level_sizes) + point.level,
+            row * layer.level_sizes[point.level] + point.number};
+  }
+};
+
+template <bool Keeps, bool Single>
+ROOFBEAM_INLINE void add_to_sparse_grid(const Layer& layer, Index level, std::span<const Visit> points,
+                                        const double* row, double coefficient, double* to) {
+  if (layer.level_sizes.size() == 1) {
+    mix<Keeps, false>(to, coefficient, row, 0, row, row, std::ssize(points) * layer.stride);
+  } else if (level == 0) {
+    add_level<Keeps, false, Single>(row, points, layer.stride, coefficient, to);
+  } else {
+    add_level<Keeps, true, Single>(row, points, layer.stride, coefficient, to);
+  }
+}
+
+template <bool Single>
+ROOFBEAM_INLINE Index hierarchize_row(const Sweep& sweep, double* row, Place place) {
+  const Layer& layer = sweep.layers.front();
+  const Index levels = std::ssize(layer.level_sizes);
+  Index flops = 0;
+  std::size_t first = layer.visits.size();
+  for (Index level = levels - 1; level >= 0; --level) {
+    const auto points = layer.visits.subspan(first -= layer.level_sizes[level], layer.level_sizes[level]);
+    const Index values = std::ssize(points) * layer.stride;
+    const auto [sparse, is_first] = sweep.subspaces[place.subspace * levels + level];
+    flops += values * ((level > 0 ? parent_flops : 0) + (sparse != nullptr ? sum_flops : 0));
+    if (sparse == nullptr) {
+      for (const Visit& point : points.first(level > 0 ? points.size() : 0))
+        add_parents(row, point, Single ? 1 : layer.stride, -0.5);
+    } else if (is_first) {
+      add_to_sparse_grid<false, Single>(layer, level, points, row, sweep.coefficient,
+                                        sparse + place.row * values);
+    } else {
+      add_to_sparse_grid<true, Single>(layer, level, points, row, sweep.coefficient,
+                                       sparse + place.row * values);
+    }
+  }
+  return flops;
+}
+
+template <bool Single>
+ROOFBEAM_INLINE Index dehierarchize_row(const Sweep& sweep, double* row, Place place) {
+  const Layer& layer = sweep.layers.front();
+  const Index levels = std::ssize(layer.level_sizes);
+  for (Index level = 0, first = 0; level < levels; first += layer.level_sizes[level++]) {
+    const auto points = layer.visits.subspan(first, layer.level_sizes[level]);
+    const Index values = std::ssize(points) * layer.stride;
+    const double* sparse = sweep.subspaces[place.subspace * levels + level].values;
+    if (sparse == nullptr) {
+      for (const Visit& point : points.first(level > 0 ? points.size() : 0))
+        add_parents(row, point, Single ? 1 : layer.stride, 0.5);
+    } else if (levels == 1) {
+      mix<false, false>(row, 1, sparse + place.row * values, 0, row, row, values);
+    } else if (level == 0) {
+      take_level<false, Single>(row, points, layer.stride, sparse + place.row * values);
+    } else {
+      take_level<true, Single>(row, points, layer.stride, sparse + place.row * values);
+    }
+  }
+  return parent_flops * (std::ssize(layer.visits) - layer.level_sizes[0]) * layer.stride;
+}
+
+/// A slice's parents come after it, so they are still as they were along the inner layers too.
+template <bool Single>
+Index hierarchize_layer(const Sweep& sweep, std::size_t depth, std::span<const Visit> visits, double* slices,
+                        Place outer) {
+  const Layer& layer = sweep.layers[depth];
+  Index flops = 0;
+  for (const Visit& point : visits) {
+    if (point.level > 0) {
+      add_parents(slices, point, layer.stride, -0.5);
+      flops += parent_flops * layer.stride;
+    }
+    double* slice = slices + point.at * layer.stride;
+    const Place place = outer.inside(layer, point);
+    flops += depth == 1
+                 ? hierarchize_row<Single>(sweep, slice, place)
+                 : hierarchize_layer<Single>(sweep, depth - 1, sweep.layers[depth - 1].visits, slice, place);
+  }
+  return flops;
+}
+
+template <bool Single>
+Index dehierarchize_layer(const Sweep& sweep, std::size_t depth, std::span<const Visit> visits,
+                          double* slices, Place outer) {
+  const Layer& layer = sweep.layers[depth];
+  Index flops = 0;
+  for (const Visit& point : std::views::reverse(visits)) {
+    double* slice = slices + point.at * layer.stride;
+    const Place place = outer.inside(layer, point);
+    flops += depth == 1 ? dehierarchize_row<Single>(sweep, slice, place)
+                        : dehierarchize_layer<Single>(sweep, depth - 1, sweep.layers[depth - 1].visits, slice,
+                                                      place);
+    if (point.level > 0) {
+      add_parents(slices, point, layer.stride, 0.5);
+      flops += parent_flops * layer.stride;
+    }
+  }
+  return flops;
+}
+
+Index hierarchize(const Sweep& sweep, std::span<const Visit> slices) {
+  const auto transform =
+      sweep.layers.front().stride == 1 ? hierarchize_layer<true> : hierarchize_layer<false>;
+  return transform(sweep, sweep.layers.size() - 1, slices, sweep.values, {});
+}
+
+Index dehierarchize(const Sweep& sweep, std::span<const Visit> slices) {
+  const auto transform =
+      sweep.layers.front().stride == 1 ? dehierarchize_layer<true> : dehierarchize_layer<false>;
+  return transform(sweep, sweep.layers.size() - 1, slices, sweep.values, {});
+}
+
+}  // namespace
+
+Kernels kernels() { return {hierarchize, dehierarchize}; }
+
+}  // namespace roofbeam::combi::ROOFBEAM_TARGET
+ROOFBEAM_END_TARGET

@@ -1,0 +1,59 @@
+#include "miniapps/combi/plan/plan.hpp"
+
+#include <numeric>
+#include <set>
+
+namespace roofbeam::combi {
+
+Plan::Plan(Scheme scheme, std::vector<Group> groups, Variant variant, bool keep_solution)
+    : scheme_(std::move(scheme)),
+      groups_(std::move(groups)),
+      variant_(variant),
+      common_(groups_.front().parts) {
+  struct Holders {
+    Index grids = 0;
+    Index groups = 0;
+    const Group* last = nullptr;
+  };
+  std::vector<Holders> holders(scheme_.levels().size());
+  for (const Group& group : groups_) {
+    first_ranks_.push_back(first_ranks_.back() + size_of(group.parts));
+    std::ranges::transform(common_, group.parts, common_.begin(),
+                           [](Index a, Index b) { return std::gcd(a, b); });
+    for (const int grid : group.grids) {
+      for (const int subspace : scheme_.below(grid)) {
+        ++holders[subspace].grids;
+        if (std::exchange(holders[subspace].last, &group) != &group) ++holders[subspace].groups;
+      }
+    }
+  }
+  std::vector<int> within_a_group;
+  for (int subspace = 0; subspace < std::ssize(holders); ++subspace) {
+    if (groups_.size() > 1 && (keep_solution || holders[subspace].groups > 1)) {
+      summed_.push_back(subspace);
+    } else if (keep_solution || holders[subspace].grids > 1) {
+      within_a_group.push_back(subspace);
+    }
+  }
+  exchanged_ = std::ssize(summed_);
+  summed_.insert(summed_.end(), within_a_group.begin(), within_a_group.end());
+}
+
+Decomposition Plan::team_parts(Index group) const {
+  Decomposition parts = groups_[group].parts;
+  std::ranges::transform(parts, common_, parts.begin(), std::divides());
+  return parts;
+}
+
+std::vector<Index> common_refinement(const Plan& plan, int axis) {
+  const Axis& along = plan.scheme().axes()[axis];
+  std::set<Index> counts;
+  for (const Group& group : plan.groups()) counts.insert(group.parts[axis]);
+  std::set<Index> cuts{along.whole().end};
+  for (const Index parts : counts) {
+    for (Index part = 0; part < parts; ++part) cuts.insert(along.part(parts, part).begin);
+  }
+  return {cuts.begin(), cuts.end()};
+}
+
+}  // namespace roofbeam::combi

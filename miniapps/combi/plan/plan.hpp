@@ -1,0 +1,48 @@
+#pragma once
+
+// Who holds and exchanges what in a combination step. Groups take the ranks in turn.
+
+#include "miniapps/combi/plan/groups.hpp"
+
+namespace roofbeam::combi {
+
+enum class Variant : std::uint8_t { gather_grids = 1, gather_surpluses, joint };
+
+class Plan {
+ public:
+  /// With `keep_solution`, every group gets every subspace, so that any can restore another's grids.
+  Plan(Scheme scheme, std::vector<Group> groups, Variant variant, bool keep_solution);
+
+  const Scheme& scheme() const { return scheme_; }
+  const std::vector<Group>& groups() const { return groups_; }
+  Variant variant() const { return variant_; }
+  Index first_rank(Index group) const { return first_ranks_[group]; }
+  Index group_of(Index rank) const {
+    return std::ranges::upper_bound(first_ranks_, rank) - first_ranks_.begin() - 1;
+  }
+
+  /// The finest decomposition that every group's refines. The ranks of a group within one of its parts are a
+  /// team, and the first of them leads it.
+  const Decomposition& common() const { return common_; }
+  /// The decomposition of each of a group's teams.
+  Decomposition team_parts(Index group) const;
+
+  /// The subspaces of the sparse grid. Those that one grid alone holds stay in that grid.
+  const std::vector<int>& summed() const { return summed_; }
+  /// How many of them, from the first, are held by several groups.
+  Index exchanged() const { return exchanged_; }
+
+ private:
+  Scheme scheme_;
+  std::vector<Group> groups_;
+  Variant variant_;
+  std::vector<Index> first_ranks_{0};
+  Decomposition common_;
+  std::vector<int> summed_;
+  Index exchanged_ = 0;
+};
+
+/// The coarsest cuts that refine every group's, along one axis.
+std::vector<Index> common_refinement(const Plan& plan, int axis);
+
+}  // namespace roofbeam::combi

@@ -1,0 +1,177 @@
+// How the solver goes on after losing ranks. Every rank holds the same account of groups and grids, and
+// changes it only after all have agreed on what happened.
+
+#include <csignal>
+
+#include "miniapps/combi/solver.hpp"
+
+namespace roofbeam::combi {
+
+void Solver::start_again() {
+  combined_step_ = 0;
+  reached_.assign(scheme_.levels().size(), std::nullopt);
+  has_solution_.assign(groups_.size(), false);
+  use_all_grids();
+}
+
+void Solver::use_all_grids() {
+  coefficients_ = scheme_.coefficients();
+  available_.assign(coefficients_.size(), false);
+  for (const Group& group : groups_) {
+    for (const int member : group.grids) available_[member] = true;
+  }
+}
+
+bool Solver::survives(const std::function<void()>& phase) {
+  bool is_well = true;
+  try {
+    phase();
+  } catch (const MpiError&) {
+    if (!Communicator::survives_lost_ranks()) throw;
+    is_well = false;
+  }
+  if (!is_well) {
+    // Others may be waiting for this rank, and not for the lost one.
+    ranks_->revoke();
+    if (combiner_) combiner_->membership().revoke();
+  }
+  return ranks_->all_are_well(is_well);
+}
+
+/// Whether any failure is due. This rank's own takes effect.
+bool Solver::fail_as_asked(Index last_step) {
+  const auto is_due = [&](const Failure& failure) { return failure.step <= last_step; };
+  for (const Failure& failure : choices_.failures) {
+    if (!is_due(failure) || failure.rank != first_number_) continue;
+    if (failure.kills) std::raise(SIGKILL);
+    is_failing_ = true;
+  }
+  return std::erase_if(choices_.failures, is_due) > 0;
+}
+
+void Solver::try_run_and_combine(Index last_step) {
+  const bool is_asked = fail_as_asked(last_step);
+  const bool has_run = survives([&] {
+    const Region region(profiler_, "next_run", Activity::compute);
+    for (Grid& grid : combiner_->own().grids()) {
+      const std::optional<Index> reached = reached_[grid.member()];
+      if (!reached) task_.first_run(grid);
+      if (reached != last_step) task_.next_run(grid, {reached.value_or(0), last_step});
+    }
+  });
+  // A group that has lost nobody has done its work, whatever became of the others.
+  std::ranges::fill(reached_, last_step);
+  if (!has_run || is_asked) return recover(last_step, false);
+  const bool has_combined = survives([&] {
+    const Region region(profiler_, "combine");
+    combiner_->combine(coefficients_);
+  });
+  if (!has_combined) return recover(last_step, true);
+  combined_step_ = last_step;
+  keep_solution();
+  use_all_grids();
+}
+
+void Solver::keep_solution() {
+  solution_.assign(combiner_->own().sparse_grid().begin(), combiner_->own().sparse_grid().end());
+  has_solution_.assign(groups_.size(), true);
+}
+
+/// Leaves `ranks_` with those that go on, and returns their first numbers. A failing rank gets none.
+std::vector<Index> Solver::find_survivors() {
+  std::vector<Index> is_alive(numbers_.back() + 1);
+  std::unique_ptr<Communicator> going_on;
+  do {
+    ranks_->drop_lost_ranks();
+    std::ranges::fill(is_alive, 0);
+    is_alive[first_number_] = is_failing_ ? 0 : 1;
+  } while (!survives([&] {
+    ranks_->all_reduce(is_alive, Reduction::max);
+    going_on = std::make_unique<Communicator>(ranks_->split(is_failing_ ? 1 : 0));
+  }));
+  ranks_ = std::move(going_on);
+  std::vector<Index> survivors;
+  std::ranges::copy_if(numbers_, std::back_inserter(survivors),
+                       [&](Index number) { return !is_failing_ && is_alive[number] != 0; });
+  return survivors;
+}
+
+/// Splits each group that has lost a rank, and hands its grids to the new groups.
+void Solver::regroup(const std::vector<Index>& survivors, Loss& loss) {
+  std::vector<Group> groups;
+  std::vector<bool> has_solution;
+  std::vector<int> orphans;
+  auto number = numbers_.begin();
+  for (std::size_t i = 0; i < groups_.size(); ++i) {
+    const std::span members(number, size_of(groups_[i].parts));
+    number += std::ssize(members);
+    const Index lost_before = std::ssize(loss.ranks);
+    std::ranges::copy_if(members, std::back_inserter(loss.ranks),
+                         [&](Index each) { return !std::ranges::binary_search(survivors, each); });
+    const Index left = std::ssize(members) - (std::ssize(loss.ranks) - lost_before);
+    const bool is_whole = left == std::ssize(members);
+    std::vector<Group> parts = is_whole ? std::vector{groups_[i]} : split_group(groups_[i].parts, left);
+    if (!is_whole) {
+      if (std::ranges::binary_search(members, first_number_)) kept_.clear();
+      loss.grids.insert(loss.grids.end(), groups_[i].grids.begin(), groups_[i].grids.end());
+      orphans.insert(orphans.end(), groups_[i].grids.begin(), groups_[i].grids.end());
+    }
+    groups.insert(groups.end(), parts.begin(), parts.end());
+    has_solution.resize(groups.size(), is_whole && has_solution_[i]);
+  }
+  assign_grids(orphans, choices_.assignment, costs_of(task_, scheme_), groups);
+  groups_ = std::move(groups);
+  has_solution_ = std::move(has_solution);
+  numbers_ = survivors;
+}
+
+/// Decides where each lost grid goes on from. Returns the members that must be set from the last solution.
+std::vector<bool> Solver::plan_redo(Loss& loss, bool all_are_spoilt) {
+  std::vector<bool> is_lost(reached_.size(), all_are_spoilt);
+  for (const int member : loss.grids) {
+    is_lost[member] = true;
+    available_[member] = false;
+  }
+  const bool any_is_left = !all_are_spoilt && std::ranges::count(available_, true) > 0;
+  if (choices_.recovery == Recovery::coefficients && any_is_left) {
+    loss.coefficients = find_new_coefficients(scheme_, available_);
+    coefficients_ = loss.coefficients->coefficients;
+    return std::vector<bool>(reached_.size());
+  }
+  loss.coefficients.reset();
+  if (combined_step_ > 0 && std::ranges::count(has_solution_, true) == 0) start_again();
+  loss.redone_from = combined_step_;
+  for (std::size_t member = 0; member < reached_.size(); ++member) {
+    // Grids that an earlier loss left out are wanted again too.
+    is_lost[member] = is_lost[member] || !available_[member];
+    if (is_lost[member]) reached_[member] = combined_step_ > 0 ? std::optional(combined_step_) : std::nullopt;
+  }
+  use_all_grids();
+  return is_lost;
+}
+
+void Solver::recover(Index step, bool all_are_spoilt) {
+  const Region region(profiler_, "recover");
+  Loss loss{.step = step};
+  for (bool is_restored = false; !is_restored; all_are_spoilt = true) {
+    const std::vector<Index> survivors = find_survivors();
+    drop_combiner();
+    if (is_failing_) return kept_.clear();
+    regroup(survivors, loss);
+    const std::vector<bool> is_lost = plan_redo(loss, all_are_spoilt);
+    const bool restores = combined_step_ > 0 && !loss.coefficients;
+    is_restored = survives([&] {
+      rebuild(true);
+      const bool gives = combiner_->membership().group_number ==
+                         std::ranges::find(has_solution_, true) - has_solution_.begin();
+      if (restores)
+        combiner_->restore(gives ? solution_ : std::span<const double>(),
+                           [&](int member) { return is_lost[member]; });
+    });
+    if (is_restored && restores) keep_solution();
+  }
+  loss.groups = groups_;
+  losses_.push_back(std::move(loss));
+}
+
+}  // namespace roofbeam::combi

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "miniapps/combi/grid.hpp"
+
+namespace roofbeam::combi {
+
+/// A solver on full grids. Each group calls it for each of its grids in turn, on all its ranks. All that a
+/// grid needs to go on is in its values, so that another group can take it over.
+class Task {
+ public:
+  virtual ~Task() = default;
+
+  /// Sets the values at the start.
+  virtual void first_run(Grid& grid) const = 0;
+  /// Takes these time steps, counted from zero.
+  virtual void next_run(Grid& grid, Range steps) const = 0;
+  /// In any unit, to assign the grids by.
+  virtual double cost(const Level& /*level*/, Index points) const { return static_cast<double>(points); }
+};
+
+/// By a grid's member.
+inline auto costs_of(const Task& task, const Scheme& scheme) {
+  return [&](int member) { return task.cost(scheme.levels()[member], scheme.grid_points(member)); };
+}
+
+}  // namespace roofbeam::combi

@@ -1,0 +1,49 @@
+#pragma once
+
+// The built-in tasks. Axes count from k = 1.
+
+#include "miniapps/combi/task.hpp"
+
+namespace roofbeam::combi {
+
+class KnownTask : public Task {
+ public:
+  /// The exact solution after these steps.
+  virtual double exact(std::span<const double> point, Index steps) const = 0;
+  void first_run(Grid& grid) const override {
+    grid.fill([this](std::span<const double> point) { return exact(point, 0); });
+  }
+};
+
+/// Π 4x(1 - x), 1/(1 + Σ x/k), Π (1 + kx) and exp Σ x/k.
+enum class Function : std::uint8_t { poly, rational, multilinear, exp };
+inline constexpr std::array<std::string_view, 4> function_names{"poly", "rational", "multilinear", "exp"};
+
+class Interpolation : public KnownTask {
+ public:
+  explicit Interpolation(Function function) : function_(function) {}
+
+  double exact(std::span<const double> point, Index steps) const override;
+  void next_run(Grid& /*grid*/, Range /*steps*/) const override {}
+
+ private:
+  Function function_;
+};
+
+/// u_t + a·∇u = κΔu on a periodic cube, with a = 1/k, by Lax and Wendroff's scheme along each axis in turn.
+class Advection : public KnownTask {
+ public:
+  Advection(double time_step, double diffusivity) : time_step_(time_step), diffusivity_(diffusivity) {}
+
+  /// The longest that is stable on every grid.
+  static double longest_time_step(const Scheme& scheme, double diffusivity);
+
+  double exact(std::span<const double> point, Index steps) const override;
+  void next_run(Grid& grid, Range steps) const override;
+
+ private:
+  double time_step_;
+  double diffusivity_;
+};
+
+}  // namespace roofbeam::combi
