@@ -3,6 +3,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/benchmarks)
 add_executable(region-cost region_cost.cpp)
 target_link_libraries(region-cost PRIVATE roofbeam_common)
 
+add_executable(streaming-peer streaming_peer.cpp)
+target_link_libraries(streaming-peer PRIVATE roofbeam_common)
+target_compile_options(streaming-peer PRIVATE -march=native)
+
 if(fftw3_mpi_FOUND AND fftw3_omp_FOUND)
   add_executable(fftw-peer fftw_peer.cpp)
   target_link_libraries(fftw-peer PRIVATE roofbeam_common roofbeam::fftw3_mpi roofbeam::fftw3_omp roofbeam::fftw3)

@@ -15,6 +15,13 @@ AxisPoints::AxisPoints(const Axis& axis, Range own, Range levels, bool with_ghos
   }
 }
 
+bool AxisPoints::is_regular() const {
+  if (levels_.size() < 2 || size() > longest_regular_row || level_sizes_[1] == 0) return false;
+  const Index cells = level_sizes_[1] << (levels_.size() - 1);
+  if (axis_.periodic && own_ == axis_.whole()) return true;
+  return size() == cells + 1 && level_sizes_[0] == level_sizes_[1] + 1;
+}
+
 std::vector<Visit> AxisPoints::by_level() const {
   std::vector<Visit> visits;
   for (int level = axis_.coarsest; level < levels_.end; ++level) {

@@ -25,6 +25,8 @@ class AxisPoints {
   // The rest is for a grid's points, whose levels start at the coarsest.
 
   std::span<const Index> level_sizes() const { return level_sizes_; }
+  /// As a `Layer` may be.
+  bool is_regular() const;
   std::vector<Visit> by_level() const;
   /// In an order that returns to parents soon.
   std::vector<Visit> children_first() const;

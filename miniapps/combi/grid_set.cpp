@@ -49,7 +49,8 @@ GridSet::Transform GridSet::plan_transform(const Grid& grid, std::vector<Surplus
     if (waves.empty())
       waves =
           is_innermost ? Waves{{points.by_level()}} : points.waves(is_last ? channel_.profiler.threads() : 1);
-    transform.layers.push_back({waves.front().front(), points.level_sizes(), field.strides[axis]});
+    transform.layers.push_back(
+        {waves.front().front(), points.level_sizes(), field.strides[axis], points.is_regular()});
     if (!is_innermost) transform.waves = &waves;
   }
   if (transform.layers.size() == 1) transform.layers.push_back({{}, one_slice, 0});

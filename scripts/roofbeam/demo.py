@@ -25,4 +25,7 @@ def demo_study() -> str:
             text += series(app, "strong", f"ranks = {counts}", sizes, repeat)
             text += series(app, "strong", f"threads = {counts}", sizes, repeat)
         text += series(app, "weak", f"ranks = {counts}", *WEAK[app])
+    for layout in (f"ranks = {counts}", f"threads = {counts}"):
+        options = '{ lmin = "4,4,4", lmax = ["7,7,7", "8,8,8", "9,9,9", "10,10,10"], repeat = 21 }'
+        text += f'\n[[series]]\napp = "combi"\n{layout}\noptions = {options}\n'
     return text

@@ -11,7 +11,7 @@ from roofbeam.errors import CommandError, InputError
 @dataclass(frozen=True)
 class App:
     title: str
-    size_option: str  # Which gives the size of its problem.
+    size_option: str = ""  # Which a weak series multiplies. Without one, the problem grows by lists.
     grid_dimensions: int = 0  # Of its process grid, along which a weak series grows. Without, a count grows.
 
 
@@ -19,6 +19,7 @@ APPS = {
     "fft": App("FFT Poisson solver", "size", grid_dimensions=2),
     "mg": App("Geometric multigrid", "size", grid_dimensions=3),
     "fmm": App("Fast multipole method", "particles"),
+    "combi": App("Sparse-grid combination technique"),
 }
 
 

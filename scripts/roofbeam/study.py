@@ -56,7 +56,7 @@ class Study:
         stamps = [(path.stat().st_size, path.stat().st_mtime_ns) for path in read if path.is_file()]
         identity = [sorted(run.options.items()), stamps, self.launcher.prefix, self.launcher.arguments]
         digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:10]
-        size = re.sub(r"\D+", "x", run.options.get(APPS[run.app].size_option, ""))[:30]
+        size = re.sub(r"\D+", "x", run.options.get(APPS[run.app].size_option or "lmax", ""))[:30]
         return "-".join(filter(None, [run.app, size, f"r{run.ranks}", f"t{run.threads}", digest]))
 
 
@@ -183,7 +183,8 @@ def weak_points(
             )
     size = APPS[app].size_option
     if size not in options and all(len(values) == 1 for values in options.values()):
-        raise InputError(f"{place} needs {size}, or a list that pairs up with ranks, for the problem to grow")
+        either = f"{size}, or " if size else ""
+        raise InputError(f"{place} needs {either}a list that pairs up with ranks, for the problem to grow")
     for position, rank_count in enumerate(ranks):
         point = {name: values[position % len(values)] for name, values in options.items()}
         is_share = len(options.get(size, [])) == 1

@@ -13,7 +13,9 @@ from roofbeam.programs import APPS, program
 from support.running import assert_refused, load, needs_open_mpi, needs_two_cores, record_of, run
 
 
-@pytest.mark.parametrize(("app", "region"), [("fft", "solve_x"), ("mg", "level_1"), ("fmm", "m2l")])
+@pytest.mark.parametrize(
+    ("app", "region"), [("fft", "solve_x"), ("mg", "level_1"), ("fmm", "m2l"), ("combi", "hierarchize")]
+)
 def test_with_no_options_it_solves_verifies_and_prints_its_regions(app, region):
     done = run(app)
     assert done.returncode == 0

@@ -16,6 +16,7 @@ ROOT = Path(__file__).parent.parent.parent
     [
         ("fftw", "--size=24"),
         ("hypre", "--size=24"),
+        ("streaming", "--schemes=2,2:5,5"),
         pytest.param("fmm3d", "--particles=3000", marks=pytest.mark.slow),
     ],
 )
@@ -33,4 +34,4 @@ def test_a_benchmark_runs(peer, size):
         check=False,
     )
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count("times as fast as") >= 2
+    assert done.stdout.count("passes" if peer == "streaming" else "times as fast as") >= 2

@@ -1,7 +1,9 @@
 """Runs the commands that the README and the docs show."""
 
+import json
 import os
 import re
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -35,6 +37,17 @@ def test_commands_work(page):
     done = subprocess.run(
         ["bash", "-ec", script], env=environment, capture_output=True, text=True, check=False
     )
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.resources
+def test_the_examples_in_cpp_compile():
+    build = Path(os.environ["ROOFBEAM_BIN"]).parent
+    commands = json.loads((build / "compile_commands.json").read_text())
+    command = next(each["command"] for each in commands if "roofbeam-combi.dir" in each["command"])
+    Path("examples.cpp").write_text("".join(block for page in PAGES for block in blocks(page, "cpp")))
+    words = [*shlex.split(command.partition(" -o ")[0]), "-fsyntax-only", "examples.cpp"]
+    done = subprocess.run(words, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
 
 

@@ -26,7 +26,12 @@ struct Layer {
   std::span<const Visit> visits;
   std::span<const Index> level_sizes;
   Index stride = 1;
+  /// It has several levels, equal spacing and at most `longest_regular_row` points, and starts on the
+  /// coarsest.
+  bool is_regular = false;
 };
+
+inline constexpr Index longest_regular_row = 4097;
 
 /// Where a grid's surpluses of one subspace go.
 struct Surpluses {

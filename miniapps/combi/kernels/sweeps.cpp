@@ -1,35 +1,11 @@
 #include <ranges>
 
-#include "common/simd/vector.hpp"
 #include "miniapps/combi/kernels/kernels.hpp"
+#include "miniapps/combi/kernels/regular_rows.hpp"
 
 ROOFBEAM_BEGIN_TARGET
 namespace roofbeam::combi::ROOFBEAM_TARGET {
 namespace {
-
-using simd::ROOFBEAM_TARGET::lanes;
-using simd::ROOFBEAM_TARGET::load;
-using simd::ROOFBEAM_TARGET::store;
-
-constexpr Index parent_flops = 3;
-constexpr Index sum_flops = 2;
-
-/// to = kept * to + own * at + parents * (left + right), where a term that is switched off is never read.
-template <bool Keeps, bool HasParents>
-ROOFBEAM_INLINE void mix(double* to, double own, const double* at, double parents, const double* left,
-                         const double* right, Index count) {
-  Index i = 0;
-  for (; i + lanes <= count; i += lanes) {
-    auto value = own * load(at + i);
-    if constexpr (HasParents) value += parents * (load(left + i) + load(right + i));
-    store(to + i, Keeps ? load(to + i) + value : value);
-  }
-  for (; i < count; ++i) {
-    double value = own * at[i];
-    if constexpr (HasParents) value += parents * (left[i] + right[i]);
-    to[i] = Keeps ? to[i] + value : value;
-  }
-}
 
 /// One level of a row, into a run of the sparse grid. With `Single`, each point is one value.
 template <bool Keeps, bool HasParents, bool Single>
@@ -64,10 +40,11 @@ ROOFBEAM_INLINE void add_parents(double* slices, const Visit& point, Index strid
 struct Place {
   Index subspace = 0;
   Index row = 0;
+  Index ahead = 0;  ///< To the same place in the outermost slice that comes next.
 
   Place inside(const Layer& layer, const Visit& point) const {
     return {subspace * std::ssize(layer.level_sizes) + point.level,
-            row * layer.level_sizes[point.level] + point.number};
+            row * layer.level_sizes[point.level] + point.number, ahead};
   }
 };
 
@@ -87,6 +64,11 @@ template <bool Single>
 ROOFBEAM_INLINE Index hierarchize_row(const Sweep& sweep, double* row, Place place) {
   const Layer& layer = sweep.layers.front();
   const Index levels = std::ssize(layer.level_sizes);
+  if (const Surpluses* subspaces = &sweep.subspaces[place.subspace * levels];
+      Single && layer.is_regular && subspaces[levels - 1].values != nullptr) {
+    hierarchize_regular(layer, row, subspaces, place.row, sweep.coefficient);
+    return (parent_flops + sum_flops) * std::ssize(layer.visits) - parent_flops * layer.level_sizes[0];
+  }
   Index flops = 0;
   std::size_t first = layer.visits.size();
   for (Index level = levels - 1; level >= 0; --level) {
@@ -112,6 +94,12 @@ template <bool Single>
 ROOFBEAM_INLINE Index dehierarchize_row(const Sweep& sweep, double* row, Place place) {
   const Layer& layer = sweep.layers.front();
   const Index levels = std::ssize(layer.level_sizes);
+  const Index flops = parent_flops * (std::ssize(layer.visits) - layer.level_sizes[0]) * layer.stride;
+  if (const Surpluses* subspaces = &sweep.subspaces[place.subspace * levels];
+      Single && layer.is_regular && subspaces[levels - 1].values != nullptr) {
+    dehierarchize_regular(layer, row, subspaces, place.row);
+    return flops;
+  }
   for (Index level = 0, first = 0; level < levels; first += layer.level_sizes[level++]) {
     const auto points = layer.visits.subspan(first, layer.level_sizes[level]);
     const Index values = std::ssize(points) * layer.stride;
@@ -127,7 +115,15 @@ ROOFBEAM_INLINE Index dehierarchize_row(const Sweep& sweep, double* row, Place p
       take_level<true, Single>(row, points, layer.stride, sparse + place.row * values);
     }
   }
-  return parent_flops * (std::ssize(layer.visits) - layer.level_sizes[0]) * layer.stride;
+  return flops;
+}
+
+/// On the way back, rows are first touched in an order that the CPU cannot foresee. It does well on long ones
+/// by itself.
+ROOFBEAM_INLINE void prefetch_row(const double* row, Index length) {
+  constexpr Index longest = 520;
+  for (Index i = 0; length <= longest && i < length; i += cache_line_doubles)
+    simd::ROOFBEAM_TARGET::prefetch(row + i);
 }
 
 /// A slice's parents come after it, so they are still as they were along the inner layers too.
@@ -157,7 +153,10 @@ Index dehierarchize_layer(const Sweep& sweep, std::size_t depth, std::span<const
   Index flops = 0;
   for (const Visit& point : std::views::reverse(visits)) {
     double* slice = slices + point.at * layer.stride;
+    if (depth + 1 == sweep.layers.size())
+      outer.ahead = &point == &visits.front() ? 0 : ((&point - 1)->at - point.at) * layer.stride;
     const Place place = outer.inside(layer, point);
+    if (depth == 1) prefetch_row(slice + place.ahead, layer.stride);
     flops += depth == 1 ? dehierarchize_row<Single>(sweep, slice, place)
                         : dehierarchize_layer<Single>(sweep, depth - 1, sweep.layers[depth - 1].visits, slice,
                                                       place);

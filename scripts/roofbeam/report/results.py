@@ -17,6 +17,8 @@ Item = TypeVar("Item")
 INCIDENTAL = {
     "size",
     "particles",
+    "lmin",
+    "lmax",
     "repeat",
     "warmup",
     "json",
@@ -27,13 +29,14 @@ INCIDENTAL = {
     "counters",
 }
 # These usually follow from the size or the ranks, and name a run only if nothing else tells it from another.
-DERIVED = ["grid", "chunks", "length", "omega", "order", "leaf_size", "precision"]
+DERIVED = ["grid", "chunks", "length", "omega", "order", "leaf_size", "precision", "groups", "steps"]
 
 
 def value_text(value: object) -> str:
     if not isinstance(value, list):
         return Path(value).name if isinstance(value, str) else str(value)
-    return value_text(value[0]) if len(set(map(str, value))) == 1 else ",".join(map(value_text, value))
+    is_uniform = len(set(map(str, value))) == 1 and "x" not in str(value[0])  # Equal groups still count.
+    return value_text(value[0]) if is_uniform else ",".join(map(value_text, value))
 
 
 @dataclass
@@ -55,6 +58,9 @@ class Result:
     def size(self) -> str:
         if "particles" in self.record["parameters"]:
             return f"{self.record['parameters']['particles']:,} particles"
+        if "lmax" in self.record["parameters"]:
+            low, high = (",".join(map(str, self.record["parameters"][name])) for name in ("lmin", "lmax"))
+            return f"({low}) to ({high})"
         sides = self.record["parameters"]["size"]
         return f"{sides[0]}³" if len(set(sides)) == 1 else "\N{MULTIPLICATION SIGN}".join(map(str, sides))
 

@@ -32,6 +32,7 @@ def test_a_uniform_tree_counts_what_its_model_says(m2l):
         }, name
 
 
+@needs_open_mpi
 @pytest.mark.resources
 def test_sixty_four_ranks_receive_the_boxes_of_table_one(monkeypatch):
     monkeypatch.setenv("ROOFBEAM_MOST_RANKS", "64")

@@ -1,0 +1,63 @@
+"""Ranks that really die, under ULFM. scripts/test --all provides that MPI."""
+
+import os
+import random
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from roofbeam.programs import program
+from support.running import load
+
+MPIRUN = os.environ.get("ROOFBEAM_ULFM_MPIRUN")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not MPIRUN, reason="needs an MPI with ULFM")]
+
+
+def start(*options):
+    launcher = "--allow-run-as-root --with-ft ulfm --oversubscribe --mca btl self,sm --mca async_mpi_finalize 1 -np 6"
+    problem = (
+        "--task advection --lmin 3,3 --lmax 9,9 --steps 2048 --at 0.3,0.7 --groups 4,2 --json record.json"
+    )
+    command = [MPIRUN, *launcher.split(), program("combi"), *problem.split(), *options]
+    return subprocess.Popen(command, env=os.environ | {"OMP_NUM_THREADS": "1"})
+
+
+def result_of(process):
+    try:
+        process.wait(timeout=120)
+    finally:
+        process.terminate()
+    record = load("record.json")
+    assert record["verification"]["passed"]
+    return record["result"]
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("undisturbed"))
+        began = time.monotonic()
+        return result_of(start())["value"], time.monotonic() - began
+
+
+@pytest.mark.parametrize(("kills", "groups"), [("0@700", 3), ("5@1,2@2048", 3)])
+def test_a_rank_that_kills_itself(undisturbed, kills, groups):
+    result = result_of(start("--kill", kills))
+    assert result["value"] == pytest.approx(undisturbed[0], abs=1e-10)
+    assert [loss["ranks"] for loss in result["losses"]] == [[int(kill[0])] for kill in kills.split(",")]
+    assert len(result["groups"]) == groups
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rank_that_is_killed_at_any_moment(undisturbed, seed):
+    chance = random.Random(seed)
+    process = start()
+    time.sleep(undisturbed[1] * chance.uniform(0.35, 0.55))
+    ranks = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    os.kill(int(chance.choice(ranks)), signal.SIGKILL)
+    result = result_of(process)
+    assert result["value"] == pytest.approx(undisturbed[0], abs=1e-10)
+    assert len(result["losses"]) == 1
