@@ -32,7 +32,8 @@ def main() -> None:
                 f"({lmin}) to ({lmax}) on {ranks} x {threads} in groups of {groups}: "
                 f"{with_prefix(statistics.median(times), 's')}, {statistics.median(passes):.1f} passes "
                 f"(from {min(passes):.1f} to {max(passes):.1f}), "
-                f"in {record['total_peak_memory_bytes'] / data:.2f} of the grids and a sparse grid for each group",
+                f"in {record['total_peak_memory_bytes'] / data:.2f} of the grids "
+                "and a sparse grid for each group",
                 flush=True,
             )
 

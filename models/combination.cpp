@@ -49,7 +49,7 @@ Index points_of(const Axes& axes, Table table, const Fields& fields, const Axes*
 /// A rank's own points. With `any`, it stops at the first field that has some.
 Index points_at(const Axes& axes, const Fields& fields, Index rank, bool any) {
   Index total = 0;
-  for (std::size_t i = 0; i < fields.levels.size() && !(any && total > 0); ++i) {
+  for (std::size_t i = 0; i < fields.levels.size() && (!any || total == 0); ++i) {
     Index points = 1;
     Index rest = rank;
     for (std::size_t a = 0; a < axes.size(); rest /= axes[a++].parts())
@@ -166,7 +166,10 @@ class StepModel {
 
     if (gathers_grids) add_gather(group, grids, team);
     if (setup_.exchanged == 0) return;
-    if (setup_.variant == 3) return add_joint_reduction(workers);
+    if (setup_.variant == 3) {
+      add_joint_reduction(workers);
+      return;
+    }
     if (gathers_grids && leaders_ > 1) add("copy", {.bytes = 4 * exchanged_values_ * double_bytes}, leaders_);
     if (!gathers_grids && workers > 1) add_gather(group, exchanged_, team);
     const Index groups = std::ssize(setup_.groups);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/base/errors.hpp"
+
 namespace roofbeam::models {
 namespace {
 
@@ -47,8 +49,10 @@ struct Amounts {
   double message_bytes = 0;
 
   Work over(double ranks) const {
-    // The largest problems pass what a count can hold.
-    const auto whole = [ranks](double amount) { return std::llround(std::min(amount / ranks, 1e18)); };
+    constexpr double most_counted = 2e18;
+    if (std::max({flops, bytes, messages, message_bytes}) > most_counted)
+      throw InputError("the problem is too large for any memory, and for 64-bit counts of its work");
+    const auto whole = [ranks](double amount) { return std::llround(amount / ranks); };
     return {whole(flops), whole(bytes), whole(messages), whole(message_bytes)};
   }
 };

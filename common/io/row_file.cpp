@@ -18,10 +18,8 @@ NpyHeader header_of_rows(const std::filesystem::path& path, const TableColumns& 
   if (header.shape == std::vector{wanted}) header.shape = {1, wanted};
   const std::vector<Index>& shape = header.shape;
   if (shape.size() != 2 || shape[0] < 1 || shape[1] < wanted || shape[1] > wanted + columns.most_extra) {
-    std::vector<std::string> usual;
-    for (const auto& names : columns.names) usual.push_back(names.front());
     throw InputError(fmt::format("'{}' has shape ({}), and needs (N, {}): one or more rows of {}",
-                                 path.string(), fmt::join(shape, ", "), wanted, fmt::join(usual, ", ")));
+                                 path.string(), fmt::join(shape, ", "), wanted, columns.usual_names()));
   }
   return header;
 }

@@ -68,7 +68,8 @@ std::optional<double> field_number(std::string_view field, char decimal_mark) {
   }
   for (const char c : field) {
     if (c == '.' && decimal_mark != '.') return std::nullopt;
-    digits[length++] = c == decimal_mark ? '.' : c == 'D' || c == 'd' ? 'e' : c;
+    const char usual = c == 'D' || c == 'd' ? 'e' : c;
+    digits[length++] = c == decimal_mark ? '.' : usual;
   }
   double value = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + length, value);

@@ -1,12 +1,10 @@
 #include "common/io/text_table.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 #include <fstream>
-#include <numeric>
 
 #include "common/base/text.hpp"
 #include "common/io/files.hpp"
@@ -68,6 +66,12 @@ std::string shown(std::string_view text) { return printable(text.substr(0, 40));
 
 }  // namespace
 
+std::string TableColumns::usual_names() const {
+  std::string list;
+  for (const auto& choices : names) list += (list.empty() ? "" : ", ") + choices.front();
+  return list;
+}
+
 void TextTable::refuse(const std::string& cause) const {
   throw InputError(fmt::format("'{}' {}", path_.string(), cause));
 }
@@ -106,7 +110,7 @@ TextTable::TextTable(std::filesystem::path path, TableColumns columns)
     const bool fits = std::ssize(header) == fields_ || known == std::ssize(header) || separator_ != ' ';
     return known > 0 && fits && std::ssize(header) >= std::min(fields_, std::ssize(columns_.names));
   };
-  const auto header = std::find_if(above.rbegin(), above.rend(), names_columns);
+  const auto header = std::ranges::find_if(above.rbegin(), above.rend(), names_columns);
   choose_columns(header == above.rend() ? std::vector<std::string>{} : header_names(*header, separator_),
                  above.rend() - header);
   // A header that was found leaves no doubt about what follows it, apart from a row of units.
@@ -145,9 +149,7 @@ void TextTable::choose_decimal_mark(std::string_view rows) {
 
 void TextTable::choose_columns(const std::vector<std::string>& header, Index line) {
   const Index wanted = std::ssize(columns_.names);
-  std::vector<std::string> usual;
   for (const auto& names : columns_.names) {
-    usual.push_back(names.front());
     wanted_fields_.push_back(find_column(header, names));
     if (wanted_fields_.back() != none && std::ranges::count(header, header[wanted_fields_.back()]) > 1)
       refuse(fmt::format("line {}: two columns are named '{}'", line, header[wanted_fields_.back()]));
@@ -160,7 +162,7 @@ void TextTable::choose_columns(const std::vector<std::string>& header, Index lin
   if (unnamed == 0) return;
   if (fields_ < wanted || fields_ > wanted + columns_.most_extra) {
     refuse(fmt::format("has {} columns from line {} on, and needs {}: {}{}", fields_, lines_before_rows_ + 1,
-                       wanted, fmt::join(usual, ", "), fields_ > wanted ? ". Name them in a header" : ""));
+                       wanted, columns_.usual_names(), fields_ > wanted ? ". Name them in a header" : ""));
   }
   // The unnamed take the places that are left, if only one is unnamed or the named are where they usually
   // are.
@@ -168,7 +170,7 @@ void TextTable::choose_columns(const std::vector<std::string>& header, Index lin
     const Index field = wanted_fields_[column];
     if (field != none && field != column && (unnamed > 1 || fields_ > wanted))
       refuse(
-          fmt::format("line {}: the header is unclear; name the columns {}", line, fmt::join(usual, ", ")));
+          fmt::format("line {}: the header is unclear; name the columns {}", line, columns_.usual_names()));
   }
   Index place = 0;
   for (Index& field : wanted_fields_) {

@@ -17,6 +17,9 @@ struct TableColumns {
   /// Without a header, this many further columns may follow the wanted ones.
   Index most_extra = 0;
   double largest_magnitude = 0;
+
+  /// For messages.
+  std::string usual_names() const;
 };
 
 struct TableRows {

@@ -148,6 +148,7 @@ void Communicator::all_reduce(std::span<Index> values, Reduction reduction) cons
 
 Index Communicator::sum_before(Index value) const {
   Index with_mine = 0;
+  // NOLINTNEXTLINE(mpi-type-mismatch): Index is int64_t
   check_mpi(MPI_Scan(&value, &with_mine, 1, MPI_INT64_T, MPI_SUM, handle_), "MPI_Scan");
   count(1, double_bytes);
   return with_mine - value;

@@ -61,12 +61,18 @@ void Solver::try_run_and_combine(Index last_step) {
   });
   // A group that has lost nobody has done its work, whatever became of the others.
   std::ranges::fill(reached_, last_step);
-  if (!has_run || is_asked) return recover(last_step, false);
+  if (!has_run || is_asked) {
+    recover(last_step, false);
+    return;
+  }
   const bool has_combined = survives([&] {
     const Region region(profiler_, "combine");
     combiner_->combine(coefficients_);
   });
-  if (!has_combined) return recover(last_step, true);
+  if (!has_combined) {
+    recover(last_step, true);
+    return;
+  }
   combined_step_ = last_step;
   keep_solution();
   use_all_grids();
@@ -156,7 +162,10 @@ void Solver::recover(Index step, bool all_are_spoilt) {
   for (bool is_restored = false; !is_restored; all_are_spoilt = true) {
     const std::vector<Index> survivors = find_survivors();
     drop_combiner();
-    if (is_failing_) return kept_.clear();
+    if (is_failing_) {
+      kept_.clear();
+      return;
+    }
     regroup(survivors, loss);
     const std::vector<bool> is_lost = plan_redo(loss, all_are_spoilt);
     const bool restores = combined_step_ > 0 && !loss.coefficients;

@@ -39,9 +39,6 @@ std::vector<std::string> assumptions_of(const Request& request) {
   return assumptions;
 }
 
-/// Counts of the largest problems pass what an integer holds.
-Json count_of(double expected) { return expected < 1e18 ? Json(std::llround(expected)) : Json(expected); }
-
 }  // namespace
 
 bool fills_a_cube(const Request& request) {
@@ -69,11 +66,11 @@ Forecast make_forecast(const Request& request, const Settings& settings, const m
   const models::FmmHalo halo = setup.halo();
   return {.parameters = request.parameters(settings, std::llround(census.sources)),
           .layout = {{"terms", settings.method.terms()},
-                     {"leaves", count_of(census.leaves)},
-                     {"pairs", count_of(census.pairs)},
-                     {"m2l_pairs", count_of(census.m2l_pairs())},
-                     {"halo_leaves", count_of(halo.leaves)},
-                     {"halo_multipoles", count_of(halo.multipoles)}},
+                     {"leaves", std::llround(census.leaves)},
+                     {"pairs", std::llround(census.pairs)},
+                     {"m2l_pairs", std::llround(census.m2l_pairs())},
+                     {"halo_leaves", std::llround(halo.leaves)},
+                     {"halo_multipoles", std::llround(halo.multipoles)}},
           .unknowns = targets,
           .array_bytes = setup.array_bytes(),
           .regions = setup.regions(),

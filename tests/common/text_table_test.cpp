@@ -35,8 +35,7 @@ TEST(TextTable, ReadsTheSameRowsHoweverTheyWereSaved) {
            "1,5 -2 3 0,25\n4 5 6000 -1\n",
            "\"x\",\"y\",\"z\",\"q\"\n\"1,5\",\"-2\",\"3\",\"0,25\"\n\"4\",\"5\",\"6000\",\"-1\"\n",
            "Run 12 of 2026\n\nx | y | z | q\n1.5 | -2 | 3 | 0.25\n\n\n4 | 5 | 6000 | -1\n\n",
-           "2\nTwo ions, with charge q\n  1.5D0  -2.  +3 .25 # the first\n# between\n\t4\t\t5 6.0d3 "
-           "\u22121\n",
+           "2\nTwo ions, with charge q\n  1.5D0  -2.  +3 .25 # a\n# b\n\t4\t\t5 6.0d3 \u22121\n",
            "# q z y x\n0.25 3 -2 1.5\n-1 6000 5 4\n",
            "# x, y, z, q\n1.5 -2 3 0.25\n4 5 6000 -1\n",
            ",Charge (e),x (nm),y (nm),z (nm),note\n0,0.25,1.5,-2,3,\"a, b\"\n1,-1,4,5,6000,\n",

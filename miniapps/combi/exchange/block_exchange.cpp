@@ -22,36 +22,40 @@ void BlockExchange::add(Side& side, Index peer, const Block& block) {
   parcel.size += block.size();
 }
 
+BlockExchange::Messages BlockExchange::lay_out(int side, Channel& channel) const {
+  const int me = channel.ranks.rank();
+  Index total = 0;
+  for (const auto& [peer, parcel] : sides_[side]) total += peer == me ? 0 : parcel.size;
+  double* next = channel.room[side].hold(total);
+  Messages messages;
+  for (const auto& [peer, parcel] : sides_[side]) {
+    if (peer == me) continue;
+    messages.values.emplace_back(peer, std::span(next, parcel.size));
+    for (const Block& block : parcel.blocks)
+      messages.packs.push_back({block, block.packed_at(std::exchange(next, next + block.size()))});
+  }
+  return messages;
+}
+
 void BlockExchange::move(Channel& channel, int from) const {
   const int me = channel.ranks.rank();
-  std::array<std::vector<std::array<Block, 2>>, 2> copies;  // Before and after the messages.
-  std::array<std::vector<std::pair<int, std::span<double>>>, 2> messages;
-  for (int stage = 0; stage < 2; ++stage) {
-    const int side = stage == 0 ? from : 1 - from;
-    Index total = 0;
-    for (const auto& [peer, parcel] : sides_[side]) total += peer == me ? 0 : parcel.size;
-    double* next = channel.room[side].hold(total);
-    for (const auto& [peer, parcel] : sides_[side]) {
-      if (peer == me) continue;
-      messages[stage].emplace_back(peer, std::span(next, parcel.size));
-      for (const Block& block : parcel.blocks) {
-        const Block packed = block.packed_at(std::exchange(next, next + block.size()));
-        copies[stage].push_back(stage == 0 ? std::array{block, packed} : std::array{packed, block});
-      }
-    }
-  }
+  const Messages outgoing = lay_out(from, channel);
+  const Messages incoming = lay_out(1 - from, channel);
+  std::vector<std::array<Block, 2>> arrivals;
+  arrivals.reserve(incoming.packs.size());
+  for (const auto& [block, packed] : incoming.packs) arrivals.push_back({packed, block});
   if (const auto kept = sides_[from].find(me); kept != sides_[from].end()) {
     for (std::size_t i = 0; i < kept->second.blocks.size(); ++i)
-      copies[1].push_back({kept->second.blocks[i], sides_[1 - from].at(me).blocks[i]});
+      arrivals.push_back({kept->second.blocks[i], sides_[1 - from].at(me).blocks[i]});
   }
-  copy_blocks(copies[0], channel.profiler);
-  if (!messages[0].empty() || !messages[1].empty()) {
+  copy_blocks(outgoing.packs, channel.profiler);
+  if (!outgoing.values.empty() || !incoming.values.empty()) {
     const Region region(channel.profiler, "wait", Activity::wait);
-    for (const auto& [peer, values] : messages[1]) channel.ranks.receive(values, peer, channel.requests);
-    for (const auto& [peer, values] : messages[0]) channel.ranks.send(values, peer, channel.requests);
+    for (const auto& [peer, values] : incoming.values) channel.ranks.receive(values, peer, channel.requests);
+    for (const auto& [peer, values] : outgoing.values) channel.ranks.send(values, peer, channel.requests);
     channel.requests.wait();
   }
-  copy_blocks(copies[1], channel.profiler);
+  copy_blocks(arrivals, channel.profiler);
 }
 
 }  // namespace roofbeam::combi

@@ -35,6 +35,13 @@ class BlockExchange {
   };
   using Side = std::map<int, Parcel>;
 
+  /// One side's parcels for other ranks, in the channel's room.
+  struct Messages {
+    std::vector<std::pair<int, std::span<double>>> values;
+    std::vector<std::array<Block, 2>> packs;
+  };
+
+  Messages lay_out(int side, Channel& channel) const;
   static void add(Side& side, Index peer, const Block& block);
   void move(Channel& channel, int from) const;
 

@@ -20,6 +20,17 @@ void describe(const Tree& tree, int number, std::vector<Entry>& entries) {
     entries.push_back({number, child, tree.nodes[child].octant, tree.nodes[child].count});
 }
 
+void tell_neighbours(const Tree& tree, int number, const Around& around,
+                     std::vector<std::vector<Entry>>& outlines) {
+  for (const int beside : around) {
+    if (beside == no_node) continue;
+    for (int peer = tree.nodes[beside].first_rank; peer <= tree.nodes[beside].last_rank; ++peer) {
+      const bool is_told = !outlines[peer].empty() && outlines[peer].back().box == number;
+      if (peer != tree.rank && !is_told) describe(tree, number, outlines[peer]);
+    }
+  }
+}
+
 void graft(Tree& tree, const std::vector<Entry>& entries, int global_nodes) {
   std::unordered_map<int, int> numbers_here;
   for (const Entry& entry : entries) {
@@ -43,14 +54,7 @@ void exchange_outlines(const Communicator& world, Tree& tree, const std::vector<
       const Node& node = tree.nodes[number];
       const bool is_news =
           node.is_leaf() ? node.coincident && tree.owns(node) : node.first_child >= global_nodes;
-      if (!is_news) continue;
-      for (const int beside : neighbours.around(number)) {
-        if (beside == no_node) continue;
-        for (int peer = tree.nodes[beside].first_rank; peer <= tree.nodes[beside].last_rank; ++peer) {
-          const bool is_told = !outlines[peer].empty() && outlines[peer].back().box == number;
-          if (peer != tree.rank && !is_told) describe(tree, number, outlines[peer]);
-        }
-      }
+      if (is_news) tell_neighbours(tree, number, neighbours.around(number), outlines);
     }
   }
   for (const std::vector<Entry>& entries : exchange_lists(world, outlines))

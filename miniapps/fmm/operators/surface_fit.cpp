@@ -21,6 +21,17 @@ std::vector<std::array<double, 2>> gauss_half(Index count) {
   return rule;
 }
 
+std::vector<Position> with_mirror_images(std::span<const WeightedPoint> octant) {
+  std::vector<Position> points;
+  for (int reflection = 0; reflection < 8; ++reflection) {
+    for (const WeightedPoint& point : octant) {
+      Position& image = points.emplace_back(point.at);
+      for (int axis = 0; axis < 3; ++axis) image[axis] *= (reflection >> axis & 1) != 0 ? -1 : 1;
+    }
+  }
+  return points;
+}
+
 }  // namespace
 
 std::vector<WeightedPoint> gauss_octant(Index face_points) {
@@ -39,14 +50,9 @@ SurfaceFit::SurfaceFit(const Kernels& kernels, const Harmonics& harmonics,
                        std::span<const WeightedPoint> octant)
     : kernels_(kernels),
       harmonics_(harmonics),
+      points_(with_mirror_images(octant)),
       analysis_(harmonics.terms(), 8 * std::ssize(octant)),
       polynomials_(harmonics.terms(), harmonics.terms()) {
-  for (int reflection = 0; reflection < 8; ++reflection) {
-    for (const WeightedPoint& point : octant) {
-      Position& image = points_.emplace_back(point.at);
-      for (int axis = 0; axis < 3; ++axis) image[axis] *= (reflection >> axis & 1) != 0 ? -1 : 1;
-    }
-  }
   const Index count = std::ssize(octant);
   const Matrix values = harmonics.at(std::span(points_).first(count));
   // Harmonics of different parity are orthogonal already.

@@ -25,7 +25,8 @@ inline constexpr int no_node = -1;
 inline constexpr int no_direction = 13;
 
 constexpr int step_along(int direction, int axis) {
-  return (axis == 0 ? direction : axis == 1 ? direction / 3 : direction / 9) % 3 - 1;
+  for (; axis > 0; --axis) direction /= 3;
+  return direction % 3 - 1;
 }
 
 /// Whether this octant of a box in that direction lies on the side from which it is seen.

@@ -89,7 +89,7 @@ class CombinationSolver : public testing::Test {
     return text;
   }
 
-  void expect_combined(Solver& solver, const Scheme& scheme, const std::vector<int>& coefficients) const {
+  static void expect_combined(Solver& solver, const Scheme& scheme, const std::vector<int>& coefficients) {
     double worst = 0;
     for (std::size_t i = 0; solver.is_active() && i < solver.combiner().own().grids().size(); ++i) {
       GridSet& own = solver.combiner().own();

@@ -71,7 +71,8 @@ def test_the_edge_of_the_domain():
 )
 def test_advection(dimensions, lmin, lmax, diffusivity, steps, every, value, error):
     at = ",".join(["0.3", "0.7", "0.1", "0.9", "0.55", "0.2"][:dimensions])
-    options = f"--lmin {lmin} --lmax {','.join([str(lmax)] * dimensions)} --diffusivity {diffusivity} --steps {steps}"
+    finest = ",".join([str(lmax)] * dimensions)
+    options = f"--lmin {lmin} --lmax {finest} --diffusivity {diffusivity} --steps {steps}"
     result = record_of(
         "combi", "--task", "advection", *options.split(), "--combine-every", every, "--at", at, ranks=3
     )["result"]

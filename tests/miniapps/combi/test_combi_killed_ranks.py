@@ -17,11 +17,19 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(not MPIRUN, reason="needs an 
 
 
 def start(*options):
-    launcher = "--allow-run-as-root --with-ft ulfm --oversubscribe --mca btl self,sm --mca async_mpi_finalize 1 -np 6"
+    launcher = "--with-ft ulfm --mca btl self,sm --mca async_mpi_finalize 1 -np 6"
     problem = (
         "--task advection --lmin 3,3 --lmax 9,9 --steps 2048 --at 0.3,0.7 --groups 4,2 --json record.json"
     )
-    command = [MPIRUN, *launcher.split(), program("combi"), *problem.split(), *options]
+    command = [
+        MPIRUN,
+        "--allow-run-as-root",
+        "--oversubscribe",
+        *launcher.split(),
+        program("combi"),
+        *problem.split(),
+        *options,
+    ]
     return subprocess.Popen(command, env=os.environ | {"OMP_NUM_THREADS": "1"})
 
 

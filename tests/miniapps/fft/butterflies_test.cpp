@@ -6,7 +6,7 @@
 
 #include "miniapps/fft/kernels/flop_counts.hpp"
 
-namespace roofbeam::fft::baseline {
+namespace roofbeam::fft::ROOFBEAM_TARGET {
 namespace {
 
 /// A number that counts the arithmetic done with it.
@@ -53,4 +53,4 @@ TEST(Butterflies, AreFourierTransformsOfTheStatedCost) {
 }
 
 }  // namespace
-}  // namespace roofbeam::fft::baseline
+}  // namespace roofbeam::fft::ROOFBEAM_TARGET

@@ -1,0 +1,49 @@
+"""Lists sources for clang-tidy, with their commands. Each holds one part of the project and its tests.
+
+Nearly all of clang-tidy's time goes to the libraries' headers, and so it reads them once for each part.
+"""
+
+import json
+import shlex
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+# Each has a `main`, or defines what another source does too.
+ALONE = ("benchmarks/", "tests/support/", "common/measure/counters_absent.cpp")
+
+
+def batch_of(source: str) -> str:
+    if source.startswith(ALONE):
+        return Path(source).stem
+    return Path(source.removeprefix("tests/").removeprefix("miniapps/")).parts[0]
+
+
+def compiler_words(build: Path) -> list[str]:
+    """Every include folder and definition of the build, with the kernels as for AVX2."""
+    options: dict[str, None] = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
+        options |= dict.fromkeys(word for word in words if word.startswith(("-I", "-isystem", "-D", "-std")))
+    kept = [word for word in options if not word.startswith("-DROOFBEAM_TARGET") or word.endswith("AVX2")]
+    return ["c++", "-fopenmp", "-Wno-psabi", *kept]
+
+
+def main() -> None:
+    build, folder, *sources = sys.argv[1:]
+    batches = defaultdict(list)
+    for source in sources:
+        batches[batch_of(source)].append(source)
+    entries = []
+    # The longest first, so that the last to finish is short.
+    for name, members in sorted(batches.items(), key=lambda batch: -len(batch[1])):
+        path = Path(folder, f"{name}.cxx").resolve()
+        path.write_text("".join(f'#include "{member}"\n' for member in members))
+        words = [*compiler_words(Path(build)), "-c", str(path)]
+        entries.append({"directory": str(Path.cwd()), "file": str(path), "arguments": words})
+    Path(folder, "compile_commands.json").write_text(json.dumps(entries))
+    print(*(entry["file"] for entry in entries), sep="\n")
+
+
+if __name__ == "__main__":
+    main()
