@@ -113,6 +113,7 @@ void Communicator::receive(std::span<std::byte> data, int from, Requests& reques
 
 std::vector<Index> Communicator::all_to_all(const std::vector<Index>& for_each_rank) const {
   std::vector<Index> received(size_);
+  // NOLINTNEXTLINE(mpi-type-mismatch): Index is int64_t
   check_mpi(MPI_Alltoall(for_each_rank.data(), 1, MPI_INT64_T, received.data(), 1, MPI_INT64_T, handle_),
             "MPI_Alltoall");
   count(size_ - 1, (size_ - 1) * double_bytes);
@@ -148,7 +149,6 @@ void Communicator::all_reduce(std::span<Index> values, Reduction reduction) cons
 
 Index Communicator::sum_before(Index value) const {
   Index with_mine = 0;
-  // NOLINTNEXTLINE(mpi-type-mismatch): Index is int64_t
   check_mpi(MPI_Scan(&value, &with_mine, 1, MPI_INT64_T, MPI_SUM, handle_), "MPI_Scan");
   count(1, double_bytes);
   return with_mine - value;
