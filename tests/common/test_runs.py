@@ -57,7 +57,7 @@ def test_parameters_hold_every_option(app):
     words = run(app, "--help").stdout.split("Options:")[1].splitlines()
     options = {line.split()[0][2:].replace("-", "_") for line in words if line.startswith("  --")}
     elsewhere = {"version", "ranks", "threads", "ranks_per_node"}
-    assert set(record_of(app, "--size", 8)["parameters"]) == options - elsewhere
+    assert set(record_of(app, "--repeat", 1)["parameters"]) == options - elsewhere
 
 
 def test_default_counters_are_read_or_said_to_be_absent():
