@@ -232,8 +232,10 @@ Index CombinationSetup::array_bytes(Index copies) const {
     const Index team = ranks / leaders;
     const Index grids = points_of(group.axes, &SplitAxis::held, {group.grids, true}) / ranks;
     const Index sparse = copies * points_of(group.axes, &SplitAxis::held, {summed, false}) / ranks;
-    Index values =
-        grids + sparse + 2 * ghost_work(group.axes, {group.grids, true}).message_bytes / double_bytes / ranks;
+    const Index messages =
+        2 * ghost_work(group.axes, {group.grids, true}).message_bytes / double_bytes / ranks;
+    // The ghosts pass through the sparse grid's memory if they fit.
+    Index values = grids + sparse + (messages > sparse / copies ? messages : 0);
     if (variant == 3) values += 2 * of_leader / team;
     if (variant != 3 && ranks > 1) values += team > 1 ? 2 * of_leader : of_leader;
     if (variant == 1 && team > 1) values += (2 * team - 1) * grids + (team - 1) * sparse;

@@ -11,8 +11,8 @@ AxisPoints::AxisPoints(const Axis& axis, Range own, Range levels, bool with_ghos
     level_sizes_.push_back(numbers.size());
     for (Index number = numbers.begin; number < numbers.end; ++number)
       indices_.push_back(to_int(axis.index(level, number)));
-    std::ranges::inplace_merge(indices_, indices_.end() - numbers.size());
   }
+  std::ranges::sort(indices_);
 }
 
 bool AxisPoints::is_regular() const {

@@ -8,6 +8,7 @@ GridSet::GridSet(const Plan& plan, const Group& group, const Communicator& ranks
                  const Kernels& kernels, GridValues& values, bool has_sparse_grid)
     : seat_{plan.scheme(), group.parts, coordinates_of(group.parts, ranks.rank())},
       channel_{ranks, profiler},
+      sparse_channel_{ranks, profiler},
       kernels_(kernels),
       shapes_(plan.scheme(), seat_.portion(), true) {
   std::vector<Field> fields;
@@ -21,6 +22,7 @@ GridSet::GridSet(const Plan& plan, const Group& group, const Communicator& ranks
 
   for (const int member : plan.summed()) subspaces_.push_back(shapes_.subspace(member));
   sparse_grid_ = place_fields(subspaces_);
+  channel_.idle = sparse_grid_.span();
   sparse_ghosts_ = {seat_, std::span(subspaces_).first(plan.exchanged())};
   std::vector<Surpluses> by_member(plan.scheme().levels().size());
   for (std::size_t i = 0; i < subspaces_.size(); ++i)

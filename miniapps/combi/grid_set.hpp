@@ -22,11 +22,12 @@ class GridSet {
   std::deque<Grid>& grids() { return grids_; }
   /// In the order of the plan's `summed`.
   const std::vector<Field>& subspaces() const { return subspaces_; }
+  /// From `hierarchize` until the grids next exchange anything, for which it serves as room.
   std::span<double> sparse_grid() const { return sparse_grid_.span(); }
 
   void refresh_grid_ghosts() { grid_ghosts_.run(channel_); }
   /// Of the exchanged subspaces.
-  void refresh_sparse_ghosts() { sparse_ghosts_.run(channel_); }
+  void refresh_sparse_ghosts() { sparse_ghosts_.run(sparse_channel_); }
   /// Sets the sparse grid to the sum of the grids' surpluses, each times its member's coefficient. The ghosts
   /// must be fresh, and get their surpluses too. The grids are then of use only to `dehierarchize`.
   void hierarchize(const std::vector<int>& coefficients);
@@ -49,7 +50,8 @@ class GridSet {
   Transform plan_transform(const Grid& grid, std::vector<Surpluses>& by_member);
 
   Seat seat_;
-  Channel channel_;
+  Channel channel_;  ///< For the grids.
+  Channel sparse_channel_;
   Kernels kernels_;
   FieldShapes shapes_;
   std::deque<Grid> grids_;

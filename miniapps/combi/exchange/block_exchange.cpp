@@ -24,9 +24,12 @@ void BlockExchange::add(Side& side, Index peer, const Block& block) {
 
 BlockExchange::Messages BlockExchange::lay_out(int side, Channel& channel) const {
   const int me = channel.ranks.rank();
-  Index total = 0;
-  for (const auto& [peer, parcel] : sides_[side]) total += peer == me ? 0 : parcel.size;
-  double* next = channel.room[side].hold(total);
+  std::array<Index, 2> totals{};
+  for (int each = 0; each < 2; ++each) {
+    for (const auto& [peer, parcel] : sides_[each]) totals[each] += peer == me ? 0 : parcel.size;
+  }
+  const bool fits = totals[0] + totals[1] <= std::ssize(channel.idle);
+  double* next = fits ? channel.idle.data() + side * totals[0] : channel.room[side].hold(totals[side]);
   Messages messages;
   for (const auto& [peer, parcel] : sides_[side]) {
     if (peer == me) continue;

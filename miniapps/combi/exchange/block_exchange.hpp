@@ -15,6 +15,8 @@ struct Channel {
   Profiler& profiler;
   Requests requests;
   std::array<Buffer<double>, 2> room;
+  /// Memory that is idle during these exchanges. It serves instead, where both sides fit.
+  std::span<double> idle;
 };
 
 /// Moves blocks between ranks, in one message for each pair. Both add their blocks in the same order.
