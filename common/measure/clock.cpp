@@ -1,6 +1,7 @@
 #include "common/measure/clock.hpp"
 
 #include <mpi.h>
+#include <omp.h>
 
 #include <algorithm>
 #include <limits>
@@ -13,6 +14,13 @@ namespace roofbeam {
 namespace {
 
 constexpr double nanosecond = 1e-9;
+
+/// A dry run may open regions without ever starting MPI, and MPICH then refuses to tell the time.
+double wall_seconds() {
+  int has_started = 0;
+  MPI_Initialized(&has_started);
+  return has_started != 0 ? MPI_Wtime() : omp_get_wtime();
+}
 
 bool has_invariant_counter() {
 #ifdef __x86_64__
@@ -29,9 +37,9 @@ bool has_invariant_counter() {
 
 }  // namespace
 
-Clock::Clock() : uses_counter_(has_invariant_counter()), origin_(MPI_Wtime()), start_(read_both()) {}
+Clock::Clock() : uses_counter_(has_invariant_counter()), origin_(wall_seconds()), start_(read_both()) {}
 
-Index Clock::nanoseconds() const { return static_cast<Index>((MPI_Wtime() - origin_) / nanosecond); }
+Index Clock::nanoseconds() const { return static_cast<Index>((wall_seconds() - origin_) / nanosecond); }
 
 /// The tightest of a few tries, in case the thread is interrupted between the two.
 Clock::Reading Clock::read_both() const {
