@@ -42,6 +42,12 @@ void check_mpi(int code, std::string_view call) {
 }
 
 void Requests::wait() {
+  if (failures_ != nullptr) {
+    // One by one, since MPI_Waitall gives up on the rest when one fails.
+    for (MPI_Request& request : pending_)
+      *failures_ += MPI_Wait(&request, MPI_STATUS_IGNORE) == MPI_SUCCESS ? 0 : 1;
+    pending_.clear();
+  }
   check_mpi(MPI_Waitall(to_int(pending_.size()), pending_.data(), MPI_STATUSES_IGNORE), "MPI_Waitall");
   pending_.clear();
 }
@@ -140,7 +146,11 @@ void Communicator::all_reduce(void* values, std::size_t size, MPI_Datatype type,
 }
 
 void Communicator::all_reduce(std::span<double> values, Reduction reduction) const {
-  all_reduce(values.data(), values.size(), MPI_DOUBLE, reduction);
+  if (Requests::failures_ != nullptr && reduction == Reduction::sum) {
+    sum_by_messages(values);
+  } else {
+    all_reduce(values.data(), values.size(), MPI_DOUBLE, reduction);
+  }
 }
 
 void Communicator::all_reduce(std::span<Index> values, Reduction reduction) const {

@@ -35,6 +35,8 @@ class Requests {
 
  private:
   friend class Communicator;
+  /// Set within `Communicator::carries_on_through`, where failed messages are counted instead of thrown.
+  static inline Index* failures_ = nullptr;
   std::vector<MPI_Request> pending_;
 };
 
@@ -107,8 +109,11 @@ class Communicator {
   /// As `agree`, for a step that only the root takes.
   void on_root(const std::function<void()>& step) const;
 
-  /// Whether this MPI has ULFM, and the run was launched with it. Without, the three below assume no loss.
+  /// Whether this MPI has ULFM, and the run was launched with it. Without, the four below assume no loss.
   static bool survives_lost_ranks();
+  /// Runs `phase` to its end although messages of lost ranks fail, and says whether none did. Then no rank is
+  /// left waiting and nothing need be revoked: Open MPI 5.0.11 ends a rank whose send is revoked but arrives.
+  static bool carries_on_through(const std::function<void()>& phase);
   /// Makes every rank's calls on this communicator fail, apart from the next two. Not collective.
   void revoke() const;
   /// The same answer on all that are left: whether all are well, and none is lost.
@@ -119,6 +124,7 @@ class Communicator {
  private:
   Communicator(MPI_Comm owned, Profiler* profiler);
   void count(Index messages, Index bytes) const;
+  void sum_by_messages(std::span<double> values) const;
   void all_reduce(void* values, std::size_t size, MPI_Datatype type, Reduction reduction) const;
 
   MPI_Comm handle_;

@@ -1,5 +1,8 @@
 // The communicator's use of ULFM, which only Open MPI 5 has in working order.
 
+#include <algorithm>
+#include <memory>
+
 #include "common/parallel/communicator.hpp"
 
 #if __has_include(<mpi-ext.h>)
@@ -7,6 +10,39 @@
 #endif
 
 namespace roofbeam {
+
+bool Communicator::carries_on_through(const std::function<void()>& phase) {
+  Index failures = 0;
+  const std::unique_ptr<Index, void (*)(Index*)> ends(
+      &failures, [](Index* /*count*/) { Requests::failures_ = nullptr; });
+  if (survives_lost_ranks()) Requests::failures_ = &failures;
+  phase();
+  return failures == 0;
+}
+
+/// Up and down a binomial tree. MPI's own reduction would revoke its messages when it met a lost rank.
+void Communicator::sum_by_messages(std::span<double> values) const {
+  Requests requests;
+  std::vector<double> part;
+  int step = 1;
+  for (; step < size_ && (rank_ & step) == 0; step *= 2) {
+    if (rank_ + step >= size_) continue;
+    part.resize(values.size());
+    receive(part, rank_ + step, requests);
+    requests.wait();
+    std::ranges::transform(values, part, values.begin(), std::plus());
+  }
+  if (!is_root()) {
+    send(values, rank_ - step, requests);
+    requests.wait();
+    receive(values, rank_ - step, requests);
+    requests.wait();
+  }
+  for (step /= 2; step > 0; step /= 2) {
+    if (rank_ + step < size_) send(values, rank_ + step, requests);
+  }
+  requests.wait();
+}
 
 #ifdef OMPI_HAVE_MPI_EXT_FTMPI
 

@@ -23,15 +23,16 @@ void Solver::use_all_grids() {
 }
 
 bool Solver::survives(const std::function<void()>& phase) {
-  bool is_well = true;
+  bool is_well = false;
+  bool has_left_early = false;
   try {
-    phase();
+    is_well = Communicator::carries_on_through(phase);
   } catch (const MpiError&) {
     if (!Communicator::survives_lost_ranks()) throw;
-    is_well = false;
+    has_left_early = true;
   }
-  if (!is_well) {
-    // Others may be waiting for this rank, and not for the lost one.
+  if (has_left_early) {
+    // A collective call failed. Others may be waiting for this rank, and not for the lost one.
     ranks_->revoke();
     if (combiner_) combiner_->membership().revoke();
   }
@@ -169,14 +170,12 @@ void Solver::recover(Index step, bool all_are_spoilt) {
     regroup(survivors, loss);
     const std::vector<bool> is_lost = plan_redo(loss, all_are_spoilt);
     const bool restores = combined_step_ > 0 && !loss.coefficients;
-    is_restored = survives([&] {
-      rebuild(true);
-      const bool gives = combiner_->membership().group_number ==
-                         std::ranges::find(has_solution_, true) - has_solution_.begin();
-      if (restores)
-        combiner_->restore(gives ? solution_ : std::span<const double>(),
-                           [&](int member) { return is_lost[member]; });
-    });
+    is_restored = survives([&] { rebuild(true); }) && (!restores || survives([&] {
+                    const bool gives = combiner_->membership().group_number ==
+                                       std::ranges::find(has_solution_, true) - has_solution_.begin();
+                    combiner_->restore(gives ? solution_ : std::span<const double>(),
+                                       [&](int member) { return is_lost[member]; });
+                  }));
     if (is_restored && restores) keep_solution();
   }
   loss.groups = groups_;

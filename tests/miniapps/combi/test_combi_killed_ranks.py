@@ -16,10 +16,10 @@ MPIRUN = os.environ.get("ROOFBEAM_ULFM_MPIRUN")
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not MPIRUN, reason="needs an MPI with ULFM")]
 
 
-def start(*options):
+def start(*options, groups="4,2"):
     launcher = "--with-ft ulfm --mca btl self,sm --mca async_mpi_finalize 1 -np 6"
     problem = (
-        "--task advection --lmin 3,3 --lmax 9,9 --steps 2048 --at 0.3,0.7 --groups 4,2 --json record.json"
+        f"--task advection --lmin 3,3 --lmax 9,9 --steps 2048 --at 0.3,0.7 --groups {groups} --json record.json"
     )
     command = [
         MPIRUN,
@@ -47,8 +47,8 @@ def result_of(process):
 def undisturbed(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("undisturbed"))
-        began = time.monotonic()
-        return result_of(start())["value"], time.monotonic() - began
+        before = sum(os.times()[2:4])
+        return result_of(start())["value"], sum(os.times()[2:4]) - before
 
 
 @pytest.mark.parametrize(("kills", "groups"), [("0@700", 3), ("5@1,2@2048", 3)])
@@ -59,12 +59,22 @@ def test_a_rank_that_kills_itself(undisturbed, kills, groups):
     assert len(result["groups"]) == groups
 
 
+def processor_seconds(rank):
+    fields = Path(f"/proc/{rank}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+@pytest.mark.parametrize("groups", ["4,2", "2,2,1,1"])
 @pytest.mark.parametrize("seed", range(4))
-def test_a_rank_that_is_killed_at_any_moment(undisturbed, seed):
+def test_a_rank_that_is_killed_at_any_moment(undisturbed, seed, groups):
     chance = random.Random(seed)
-    process = start()
-    time.sleep(undisturbed[1] * chance.uniform(0.35, 0.55))
-    ranks = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    process = start(groups=groups)
+    # By the processor's time, which other work on the machine stretches far less than the clock's.
+    due = undisturbed[1] * chance.uniform(0.3, 0.5)
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+    while sum(map(processor_seconds, ranks := children.read_text().split())) < due:
+        assert process.poll() is None
+        time.sleep(0.01)
     os.kill(int(chance.choice(ranks)), signal.SIGKILL)
     result = result_of(process)
     assert result["value"] == pytest.approx(undisturbed[0], abs=1e-10)
