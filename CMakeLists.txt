@@ -27,6 +27,7 @@ include(Kernels)
 
 add_subdirectory(common)
 add_subdirectory(models)
+add_subdirectory(miniapps/ci)
 add_subdirectory(miniapps/combi)
 add_subdirectory(miniapps/fft)
 add_subdirectory(miniapps/fmm)

@@ -8,7 +8,8 @@ add_library(roofbeam_models STATIC
   machine.cpp
   multigrid.cpp
   pricing.cpp
-  region_model.cpp)
+  region_model.cpp
+  shell_model.cpp)
 target_link_libraries(roofbeam_models PUBLIC roofbeam_base)
 
 add_library(roofbeam_fitting STATIC

@@ -11,9 +11,6 @@
 namespace roofbeam {
 namespace {
 
-/// The resident size of a rank with no data, as measured with Open MPI on one node.
-constexpr Index program_bytes = 20'000'000;
-
 Json describe(const Spread& spread) {
   return {{"min", spread.min}, {"mean", spread.mean}, {"max", spread.max}, {"imbalance", spread.imbalance()}};
 }

@@ -13,6 +13,9 @@
 
 namespace roofbeam {
 
+/// The resident size of a rank with no data, as measured with Open MPI on one node.
+inline constexpr Index program_bytes = 20'000'000;
+
 /// What dry and real runs have in common.
 struct RunPlan {
   std::string app;

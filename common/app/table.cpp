@@ -45,6 +45,13 @@ std::vector<Column> columns_of(const Json& record) {
   return columns;
 }
 
+/// Adds a column, aligned to the right.
+void add_column(std::vector<std::string>& lines, const std::vector<std::string>& cells) {
+  const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
+  for (std::size_t row = 0; row < lines.size(); ++row)
+    lines[row] += fmt::format("  {:>{}}", cells[row], width);
+}
+
 /// Columns with nothing in them are left out.
 std::string format_regions(const Json& record) {
   // Deeper ones, such as the parts of every level's exchange, are only in the record.
@@ -62,10 +69,7 @@ std::string format_regions(const Json& record) {
     if (region.contains("seconds") && region["seconds"]["median"] == 0)
       region["seconds"]["median"] = region["seconds"]["over_ranks"]["max"];
   }
-  const auto widest = [](const auto& texts) {
-    return std::ranges::max(texts, {}, &std::string::size).size();
-  };
-  const std::size_t name_width = widest(lines);
+  const std::size_t name_width = std::ranges::max(lines, {}, &std::string::size).size();
   for (std::string& line : lines) line.resize(name_width, ' ');
 
   for (const Column& column : columns_of(record)) {
@@ -73,9 +77,8 @@ std::string format_regions(const Json& record) {
     for (const Json& region : regions) {
       cells.push_back(region.contains(column.field) ? column.format(region[column.field]) : "");
     }
-    if (std::all_of(cells.begin() + 1, cells.end(), std::mem_fn(&std::string::empty))) continue;
-    for (std::size_t row = 0; row < lines.size(); ++row)
-      lines[row] += fmt::format("  {:>{}}", cells[row], widest(cells));
+    if (!std::all_of(cells.begin() + 1, cells.end(), std::mem_fn(&std::string::empty)))
+      add_column(lines, cells);
   }
   for (std::string& line : lines) line.erase(line.find_last_not_of(' ') + 1);
   return fmt::format("{}\n", fmt::join(lines, "\n"));
@@ -84,9 +87,10 @@ std::string format_regions(const Json& record) {
 std::string format_value(const Json& value) {
   if (value.is_string()) return printable(value.get<std::string>());
   if (value.is_number_float()) return fmt::format("{:.6g}", value.get<double>());
-  if (!value.is_array()) return value.dump();
+  if (!value.is_structured()) return value.dump();
   std::vector<std::string> items;
-  for (const Json& item : value) items.push_back(format_value(item));
+  for (const auto& [name, item] : value.items())
+    items.push_back((value.is_object() ? name + ':' : "") + format_value(item));
   return fmt::to_string(fmt::join(items, ","));
 }
 
@@ -103,12 +107,43 @@ std::string format_fields(std::string_view label, const Json& fields) {
   return text + '\n';
 }
 
+/// A list of objects, with a column for each field but those that hold objects, which are only in the record.
+std::string format_rows(std::string_view label, const Json& rows) {
+  std::vector<std::string> lines(rows.size() + 1, fmt::format("{:<9}", ""));
+  lines.front() = fmt::format("{:<9}", label);
+  for (const auto& [name, first] : rows.front().items()) {
+    if (first.is_object()) continue;
+    std::vector<std::string> cells{name};
+    for (const Json& row : rows) {
+      const Json value = row.value(name, Json());
+      const double number = value.is_number_float() ? value.get<double>() : 0;
+      cells.push_back(number == 0 ? format_value(value)
+                                  : fmt::format("{:.{}g}", number, std::abs(number) < 1 ? 3 : 8));
+    }
+    add_column(lines, cells);
+  }
+  return fmt::format("{}\n", fmt::join(lines, "\n"));
+}
+
+std::string format_result(const Json& result) {
+  Json fields = Json::object();
+  std::string tables;
+  for (const auto& [name, value] : result.items()) {
+    if (value.is_array() && !value.empty() && value.front().is_object()) {
+      tables += format_rows(name, value);
+    } else {
+      fields[name] = value;
+    }
+  }
+  return format_fields("result", fields) + tables;
+}
+
 std::string format_outcome(const Json& record) {
   const Json& seconds = record["job"]["seconds"];
   const Json& verification = record["verification"];
   const auto time = [](const Json& value) { return with_prefix(value, "s"); };
   const double median = seconds["median"];
-  return format_fields("result", record["result"]) +
+  return format_result(record["result"]) +
          fmt::format("time       {}, the median of {}; {} interval {} to {}; {}, {}\n",
                      time(seconds["median"]), seconds["samples"].size(), percent(seconds["confidence"]),
                      time(seconds["interval"][0]), time(seconds["interval"][1]),

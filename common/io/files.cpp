@@ -81,6 +81,25 @@ void AtomicFile::commit() {
   if (fsync(descriptor_) != 0 || rename(draft_.c_str(), destination_.c_str()) != 0) fail(errno);
 }
 
+FilePart::FilePart(fs::path path)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_WRONLY | O_CLOEXEC)) {
+  if (descriptor_ < 0) throw RunError(cannot("write", path_, describe(errno)));
+}
+
+FilePart::~FilePart() { close(descriptor_); }
+
+void FilePart::write_at(Index offset, std::span<const std::byte> bytes) {
+  for (Index done = 0; done < std::ssize(bytes);) {
+    const ssize_t written = pwrite(descriptor_, bytes.data() + done, bytes.size() - done, offset + done);
+    if (written < 0 && errno != EINTR) throw RunError(cannot("write", path_, describe(errno)));
+    done += std::max<Index>(0, written);
+  }
+}
+
+void FilePart::flush() {
+  if (fsync(descriptor_) != 0) throw RunError(cannot("write", path_, describe(errno)));
+}
+
 void write_file(const fs::path& path, std::string_view bytes) {
   AtomicFile file(path);
   file.append(bytes);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -32,6 +33,22 @@ class AtomicFile {
   std::filesystem::path destination_;
   std::filesystem::path draft_;
   int descriptor_ = -1;
+};
+
+/// Into a file that exists, such as another rank's draft, and through to the disk. Throws RunError.
+class FilePart {
+ public:
+  explicit FilePart(std::filesystem::path path);
+  FilePart(const FilePart&) = delete;
+  FilePart& operator=(const FilePart&) = delete;
+  ~FilePart();
+
+  void write_at(Index offset, std::span<const std::byte> bytes);
+  void flush();
+
+ private:
+  std::filesystem::path path_;
+  int descriptor_;
 };
 
 void write_file(const std::filesystem::path& path, std::string_view bytes);

@@ -15,8 +15,15 @@ struct Range {
 
   constexpr Index size() const { return end - begin; }
   constexpr bool empty() const { return end == begin; }
+  constexpr bool contains(Index value) const { return begin <= value && value < end; }
   friend constexpr bool operator==(const Range&, const Range&) = default;
 };
+
+/// Empty if they do not meet.
+constexpr Range common_part(Range a, Range b) {
+  const Index begin = std::max(a.begin, b.begin);
+  return {begin, std::max(begin, std::min(a.end, b.end))};
+}
 
 /// Part `part` of `whole` cut into `parts` that differ by at most one, the larger first.
 constexpr Range share(Range whole, Index parts, Index part) {

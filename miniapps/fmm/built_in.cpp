@@ -16,14 +16,6 @@ double plummer_radius(double share) {
 
 }  // namespace
 
-double uniform_at(std::uint64_t counter) {
-  // SplitMix64.
-  std::uint64_t bits = (counter + 1) * 0x9e3779b97f4a7c15;
-  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-  return static_cast<double>((bits ^ bits >> 31) >> 11) * 0x1p-53;
-}
-
 std::vector<double> built_in_particles(Distribution distribution, double size, Range numbers) {
   std::vector<double> rows(4 * numbers.size());
 #pragma omp parallel for

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/base/random.hpp"
 #include "common/parallel/box.hpp"
 
 namespace roofbeam::fmm {
@@ -12,9 +13,6 @@ namespace roofbeam::fmm {
 /// In a cube with a corner at the origin, on a sphere's surface, or in Plummer's cluster cut at 100 radii.
 enum class Distribution : std::uint8_t { cube, sphere, plummer };
 inline constexpr std::array<std::string_view, 3> distribution_names{"cube", "sphere", "plummer"};
-
-/// From 0 up to 1. It depends on `counter` alone, so any rank can draw any part of a sequence.
-double uniform_at(std::uint64_t counter);
 
 /// Rows of x, y, z and q for the particles with these numbers. `size` is the side or the radius.
 std::vector<double> built_in_particles(Distribution distribution, double size, Range numbers);

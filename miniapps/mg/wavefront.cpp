@@ -5,8 +5,6 @@
 namespace roofbeam::mg {
 namespace {
 
-Range common_part(Range a, Range b) { return {std::max(a.begin, b.begin), std::min(a.end, b.end)}; }
-
 /// A range of planes whose ends move with each stage's lag: by -1, 0 or +1 times it.
 struct Trapezoid {
   Range planes;

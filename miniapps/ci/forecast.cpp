@@ -1,0 +1,117 @@
+#include "miniapps/ci/forecast.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "common/app/record.hpp"
+#include "miniapps/ci/product/bundles.hpp"
+#include "miniapps/ci/spectrum/lanczos.hpp"
+
+namespace roofbeam::ci {
+namespace {
+
+constexpr double gigabytes_for_a_thread = 2;
+
+models::ShellModelSetup model_of(const Structure& structure, const Teams& teams, Algorithm algorithm) {
+  models::ShellModelSetup model{
+      .algorithm = name_of(algorithm, algorithm_names), .ranks = teams.ranks(), .blocks = teams.blocks()};
+  for (int term = 0; term < terms; ++term) model.bundle_names[term] = structure.name(term);
+  for (const Range& fragment : teams.fragments())
+    model.fragments.push_back(structure.basis.states_of(fragment));
+  return model;
+}
+
+Index bytes_besides_vectors(const Plan& plan, int threads) {
+  constexpr Index element_bytes = 64;
+  const Index operators = 1 + (plan.request.spectrum.states > 0 ? observables_held : 0);
+  Index bytes = std::ssize(plan.request.problem.interaction.two_body) * element_bytes +
+                plan.structure.bytes() + operators * Operator::bytes(plan.structure) +
+                BlockedProduct::bytes(plan.structure, threads) + plan.model.exchange_bytes();
+  if (plan.request.algorithm == Algorithm::blocked) return bytes;
+  Index row_jumps = 0;
+  for (const MatrixBlock& block : plan.teams.blocks())
+    row_jumps = std::max(row_jumps, block.row_jumps / block.team.size());
+  return bytes + row_jumps * models::ShellModelSetup::jump_bytes +
+         BundleProduct::column_jump_bytes(plan.structure);
+}
+
+/// Of the first rank's threads, by the weights that are assumed until a run has measured them.
+Json planned_work(const Plan& plan, int threads) {
+  const Assignment assignment = plan.teams.assignment(0);
+  const std::vector<ByTerm<Index>> writes =
+      writes_to_rows(plan.structure, assignment.output, assignment.input);
+  const Range own = cut_by_writes(writes, assumed_weights, assignment.team_size).parts.front();
+  const std::vector<double> work =
+      cut_by_writes(std::span(writes).first(own.end), assumed_weights, threads).work;
+  const double mean = std::max(1.0, std::accumulate(work.begin(), work.end(), 0.0)) / threads;
+  return {{"least", std::ranges::min(work) / mean}, {"most", std::ranges::max(work) / mean}};
+}
+
+Json by_species(const Basis& basis, Index (*count)(const Side&)) {
+  return {count(basis.side(basis.side_of(proton))), count(basis.side(basis.side_of(neutron)))};
+}
+
+}  // namespace
+
+Plan::Plan(Request asked, const Resources& resources)
+    : request(std::move(asked)),
+      structure(request.problem.space, request.problem.nucleus),
+      teams(structure, request.algorithm, resources.ranks, request.fragments),
+      model(model_of(structure, teams, request.algorithm)),
+      budget_gigabytes(request.memory_gigabytes.value_or(gigabytes_for_a_thread * resources.threads)) {
+  const Index dimension = structure.basis.dimension();
+  const Index states = std::min(request.spectrum.states, dimension);
+  const Index fixed_bytes = bytes_besides_vectors(*this, resources.threads);
+  const Index vector_bytes = ceil_div(dimension, resources.ranks) * double_bytes;
+  const Index affordable =
+      (static_cast<Index>(budget_gigabytes * 1e9) - program_bytes - fixed_bytes) / vector_bytes;
+  // More than this would cost more in orthogonalisation than it saves in products.
+  if (states > 0) vectors = std::clamp(affordable, states + least_spare_vectors, 2 * states + 30);
+  array_bytes = fixed_bytes + vectors * vector_bytes;
+  if (affordable >= vectors) return;
+  if (request.memory_gigabytes) {
+    throw InputError(fmt::format("--memory {} is too little: with its least of {} vectors, a rank needs {}",
+                                 budget_gigabytes, vectors, format_bytes(array_bytes + program_bytes)));
+  }
+  budget_gigabytes = real(ceil_div(array_bytes + program_bytes, 100'000'000)) / 10;
+}
+
+Forecast forecast_product(const Plan& plan, int threads) {
+  const Request& request = plan.request;
+  const Basis& basis = plan.structure.basis;
+  Json operations{{"spe", 0}, {"pp", 0}, {"nn", 0}, {"pn", 0}};
+  Range team_sizes{plan.teams.ranks(), 1};
+  for (const MatrixBlock& block : plan.teams.blocks()) {
+    for (int term = 0; term < terms; ++term) {
+      Json& sum = operations[plan.model.bundle_names[term]];
+      sum = sum.get<Index>() + block.operations[term];
+    }
+    team_sizes = {std::min(team_sizes.begin, block.team.size()), std::max(team_sizes.end, block.team.size())};
+  }
+  Forecast forecast{
+      .parameters = {{"memory", plan.budget_gigabytes}, {"fragments", plan.teams.fragments().size()}},
+      .unknowns = basis.dimension(),
+      .array_bytes = plan.array_bytes,
+      .regions = plan.model.regions(),
+      .inputs = {{"interaction", request.interaction_file}, {"orbits", request.orbits_file}},
+      .outputs = {
+          {"checkpoint", request.spectrum.checkpoint, plan.vectors * basis.dimension() * double_bytes / 2}}};
+  forecast.layout = {
+      {"form", request.form},
+      {"scaling", request.scaling},
+      {"dimension", basis.dimension()},
+      {"single_particle_states", by_species(basis, [](const Side& side) { return std::ssize(side.states); })},
+      {"determinants", by_species(basis, [](const Side& side) { return side.made; })},
+      {"determinants_used", by_species(basis, [](const Side& side) { return side.size(); })},
+      {"operations", operations},
+      {"blocks", plan.teams.blocks().size()},
+      {"team_sizes", {{"least", team_sizes.begin}, {"most", team_sizes.end}}},
+      {"vectors", plan.vectors}};
+  if (request.algorithm == Algorithm::balanced)
+    forecast.layout["planned_thread_work"] = planned_work(plan, threads);
+  if (plan.teams.ranks() > 1) forecast.assumptions.emplace_back("A team shares its block's work evenly.");
+  return forecast;
+}
+
+}  // namespace roofbeam::ci

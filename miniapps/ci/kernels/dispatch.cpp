@@ -1,0 +1,7 @@
+#include "miniapps/ci/kernels/kernels.hpp"
+
+namespace roofbeam::ci {
+
+ROOFBEAM_DISPATCH(Kernels, kernels)
+
+}  // namespace roofbeam::ci

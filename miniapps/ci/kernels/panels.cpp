@@ -1,0 +1,177 @@
+#include <algorithm>
+#include <cstring>
+
+#include "common/simd/vector.hpp"
+#include "miniapps/ci/kernels/kernels.hpp"
+
+ROOFBEAM_BEGIN_TARGET
+namespace roofbeam::ci::ROOFBEAM_TARGET {
+namespace {
+
+using namespace simd::ROOFBEAM_TARGET;
+
+/// Some rows of the matrix times the panel, with all sums in registers. The matrix is read in place, an
+/// element at a time, so the pairs that Pauli forbids on one side are simply left out of the lists.
+template <Index Rows, Index Width, class Sink>
+ROOFBEAM_INLINE void multiply(const double* elements, const PanelRoom& room, Index depth, Index first,
+                              Index end, const Sink& sink) {
+  for (; first + Rows <= end; first += Rows) {
+    std::array<std::array<Vector, Width>, Rows> sums{};
+    std::array<const double*, Rows> matrix;
+    ROOFBEAM_UNROLL
+    for (Index row = 0; row < Rows; ++row) matrix[row] = elements + room.matrix_rows[first + row];
+    for (Index k = 0; k < depth; ++k) {
+      const std::size_t column = room.matrix_columns[k];
+      std::array<Vector, Width> line;
+      ROOFBEAM_UNROLL
+      for (Index w = 0; w < Width; ++w) line[w] = load_once(room.panel + (k * Width + w) * lanes);
+      ROOFBEAM_UNROLL
+      for (Index row = 0; row < Rows; ++row) {
+        const Vector element = splat(matrix[row][column]);
+        ROOFBEAM_UNROLL
+        for (Index w = 0; w < Width; ++w) sums[row][w] += element * line[w];
+      }
+    }
+    ROOFBEAM_UNROLL
+    for (Index row = 0; row < Rows; ++row) sink.add(first + row, sums[row]);
+  }
+  if constexpr (Rows > 1) multiply<Rows / 2, Width>(elements, room, depth, first, end, sink);
+}
+
+/// Enough sums to hide the latency of a multiply-add.
+template <Index Width>
+constexpr Index rows_at_once = Width == 1 ? 8 : 4;
+
+template <std::int64_t... Lane>
+ROOFBEAM_INLINE Vector gather(const double* from, const std::int32_t* at,
+                              std::integer_sequence<std::int64_t, Lane...> /*lanes*/) {
+  return Vector{from[at[Lane]]...};
+}
+
+template <Index Width>
+struct RowSink {
+  const MixedPair* pairs;
+  double* y;
+  Index first_lane;
+
+  ROOFBEAM_INLINE void add(Index i, const std::array<Vector, Width>& sums) const {
+    const MixedPair pair = pairs[i];
+    double* const row = y + pair.row_start;
+    ROOFBEAM_UNROLL
+    for (Index w = 0; w < Width; ++w) {
+      const Index at = first_lane + w * lanes;
+      const Vector values = sums[w] * (pair.row_sign * load(pair.signs + at));
+      ROOFBEAM_UNROLL
+      for (Index lane = 0; lane < lanes; ++lane) row[pair.columns[at + lane]] += values[lane];
+    }
+  }
+};
+
+template <Index Width>
+void mixed_panel(const MixedWork& work, Index first_lane, const double* x, double* y, const PanelRoom& room) {
+  double* line = room.panel;
+  for (const MixedPair pair : work.inputs) {
+    ROOFBEAM_UNROLL
+    for (Index w = 0; w < Width; ++w, line += lanes) {
+      const Index at = first_lane + w * lanes;
+      store(line, gather(x + pair.row_start, pair.columns + at, EachLane{}) *
+                      (pair.row_sign * load(pair.signs + at)));
+    }
+  }
+  multiply<rows_at_once<Width>, Width>(work.elements, room, std::ssize(work.inputs), 0,
+                                       std::ssize(work.outputs),
+                                       RowSink<Width>{work.outputs.data(), y, first_lane});
+}
+
+void mixed(const MixedWork& work, const double* x, double* y, const PanelRoom& room) {
+  const Index vectors = ceil_div(work.lanes, lanes);
+  Index done = 0;
+  for (; vectors - done >= 3 && vectors - done != 4; done += 3)
+    mixed_panel<3>(work, done * lanes, x, y, room);
+  for (; vectors - done >= 2; done += 2) mixed_panel<2>(work, done * lanes, x, y, room);
+  if (done < vectors) mixed_panel<1>(work, done * lanes, x, y, room);
+}
+
+template <Index Width>
+struct StripSink {
+  const Link* links;
+  double* packed;
+  Index first_determinant;
+
+  ROOFBEAM_INLINE void add(Index i, const std::array<Vector, Width>& sums) const {
+    double* const line = packed + (links[i].determinant - first_determinant) * Width * lanes;
+    const Vector sign = splat(links[i].sign);
+    ROOFBEAM_UNROLL
+    for (Index w = 0; w < Width; ++w) store(line + w * lanes, load(line + w * lanes) + sign * sums[w]);
+  }
+};
+
+ROOFBEAM_INLINE Index place_in(const Strip& strip, Index determinant) {
+  return strip.start + (strip.starts == nullptr ? determinant : strip.starts[determinant]);
+}
+
+template <Index Width>
+void pack(const Strip& strip, Index used, const double* x, double* packed) {
+  for (Index d = strip.determinants.begin; d < strip.determinants.end; ++d, packed += Width * lanes) {
+    const double* const from = x + place_in(strip, d);
+    ROOFBEAM_UNROLL
+    for (Index w = 0; w < Width; ++w) store(packed + w * lanes, Vector{});
+    for (Index lane = 0; lane < used; ++lane) packed[lane] = from[lane * strip.across];
+  }
+}
+
+template <Index Width>
+void unpack(const Strip& strip, Index used, const double* packed, double* y) {
+  for (Index d = strip.determinants.begin; d < strip.determinants.end; ++d, packed += Width * lanes) {
+    double* const to = y + place_in(strip, d);
+    for (Index lane = 0; lane < used; ++lane) to[lane * strip.across] += packed[lane];
+  }
+}
+
+template <Index Width>
+Index like_strip(const LikeWork& work, const double* x, double* y, const PanelRoom& room) {
+  const Range inputs = work.input.determinants;
+  const Range outputs = work.output.determinants;
+  pack<Width>(work.input, work.lanes, x, work.packed_input);
+  std::memset(work.packed_output, 0, outputs.size() * Width * sizeof(Vector));
+  const Link* const links = work.like->links.data();
+  const Index* const starts = work.like->starts.data();
+  Index jumps = 0;
+  for (Index i = work.intermediates.begin; i < work.intermediates.end; ++i) {
+    const Link* const end = links + starts[i + 1];
+    const Link* first = links + starts[i];
+    while (first != end && first->determinant < outputs.begin) ++first;
+    Index height = 0;
+    for (; first + height != end && first[height].determinant < outputs.end; ++height)
+      room.matrix_rows[height] = work.places[first[height].taken].row;
+    if (height == 0) continue;
+    Index depth = 0;
+    for (const Link* link = links + starts[i]; link != end && link->determinant < inputs.end; ++link) {
+      if (link->determinant < inputs.begin) continue;
+      const double* const line = work.packed_input + (link->determinant - inputs.begin) * Width * lanes;
+      const Vector sign = splat(link->sign);
+      ROOFBEAM_UNROLL
+      for (Index w = 0; w < Width; ++w)
+        store(room.panel + (depth * Width + w) * lanes, sign * load(line + w * lanes));
+      room.matrix_columns[depth++] = work.places[link->taken].column;
+    }
+    multiply<rows_at_once<Width>, Width>(work.elements, room, depth, 0, height,
+                                         StripSink<Width>{first, work.packed_output, outputs.begin});
+    jumps += depth * height;
+  }
+  unpack<Width>(work.output, work.lanes, work.packed_output, y);
+  return jumps;
+}
+
+Index like(const LikeWork& work, const double* x, double* y, const PanelRoom& room) {
+  if (work.lanes <= lanes) return like_strip<1>(work, x, y, room);
+  return work.lanes <= 2 * lanes ? like_strip<2>(work, x, y, room)
+                                 : like_strip<panel_vectors>(work, x, y, room);
+}
+
+}  // namespace
+
+Kernels kernels() { return {lanes, mixed, like}; }
+
+}  // namespace roofbeam::ci::ROOFBEAM_TARGET
+ROOFBEAM_END_TARGET

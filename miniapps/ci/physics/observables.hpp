@@ -1,0 +1,20 @@
+#pragma once
+
+// The operators, besides the Hamiltonian, that tell what a state is.
+
+#include "miniapps/ci/physics/interaction.hpp"
+
+namespace roofbeam::ci {
+
+Interaction spin_squared(const Space& space);
+
+/// Of the whole nucleus with its core: the operator, and the constant to add to it. The space has no holes.
+Interaction isospin_squared(const Space& space);
+double isospin_squared_offset(const Space& space, const Nucleus& nucleus);
+
+/// Whether a nucleon can move between two orbits by one oscillator quantum, as the centre of mass does.
+bool holds_centre_of_mass_motion(const Space& space);
+/// The mass number times the quanta of the centre of mass. Lower orbits outside the space count as full.
+Interaction centre_of_mass_quanta(const Space& space);
+
+}  // namespace roofbeam::ci

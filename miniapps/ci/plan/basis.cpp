@@ -1,0 +1,209 @@
+#include "miniapps/ci/plan/basis.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <ranges>
+
+#include "common/base/errors.hpp"
+
+namespace roofbeam::ci {
+namespace {
+
+constexpr Index most_states = 2000;
+constexpr double most_determinants = 2e8;
+constexpr Index most_sectors = 2000;
+/// Determinants times the ways to take two particles out of one, which the tables of a side grow with.
+constexpr double most_pair_removals = 1e8;
+constexpr double most_dimension = 1e13;
+
+[[noreturn]] void refuse_size(int species, double count, std::string_view what, double limit) {
+  throw InputError(
+      fmt::format("the {}s have {:.4g} {}, and the limit is {:.4g}. Truncate further with --max-excitation",
+                  nucleon_names[species], count, what, limit));
+}
+
+/// Makes the determinants of one species, up to a weight.
+class DeterminantMaker {
+ public:
+  DeterminantMaker(const Space& space, const Truncation& truncation, int species, int particles)
+      : most_weight_(truncation.most_weight() - truncation.least_weight(1 - species)),
+        side_{.species = species, .particles = particles},
+        occupied_(particles) {
+    for (int a = 0; a < space.size(); ++a) {
+      const Orbit& orbit = space.orbits[a];
+      if (orbit.species != species || orbit.weight == excluded_weight || particles == 0) continue;
+      if (truncation.least_weight(species, 1) + truncation.weight(a) > most_weight_) continue;
+      for (int m = -orbit.twice_j; m <= orbit.twice_j; m += 2)
+        side_.states.push_back({a, {m, orbit.l % 2, truncation.weight(a)}});
+    }
+    if (std::ssize(side_.states) > most_states)
+      refuse_size(species, real(std::ssize(side_.states)), "single-particle states", most_states);
+    std::ranges::stable_sort(side_.states, {}, [](const State& state) { return state.numbers.weight; });
+    for (const State& state : side_.states)
+      weight_before_.push_back(weight_before_.back() + state.numbers.weight);
+    if (const double total = count_all(); total > most_determinants)
+      refuse_size(species, total, "determinants", most_determinants);
+    auto* last = &*sizes_.try_emplace({}).first;
+    visit(0, 0, {}, [&](const Numbers& numbers) {
+      if (last->first != numbers) last = &*sizes_.try_emplace(numbers).first;
+      ++last->second;
+      ++side_.made;
+    });
+    std::erase_if(sizes_, [](const auto& sector) { return sector.second == 0; });
+  }
+
+  const std::map<Numbers, Index>& sizes() const { return sizes_; }
+
+  /// With the sectors that pass the filter.
+  template <class Filter>
+  Side make(const Filter& is_kept) {
+    std::map<Numbers, Index> next;
+    Index size = 0;
+    for (const auto& [numbers, count] : sizes_) {
+      if (!is_kept(numbers)) continue;
+      next[numbers] = size;
+      side_.sectors.push_back({numbers, {size, size + count}});
+      size += count;
+    }
+    if (std::ssize(next) > most_sectors)
+      refuse_size(side_.species, real(std::ssize(next)), "sectors", most_sectors);
+    if (const double removals = real(size) * side_.particles * (side_.particles - 1) / 2;
+        removals > most_pair_removals)
+      refuse_size(side_.species, removals, "pairs in all their determinants", most_pair_removals);
+    for (std::size_t i = 0; i < side_.sectors.size(); ++i)
+      side_.sector_of.resize(side_.sectors[i].determinants.end, static_cast<std::uint16_t>(i));
+    side_.occupied_states.resize(size * side_.particles);
+    visit(0, 0, {}, [&](const Numbers& numbers) {
+      if (const auto place = next.find(numbers); place != next.end())
+        std::ranges::copy(occupied_, side_.occupied_states.begin() + place->second++ * side_.particles);
+    });
+    return std::move(side_);
+  }
+
+ private:
+  /// Whether the particles from `placed` on still fit, when the next one takes this state.
+  bool fits(int placed, Index state, int weight) const {
+    const Index end = state + side_.particles - placed;
+    return end <= std::ssize(side_.states) &&
+           weight + weight_before_[end] - weight_before_[state] <= most_weight_;
+  }
+
+  /// By particles placed and their weight, a state at a time.
+  double count_all() const {
+    std::vector<std::map<int, double>> ways(side_.particles + 1);
+    ways[0][0] = 1;
+    for (Index state = 0; state < std::ssize(side_.states); ++state) {
+      for (int placed = side_.particles - 1; placed >= 0; --placed) {
+        for (const auto& [weight, count] : ways[placed]) {
+          if (!fits(placed, state, weight)) break;
+          ways[placed + 1][weight + side_.states[state].numbers.weight] += count;
+        }
+      }
+    }
+    double total = 0;
+    for (const auto& [weight, count] : ways.back()) total += count;
+    return total;
+  }
+
+  template <class Visit>
+  void visit(int placed, Index first, const Numbers& numbers, const Visit& on_whole) {
+    if (placed == side_.particles) on_whole(numbers);
+    for (Index state = first; placed < side_.particles && fits(placed, state, numbers.weight); ++state) {
+      occupied_[placed] = static_cast<StateNumber>(state);
+      visit(placed + 1, state + 1, numbers + side_.states[state].numbers, on_whole);
+    }
+  }
+
+  int most_weight_;
+  Side side_;
+  std::vector<int> weight_before_{0};
+  std::vector<StateNumber> occupied_;
+  std::map<Numbers, Index> sizes_;
+};
+
+/// The sectors of the same family as `last`, up to its weight.
+Range sectors_up_to(const Side& side, const Numbers& last) {
+  const auto place = [&](const Numbers& numbers) {
+    return std::ranges::upper_bound(side.sectors, numbers, {}, &Sector::numbers) - side.sectors.begin();
+  };
+  return {place({last.twice_m, last.parity, INT32_MIN}), place(last)};
+}
+
+[[noreturn]] void refuse_empty(const std::array<DeterminantMaker, 2>& makers, const Nucleus& nucleus,
+                               int most_weight) {
+  int highest = -1;
+  for (const auto& [p, p_size] : makers[proton].sizes()) {
+    for (const auto& [n, n_size] : makers[neutron].sizes()) {
+      if (const Numbers both = p + n; both.parity == nucleus.parity && both.weight <= most_weight)
+        highest = std::max(highest, both.twice_m);
+    }
+  }
+  const char sign = nucleus.parity == 0 ? '+' : '-';
+  if (highest < 0) {
+    throw InputError(
+        fmt::format("the basis is empty: these nucleons have no state of parity {} in this space{}", sign,
+                    nucleus.max_excitation ? " and truncation" : ""));
+  }
+  throw InputError(
+      fmt::format("the basis is empty: 2M = {}, and with parity {} these nucleons reach at most {}",
+                  nucleus.twice_m, sign, highest));
+}
+
+}  // namespace
+
+std::optional<Index> Side::find(std::span<const StateNumber> occupied) const {
+  Numbers numbers;
+  for (const StateNumber state : occupied) numbers = numbers + states[state].numbers;
+  const auto sector = std::ranges::lower_bound(sectors, numbers, {}, &Sector::numbers);
+  if (sector == sectors.end() || sector->numbers != numbers) return std::nullopt;
+  Range left = sector->determinants;
+  while (left.size() > 1) {
+    const Index middle = left.begin + left.size() / 2;
+    (std::ranges::lexicographical_compare(occupied, this->occupied(middle)) ? left.end : left.begin) = middle;
+  }
+  return left.begin;
+}
+
+Basis::Basis(const Space& space, const Nucleus& nucleus) {
+  const Truncation truncation(space, nucleus);
+  most_weight_ = truncation.most_weight();
+  const Numbers whole{nucleus.twice_m, nucleus.parity, most_weight_};
+  std::array makers{DeterminantMaker(space, truncation, proton, nucleus.valence[proton]),
+                    DeterminantMaker(space, truncation, neutron, nucleus.valence[neutron])};
+  for (const int species : {proton, neutron}) {
+    sides_[species] =
+        makers[species].make([&, &others = makers[1 - species].sizes()](const Numbers& numbers) {
+          const Numbers last = whole - numbers;
+          return others.lower_bound({last.twice_m, last.parity, INT32_MIN}) != others.upper_bound(last);
+        });
+  }
+  if (sides_[proton].size() == 0) refuse_empty(makers, nucleus, most_weight_);
+  if (sides_[neutron].size() > sides_[proton].size()) std::swap(sides_[rows], sides_[columns]);
+
+  for (const int which : {rows, columns}) {
+    const Side& other = sides_[1 - which];
+    for (Sector& sector : sides_[which].sectors) {
+      sector.family =
+          sectors_up_to(sides_[which], {sector.numbers.twice_m, sector.numbers.parity, INT32_MAX});
+      sector.partner_sectors = sectors_up_to(other, whole - sector.numbers);
+      sector.partners = {other.sectors[sector.partner_sectors.begin].determinants.begin,
+                         other.sectors[sector.partner_sectors.end - 1].determinants.end};
+    }
+  }
+  row_starts_.resize(sides_[rows].size() + 1);
+  for (Index row = 0; row < sides_[rows].size(); ++row)
+    row_starts_[row + 1] = row_starts_[row] + sides_[rows].sector(row).partners.size();
+  if (real(dimension()) > most_dimension)
+    throw InputError(
+        fmt::format("the basis has {} states, and the limit is {:g}. Truncate further with --max-excitation",
+                    dimension(), most_dimension));
+}
+
+Index Basis::row_of(Index state) const {
+  return std::ranges::upper_bound(row_starts_, state) - row_starts_.begin() - 1;
+}
+
+}  // namespace roofbeam::ci

@@ -1,0 +1,80 @@
+#include "miniapps/ci/plan/pair_places.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "common/base/errors.hpp"
+
+namespace roofbeam::ci {
+namespace {
+
+struct NumberedPair {
+  Numbers numbers;
+  Index pair;
+};
+
+PairPlaces place_pairs(Index all_pairs, std::vector<NumberedPair> needed) {
+  std::ranges::stable_sort(needed, {}, &NumberedPair::numbers);
+  PairPlaces placed{std::vector<Place>(all_pairs)};
+  for (auto first = needed.begin(); first != needed.end();) {
+    const Index size = std::find_if(first, needed.end(),
+                                    [&](const NumberedPair& each) {
+                                      return each.numbers.family() != first->numbers.family();
+                                    }) -
+                       first;
+    if (placed.elements + size * size >= Place::nowhere)
+      throw InputError(
+          "the two-body elements of this space would pass their limit of 34 GB. Truncate further with "
+          "--max-excitation");
+    for (Index i = 0; i < size; ++i, ++first)
+      placed.places[first->pair] = {static_cast<std::uint32_t>(placed.elements + i * size),
+                                    static_cast<std::uint32_t>(i)};
+    placed.elements += size * size;
+  }
+  return placed;
+}
+
+}  // namespace
+
+PairPlaces like_places(const Side& side, const Intermediates& like) {
+  const Index states = std::ssize(side.states);
+  const bool takes_two = like_bodies(side) == 2;
+  std::vector<bool> is_taken(takes_two ? states * states : states);
+  for (const Link& link : like.links) is_taken[link.taken] = true;
+  std::vector<NumberedPair> needed;
+  for (Index pair = 0; pair < std::ssize(is_taken); ++pair) {
+    if (is_taken[pair])
+      needed.push_back(
+          {side.states[pair % states].numbers + (takes_two ? side.states[pair / states].numbers : Numbers{}),
+           pair});
+  }
+  return place_pairs(std::ssize(is_taken), std::move(needed));
+}
+
+PairPlaces mixed_places(const Basis& basis, const Numbers& whole,
+                        const std::array<IntermediateSectors, 2>& sectors) {
+  std::map<std::pair<int, int>, int> most_weights;
+  for (const Numbers& row : sectors[rows].numbers) {
+    for (const Numbers& column : sectors[columns].numbers) {
+      const Numbers left = whole - row - column;
+      int& most = most_weights.try_emplace(left.family(), left.weight).first->second;
+      most = std::max(most, left.weight);
+    }
+  }
+  std::vector<NumberedPair> needed;
+  Index pair = 0;
+  for (const State& row : basis.side(rows).states) {
+    for (const State& column : basis.side(columns).states) {
+      const Numbers numbers = row.numbers + column.numbers;
+      if (const auto most = most_weights.find(numbers.family());
+          most != most_weights.end() && numbers.weight <= most->second)
+        needed.push_back({numbers, pair});
+      ++pair;
+    }
+  }
+  return place_pairs(pair, std::move(needed));
+}
+
+}  // namespace roofbeam::ci

@@ -1,0 +1,94 @@
+#include "miniapps/ci/plan/structure.hpp"
+
+#include <algorithm>
+
+namespace roofbeam::ci {
+namespace {
+
+/// Each intermediate counts once or, given their ranges of members, as often as it has members.
+SectorTable count_jumps(const Side& side, const Intermediates& intermediates,
+                        std::span<const Range> members = {}) {
+  SectorTable jumps(side);
+  std::vector<LinkRun> runs;
+  for (Index i = 0; i < intermediates.size(); ++i) {
+    find_runs(side, intermediates[i], std::array{side.size()}, runs);
+    for (const LinkRun& to : runs) {
+      for (const LinkRun& from : runs)
+        jumps(to.sector, from.sector) += to.count * from.count * (members.empty() ? 1 : members[i].size());
+    }
+  }
+  return jumps;
+}
+
+/// From a table by sectors of columns to one by sectors of rows.
+SectorTable sum_over_partners(const Basis& basis, SectorTable jumps) {
+  const std::vector<Sector>& sectors = basis.side(columns).sectors;
+  for (Index to = 0; to < std::ssize(sectors); ++to) {
+    for (Index from = 0; from < std::ssize(sectors); ++from)
+      jumps(to, from) += from > sectors[from].family.begin ? jumps(to, from - 1) : 0;
+    for (Index from = 0; to > sectors[to].family.begin && from < std::ssize(sectors); ++from)
+      jumps(to, from) += jumps(to - 1, from);
+  }
+  const std::vector<Sector>& of_rows = basis.side(rows).sectors;
+  SectorTable sums(basis.side(rows));
+  for (Index to = 0; to < std::ssize(of_rows); ++to) {
+    for (Index from = 0; from < std::ssize(of_rows); ++from)
+      sums(to, from) = jumps(of_rows[to].partner_sectors.end - 1, of_rows[from].partner_sectors.end - 1);
+  }
+  return sums;
+}
+
+Intermediates mixed_if_any(const Basis& basis, int which) {
+  return basis.side(1 - which).particles == 0 ? Intermediates() : mixed_intermediates(basis.side(which));
+}
+
+}  // namespace
+
+void find_runs(const Side& side, std::span<const Link> links, std::span<const Index> cuts,
+               std::vector<LinkRun>& runs) {
+  runs.clear();
+  Index end = 0;
+  for (const Link& link : links) {
+    if (link.determinant >= end) {
+      const auto cut = std::ranges::upper_bound(cuts, link.determinant);
+      runs.push_back({side.sector_of[link.determinant], to_int(cut - cuts.begin()), 0});
+      end = std::min(*cut, side.sector(link.determinant).determinants.end);
+    }
+    ++runs.back().count;
+  }
+}
+
+Structure::Structure(const Space& space, const Nucleus& nucleus)
+    : basis(space, nucleus),
+      like{like_intermediates(basis.side(rows)), like_intermediates(basis.side(columns))},
+      mixed{mixed_if_any(basis, rows), mixed_if_any(basis, columns)},
+      mixed_sectors{group_by_numbers(basis.side(rows), mixed[rows]),
+                    group_by_numbers(basis.side(columns), mixed[columns])},
+      places{PairPlaces(), like_places(basis.side(rows), like[rows]),
+             like_places(basis.side(columns), like[columns]),
+             mixed_places(basis, {nucleus.twice_m, nucleus.parity, basis.most_weight()}, mixed_sectors)},
+      like_jumps{count_jumps(basis.side(rows), like[rows]), count_jumps(basis.side(columns), like[columns])},
+      column_jumps(sum_over_partners(basis, like_jumps[columns])),
+      mixed_jumps(sum_over_partners(basis, count_jumps(basis.side(columns), mixed[columns]))),
+      dense_mixed_jumps(sum_over_partners(
+          basis,
+          count_jumps(basis.side(columns), mixed_sectors[columns].slots, mixed_sectors[columns].members))) {}
+
+std::string_view Structure::name(int term) const {
+  if (term == diagonal_term) return "spe";
+  if (term == mixed_term) return "pn";
+  return basis.side(term - rows_term).species == proton ? "pp" : "nn";
+}
+
+Index Structure::bytes() const {
+  Index total = std::ssize(basis.row_starts()) * double_bytes;
+  for (const int which : {rows, columns}) {
+    const Side& side = basis.side(which);
+    total += like[which].bytes() + mixed[which].bytes() +
+             side.size() * (side.particles + 1) * Index{sizeof(StateNumber)};
+  }
+  for (const PairPlaces& each : places) total += each.bytes();
+  return total;
+}
+
+}  // namespace roofbeam::ci

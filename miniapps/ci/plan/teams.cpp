@@ -1,0 +1,175 @@
+#include "miniapps/ci/plan/teams.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <queue>
+
+#include "common/base/errors.hpp"
+
+namespace roofbeam::ci {
+namespace {
+
+/// Counts into a square of blocks, in one pass over the intermediates.
+class BlockCounter {
+ public:
+  BlockCounter(const Structure& structure, const std::vector<Range>& fragments)
+      : structure_(structure),
+        side_(structure.basis.side(rows)),
+        fragments_(fragments),
+        blocks_(fragments.size() * fragments.size()) {
+    for (const Range& fragment : fragments) cuts_.push_back(fragment.end);
+    count_within_rows();
+    count_like_operations();
+    count_like_entries();
+    count_mixed();
+  }
+
+  std::vector<MatrixBlock> blocks_with_work() {
+    for (Index i = 0; i < std::ssize(blocks_); ++i) {
+      blocks_[i].output = i / std::ssize(cuts_);
+      blocks_[i].input = i % std::ssize(cuts_);
+    }
+    std::erase_if(blocks_, [](const MatrixBlock& block) { return block.operations == ByTerm<Index>{}; });
+    return std::move(blocks_);
+  }
+
+ private:
+  MatrixBlock& block(Index output, Index input) { return blocks_[output * std::ssize(cuts_) + input]; }
+  Index length(const LinkRun& run) const { return side_.sectors[run.sector].partners.size(); }
+
+  void count_within_rows() {
+    for (Index part = 0; part < std::ssize(fragments_); ++part) {
+      MatrixBlock& own = block(part, part);
+      for (Index row = fragments_[part].begin; row < fragments_[part].end; ++row)
+        own.operations[columns_term] += structure_.column_jumps(side_.sector_of[row], side_.sector_of[row]);
+      own.operations[diagonal_term] = own.reads[diagonal_term] =
+          structure_.basis.states_of(fragments_[part]).size();
+      if (own.operations[columns_term] > 0)
+        own.reads[columns_term] = own.updates[columns_term] = own.reads[diagonal_term];
+    }
+  }
+
+  void count_like_operations() {
+    for (Index i = 0; i < structure_.like[rows].size(); ++i) {
+      find_runs(side_, structure_.like[rows][i], cuts_, runs_);
+      for (const LinkRun& to : runs_) {
+        for (const LinkRun& from : runs_) {
+          block(to.part, from.part).operations[rows_term] +=
+              to.count * from.count * std::min(length(to), length(from));
+          block(to.part, from.part).row_jumps += to.count * from.count;
+        }
+      }
+    }
+  }
+
+  /// A tile is a few columns of one sector, over all the rows that have them.
+  void count_like_entries() {
+    for (const Sector& sector : structure_.basis.side(columns).sectors) {
+      const Range parts{std::ranges::upper_bound(cuts_, sector.partners.begin) - cuts_.begin(),
+                        std::ranges::lower_bound(cuts_, sector.partners.end) - cuts_.begin() + 1};
+      const auto entries = [&](Index part) {
+        return sector.determinants.size() * common_part(fragments_[part], sector.partners).size();
+      };
+      for (Index to = parts.begin; side_.particles > 0 && to < parts.end; ++to) {
+        for (Index from = parts.begin; from < parts.end; ++from) {
+          block(to, from).reads[rows_term] += entries(from);
+          block(to, from).updates[rows_term] += entries(to);
+        }
+      }
+    }
+  }
+
+  void count_mixed() {
+    for (Index i = 0; i < structure_.mixed[rows].size(); ++i) {
+      find_runs(side_, structure_.mixed[rows][i], cuts_, runs_);
+      for (std::size_t t = 0; t < runs_.size(); ++t) {
+        for (std::size_t f = 0; f < runs_.size(); ++f) count_mixed(t, f);
+      }
+    }
+  }
+
+  void count_mixed(std::size_t t, std::size_t f) {
+    const LinkRun& to = runs_[t];
+    const LinkRun& from = runs_[f];
+    MatrixBlock& its = block(to.part, from.part);
+    const Index jumps = to.count * from.count;
+    its.operations[mixed_term] += jumps * structure_.mixed_jumps(to.sector, from.sector);
+    its.dense_operations += jumps * structure_.dense_mixed_jumps(to.sector, from.sector);
+    if (structure_.mixed_jumps(to.sector, from.sector) > 0) its.row_jumps += jumps;
+    // An intermediate goes through each of its rows once in a block.
+    if (t == 0 || runs_[t - 1].part != to.part) its.reads[mixed_term] += from.count * length(from);
+    if (f == 0 || runs_[f - 1].part != from.part) its.updates[mixed_term] += to.count * length(to);
+  }
+
+  const Structure& structure_;
+  const Side& side_;
+  const std::vector<Range>& fragments_;
+  std::vector<Index> cuts_;
+  std::vector<MatrixBlock> blocks_;
+  std::vector<LinkRun> runs_;
+};
+
+double cost_of(const Basis& basis, const MatrixBlock& block, Algorithm algorithm) {
+  double cost = 0;
+  for (int term = 0; term < terms; ++term) {
+    cost +=
+        algorithm == Algorithm::blocked
+            ? blocked_cost(basis, term, term == mixed_term ? block.dense_operations : block.operations[term],
+                           block.reads[term] + block.updates[term])
+            : assumed_weights[term] * real(block.operations[term]);
+  }
+  return cost;
+}
+
+}  // namespace
+
+double blocked_cost(const Basis& basis, int term, Index multiply_adds, Index entries) {
+  constexpr double gathered = 10;
+  constexpr double copied = 3;
+  const auto pairs = [&](int which) {
+    return basis.side(which).particles * (basis.side(which).particles - 1) / 2.0;
+  };
+  const ByTerm<double> per_entry{copied, gathered + copied * pairs(rows), gathered + copied * pairs(columns),
+                                 gathered * basis.side(columns).particles};
+  return real(multiply_adds) + per_entry[term] * real(entries);
+}
+
+Teams::Teams(const Structure& structure, Algorithm algorithm, Index ranks, std::optional<Index> fragments) {
+  const Basis& basis = structure.basis;
+  const Index wanted = fragments.value_or(std::max<Index>(1, static_cast<Index>(std::sqrt(real(ranks) / 3))));
+  for (Index part = 0, first = 0; part < wanted; ++part) {
+    const Index end =
+        std::ranges::lower_bound(basis.row_starts(), share(basis.dimension(), wanted, part).end) -
+        basis.row_starts().begin();
+    if (end > first) fragments_.push_back({std::exchange(first, end), end});
+  }
+  blocks_ = BlockCounter(structure, fragments_).blocks_with_work();
+  if (std::ssize(blocks_) > ranks)
+    throw InputError(fmt::format("--fragments {} makes {} blocks, which is more than the {} ranks", wanted,
+                                 blocks_.size(), ranks));
+
+  // Each further rank goes to the team whose members have most to do.
+  std::vector<Index> sizes(blocks_.size(), 1);
+  std::priority_queue<std::pair<double, std::size_t>> loads;
+  for (std::size_t i = 0; i < blocks_.size(); ++i) loads.emplace(cost_of(basis, blocks_[i], algorithm), i);
+  for (Index given = std::ssize(blocks_); given < ranks; ++given) {
+    const auto [load, i] = loads.top();
+    loads.pop();
+    loads.emplace(load * real(sizes[i]) / real(sizes[i] + 1), i);
+    ++sizes[i];
+  }
+  Index first = 0;
+  for (std::size_t i = 0; i < blocks_.size(); first += sizes[i++])
+    blocks_[i].team = {first, first + sizes[i]};
+}
+
+Assignment Teams::assignment(Index rank) const {
+  const MatrixBlock& block =
+      *std::ranges::upper_bound(blocks_, rank, {}, [](const MatrixBlock& each) { return each.team.end; });
+  return {fragments_[block.output], fragments_[block.input], block.team.size(), rank - block.team.begin};
+}
+
+}  // namespace roofbeam::ci

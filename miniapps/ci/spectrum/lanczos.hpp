@@ -1,0 +1,46 @@
+#pragma once
+
+// The lowest eigenvectors by thick-restart Lanczos. One start vector leads to only one vector of each level.
+// So the search goes in rounds, each from a new start that is orthogonal to all found, until one finds
+// nothing lower.
+
+#include "miniapps/ci/spectrum/krylov.hpp"
+
+namespace roofbeam::ci {
+
+/// Beyond one for each state.
+inline constexpr Index least_spare_vectors = 7;
+
+/// With the vectors, all that a search needs to go on.
+struct Progress {
+  std::vector<double> energies;  ///< Of the first vectors, which are found. They rise.
+  KeptVectors kept;              ///< The vectors after them, and then one more. Empty between rounds.
+  Index rounds = 0;
+  Index products = 0;
+  bool is_done = false;
+
+  Index vectors() const {
+    return std::ssize(energies) + (kept.values.empty() ? 0 : std::ssize(kept.values) + 1);
+  }
+};
+
+struct Search {
+  Index dimension = 0;
+  Index states = 0;
+  double tolerance = 0;  ///< On the norm of each residual.
+  Apply hamiltonian;
+  /// Within a degenerate level, vectors are made eigenvectors of those of these that commute with it.
+  std::vector<Apply> symmetries;
+  /// Called where the search could be resumed.
+  std::function<void(const Progress&)> on_restart;
+  /// Called after most products, with the lowest energy so far and the residual that holds the round up.
+  std::function<void(const Progress&, double energy, double residual)> on_step;
+};
+
+/// Goes on from `progress`, and leaves the states in the first vectors. Collective.
+void find_lowest(const Search& search, Vectors& vectors, Progress& progress);
+
+/// Of vector `i`, with `spare` to work in.
+double residual_norm(const Apply& hamiltonian, Vectors& vectors, Index i, Index spare, double energy);
+
+}  // namespace roofbeam::ci
