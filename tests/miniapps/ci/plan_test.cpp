@@ -1,0 +1,110 @@
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+#include <numeric>
+#include <set>
+
+#include "miniapps/ci/physics/angular.hpp"
+#include "miniapps/ci/physics/forces.hpp"
+#include "miniapps/ci/plan/tasks.hpp"
+
+namespace roofbeam::ci {
+namespace {
+
+TEST(Angular, HasTheTabulatedValues) {
+  EXPECT_NEAR(clebsch_gordan(1, -1, 1, 1, 0), -std::sqrt(0.5), 1e-15);
+  EXPECT_NEAR(clebsch_gordan(3, 1, 2, 0, 5), std::sqrt(0.6), 1e-15);
+  EXPECT_NEAR(six_j(2, 2, 2, 2, 2, 2), 1.0 / 6, 1e-15);
+  EXPECT_NEAR(six_j(4, 4, 4, 4, 4, 4), -3.0 / 70, 1e-15);
+}
+
+RC_GTEST_PROP(Angular, CoupledStatesAreOrthonormalUpToTheHighestJ, ()) {
+  const auto half_integer = rc::gen::resize(100, rc::gen::inRange(0, highest_twice_j / 2 + 1));
+  const int ja = 2 * *half_integer + 1;
+  const int jb = 2 * *half_integer + 1;
+  const auto total = rc::gen::inRange(std::abs(ja - jb) / 2, (ja + jb) / 2 + 1);
+  const int j = *total;
+  const int other = *total;
+  const int m = 2 * *rc::gen::inRange(0, std::min(j, other) + 1);
+  double sum = 0;
+  for (int ma = -ja; ma <= ja; ma += 2)
+    sum += clebsch_gordan(ja, ma, jb, m - ma, 2 * j) * clebsch_gordan(ja, ma, jb, m - ma, 2 * other);
+  RC_ASSERT(std::abs(sum - (j == other ? 1 : 0)) < 1e-12);
+}
+
+// A force of zero range that ignores spin binds one pair with each L, whose S is 1 for T = 0 and 0 for T = 1.
+TEST(SurfaceDelta, BindsSpinTripletsAsItDoesSinglets) {
+  const Space space = oscillator_shells(2, 2);
+  const Interaction force = built_in_interaction(space, {}, [](int, int) { return true; });
+  std::array<double, 6> like{};
+  std::array<double, 6> mixed{};
+  for (const auto& [element, value] : force.two_body) {
+    if (element.a != element.c || element.b != element.d || element.a >= space.count(proton)) continue;
+    (element.b < space.count(proton) ? like : mixed).at(element.j) += value;
+  }
+  EXPECT_NEAR(like[0], -6, 1e-12);
+  const std::array triplets{0.0, like[0] + like[2], like[2], like[2] + like[4], like[4], like[4]};
+  for (int j = 0; j < 6; ++j) EXPECT_NEAR(mixed[j] - like[j], triplets[j], 1e-12) << j;
+}
+
+double best_cut(std::span<const ByTerm<Index>> writes, Index parts) {
+  double first = 0;
+  double best = HUGE_VAL;
+  for (std::size_t end = 0; parts > 1 && end <= writes.size(); ++end) {
+    best = std::min(best, std::max(first, best_cut(writes.subspan(end), parts - 1)));
+    if (end < writes.size()) first += real(writes[end][0]);
+  }
+  for (const ByTerm<Index>& row : parts == 1 ? writes : writes.first(0)) first += real(row[0]);
+  return parts == 1 ? first : best;
+}
+
+RC_GTEST_PROP(CutByWrites, CoversTheRowsAndIsTheBestCut, ()) {
+  std::vector<ByTerm<Index>> writes(*rc::gen::inRange(0, 10));
+  for (ByTerm<Index>& row : writes) row[0] = *rc::gen::inRange(1, 100);
+  const Index parts = *rc::gen::inRange(1, 6);
+  const WeightedCut cut = cut_by_writes(writes, {1, 1, 1, 1}, parts);
+  Index end = 0;
+  for (const Range& part : cut.parts)
+    RC_ASSERT(part.begin == std::exchange(end, part.end) && part.size() >= 0);
+  RC_ASSERT(end == std::ssize(writes));
+  RC_ASSERT(std::ranges::max(cut.work) == best_cut(writes, parts));
+}
+
+const Structure& chromium() {
+  static const Structure structure(oscillator_shells(3, 3), {.valence = {4, 4}});
+  return structure;
+}
+
+TEST(Teams, AreInProportionToTheirBlocks) {
+  for (const Index ranks : {12, 97, 1009}) {
+    const Teams teams(chromium(), Algorithm::original, ranks, std::nullopt);
+    EXPECT_EQ(teams.ranks(), ranks);
+    const auto work = [](const MatrixBlock& block) {
+      return std::inner_product(block.operations.begin(), block.operations.end(), assumed_weights.begin(),
+                                0.0);
+    };
+    // No rank would relieve a team that has more to do than its own.
+    for (const MatrixBlock& giver : teams.blocks()) {
+      for (const MatrixBlock& taker : teams.blocks())
+        EXPECT_GE(work(giver) * real(taker.team.size()) * (1 + 1e-12),
+                  work(taker) * real(giver.team.size() - 1));
+    }
+  }
+}
+
+TEST(Tasks, OfOneRoundWriteToDifferentRows) {
+  const Range all{0, chromium().basis.side(rows).size()};
+  Index writes = 0;
+  for (const std::vector<Task>& round : plan_tasks(chromium(), mixed_term, {all, all}, 256, 4, 12)) {
+    std::set<int> written;
+    for (const Task& task : round) {
+      for (const Link& link : links_within(chromium().mixed[rows][task.spectators.begin], task.output))
+        EXPECT_TRUE(written.insert(link.determinant).second);
+    }
+    writes += std::ssize(written);
+  }
+  EXPECT_EQ(writes, 4 * all.size());
+}
+
+}  // namespace
+}  // namespace roofbeam::ci
