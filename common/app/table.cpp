@@ -109,8 +109,8 @@ std::string format_fields(std::string_view label, const Json& fields) {
 
 /// A list of objects, with a column for each field but those that hold objects, which are only in the record.
 std::string format_rows(std::string_view label, const Json& rows) {
-  std::vector<std::string> lines(rows.size() + 1, fmt::format("{:<9}", ""));
-  lines.front() = fmt::format("{:<9}", label);
+  std::vector<std::string> lines{fmt::format("{:<9}", label)};
+  lines.resize(rows.size() + 1, std::string(lines.front().size(), ' '));
   for (const auto& [name, first] : rows.front().items()) {
     if (first.is_object()) continue;
     std::vector<std::string> cells{name};

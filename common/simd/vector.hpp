@@ -42,7 +42,8 @@ ROOFBEAM_INLINE Vector load_once(const double* from) {
 }
 
 /// Hides where a pointer came from. GCC would otherwise keep each offset from it in a register of its own.
-ROOFBEAM_INLINE double* opaque(double* pointer) {
+template <class Value>
+ROOFBEAM_INLINE Value* opaque(Value* pointer) {
   asm("" : "+r"(pointer));
   return pointer;
 }

@@ -41,9 +41,10 @@ Json planned_work(const Plan& plan, int threads) {
   const Assignment assignment = plan.teams.assignment(0);
   const std::vector<ByTerm<Index>> writes =
       writes_to_rows(plan.structure, assignment.output, assignment.input);
-  const Range own = cut_by_writes(writes, assumed_weights, assignment.team_size).parts.front();
-  const std::vector<double> work =
-      cut_by_writes(std::span(writes).first(own.end), assumed_weights, threads).work;
+  const Range own = cut_by_writes(writes, assumed_weights, assignment.team_size).front();
+  std::vector<double> work;
+  std::ranges::transform(regions_by_writes(std::span(writes).first(own.end), assumed_weights, threads),
+                         std::back_inserter(work), &ThreadRegion::work);
   const double mean = std::max(1.0, std::accumulate(work.begin(), work.end(), 0.0)) / threads;
   return {{"least", std::ranges::min(work) / mean}, {"most", std::ranges::max(work) / mean}};
 }

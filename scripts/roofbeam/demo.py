@@ -28,4 +28,6 @@ def demo_study() -> str:
     for layout in (f"ranks = {counts}", f"threads = {counts}"):
         options = '{ lmin = "4,4,4", lmax = ["7,7,7", "8,8,8", "9,9,9", "10,10,10"], repeat = 21 }'
         text += f'\n[[series]]\napp = "combi"\n{layout}\noptions = {options}\n'
+        options = '{ space = "pf", protons = [2, 3], neutrons = [3, 4, 5], states = 0, repeat = 15 }'
+        text += f'\n[[series]]\napp = "ci"\n{layout}\noptions = {options}\n'
     return text

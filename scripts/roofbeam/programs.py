@@ -20,6 +20,7 @@ APPS = {
     "mg": App("Geometric multigrid", "size", grid_dimensions=3),
     "fmm": App("Fast multipole method", "particles"),
     "combi": App("Sparse-grid combination technique"),
+    "ci": App("Shell model"),
 }
 
 

@@ -22,6 +22,7 @@ MOST_BYTES = 1_000_000
 MOST_RUNS = 10_000
 MOST_RANKS = 1 << 24
 SET_BY_THE_SWEEP = ("json", "dry-run", "ranks", "threads", "ranks-per-node", "help", "version")
+WRITTEN_BY_THE_RUN = ("output", "wisdom", "checkpoint")
 
 Options = dict[str, str]
 
@@ -50,13 +51,16 @@ class Study:
 
     def name_of(self, run: Run) -> str:
         """A file name that changes with all that the run depends on, the files that it reads included."""
-        read = [
-            self.folder / value for name, value in run.options.items() if name not in ("output", "wisdom")
-        ]
+        read = [self.folder / value for name, value in run.options.items() if name not in WRITTEN_BY_THE_RUN]
         stamps = [(path.stat().st_size, path.stat().st_mtime_ns) for path in read if path.is_file()]
         identity = [sorted(run.options.items()), stamps, self.launcher.prefix, self.launcher.arguments]
         digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:10]
-        size = re.sub(r"\D+", "x", run.options.get(APPS[run.app].size_option or "lmax", ""))[:30]
+        sizes = (
+            run.options[name]
+            for name in ("size", "particles", "lmax", "protons", "neutrons")
+            if name in run.options
+        )
+        size = re.sub(r"\D+", "x", ",".join(sizes))[:30]
         return "-".join(filter(None, [run.app, size, f"r{run.ranks}", f"t{run.threads}", digest]))
 
 

@@ -14,7 +14,8 @@ from support.running import assert_refused, load, needs_open_mpi, needs_two_core
 
 
 @pytest.mark.parametrize(
-    ("app", "region"), [("fft", "solve_x"), ("mg", "level_1"), ("fmm", "m2l"), ("combi", "hierarchize")]
+    ("app", "region"),
+    [("fft", "solve_x"), ("mg", "level_1"), ("fmm", "m2l"), ("combi", "hierarchize"), ("ci", "pn")],
 )
 def test_with_no_options_it_solves_verifies_and_prints_its_regions(app, region):
     done = run(app)

@@ -17,13 +17,14 @@ ROOT = Path(__file__).parent.parent.parent
         ("fftw", "--size=24"),
         ("hypre", "--size=24"),
         ("streaming", "--schemes=2,2:5,5"),
+        ("bundles", "--problem=--space=p"),
         pytest.param("fmm3d", "--particles=3000", marks=pytest.mark.slow),
     ],
 )
 def test_a_benchmark_runs(peer, size):
     if peer == "fmm3d":
         pytest.importorskip("fmm3dpy")
-    elif not (Path(os.environ["ROOFBEAM_BIN"]).parent / "benchmarks" / f"{peer}-peer").exists():
+    elif peer != "bundles" and not (Path(os.environ["ROOFBEAM_BIN"]).parent / "benchmarks" / f"{peer}-peer").exists():
         pytest.skip(f"{peer} is not installed for this MPI")
     command = [sys.executable, ROOT / f"benchmarks/against_{peer}.py", size, "--rounds=1"]
     done = subprocess.run(

@@ -106,11 +106,15 @@ class DenseModel:
     def hamiltonian(self, one_body, two_body):
         terms = defaultdict(lambda: defaultdict(float))  # By the states removed, and then created.
         for (a, b), value in one_body.items():
-            for (to, source), m in itertools.product({(a, b), (b, a)}, range(-self.orbits[a][2], self.orbits[a][2] + 1, 2)):
+            for (to, source), m in itertools.product(
+                {(a, b), (b, a)}, range(-self.orbits[a][2], self.orbits[a][2] + 1, 2)
+            ):
                 terms[(source, m),][(to, m),] += value
         for (a, b, c, d, j), value in two_body.items():
             for (bra, ket), m in itertools.product({((a, b), (c, d)), ((c, d), (a, b))}, range(-j, j + 1)):
-                for (p, q, left), (r, s, right) in itertools.product(self.pair(*bra, j, m), self.pair(*ket, j, m)):
+                for (p, q, left), (r, s, right) in itertools.product(
+                    self.pair(*bra, j, m), self.pair(*ket, j, m)
+                ):
                     terms[s, r][p, q] += value * left * right
         place = {determinant: i for i, determinant in enumerate(self.basis)}
         matrix = np.zeros((len(place), len(place)))
@@ -143,7 +147,9 @@ class DenseModel:
 
     def levels(self, one_body, two_body, count):
         energies, vectors = np.linalg.eigh(self.hamiltonian(one_body, two_body))
-        filling = np.array([[sum(a == b for b, _ in each) for a in range(len(self.orbits))] for each in self.basis])
+        filling = np.array(
+            [[sum(a == b for b, _ in each) for a in range(len(self.orbits))] for each in self.basis]
+        )
         return [
             {
                 "energy": energy,

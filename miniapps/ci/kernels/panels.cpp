@@ -55,14 +55,15 @@ struct RowSink {
   Index first_lane;
 
   ROOFBEAM_INLINE void add(Index i, const std::array<Vector, Width>& sums) const {
-    const MixedPair pair = pairs[i];
-    double* const row = y + pair.row_start;
+    double* const row = opaque(y + pairs[i].row_start);
+    const std::int32_t* const at = opaque(pairs[i].columns + first_lane);
+    const double* const signs = opaque(pairs[i].signs + first_lane);
+    const double row_sign = pairs[i].row_sign;
     ROOFBEAM_UNROLL
     for (Index w = 0; w < Width; ++w) {
-      const Index at = first_lane + w * lanes;
-      const Vector values = sums[w] * (pair.row_sign * load(pair.signs + at));
+      const Vector values = sums[w] * (row_sign * load(signs + w * lanes));
       ROOFBEAM_UNROLL
-      for (Index lane = 0; lane < lanes; ++lane) row[pair.columns[at + lane]] += values[lane];
+      for (Index lane = 0; lane < lanes; ++lane) row[at[w * lanes + lane]] += values[lane];
     }
   }
 };
@@ -70,13 +71,14 @@ struct RowSink {
 template <Index Width>
 void mixed_panel(const MixedWork& work, Index first_lane, const double* x, double* y, const PanelRoom& room) {
   double* line = room.panel;
-  for (const MixedPair pair : work.inputs) {
+  for (const MixedPair& pair : work.inputs) {
+    const double* const row = opaque(x + pair.row_start);
+    const std::int32_t* const at = opaque(pair.columns + first_lane);
+    const double* const signs = opaque(pair.signs + first_lane);
+    const double row_sign = pair.row_sign;
     ROOFBEAM_UNROLL
-    for (Index w = 0; w < Width; ++w, line += lanes) {
-      const Index at = first_lane + w * lanes;
-      store(line, gather(x + pair.row_start, pair.columns + at, EachLane{}) *
-                      (pair.row_sign * load(pair.signs + at)));
-    }
+    for (Index w = 0; w < Width; ++w, line += lanes)
+      store(line, gather(row, at + w * lanes, EachLane{}) * (row_sign * load(signs + w * lanes)));
   }
   multiply<rows_at_once<Width>, Width>(work.elements, room, std::ssize(work.inputs), 0,
                                        std::ssize(work.outputs),

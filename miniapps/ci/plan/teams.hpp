@@ -15,7 +15,7 @@ inline constexpr std::array<std::string_view, 4> algorithm_names{"original", "lo
                                                                  "blocked"};
 
 /// The relative cost of an operation of each term in the paper's algorithms, until it is measured.
-inline constexpr ByTerm<double> assumed_weights{1, 0.5, 1, 2};
+inline constexpr ByTerm<double> assumed_weights{0.3, 0.15, 1, 1};
 
 /// The time of the blocked kernel, in multiply-adds. Each entry that it touches goes to or from a panel once
 /// for every way of taking particles out.
@@ -48,12 +48,18 @@ class Teams {
 /// The operations that write to each of the output rows.
 std::vector<ByTerm<Index>> writes_to_rows(const Structure& structure, Range output, Range input);
 
-struct WeightedCut {
-  std::vector<Range> parts;
-  std::vector<double> work;
+/// Cuts a list of rows into runs, so that the greatest weighted sum of writes is least.
+std::vector<Range> cut_by_writes(std::span<const ByTerm<Index>> writes, const ByTerm<double>& weights,
+                                 Index parts);
+
+struct ThreadRegion {
+  std::vector<Range> runs;
+  double work = 0;
 };
 
-/// Cuts a list of rows into runs, so that the greatest weighted sum of writes is least.
-WeightedCut cut_by_writes(std::span<const ByTerm<Index>> writes, const ByTerm<double>& weights, Index parts);
+/// Regions with equal weighted sums of writes. Each is one run of rows, as in the paper, unless some rows are
+/// too heavy for that: those are dealt out first, and runs of the others make up the difference.
+std::vector<ThreadRegion> regions_by_writes(std::span<const ByTerm<Index>> writes,
+                                            const ByTerm<double>& weights, int threads);
 
 }  // namespace roofbeam::ci

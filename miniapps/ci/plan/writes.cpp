@@ -54,7 +54,8 @@ std::vector<ByTerm<Index>> writes_to_rows(const Structure& structure, Range outp
   return writes;
 }
 
-WeightedCut cut_by_writes(std::span<const ByTerm<Index>> writes, const ByTerm<double>& weights, Index parts) {
+std::vector<Range> cut_by_writes(std::span<const ByTerm<Index>> writes, const ByTerm<double>& weights,
+                                 Index parts) {
   std::vector<double> before{0};
   for (const ByTerm<Index>& row : writes)
     before.push_back(std::inner_product(row.begin(), row.end(), weights.begin(), before.back()));
@@ -63,16 +64,49 @@ WeightedCut cut_by_writes(std::span<const ByTerm<Index>> writes, const ByTerm<do
   std::vector<Index> earliest(parts, std::ssize(writes));
   for (Index part = parts - 2; part >= 0; --part)
     earliest[part] = std::ranges::lower_bound(before, before[earliest[part + 1]] - capacity) - before.begin();
-  WeightedCut cut;
-  for (Index part = 0, first = 0; part < parts; first = cut.parts[part++].end) {
+  std::vector<Range> cut;
+  for (Index part = 0, first = 0; part < parts; first = cut[part++].end) {
     const double even = (before.back() - before[first]) / real(parts - part);
     Index end = reach_forward(before, first, even);
     if (end < std::ssize(writes) && before[end] + before[end + 1] < 2 * (before[first] + even)) ++end;
     end = std::max(earliest[part], std::min(end, reach_forward(before, first, capacity)));
-    cut.parts.push_back({first, end});
-    cut.work.push_back(before[end] - before[first]);
+    cut.push_back({first, end});
   }
   return cut;
+}
+
+std::vector<ThreadRegion> regions_by_writes(std::span<const ByTerm<Index>> writes,
+                                            const ByTerm<double>& weights, int threads) {
+  constexpr double heavy_share = 0.05;
+  const auto work_of = [&](Index row) {
+    return std::inner_product(writes[row].begin(), writes[row].end(), weights.begin(), 0.0);
+  };
+  std::vector<Index> order(writes.size());
+  std::iota(order.begin(), order.end(), 0);
+  double mean = 0;
+  for (const Index row : order) mean += work_of(row) / threads;
+  const auto light =
+      std::ranges::stable_partition(order, [&](Index row) { return work_of(row) > heavy_share * mean; });
+  std::ranges::stable_sort(order.begin(), light.begin(), std::greater(), work_of);
+
+  std::vector<ThreadRegion> regions(threads);
+  const auto give = [&](ThreadRegion& region, Index row) {
+    if (region.runs.empty() || region.runs.back().end != row) region.runs.push_back({row, row});
+    ++region.runs.back().end;
+    region.work += work_of(row);
+  };
+  for (const Index row : std::span(order.begin(), light.begin()))
+    give(*std::ranges::min_element(regions, {}, &ThreadRegion::work), row);
+  auto next = light.begin();
+  double owed = 0;  // To the threads so far, which the next one makes up for.
+  for (ThreadRegion& region : regions) {
+    for (; next != light.end() &&
+           (region.work + work_of(*next) / 2 < mean + owed || &region == &regions.back());
+         ++next)
+      give(region, *next);
+    owed += mean - region.work;
+  }
+  return regions;
 }
 
 }  // namespace roofbeam::ci

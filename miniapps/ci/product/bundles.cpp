@@ -59,7 +59,7 @@ BundleProduct::BundleProduct(const Structure& structure, const Operator& hamilto
       input_states_(structure.basis.states_of(assignment.input)),
       output_states_(structure.basis.states_of(assignment.output)) {
   const std::vector<ByTerm<Index>> writes = writes_to_rows(structure, assignment.output, assignment.input);
-  const Range own = cut_by_writes(writes, assumed_weights, assignment.team_size).parts[assignment.member];
+  const Range own = cut_by_writes(writes, assumed_weights, assignment.team_size)[assignment.member];
   own_rows_ = {assignment.output.begin + own.begin, assignment.output.begin + own.end};
   writes_.assign(writes.begin() + own.begin, writes.begin() + own.end);
   make_jumps();
@@ -153,6 +153,8 @@ void BundleProduct::apply(const double* x, double* y) {
   region.parallel([&](Worker& worker) {
     const Range some = worker.share({0, output_states_.size()});
     std::fill(y + some.begin, y + some.end, 0.0);
+    const std::span<const Range> own_runs =
+        owns_rows ? regions_[worker.index()].runs : std::span<const Range>();
     ByTerm<double> seconds{};
     Index operations = 0;
     for (const Bundle& bundle : bundles_) {
@@ -160,8 +162,8 @@ void BundleProduct::apply(const double* x, double* y) {
 #pragma omp barrier
       }
       const double start = omp_get_wtime();
-      const Index done = run(
-          owns_rows ? part_in_rows(bundle, regions_[worker.index()]) : part_of_thread(bundle, worker), x, y);
+      Index done = owns_rows ? 0 : run(part_of_thread(bundle, worker), x, y);
+      for (const Range& some_rows : own_runs) done += run(part_in_rows(bundle, some_rows), x, y);
       if (done > 0) seconds[bundle.term] += omp_get_wtime() - start;
       operations += done;
     }
@@ -175,7 +177,7 @@ void BundleProduct::apply(const double* x, double* y) {
 
 Index BundleProduct::run(const Bundle& bundle, const double* x, double* y) const {
   if (bundle.term == mixed_term) {
-    run_mixed(bundle, x, y);
+    if (!bundle.one_body[rows].empty()) run_mixed(bundle, x, y);
     return std::ssize(bundle.one_body[rows]) * std::ssize(bundle.one_body[columns]);
   }
   if (bundle.term == rows_term) {
@@ -230,8 +232,10 @@ void BundleProduct::run_mixed(const Bundle& bundle, const double* x, double* y) 
 }
 
 void BundleProduct::cut_regions(const ByTerm<double>& weights) {
-  regions_ = cut_by_writes(writes_, weights, profiler_.threads()).parts;
-  for (Range& region : regions_) region = {own_rows_.begin + region.begin, own_rows_.begin + region.end};
+  regions_ = regions_by_writes(writes_, weights, profiler_.threads());
+  for (ThreadRegion& region : regions_) {
+    for (Range& run : region.runs) run = {own_rows_.begin + run.begin, own_rows_.begin + run.end};
+  }
 }
 
 /// From the first product. An entry gets its terms in the same order whoever owns it, so no result changes.

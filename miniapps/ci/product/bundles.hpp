@@ -60,7 +60,7 @@ class BundleProduct : public BlockProduct {
   std::array<JumpLists<OneBodyJump>, 2> one_body_;
   Index row_jumps_ = 0;
   std::vector<Bundle> bundles_;
-  std::vector<Range> regions_;
+  std::vector<ThreadRegion> regions_;
   std::optional<ByTerm<double>> measured_weights_;
 };
 

@@ -23,6 +23,8 @@ def draw(results: list[Result], fitted: Json, rooflines: list[Json]) -> dict[str
     for name, curves in (("strong", strong_curves(results)), ("weak", weak_curves(results))):
         if curves:
             figures[name] = plots.scaling(curves)
+    if "thread_seconds" in results[0].record["result"]:
+        figures["threads"] = plots.time_by_thread(results)
     if fitted["fitted"]:
         figures["held_out"] = plots.held_out_error(results)
     return {name: as_svg(figure) for name, figure in figures.items()}

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
 
 from roofbeam.files import Json
 from roofbeam.report.drawing import GREY, colours, label_log_axis, legend_beside, new_figure
@@ -86,6 +86,28 @@ def time_by_region(results: list[Result]) -> Figure:
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(visible=False)
     legend_beside(axes)
+    return figure
+
+
+def time_by_thread(results: list[Result]) -> Figure:
+    """Of the shell model: for each algorithm, the largest run with the most threads."""
+    runs = grouped(results, lambda result: result.record["parameters"]["algorithm"])
+    figure = new_figure(3.2)
+    panels = figure.subplots(1, len(runs), sharey=True, squeeze=False)[0]
+    for axes, (algorithm, group) in zip(panels, runs.items(), strict=True):
+        result = max(group, key=lambda result: (result.record["threads"], result.order()))
+        threads = result.record["result"]["thread_seconds"]
+        below = [0.0] * len(threads)
+        for kind, colour in zip(threads[0], colours(), strict=False):
+            seconds = [thread[kind] for thread in threads]
+            axes.bar(range(len(threads)), seconds, bottom=below, color=colour, label=kind.upper())
+            below = [sum(pair) for pair in zip(below, seconds, strict=True)]
+        axes.set_title(f"{algorithm}\n{result.size}", fontsize=9.5)
+        axes.set(xlabel="thread", xticks=spread_out(list(range(len(threads))), 5))
+        axes.grid(visible=False, axis="x")
+    panels[0].set_ylabel("measured time")
+    panels[0].yaxis.set_major_formatter(FuncFormatter(lambda value, _: with_prefix(value, "s")))
+    legend_beside(panels[-1])
     return figure
 
 

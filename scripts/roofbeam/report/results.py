@@ -19,6 +19,9 @@ INCIDENTAL = {
     "particles",
     "lmin",
     "lmax",
+    "protons",
+    "neutrons",
+    "max_excitation",
     "repeat",
     "warmup",
     "json",
@@ -27,9 +30,14 @@ INCIDENTAL = {
     "config",
     "wisdom",
     "counters",
+    "states",
+    "memory",
+    "checkpoint",
+    "checkpoint_seconds",
 }
 # These usually follow from the size or the ranks, and name a run only if nothing else tells it from another.
 DERIVED = ["grid", "chunks", "length", "omega", "order", "leaf_size", "precision", "groups", "steps"]
+DERIVED += ["twice_m", "parity", "weights", "lawson", "fragments"]
 
 
 def value_text(value: object) -> str:
@@ -58,6 +66,11 @@ class Result:
     def size(self) -> str:
         if "particles" in self.record["parameters"]:
             return f"{self.record['parameters']['particles']:,} particles"
+        if "protons" in (options := self.record["parameters"]):
+            truncation = (
+                "" if options["max_excitation"] is None else f", to {options['max_excitation']} excitations"
+            )
+            return f"{plural(options['protons'], 'proton')}, {plural(options['neutrons'], 'neutron')}{truncation}"
         if "lmax" in self.record["parameters"]:
             low, high = (",".join(map(str, self.record["parameters"][name])) for name in ("lmin", "lmax"))
             return f"({low}) to ({high})"

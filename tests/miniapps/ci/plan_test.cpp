@@ -62,12 +62,27 @@ RC_GTEST_PROP(CutByWrites, CoversTheRowsAndIsTheBestCut, ()) {
   std::vector<ByTerm<Index>> writes(*rc::gen::inRange(0, 10));
   for (ByTerm<Index>& row : writes) row[0] = *rc::gen::inRange(1, 100);
   const Index parts = *rc::gen::inRange(1, 6);
-  const WeightedCut cut = cut_by_writes(writes, {1, 1, 1, 1}, parts);
   Index end = 0;
-  for (const Range& part : cut.parts)
-    RC_ASSERT(part.begin == std::exchange(end, part.end) && part.size() >= 0);
+  double most = 0;
+  for (const Range& part : cut_by_writes(writes, {1, 1, 1, 1}, parts)) {
+    RC_ASSERT(part.begin == end && part.size() >= 0);
+    end = part.end;
+    most = std::max(most, best_cut(std::span(writes).subspan(part.begin, part.size()), 1));
+  }
   RC_ASSERT(end == std::ssize(writes));
-  RC_ASSERT(std::ranges::max(cut.work) == best_cut(writes, parts));
+  RC_ASSERT(most == best_cut(writes, parts));
+}
+
+RC_GTEST_PROP(RegionsByWrites, OwnEachRowOnce, ()) {
+  std::vector<ByTerm<Index>> writes(*rc::gen::inRange(0, 300));
+  for (ByTerm<Index>& row : writes) row[0] = Index{1} << *rc::gen::inRange(0, 12);
+  std::vector<int> owners(writes.size());
+  for (const ThreadRegion& region : regions_by_writes(writes, {1, 1, 1, 1}, *rc::gen::inRange(1, 9))) {
+    for (const Range& run : region.runs) {
+      for (Index row = run.begin; row < run.end; ++row) ++owners.at(row);
+    }
+  }
+  RC_ASSERT(owners == std::vector(writes.size(), 1));
 }
 
 const Structure& chromium() {

@@ -28,7 +28,9 @@ NEUTRON_ORBITS = [(0, 0, 1, 1), (0, 1, 3, 1), (0, 2, 5, 1), (1, 0, 1, 1)]
         ((9, 1), 0, "+", None, "blocked", 2),
     ],
 )
-def test_a_random_hamiltonian_has_the_spectrum_of_its_dense_matrix(valence, twice_m, parity, excitation, algorithm, ranks):
+def test_a_random_hamiltonian_has_the_spectrum_of_its_dense_matrix(
+    valence, twice_m, parity, excitation, algorithm, ranks
+):
     chance = random.Random(sum(valence))
     orbits = PROTON_ORBITS + NEUTRON_ORBITS
     one_body = {pair: chance.uniform(-3, 3) for pair in [*((a, a) for a in range(8)), (2, 1), (4, 7)]}
@@ -40,7 +42,9 @@ def test_a_random_hamiltonian_has_the_spectrum_of_its_dense_matrix(valence, twic
 
     options = ["--interaction", "random.snt", *nucleons(*valence), "--twice-m", twice_m, "--parity", parity]
     options += ["--max-excitation", excitation] if excitation else []
-    result = record_of("ci", *options, "--lawson", 0, "--states", 6, "--algorithm", algorithm, ranks=ranks, threads=2)["result"]
+    result = record_of(
+        "ci", *options, "--lawson", 0, "--states", 6, "--algorithm", algorithm, ranks=ranks, threads=2
+    )["result"]
     assert result["dimension"] == len(dense.basis)
     for name, error in (("energy", 1e-9), ("j", 1e-6), ("t", 1e-4)):
         assert column(result["states"], name) == pytest.approx(column(expected, name), abs=error)
@@ -54,11 +58,15 @@ def seniority_energy(pairs, particles, seniority):
 
 @pytest.mark.parametrize(("ranks", "states"), [(1, 20), (3, 5)])
 def test_pairing_gives_every_copy_of_the_seniority_levels_with_a_sharp_j(ranks, states):
-    found = states_of("--force", "pairing", "--strength", 0.5, *nucleons(0, 4), "--states", states, ranks=ranks)
+    found = states_of(
+        "--force", "pairing", "--strength", 0.5, *nucleons(0, 4), "--states", states, ranks=ranks
+    )
     # A broken pair is any state of two neutrons in sd but the paired one.
     broken_pairs = [0, 0, 1, 1, 2, 2, 2, 2, 2, 3, 3, 4, 4]
     seniorities = ([0] + [2] * len(broken_pairs) + [4] * 20)[:states]
-    assert column(found, "energy") == pytest.approx([0.5 * seniority_energy(6, 4, v) for v in seniorities], abs=1e-9)
+    assert column(found, "energy") == pytest.approx(
+        [0.5 * seniority_energy(6, 4, v) for v in seniorities], abs=1e-9
+    )
     spins = column(found, "j")
     assert all(j == round(j) for j in spins)
     assert set(column(found, "t")) == {2}
@@ -95,12 +103,14 @@ def test_the_least_memory_and_the_most_give_the_same_states():
     least = roomy["layout"]["modelled_memory_bytes"] - (roomy["layout"]["vectors"] - 10) * vector_bytes
     tight = record_of("ci", *nucleus, "--memory", (least + 10) / 1e9)
     assert tight["layout"]["vectors"] == 10
-    assert column(tight["result"]["states"], "energy") == pytest.approx(column(roomy["result"]["states"], "energy"), abs=1e-9)
+    assert column(tight["result"]["states"], "energy") == pytest.approx(
+        column(roomy["result"]["states"], "energy"), abs=1e-9
+    )
     assert_refused(run("ci", *nucleus, "--memory", (least - 10) / 1e9), "is too little")
 
 
 def test_a_killed_search_goes_on_from_its_checkpoint_on_other_ranks():
-    nucleus = [*nucleons(5, 5), "--states", 4]
+    nucleus = [*nucleons(4, 4), "--states", 4, "--repeat", 1]
     saving = [*nucleus, "--checkpoint", "search", "--checkpoint-seconds", 0]
     whole = record_of("ci", *nucleus)["result"]
     # The slowest algorithm, so that it is far from done.
@@ -110,7 +120,12 @@ def test_a_killed_search_goes_on_from_its_checkpoint_on_other_ranks():
             time.sleep(0.005)
         process.kill()
     resumed = record_of("ci", *saving, ranks=3)["result"]
-    assert 0 < resumed["lanczos"]["resumed_after"] < resumed["lanczos"]["products"] <= whole["lanczos"]["products"] + 2
+    assert (
+        0
+        < resumed["lanczos"]["resumed_after"]
+        < resumed["lanczos"]["products"]
+        <= whole["lanczos"]["products"] + 2
+    )
     assert column(resumed["states"], "energy") == pytest.approx(column(whole["states"], "energy"), abs=1e-9)
     again = record_of("ci", *saving)["result"]
     assert again["lanczos"]["resumed_after"] == again["lanczos"]["products"]

@@ -14,7 +14,9 @@ ORBITS = [(0, 2, 3, 0), (1, 0, 1, 0)]
 BOTH = ORBITS + [(*orbit[:3], 1) for orbit in ORBITS]
 ENERGIES = [1.25, -0.5]
 CHANCE = random.Random(1)
-ISOSPIN = {(*element, t): round(CHANCE.uniform(-2, 2), 4) for t in (0, 1) for element in allowed_elements(ORBITS, t)}
+ISOSPIN = {
+    (*element, t): round(CHANCE.uniform(-2, 2), 4) for t in (0, 1) for element in allowed_elements(ORBITS, t)
+}
 SPS = "iso\n2\n0.0 2.0 1.5 2\n1.0 0.0 0.5 2\n"
 NUCLEUS = [*nucleons(2, 3), "--states", 4]
 SCALING = (18 / 21) ** 0.3
@@ -95,11 +97,22 @@ SAME = {
     "iso": (ISO, SPS, []),
     "iso, to the end": (int_text(ISOSPIN, "0 1.25 -0.5 16 18 0.3"), SPS.upper().replace("\n", "\r"), []),
     "iso, no count": (int_text(ISOSPIN, "1.25 -0.5"), "! sd\n" + SPS, ["--mass-scaling", "16,18,0.3"]),
-    "iso, more one-body": (ISO.replace("1.25", "1.00") + "1\n1 1 0.25\n", "pnw\n2\n0 2 1.5 0 1\n1 0 .5 0 1\n", []),
+    "iso, more one-body": (
+        ISO.replace("1.25", "1.00") + "1\n1 1 0.25\n",
+        "pnw\n2\n0 2 1.5 0 1\n1 0 .5 0 1\n",
+        [],
+    ),
     "iso, repeated": (repeating_last(ISO, len(ISOSPIN)), SPS, ["--duplicates", "replace"]),
     "iso, NuShell": (ISO, "! sd\nt\n16 8\n2\n1 2\n1 1 2 3\n2 2 0 1\nold input\n1 2 3 4\n", []),
     "xpn": (int_text(XPN, PN_HEADER), "wpn\n2\n" + "0 2 1.5 2\n1 0 0.5 2\n" * 2, []),
-    "xpn, tagged": (int_text({(*key[:5], key[0] // 2 == key[1] // 2 or key[4] % 2): v for key, v in XPN.items()}, "!xpn\n" + PN_HEADER).replace("True", "1"), SPS, []),
+    "xpn, tagged": (
+        int_text(
+            {(*key[:5], key[0] // 2 == key[1] // 2 or key[4] % 2): v for key, v in XPN.items()},
+            "!xpn\n" + PN_HEADER,
+        ).replace("True", "1"),
+        SPS,
+        [],
+    ),
     "upn": (int_text(UPN, PN_HEADER), "pn\n16 8\n4\n2 2 2\n1 1 2 3\n2 2 0 1\n3 1 2 3\n4 2 0 1\n", []),
 }
 
@@ -115,7 +128,9 @@ def test_every_form_gives_the_same_spectrum(expected, name):
 
 def test_duplicates_may_add():
     *_, last = ISOSPIN
-    doubled = states_of(*files(int_text(ISOSPIN | {last: 2 * ISOSPIN[last]}, "0 1.25 -0.5 16 18 0.3"), SPS), *NUCLEUS)
+    doubled = states_of(
+        *files(int_text(ISOSPIN | {last: 2 * ISOSPIN[last]}, "0 1.25 -0.5 16 18 0.3"), SPS), *NUCLEUS
+    )
     added = states_of(*files(repeating_last(ISO, len(ISOSPIN)), SPS), *NUCLEUS, "--duplicates", "add")
     assert column(added, "energy") == pytest.approx(column(doubled, "energy"), abs=1e-9)
 
@@ -139,7 +154,11 @@ def test_an_orbit_of_weight_99_stays_empty():
 
 def no_core_text(kinetic=0.0):
     orbits = [(*orbit, kind) for kind in (0, 1) for orbit in [(0, 0, 1), (0, 1, 1), (0, 1, 3)]]
-    pairs = [each for each in allowed_elements(orbits) if max(orbits[each[i]][1] + orbits[each[i + 1]][1] for i in (0, 2)) <= 1]
+    pairs = [
+        each
+        for each in allowed_elements(orbits)
+        if max(orbits[each[i]][1] + orbits[each[i + 1]][1] for i in (0, 2)) <= 1
+    ]
     diagonal = {each: f"-1 {kinetic}" for each in pairs if each[:2] == each[2:4]}
     return snt_text(orbits, {(a, a): 0.75 for a in (0, 3)}, diagonal, methods=("10 20", "10 20"))
 
@@ -153,7 +172,9 @@ def without_last_line(text):
     return text[: text.rindex("\n", 0, -1) + 1]
 
 
-BOTH_T = int_text({(*key[:5], int(key[0] // 2 == key[1] // 2 or key[4] % 2)): v for key, v in XPN.items()}, PN_HEADER)
+BOTH_T = int_text(
+    {(*key[:5], int(key[0] // 2 == key[1] // 2 or key[4] % 2)): v for key, v in XPN.items()}, PN_HEADER
+)
 REFUSED = [
     (without_last_line(SNT), None, [], f"ends at line {SNT.count(chr(10)) - 1}, before two-body element"),
     (without_last_line(ISO), SPS, [], f"before two-body element {len(ISOSPIN)} of"),

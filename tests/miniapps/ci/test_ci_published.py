@@ -19,10 +19,22 @@ LAYOUTS = list(itertools.product(["blocked", "original", "locality", "balanced"]
 
 def options_of(case):
     options = ["--interaction", FILES / case["file"], *nucleons(case["Z"], case["N"])]
-    options += ["--twice-m", case["twoM"], "--parity", case["parity"], "--lawson", case.get("lawson_beta_cm", 0)]
+    options += [
+        "--twice-m",
+        case["twoM"],
+        "--parity",
+        case["parity"],
+        "--lawson",
+        case.get("lawson_beta_cm", 0),
+    ]
     options += ["--orbits", FILES / case["space"]] if "space" in case else []
     if truncation := case["truncation"]:
-        options += ["--max-excitation", truncation["max_excitation"], "--weights", ",".join(map(str, truncation["orbit_weights"]))]
+        options += [
+            "--max-excitation",
+            truncation["max_excitation"],
+            "--weights",
+            ",".join(map(str, truncation["orbit_weights"])),
+        ]
     return [*options, "--repeat", 1, "--warmup", 0]
 
 
@@ -33,7 +45,9 @@ def check(case, algorithm="blocked", **layout):
     result = record_of("ci", *options_of(case), "--algorithm", algorithm, **layout)["result"]
     assert result["dimension"] == case["dimension"]
     energies = column(result["states"], "energy")
-    assert energies == pytest.approx(column(case["levels"], "E"), abs=1e-5 if "KSHELL" in case["code"] else 1e-4)
+    assert energies == pytest.approx(
+        column(case["levels"], "E"), abs=1e-5 if "KSHELL" in case["code"] else 1e-4
+    )
     assert energies == pytest.approx(case.get("E_independent_fp64") or energies, abs=2e-7)
     for state, level in zip(result["states"], case["levels"], strict=True):
         if level.get("spurious_cm"):
@@ -44,7 +58,7 @@ def check(case, algorithm="blocked", **layout):
             assert theirs not in level or state["occupations"][ours] == pytest.approx(level[theirs], abs=6e-4)
 
 
-@pytest.mark.parametrize(("name", "layout"), zip(SMALL, itertools.cycle(LAYOUTS)), ids=str)
+@pytest.mark.parametrize(("name", "layout"), list(zip(SMALL, itertools.cycle(LAYOUTS))), ids=str)
 def test_a_small_case(name, layout):
     check(CASES[name], layout[0], ranks=layout[1])
 
@@ -58,7 +72,11 @@ def test_a_small_case_in_every_way(name, layout):
 
 @pytest.mark.parametrize(
     "name",
-    [pytest.param(name, marks=[pytest.mark.slow] * (case["dimension"] > 200_000)) for name, case in CASES.items() if name not in SMALL],
+    [
+        pytest.param(name, marks=[pytest.mark.slow] * (case["dimension"] > 200_000))
+        for name, case in CASES.items()
+        if name not in SMALL
+    ],
 )
 def test_a_large_case(name):
     check(CASES[name], threads=2)
@@ -66,20 +84,38 @@ def test_a_large_case(name):
 
 def test_the_lawson_term_leaves_out_the_spurious_states():
     case = CASES["4He_jisp16_Nmax2"]
-    check(case | {"lawson_beta_cm": 20, "levels": case["levels_with_lawson_beta20_kshell"], "E_independent_fp64": None})
-    found = states_of("--interaction", FILES / case["file"], *nucleons(2, 2), "--max-excitation", 2, "--states", 2)
+    check(
+        case
+        | {
+            "lawson_beta_cm": 20,
+            "levels": case["levels_with_lawson_beta20_kshell"],
+            "E_independent_fp64": None,
+        }
+    )
+    found = states_of(
+        "--interaction", FILES / case["file"], *nucleons(2, 2), "--max-excitation", 2, "--states", 2
+    )
     assert column(found, "energy") == pytest.approx([-23.62537, 6.39003], abs=1e-5)
 
 
 @pytest.mark.parametrize("files", [["usdb_ntk.snt"], ["usdb.int", "sd.sps"]], ids=str)
 def test_other_copies_of_an_interaction(files):
-    options = [word for option, name in zip(["--interaction", "--orbits"], files, strict=False) for word in (option, FILES / name)]
-    assert column(states_of(*options, *nucleons(2, 2), "--states", 2), "energy") == pytest.approx([-40.47233, -38.72564], abs=1e-5)
+    options = [
+        word
+        for option, name in zip(["--interaction", "--orbits"], files, strict=False)
+        for word in (option, FILES / name)
+    ]
+    assert column(states_of(*options, *nucleons(2, 2), "--states", 2), "energy") == pytest.approx(
+        [-40.47233, -38.72564], abs=1e-5
+    )
 
 
 def test_a_file_that_ends_early():
     Path("short.int").write_text("".join((FILES / "usdb.int").read_text().splitlines(True)[:-10]))
-    assert_refused(run("ci", "--interaction", "short.int", "--orbits", FILES / "sd.sps", *nucleons(2, 2)), "ends at line 59")
+    assert_refused(
+        run("ci", "--interaction", "short.int", "--orbits", FILES / "sd.sps", *nucleons(2, 2)),
+        "ends at line 59",
+    )
 
 
 @pytest.mark.parametrize(
@@ -87,7 +123,12 @@ def test_a_file_that_ends_early():
 )
 def test_a_no_core_file_serves_as_far_as_it_says(file, valence, covered):
     def attempt(excitation):
-        options = ["--interaction", FILES / f"jisp16_hw20_{file}.snt", *nucleons(valence, valence), "--dry-run"]
+        options = [
+            "--interaction",
+            FILES / f"jisp16_hw20_{file}.snt",
+            *nucleons(valence, valence),
+            "--dry-run",
+        ]
         return run("ci", *options, "--max-excitation", excitation, "--parity", "+-"[excitation % 2])
 
     assert attempt(covered).returncode == 0
@@ -96,13 +137,35 @@ def test_a_no_core_file_serves_as_far_as_it_says(file, valence, covered):
 
 @pytest.mark.parametrize(
     "case",
-    [pytest.param(case, marks=[pytest.mark.slow] * ("Nmax=8" in case["name"]), id=f"{case['name']} {case['twoM']}") for case in REFERENCE.get("dimensions", [])],
+    [
+        pytest.param(
+            case, marks=[pytest.mark.slow] * ("Nmax=8" in case["name"]), id=f"{case['name']} {case['twoM']}"
+        )
+        for case in REFERENCE.get("dimensions", [])
+    ],
 )
 def test_a_dimension(case):
     excitation = case["name"].partition("Nmax=")[2]
-    space = ["--space", f"0-{int(excitation) + 1}", "--max-excitation", excitation] if excitation else ["--space", "pf"]
-    options = [*space, "--force", "pairing", "--lawson", 0, *nucleons(case["Z"], case["N"]), "--twice-m", case["twoM"]]
+    space = (
+        ["--space", f"0-{int(excitation) + 1}", "--max-excitation", excitation]
+        if excitation
+        else ["--space", "pf"]
+    )
+    options = [
+        *space,
+        "--force",
+        "pairing",
+        "--lawson",
+        0,
+        *nucleons(case["Z"], case["N"]),
+        "--twice-m",
+        case["twoM"],
+    ]
     layout = record_of("ci", *options, "--dry-run")["layout"]
     assert layout["dimension"] == case["dimension"]
-    for ours, theirs in (("determinants", "proton_determinants"), ("determinants_used", "proton_determinants_used"), ("single_particle_states", "m_states_per_species")):
+    for ours, theirs in (
+        ("determinants", "proton_determinants"),
+        ("determinants_used", "proton_determinants_used"),
+        ("single_particle_states", "m_states_per_species"),
+    ):
         assert theirs not in case or layout[ours][0] == case[theirs]
