@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(roofbeam VERSION 0.1.0 LANGUAGES C CXX)
 
 option(ROOFBEAM_PAPI "Read hardware counters through PAPI, where it is installed" ON)
+option(ROOFBEAM_SIMGRID "Build the programs for SimGrid's simulated MPI, instead of a real one" OFF)
 option(ROOFBEAM_TESTS "Build the tests and benchmarks" OFF)
 option(ROOFBEAM_PEERS "With them, build the peers that are installed; they must use the same MPI" ON)
 
@@ -19,11 +20,13 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Libraries that come from a cluster's modules are still found after installation.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME roofbeam)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Dependencies)
 include(Warnings)
 include(Kernels)
+include(Programs)
 
 add_subdirectory(common)
 add_subdirectory(models)
@@ -33,7 +36,15 @@ add_subdirectory(miniapps/fft)
 add_subdirectory(miniapps/fmm)
 add_subdirectory(miniapps/mg)
 add_subdirectory(miniapps/probe)
+if(ROOFBEAM_SIMGRID)
+  # The roofbeam command of an ordinary build starts these programs, and finds the simulator beside them.
+  file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  file(CREATE_LINK ${smpimain_PROGRAM} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/smpimain SYMBOLIC)
+  install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/smpimain DESTINATION lib/roofbeam/simgrid)
+  return()
+endif()
 add_subdirectory(scripts)
+include(Package)
 
 if(ROOFBEAM_TESTS)
   enable_testing()

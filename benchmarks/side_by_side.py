@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from roofbeam.files import Json, read_json
-from roofbeam.launcher import Launcher
+from roofbeam.launchers.mpirun import Launcher
 from roofbeam.programs import checked_output, program
 from roofbeam.units import with_prefix
 

@@ -1,5 +1,5 @@
 # What needs no MPI, and so serves the models and the kernels too.
-add_library(roofbeam_base STATIC
+roofbeam_add_library(base
   base/text.cpp
   io/files.cpp
   io/json_file.cpp
@@ -9,10 +9,11 @@ add_library(roofbeam_base STATIC
   measure/statistics.cpp
   poisson/problem.cpp
   simd/instruction_set.cpp)
-target_include_directories(roofbeam_base PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(roofbeam_base PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:include/roofbeam>)
+target_compile_features(roofbeam_base PUBLIC cxx_std_20)
 target_link_libraries(roofbeam_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
 
-add_library(roofbeam_common STATIC
+roofbeam_add_library(common
   app/build_info.cpp
   app/command_line.cpp
   app/config_file.cpp
@@ -35,10 +36,11 @@ add_library(roofbeam_common STATIC
   system/array.cpp
   system/memory.cpp
   system/placement.cpp
+  system/simulation.cpp
   system/topology.cpp)
 target_link_libraries(roofbeam_common
   PUBLIC roofbeam_base roofbeam_models MPI::MPI_CXX OpenMP::OpenMP_CXX
-  PRIVATE CLI11::CLI11 roofbeam::hwloc)
+  PRIVATE $<BUILD_INTERFACE:CLI11::CLI11> roofbeam::hwloc)
 
 set_source_files_properties(measure/counters_papi.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(papi_FOUND)
@@ -46,6 +48,12 @@ if(papi_FOUND)
   target_link_libraries(roofbeam_common PRIVATE roofbeam::papi)
 else()
   target_sources(roofbeam_common PRIVATE measure/counters_absent.cpp)
+endif()
+
+if(ROOFBEAM_SIMGRID)
+  target_sources(roofbeam_common PRIVATE system/simulation_simgrid.cpp)
+else()
+  target_sources(roofbeam_common PRIVATE system/simulation_absent.cpp)
 endif()
 
 set(commit_header ${PROJECT_BINARY_DIR}/generated/commit.hpp)

@@ -1,4 +1,4 @@
-add_library(roofbeam_models STATIC
+roofbeam_add_library(models
   combination.cpp
   fft.cpp
   fmm.cpp
@@ -11,6 +11,9 @@ add_library(roofbeam_models STATIC
   region_model.cpp
   shell_model.cpp)
 target_link_libraries(roofbeam_models PUBLIC roofbeam_base)
+if(ROOFBEAM_SIMGRID)
+  return()
+endif()
 
 add_library(roofbeam_fitting STATIC
   fitting/region_fit.cpp

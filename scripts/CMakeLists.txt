@@ -6,6 +6,7 @@ set(share ${PROJECT_BINARY_DIR}/share/roofbeam)
 file(MAKE_DIRECTORY ${share})
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/roofbeam ${share}/roofbeam SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/.venv ${share}/venv SYMBOLIC)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${share}/scripts SYMBOLIC)
 
 # The mini-apps need no Python, so a failure here is only reported.
 set(setup_python ${CMAKE_CURRENT_SOURCE_DIR}/setup-python)
@@ -13,5 +14,8 @@ add_custom_target(roofbeam_python ALL COMMAND ${setup_python} ${PROJECT_SOURCE_D
 
 install(PROGRAMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/roofbeam TYPE BIN)
 install(DIRECTORY roofbeam DESTINATION share/roofbeam PATTERN __pycache__ EXCLUDE)
+install(PROGRAMS setup-python setup_python.py DESTINATION share/roofbeam/scripts)
+install(FILES ${PROJECT_SOURCE_DIR}/pyproject.toml DESTINATION share/roofbeam)
 install(CODE "execute_process(COMMAND \"${setup_python}\"
-                              \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/share/roofbeam/venv\" --optional)")
+                              \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/share/roofbeam/venv\" --optional)"
+        COMPONENT python_environment)

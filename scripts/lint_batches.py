@@ -10,7 +10,13 @@ from collections import defaultdict
 from pathlib import Path
 
 # Each has a `main`, or defines what another source does too.
-ALONE = ("benchmarks/", "tests/support/", "common/measure/counters_absent.cpp")
+ALONE = (
+    "benchmarks/",
+    "examples/",
+    "tests/support/",
+    "common/measure/counters_absent.cpp",
+    "common/system/simulation_simgrid.cpp",
+)
 
 
 def batch_of(source: str) -> str:

@@ -10,6 +10,7 @@
 
 #include "common/app/build_info.hpp"
 #include "common/base/text.hpp"
+#include "common/system/simulation.hpp"
 
 namespace roofbeam {
 namespace {
@@ -87,7 +88,14 @@ Json describe_environment(const Communicator& world, const Topology& topology, c
                           {"binding", describe_binding(placement)},
                           {"shares_cores", placement.shares_cores},
                           {"variables", openmp_variables()}});
+  if (is_simulated()) {
+    environment.update(Json{{"cpu", simulated_machine().name()},
+                            {"cores_per_node", placement.ranks_per_node},
+                            {"caches", Json::array()}});
+  }
   return environment;
 }
+
+std::string kind_of_run() { return is_simulated() ? "simulated" : "measured"; }
 
 }  // namespace roofbeam

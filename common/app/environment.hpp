@@ -15,4 +15,7 @@ Json describe_build();
 Json describe_environment(const Communicator& world, const Topology& topology, const Placement& placement,
                           InstructionSet instruction_set);
 
+/// How its times came about.
+std::string kind_of_run();
+
 }  // namespace roofbeam

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "common/base/text.hpp"
+#include "common/system/simulation.hpp"
 
 namespace roofbeam {
 namespace {
@@ -39,7 +40,8 @@ void report(const Program& program, const Outcome& outcome) {
 /// Without a launcher there is one process, and what needs no MPI can do without. That matters on a login
 /// node, where MPI may refuse to start.
 bool has_launcher() {
-  return std::ranges::any_of(std::array{"PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK"},
+  return is_simulated() ||
+         std::ranges::any_of(std::array{"PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK"},
                              [](const char* variable) { return std::getenv(variable) != nullptr; });
 }
 

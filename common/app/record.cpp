@@ -7,6 +7,7 @@
 #include "common/base/text.hpp"
 #include "common/io/json_file.hpp"
 #include "common/measure/statistics.hpp"
+#include "common/system/simulation.hpp"
 
 namespace roofbeam {
 namespace {
@@ -74,7 +75,7 @@ Json start_record(const RunPlan& plan) {
   layout["modelled_memory_bytes"] = plan.memory_bytes();
   Json record{{"schema", schema_version},
               {"app", plan.app},
-              {"kind", options.dry_run ? "modelled" : "measured"},
+              {"kind", options.dry_run ? "modelled" : kind_of_run()},
               {"ranks", plan.layout.ranks},
               {"threads", plan.layout.threads},
               {"parameters", parameters},
@@ -89,7 +90,7 @@ Json start_record(const RunPlan& plan) {
 
 }  // namespace
 
-Index RunPlan::memory_bytes() const { return forecast.array_bytes + program_bytes; }
+Index RunPlan::memory_bytes() const { return forecast.array_bytes + (is_simulated() ? 0 : program_bytes); }
 
 Json dry_run_record(const RunPlan& plan) {
   Json record = start_record(plan);
@@ -128,7 +129,12 @@ Json measured_record(const RunPlan& plan, const Measurement& measurement) {
   Json record = start_record(plan);
   record["parameters"]["counters"] = counters.events;
   record["environment"] = measurement.environment;
-  if (counters.events.empty()) record["notes"].push_back("No hardware counters: " + counters.why_none + ".");
+  if (is_simulated()) {
+    record["notes"].push_back("Times are those of a " + simulated_machine().name() +
+                              ". Memory is counted allocations.");
+  } else if (counters.events.empty()) {
+    record["notes"].push_back("No hardware counters: " + counters.why_none + ".");
+  }
   if (measurement.environment.at("shares_cores").get<bool>()) {
     record["notes"].push_back(
         "Ranks or threads share a core, so these times stay out of fits. Check the binding.");

@@ -10,6 +10,7 @@
 #include "common/io/files.hpp"
 #include "common/io/json_file.hpp"
 #include "common/system/memory.hpp"
+#include "common/system/simulation.hpp"
 
 namespace roofbeam {
 namespace {
@@ -108,7 +109,7 @@ void measure(MiniApp& app, const Context& context, RunPlan& plan, Measurement& m
 
   const Repeats repeats = repeat_job(*job, context, plan.options);
   job->revise(plan.forecast);
-  profiler.take();
+  profiler.take();  // Drops what the checks after the last repeat cost.
 
   measurement.verification = in_region(profiler, "verify", [&] { return job->verify(); });
   measurement.result = job->result();
@@ -163,6 +164,8 @@ void solve_and_record(MiniApp& app, RunOptions options, const CommandLine& line,
 
 int run_mini_app(MiniApp& app, int argc, char** argv) {
   RunOptions options;
+  // Every repeat of a simulation takes the same time.
+  if (is_simulated()) std::tie(options.repeat, options.warmup) = std::pair(1, 0);
   Program program{.usage = {"roofbeam-" + app.name(), app.description(), app.options()}};
   std::ranges::move(options.options(), std::back_inserter(program.usage.options));
   program.run_alone = [&](const CommandLine& line) {

@@ -27,11 +27,11 @@ Format in(const char* unit) {
 std::string percent(double value) { return fmt::format("{:.0f}%", 100 * value); }
 
 std::vector<Column> columns_of(const Json& record) {
-  const bool measured = record["kind"] == "measured";
+  const bool measured = record["kind"] != "modelled";
   const Json::json_pointer work(measured ? "/counted" : "/modelled");
   const auto at = [](const char* path) { return Json::json_pointer(path); };
   std::vector<Column> columns{{"calls", at("/calls"), in("")},
-                              {"measured", at("/seconds/median"), in("s")},
+                              {record["kind"], at("/seconds/median"), in("s")},
                               {"modelled", at("/modelled/seconds"), in("s")}};
   if (record["ranks"] > 1) columns.push_back({"rank imb.", at("/seconds/over_ranks/imbalance"), percent});
   if (record["threads"] > 1)
@@ -162,7 +162,7 @@ std::string counted(Index count, std::string_view noun) {
 }  // namespace
 
 std::string format_record(const Json& record) {
-  const bool measured = record["kind"] == "measured";
+  const bool measured = record["kind"] != "modelled";
   Json parameters = record["parameters"];
   parameters.erase("dry_run");
   std::string text = fmt::format("roofbeam-{} on {} of {}{}\n", record["app"].get<std::string>(),

@@ -15,6 +15,7 @@
 
 #include "common/base/errors.hpp"
 #include "common/io/files.hpp"
+#include "common/system/simulation.hpp"
 
 namespace roofbeam {
 namespace {
@@ -54,6 +55,7 @@ class BoxFile {
  public:
   BoxFile(const Communicator& world, const std::filesystem::path& path, int mode, std::string failure)
       : world_(world), failure_(std::move(failure)) {
+    require_no(is_simulated() ? "SimGrid has no MPI-IO, so a simulated run takes no .npy file" : "");
     require_no(InsideFolder::enter_that_of(path));
     check(MPI_File_open(world.handle(), path.filename().c_str(), mode, MPI_INFO_NULL, &file_));
   }

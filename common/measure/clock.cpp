@@ -10,6 +10,8 @@
 #include <cpuid.h>
 #endif
 
+#include "common/system/simulation.hpp"
+
 namespace roofbeam {
 namespace {
 
@@ -37,7 +39,10 @@ bool has_invariant_counter() {
 
 }  // namespace
 
-Clock::Clock() : uses_counter_(has_invariant_counter()), origin_(wall_seconds()), start_(read_both()) {}
+Clock::Clock()
+    : uses_counter_(has_invariant_counter() && !is_simulated()),
+      origin_(wall_seconds()),
+      start_(read_both()) {}
 
 Index Clock::nanoseconds() const { return static_cast<Index>((wall_seconds() - origin_) / nanosecond); }
 

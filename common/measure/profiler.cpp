@@ -1,6 +1,9 @@
 #include "common/measure/profiler.hpp"
 
+#include <algorithm>
 #include <stdexcept>
+
+#include "common/system/simulation.hpp"
 
 namespace roofbeam {
 
@@ -54,7 +57,8 @@ RegionSample Profiler::collect(int node, const std::string& path, std::vector<Re
   }
   for (int thread = 0; thread < threads_; ++thread) {
     add(tally(node, thread), thread != 0);
-    if (region.threaded) sum.thread_seconds.push_back(tally(node, thread).seconds);
+    // Threads are timed by the real clock.
+    if (region.threaded && !is_simulated()) sum.thread_seconds.push_back(tally(node, thread).seconds);
   }
   samples[position] = sum;
   for (int event = 0; event < most_events; ++event)
@@ -63,6 +67,7 @@ RegionSample Profiler::collect(int node, const std::string& path, std::vector<Re
   for (int thread = 0; thread < threads_; ++thread) tally(node, thread) = {};
   region.calls = 0;
   region.ticks = 0;
+  region.charged = {};
   region.threaded = false;
   return sum;
 }
@@ -85,7 +90,12 @@ Region::Region(Profiler& profiler, std::string_view name, Activity activity)
 
 Region::~Region() {
   Profiler::Node& node = profiler_.nodes_[node_];
-  node.ticks += profiler_.clock_.ticks() - start_;
+  if (is_simulated()) {
+    const Work& counted = profiler_.tally(node_, 0).work;
+    charge_to_simulated_clock(counted + -1 * std::exchange(node.charged, counted));
+  }
+  // A simulated clock may stand still, and rates divide by the time.
+  node.ticks += std::max<Index>(1, profiler_.clock_.ticks() - start_);
   ++node.calls;
   profiler_.add_events(node_, 0, +1);
   profiler_.open_ = node.parent;

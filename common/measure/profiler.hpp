@@ -65,6 +65,7 @@ class Profiler {
     Index calls = 0;
     Index ticks = 0;
     bool threaded = false;
+    Work charged;  ///< To a simulated clock.
   };
 
   /// What one thread adds to one region. No two share a cache line.

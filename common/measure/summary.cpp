@@ -66,16 +66,54 @@ std::vector<Index> busiest_ranks(const Communicator& world, const Repeats& repea
   return ranks;
 }
 
-std::optional<Spread> spread_of(const Communicator& world, const std::vector<double>& mine) {
-  constexpr double nothing = std::numeric_limits<double>::lowest();
-  std::array sums{std::accumulate(mine.begin(), mine.end(), 0.0), static_cast<double>(mine.size())};
-  std::array extremes{nothing, nothing};
-  if (!mine.empty()) extremes = {-std::ranges::min(mine), std::ranges::max(mine)};
-  world.all_reduce(sums, Reduction::sum);
-  world.all_reduce(extremes, Reduction::max);
-  if (sums[1] == 0) return std::nullopt;
-  return Spread{-extremes[0], sums[0] / sums[1], extremes[1]};
-}
+/// Many values are reduced in place, in one message for each type and operation.
+template <class Number>
+class Batch {
+ public:
+  explicit Batch(Reduction reduction) : reduction_(reduction) {}
+
+  void add(Number& value) { places_.push_back(&value); }
+  void add(std::span<Number> values) {
+    for (Number& value : values) add(value);
+  }
+  void reduce(const Communicator& world) const {
+    std::vector<Number> values(places_.size());
+    std::ranges::transform(places_, values.begin(), [](const Number* place) { return *place; });
+    world.all_reduce(values, reduction_);
+    for (std::size_t i = 0; i < values.size(); ++i) *places_[i] = values[i];
+  }
+
+ private:
+  Reduction reduction_;
+  std::vector<Number*> places_;
+};
+
+struct Batches {
+  Batch<double> sums{Reduction::sum};
+  Batch<double> maxima{Reduction::max};
+  Batch<Index> total_counts{Reduction::sum};
+  Batch<Index> highest_counts{Reduction::max};
+};
+
+class SpreadOverRanks {
+ public:
+  void start(const std::vector<double>& mine, Batches& batches) {
+    sums_ = {std::accumulate(mine.begin(), mine.end(), 0.0), real(std::ssize(mine))};
+    extremes_.fill(std::numeric_limits<double>::lowest());
+    if (!mine.empty()) extremes_ = {-std::ranges::min(mine), std::ranges::max(mine)};
+    batches.sums.add(sums_);
+    batches.maxima.add(extremes_);
+  }
+  Index count() const { return static_cast<Index>(sums_[1]); }
+  std::optional<Spread> spread() const {
+    if (count() == 0) return std::nullopt;
+    return Spread{-extremes_[0], sums_[0] / sums_[1], extremes_[1]};
+  }
+
+ private:
+  std::array<double, 2> sums_{};
+  std::array<double, 2> extremes_{};
+};
 
 std::vector<double> median_of_each_thread(const Series& series) {
   std::vector<std::vector<double>> seconds;
@@ -89,41 +127,51 @@ std::vector<double> median_of_each_thread(const Series& series) {
   return medians;
 }
 
-void summarise_times(const Communicator& world, const Series& series, const std::vector<Index>& busiest,
-                     RegionSummary& region) {
-  for (std::size_t i = 0; i < series.size(); ++i) {
-    region.slowest.push_back(series[i]->seconds);
-    region.samples.push_back(busiest[i] == world.rank() ? series[i]->seconds : 0);
-  }
-  std::vector<double> my_median;
-  if (std::ranges::any_of(series, &RegionSample::calls)) my_median.push_back(median(region.slowest));
-  region.ranks = world.reduced<Index>(std::ssize(my_median), Reduction::sum);
-  region.over_ranks = spread_of(world, my_median).value_or(Spread{});
-  region.over_threads = spread_of(world, median_of_each_thread(series));
-  world.all_reduce(region.slowest, Reduction::max);
-  world.all_reduce(region.samples, Reduction::sum);
-}
+/// What a region's summary is made from, once the batches have been reduced.
+class PendingSummary {
+ public:
+  void start(const Series& series, const std::vector<bool>& is_busiest, RegionSummary& region,
+             Batches& batches) {
+    for (std::size_t i = 0; i < series.size(); ++i) {
+      region.slowest.push_back(series[i]->seconds);
+      region.samples.push_back(is_busiest[i] ? series[i]->seconds : 0);
+      std::ranges::transform(events_, series[i]->events, events_.begin(), std::plus{});
+    }
+    const bool is_entered = std::ranges::any_of(series, &RegionSample::calls);
+    over_ranks_.start(is_entered ? std::vector{median(region.slowest)} : std::vector<double>(), batches);
+    over_threads_.start(median_of_each_thread(series), batches);
+    batches.maxima.add(region.slowest);
+    batches.sums.add(region.samples);
 
-void summarise_counts(const Communicator& world, const Series& series, RegionSummary& region) {
-  // Every repeat does the same work, but events vary.
-  const Work& work = series.back()->work;
-  const Index lost = std::ranges::count_if(series, &RegionSample::events_lost);
-  std::array sums{work.flops, work.bytes, work.messages, work.message_bytes, lost};
-  world.all_reduce(sums, Reduction::sum);
-  region.work = {sums[0], sums[1], sums[2], sums[3]};
-  const Index most_flops = world.reduced(work.flops, Reduction::max);
-  if (most_flops > 0)
-    region.flop_imbalance = static_cast<double>(most_flops) * world.size() / static_cast<double>(sums[0]) - 1;
-  region.calls = world.reduced(series.back()->calls, Reduction::max);
-
-  EventCounts events{};
-  for (const RegionSample* sample : series) {
-    std::ranges::transform(events, sample->events, events.begin(), std::plus{});
+    // Every repeat does the same work, but events vary.
+    Work& work = region.work = series.back()->work;
+    region.calls = series.back()->calls;
+    most_flops_ = work.flops;
+    lost_reads_ = std::ranges::count_if(series, &RegionSample::events_lost);
+    for (Index* count : {&work.flops, &work.bytes, &work.messages, &work.message_bytes, &lost_reads_})
+      batches.total_counts.add(*count);
+    batches.total_counts.add(events_);
+    batches.highest_counts.add(most_flops_);
+    batches.highest_counts.add(region.calls);
   }
-  world.all_reduce(events, Reduction::sum);
-  for (Index& total : events) total = (total + std::ssize(series) / 2) / std::ssize(series);
-  if (sums[4] == 0) region.events = events;
-}
+
+  void finish(int ranks, RegionSummary& region) {
+    region.ranks = over_ranks_.count();
+    region.over_ranks = over_ranks_.spread().value_or(Spread{});
+    region.over_threads = over_threads_.spread();
+    if (most_flops_ > 0) region.flop_imbalance = real(most_flops_) * ranks / real(region.work.flops) - 1;
+    const Index repeats = std::ssize(region.samples);
+    for (Index& total : events_) total = (total + repeats / 2) / repeats;
+    if (lost_reads_ == 0) region.events = events_;
+  }
+
+ private:
+  SpreadOverRanks over_ranks_;
+  SpreadOverRanks over_threads_;
+  EventCounts events_{};
+  Index most_flops_ = 0;
+  Index lost_reads_ = 0;
+};
 
 }  // namespace
 
@@ -139,13 +187,19 @@ std::vector<RegionSummary> summarise(const Communicator& world, const Repeats& r
       if (is_new) insert_in_tree_order(mine, sample.path, sample.activity);
     }
   }
-  const std::vector<Index> busiest = busiest_ranks(world, repeats);
+  std::vector<bool> is_busiest;
+  for (const Index rank : busiest_ranks(world, repeats)) is_busiest.push_back(rank == world.rank());
   std::vector<RegionSummary> regions = regions_of_all_ranks(world, mine);
-  for (RegionSummary& region : regions) {
-    const Series& samples = series.try_emplace(region.path, never_entered).first->second;
-    summarise_times(world, samples, busiest, region);
-    summarise_counts(world, samples, region);
-  }
+  std::vector<PendingSummary> pending(regions.size());
+  Batches batches;
+  for (std::size_t i = 0; i < regions.size(); ++i)
+    pending[i].start(series.try_emplace(regions[i].path, never_entered).first->second, is_busiest, regions[i],
+                     batches);
+  batches.sums.reduce(world);
+  batches.maxima.reduce(world);
+  batches.total_counts.reduce(world);
+  batches.highest_counts.reduce(world);
+  for (std::size_t i = 0; i < regions.size(); ++i) pending[i].finish(world.size(), regions[i]);
   return regions;
 }
 

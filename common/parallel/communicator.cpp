@@ -7,6 +7,7 @@
 
 #include "common/base/errors.hpp"
 #include "common/measure/profiler.hpp"
+#include "common/system/simulation.hpp"
 
 namespace roofbeam {
 namespace {
@@ -42,17 +43,24 @@ void check_mpi(int code, std::string_view call) {
 }
 
 void Requests::wait() {
-  if (failures_ != nullptr) {
-    // One by one, since MPI_Waitall gives up on the rest when one fails.
-    for (MPI_Request& request : pending_)
-      *failures_ += MPI_Wait(&request, MPI_STATUS_IGNORE) == MPI_SUCCESS ? 0 : 1;
+  // MPI_Waitall gives up on the rest when one fails, and in SimGrid takes the square of their number in time.
+  if (failures_ != nullptr || is_simulated()) {
+    for (MPI_Request& request : pending_) {
+      const int code = MPI_Wait(&request, MPI_STATUS_IGNORE);
+      if (failures_ == nullptr) check_mpi(code, "MPI_Wait");
+      if (code != MPI_SUCCESS) ++*failures_;
+    }
     pending_.clear();
+    return;
   }
   check_mpi(MPI_Waitall(to_int(pending_.size()), pending_.data(), MPI_STATUSES_IGNORE), "MPI_Waitall");
   pending_.clear();
 }
 
 bool Requests::progress() {
+  // Simulated messages move by themselves, and a switch to another rank inside a team of threads would be
+  // fatal.
+  if (is_simulated()) return pending_.empty();
   int done = 0;
   check_mpi(MPI_Testall(to_int(pending_.size()), pending_.data(), &done, MPI_STATUSES_IGNORE), "MPI_Testall");
   if (done != 0) pending_.clear();
@@ -138,9 +146,17 @@ void Communicator::all_to_all(const double* from, const BufferParts& sent, doubl
 
 void Communicator::all_reduce(void* values, std::size_t size, MPI_Datatype type, Reduction reduction) const {
   const std::array<MPI_Op, 3> operations{MPI_SUM, MPI_MIN, MPI_MAX};
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values, to_int(size), type,
-                          operations.at(static_cast<int>(reduction)), handle_),
-            "MPI_Allreduce");
+  MPI_Op operation = operations.at(static_cast<int>(reduction));
+  constexpr std::size_t few_values = 256;
+  if (is_simulated() && size <= few_values) {
+    // A simulation pays for every message, and two trees have fewer than a butterfly.
+    check_mpi(MPI_Reduce(is_root() ? MPI_IN_PLACE : values, is_root() ? values : nullptr, to_int(size), type,
+                         operation, 0, handle_),
+              "MPI_Reduce");
+    check_mpi(MPI_Bcast(values, to_int(size), type, 0, handle_), "MPI_Bcast");
+  } else {
+    check_mpi(MPI_Allreduce(MPI_IN_PLACE, values, to_int(size), type, operation, handle_), "MPI_Allreduce");
+  }
   static_assert(sizeof(Index) == double_bytes);
   count(1, to_int(size) * double_bytes);
 }

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <new>
 
+#include "common/system/simulation.hpp"
+
 namespace roofbeam {
 
 void* allocate_aligned(Index bytes) {
@@ -15,7 +17,13 @@ void* allocate_aligned(Index bytes) {
   if (memory == nullptr) throw std::bad_alloc();
   // Only whole huge pages, so that no more becomes resident than was asked for. A refusal costs only speed.
   if (bytes >= huge_page) madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+  count_allocation(memory, bytes);
   return memory;
+}
+
+void FreeMemory::operator()(void* memory) const {
+  count_release(memory);
+  std::free(memory);
 }
 
 Array::Array(Index size) : data_(static_cast<double*>(allocate_aligned(size * double_bytes))), size_(size) {

@@ -9,7 +9,7 @@
 namespace roofbeam {
 
 struct FreeMemory {
-  void operator()(void* memory) const { std::free(memory); }
+  void operator()(void* memory) const;
 };
 
 /// Untouched memory on a cache-line boundary, in huge pages if it is large. Throws std::bad_alloc.

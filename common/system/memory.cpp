@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "common/base/text.hpp"
+#include "common/system/simulation.hpp"
 
 namespace roofbeam {
 namespace {
@@ -57,6 +58,7 @@ Index room_in_control_groups(const fs::path& root) {
 }  // namespace
 
 Index peak_resident_bytes() {
+  if (is_simulated()) return peak_counted_bytes();
   // getrusage would start from the peak of the process that launched this one.
   return kernel_value("/proc/self/status", "VmHWM:").value_or(0) * kibibyte;
 }
@@ -67,7 +69,9 @@ Index available_node_bytes(const fs::path& root) {
 }
 
 void require_memory(const Communicator& world, Index bytes) {
-  const Index on_node = world.split_by_node().reduced(bytes, Reduction::sum);
+  // Simulated nodes are all in this one.
+  const Index on_node = is_simulated() ? world.reduced(bytes, Reduction::sum)
+                                       : world.split_by_node().reduced(bytes, Reduction::sum);
   world.agree([&] {
     if (const Index available = available_node_bytes(); on_node > available) {
       throw InputError(

@@ -7,7 +7,7 @@
 
 namespace roofbeam {
 
-/// The most that this process has had resident.
+/// The most that this process has had resident or, on a simulated machine, that this rank has allocated.
 Index peak_resident_bytes();
 
 /// What the processes of this job can still take on this node: the free memory or, if less, what is left

@@ -10,6 +10,8 @@
 #include <set>
 #include <sstream>
 
+#include "common/system/simulation.hpp"
+
 namespace roofbeam {
 namespace {
 
@@ -66,16 +68,19 @@ bool must_share_cores(std::vector<CoreSet> threads) {
 Placement place_threads(const Communicator& world, const Topology& topology) {
   const Communicator node = world.split_by_node();
   omp_set_dynamic(0);
+  Placement placement{.nodes = to_int(world.reduced<Index>(node.is_root() ? 1 : 0, Reduction::sum)),
+                      .ranks_per_node = to_int(world.reduced<Index>(node.size(), Reduction::max))};
+  if (is_simulated()) {
+    omp_set_num_threads(1);
+    return placement;
+  }
   const std::vector<CoreSet> offered = cores_of_threads(topology);
   const Index fair = fair_thread_count(node, offered);
   const bool chosen_by_user = std::getenv("OMP_NUM_THREADS") != nullptr;
   const Index wanted = chosen_by_user ? std::ssize(offered) : std::min(fair, std::ssize(offered));
 
-  Placement placement;
   placement.threads = to_int(world.reduced(wanted, Reduction::min));
   omp_set_num_threads(placement.threads);
-  placement.nodes = to_int(world.reduced<Index>(node.is_root() ? 1 : 0, Reduction::sum));
-  placement.ranks_per_node = to_int(world.reduced<Index>(node.size(), Reduction::max));
   placement.binding = gather_sets(node, cores_of_threads(topology));
   std::vector<CoreSet> threads;
   for (const auto& rank : placement.binding) threads.insert(threads.end(), rank.begin(), rank.end());

@@ -1,4 +1,4 @@
-add_library(roofbeam_ci STATIC
+roofbeam_add_library(ci
   app.cpp
   direct_row.cpp
   forecast.cpp
@@ -33,9 +33,6 @@ add_library(roofbeam_ci STATIC
   spectrum/lanczos.cpp
   spectrum/spectrum.cpp
   spectrum/vectors.cpp)
-target_link_libraries(roofbeam_ci PUBLIC roofbeam_common PRIVATE Eigen3::Eigen)
+target_link_libraries(roofbeam_ci PUBLIC roofbeam_common PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 roofbeam_add_kernels(roofbeam_ci SOURCES kernels/panels.cpp)
-
-add_executable(roofbeam-ci main.cpp)
-target_link_libraries(roofbeam-ci PRIVATE roofbeam_ci)
-install(TARGETS roofbeam-ci)
+roofbeam_add_program(ci)

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "common/base/random.hpp"
+#include "common/system/simulation.hpp"
 #include "miniapps/ci/direct_row.hpp"
 #include "miniapps/ci/spectrum/vectors.hpp"
 
@@ -76,7 +77,8 @@ class ProductJob : public Job {
                            {"rounds", spectrum_.rounds},
                            {"resumed_after", spectrum_.resumed_after}};
     }
-    result.update(times_of_slowest_rank());
+    // Threads are timed by the real clock.
+    if (!is_simulated()) result.update(times_of_slowest_rank());
     return result;
   }
 

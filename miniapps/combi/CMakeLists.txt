@@ -1,4 +1,4 @@
-add_library(roofbeam_combi STATIC
+roofbeam_add_library(combi
   app.cpp
   axis_points.cpp
   combiner.cpp
@@ -23,7 +23,4 @@ add_library(roofbeam_combi STATIC
   tasks.cpp)
 target_link_libraries(roofbeam_combi PUBLIC roofbeam_common)
 roofbeam_add_kernels(roofbeam_combi SOURCES kernels/sweeps.cpp)
-
-add_executable(roofbeam-combi main.cpp)
-target_link_libraries(roofbeam-combi PRIVATE roofbeam_combi)
-install(TARGETS roofbeam-combi)
+roofbeam_add_program(combi)

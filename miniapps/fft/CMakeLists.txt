@@ -1,4 +1,4 @@
-add_library(roofbeam_fft STATIC
+roofbeam_add_library(fft
   app.cpp
   axis_transform.cpp
   fftw_lines.cpp
@@ -11,7 +11,4 @@ add_library(roofbeam_fft STATIC
   wisdom.cpp)
 target_link_libraries(roofbeam_fft PUBLIC roofbeam_common PRIVATE roofbeam::fftw3)
 roofbeam_add_kernels(roofbeam_fft SOURCES kernels/passes.cpp)
-
-add_executable(roofbeam-fft main.cpp)
-target_link_libraries(roofbeam-fft PRIVATE roofbeam_fft)
-install(TARGETS roofbeam-fft)
+roofbeam_add_program(fft)

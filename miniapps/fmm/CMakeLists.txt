@@ -1,4 +1,4 @@
-add_library(roofbeam_fmm STATIC
+roofbeam_add_library(fmm
   app.cpp
   background.cpp
   built_in.cpp
@@ -33,9 +33,6 @@ add_library(roofbeam_fmm STATIC
   tree/sorter.cpp
   tree/tree.cpp
   tree/work_estimate.cpp)
-target_link_libraries(roofbeam_fmm PUBLIC roofbeam_common PRIVATE Eigen3::Eigen roofbeam::fftw3)
+target_link_libraries(roofbeam_fmm PUBLIC roofbeam_common PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> roofbeam::fftw3)
 roofbeam_add_kernels(roofbeam_fmm SOURCES kernels/kernels.cpp)
-
-add_executable(roofbeam-fmm main.cpp)
-target_link_libraries(roofbeam-fmm PRIVATE roofbeam_fmm)
-install(TARGETS roofbeam-fmm)
+roofbeam_add_program(fmm)

@@ -1,4 +1,4 @@
-add_library(roofbeam_mg STATIC
+roofbeam_add_library(mg
   app.cpp
   coefficients.cpp
   convergence.cpp
@@ -17,9 +17,6 @@ add_library(roofbeam_mg STATIC
   stencil.cpp
   wavefront.cpp
   weights.cpp)
-target_link_libraries(roofbeam_mg PUBLIC roofbeam_common PRIVATE Eigen3::Eigen)
+target_link_libraries(roofbeam_mg PUBLIC roofbeam_common PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 roofbeam_add_kernels(roofbeam_mg SOURCES kernels/rows.cpp)
-
-add_executable(roofbeam-mg main.cpp)
-target_link_libraries(roofbeam-mg PRIVATE roofbeam_mg)
-install(TARGETS roofbeam-mg)
+roofbeam_add_program(mg)

@@ -1,7 +1,4 @@
-add_library(roofbeam_probe STATIC dispatch.cpp messages.cpp node.cpp timing.cpp)
+roofbeam_add_library(probe dispatch.cpp messages.cpp node.cpp timing.cpp)
 target_link_libraries(roofbeam_probe PUBLIC roofbeam_common)
 roofbeam_add_kernels(roofbeam_probe SOURCES kernels.cpp)
-
-add_executable(roofbeam-probe main.cpp)
-target_link_libraries(roofbeam-probe PRIVATE roofbeam_probe)
-install(TARGETS roofbeam-probe)
+roofbeam_add_program(probe)

@@ -8,6 +8,7 @@
 #include "common/base/text.hpp"
 #include "common/io/files.hpp"
 #include "common/io/json_file.hpp"
+#include "common/system/simulation.hpp"
 #include "miniapps/probe/messages.hpp"
 #include "miniapps/probe/node.hpp"
 #include "miniapps/probe/timing.hpp"
@@ -29,12 +30,28 @@ std::string format_link(std::string_view name, const std::optional<models::Link>
 }
 
 std::string format_machine(const models::Machine& machine) {
-  std::string text = fmt::format("{}, measured\n", printable(machine.cpu));
-  text += format_curve("cores", {.values = machine.peak_flops.arguments}, "") +
-          format_curve("peak", machine.peak_flops, "flop/s");
-  for (const auto& level : machine.levels) text += format_curve(level.name, level.bandwidth, "B/s");
+  std::string text = fmt::format("{}{}\n", printable(machine.cpu), is_simulated() ? "" : ", measured");
+  if (!is_simulated()) {
+    text += format_curve("cores", {.values = machine.peak_flops.arguments}, "") +
+            format_curve("peak", machine.peak_flops, "flop/s");
+    for (const auto& level : machine.levels) text += format_curve(level.name, level.bandwidth, "B/s");
+  }
   return text + format_link("within a node", machine.within_node) +
          format_link("between nodes", machine.between_nodes);
+}
+
+/// Its cores have the rates that they are given.
+models::Machine simulated_node(int cores) {
+  const auto for_each_core = [&](double rate) {
+    return cores == 1
+               ? models::Curve{{1}, {rate}}
+               : models::Curve{{1, real(cores)}, {rate, std::min(SimulatedMachine::unlimited, cores * rate)}};
+  };
+  const SimulatedMachine& given = simulated_machine();
+  return {.cpu = given.name(),
+          .cores_per_node = cores,
+          .peak_flops = for_each_core(given.core_flops),
+          .levels = {{"memory", std::nullopt, cores, for_each_core(given.core_bandwidth)}}};
 }
 
 /// The first node is measured, and its connection to the second.
@@ -58,7 +75,7 @@ void run(const Communicator& world, const std::string& output) {
 
   models::Machine machine;
   measure_on(world, on_first, [&](const Communicator& team) {
-    machine = probe_node(team, topology, kernels(set));
+    machine = is_simulated() ? simulated_node(team.size()) : probe_node(team, topology, kernels(set));
     return 0.0;
   });
   if (first_size > 1) machine.within_node = probe_link(by_node, on_first && node.rank() < first_size / 2 * 2);
@@ -67,7 +84,7 @@ void run(const Communicator& world, const std::string& output) {
   const Json environment = describe_environment(world, topology, placement, set);
   world.on_root([&] {
     Json file = models::describe(machine);
-    file["kind"] = "measured";
+    file["kind"] = kind_of_run();
     file["environment"] = environment;
     write_json(output, file);
     fmt::print("{}", format_machine(machine));

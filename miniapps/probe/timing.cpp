@@ -4,10 +4,12 @@
 #include <chrono>
 #include <thread>
 
+#include "common/system/simulation.hpp"
+
 namespace roofbeam::probe {
 
 double best_rate(const Communicator& team, const std::function<Index(Index rounds)>& task) {
-  constexpr double shortest_sample = 0.01;
+  const double shortest_sample = is_simulated() ? 1e-4 : 0.01;
   constexpr int samples = 3;
   double best = 0;
   Index rounds = 1;
@@ -34,6 +36,7 @@ double measure_on(const Communicator& world, bool takes_part,
   // A rank that spins in MPI would take clock speed from those being measured.
   Requests done;
   world.start_barrier(done);
+  if (is_simulated()) done.wait();
   while (!done.progress()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   return world.reduced(value, Reduction::max);
 }

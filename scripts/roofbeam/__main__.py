@@ -1,18 +1,24 @@
 """The `roofbeam` command."""
 
 import argparse
+import math
 import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from roofbeam import fit
+from roofbeam import fit, status
+from roofbeam.compare import compare
 from roofbeam.demo import demo_study
 from roofbeam.errors import CommandError, InputError
-from roofbeam.files import write_whole
+from roofbeam.export import export
+from roofbeam.files import write_json, write_whole
+from roofbeam.folder import StudyFolder
+from roofbeam.launchers.choose import parse_launcher
 from roofbeam.programs import checked_output, program
-from roofbeam.study import parse_launcher, read_study
+from roofbeam.study import read_study
+from roofbeam.units import printable
 
 INTERRUPTED = 130
 
@@ -20,15 +26,47 @@ INTERRUPTED = 130
 
 
 def run_probe(arguments: argparse.Namespace) -> None:
+    from roofbeam.local_runs import probe
+
     settings = {key: getattr(arguments, key) for key in ("nodes", "cores_per_node", "arguments")}
-    launcher = parse_launcher({key: value for key, value in settings.items() if value is not None})
-    print(launcher.probe(arguments.output) + str(arguments.output))
+    launcher = parse_launcher({key: value for key, value in settings.items() if value is not None}, Path())
+    print(probe(launcher, arguments.output, Path()) + str(arguments.output))
 
 
 def run_sweep(arguments: argparse.Namespace) -> None:
-    from roofbeam.sweep import sweep
+    from roofbeam.sweep import describe_study, sweep
 
-    sweep(read_study(arguments.study), arguments.output)
+    study, folder = read_study(arguments.study), StudyFolder(arguments.output)
+    if arguments.dry_run:
+        print(describe_study(study, folder))
+    else:
+        sweep(study, folder, arguments.wait)
+
+
+def run_status(arguments: argparse.Namespace) -> None:
+    folder = StudyFolder(arguments.folder)
+    if not folder.manifest()["runs"]:
+        raise InputError(f"'{arguments.folder}' holds no study; run roofbeam sweep first")
+    states = status.states_of(folder, status.queue_of(folder))
+    print(status.listing(states), flush=True)
+    status.require_no_failure(states, folder)
+
+
+def run_export(arguments: argparse.Namespace) -> None:
+    print(*export(StudyFolder(arguments.folder), arguments.output or arguments.folder / "export"), sep="\n")
+
+
+def run_compare(arguments: argparse.Namespace) -> None:
+    if not 0 <= arguments.threshold < math.inf:
+        raise InputError(f"--threshold must not be negative, and is {arguments.threshold}")
+    comparison = compare(
+        StudyFolder(arguments.before), StudyFolder(arguments.after), arguments.threshold / 100
+    )
+    print(comparison.listing(), flush=True)
+    if arguments.json:
+        write_json(arguments.json, comparison.described())
+    if arguments.fail_on_regression and (regressions := comparison.regressions()):
+        raise CommandError(f"'{arguments.after}' has regressed: {regressions}")
 
 
 def run_fit(arguments: argparse.Namespace) -> None:
@@ -56,7 +94,7 @@ def run_demo(arguments: argparse.Namespace) -> None:
         print(f"Using the study that is already there: {study}")
     else:
         write_whole(study, demo_study())
-    sweep(read_study(study), folder)
+    sweep(read_study(study), StudyFolder(folder))
     fitted = fit.fit(folder)
     print(fit.summary(fitted), "\nThe report is ready:", sep="\n", flush=True)
     print(write_report(folder, fitted))
@@ -89,7 +127,32 @@ def parser() -> Parser:
     sweep = command("sweep", run_sweep, "run a study; run again, it resumes")
     sweep.add_argument("study", type=Path)
     sweep.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
+    sweep.add_argument(
+        "--dry-run", action="store_true", help="show each run's command or job script, and its memory"
+    )
+    sweep.add_argument(
+        "--wait",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="for batch jobs to end, or return at once",
+    )
+    exporting = command("export", run_export, "write the records as CSV, and for Extra-P")
+    exporting.add_argument("folder", type=Path, metavar="DIR")
+    exporting.add_argument("-o", "--output", type=Path, metavar="FOLDER", help="[DIR/export]")
+    comparing = command("compare", run_compare, "set two studies side by side")
+    comparing.add_argument("before", type=Path, metavar="A")
+    comparing.add_argument("after", type=Path, metavar="B")
+    comparing.add_argument(
+        "--threshold", type=float, default=5, metavar="PERCENT", help="smaller changes count as noise [5]"
+    )
+    comparing.add_argument(
+        "--fail-on-regression",
+        action="store_true",
+        help="exit with 1 if a run is slower in B, or has failed there",
+    )
+    comparing.add_argument("--json", type=Path, metavar="FILE", help="also write the comparison there")
     for name, run, purpose in [
+        ("status", run_status, "show which runs are queued, done or failed, and why"),
         ("fit", run_fit, "fit and validate the models, into DIR/fit.json"),
         ("report", run_report, "fit, and write DIR/report.html"),
     ]:
@@ -109,6 +172,8 @@ def run_command() -> None:
             top.error("a command is needed")
     except OSError as error:
         raise InputError(f"'{error.filename}': {error.strerror}" if error.filename else str(error)) from error
+    except KeyError as error:
+        raise InputError(f"a file of the study lacks the field {error}, which roofbeam writes") from error
     except ModuleNotFoundError as error:
         raise CommandError(
             f"the Python package {error.name} is missing; scripts/quickstart installs it"
@@ -121,10 +186,10 @@ def main() -> int:
     try:
         run_command()
     except CommandError as error:
-        print(f"roofbeam: {error}", file=sys.stderr)
+        print(f"roofbeam: {printable(str(error))}", file=sys.stderr)
         return error.status
     except KeyboardInterrupt:
-        print("roofbeam: interrupted; finished runs are kept", file=sys.stderr)
+        print("roofbeam: interrupted; finished runs are kept, and batch jobs go on", file=sys.stderr)
         return INTERRUPTED
     return 0
 

@@ -1,6 +1,6 @@
 """The demonstration study, cut to this machine."""
 
-from roofbeam.launcher import local_cores
+from roofbeam.launchers.mpirun import local_cores
 from roofbeam.programs import APPS
 
 # Sizes, and enough repeats that a run outlasts a brief disturbance.

@@ -17,7 +17,7 @@ def write_whole(path: Path, text: str) -> None:
     path = path.resolve()
     draft = path.with_name(f".roofbeam-{secrets.token_hex(8)}.part")
     try:
-        with draft.open("x", encoding="utf-8", errors="replace") as file:
+        with draft.open("x", encoding="utf-8", errors="replace", newline="") as file:
             if path.exists():
                 draft.chmod(path.stat().st_mode)
             file.write(text)

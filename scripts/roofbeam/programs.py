@@ -35,17 +35,17 @@ def message_in(output: str) -> str | None:
 
 
 def checked_output(
-    command: list[str], folder: Path | None = None, environment: dict[str, str] | None = None
+    command: list[str], folder: Path | None = None, environment: dict[str, str] | None = None, given: str = ""
 ) -> str:
     """Runs a command. If it fails, raises its message."""
     done = subprocess.run(
         command,
         cwd=folder,
         env=environment,
-        stdin=subprocess.DEVNULL,
+        input=given,
         capture_output=True,
         text=True,
-        errors="replace",
+        errors="surrogateescape",
         check=False,
     )
     if done.returncode == 0:

@@ -1,13 +1,11 @@
 """Reads a study, and expands it into runs."""
 
-import difflib
 import hashlib
 import io
 import itertools
 import json
 import math
 import re
-import shlex
 import tomllib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,12 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from roofbeam.errors import InputError
-from roofbeam.launcher import Launcher
+from roofbeam.launchers.choose import parse_launcher
+from roofbeam.launchers.mpirun import Launcher
 from roofbeam.programs import APPS
+from roofbeam.settings import choice, count, line, listed, option_text, table
 
 MOST_BYTES = 1_000_000
 MOST_RUNS = 10_000
-MOST_RANKS = 1 << 24
 SET_BY_THE_SWEEP = ("json", "dry-run", "ranks", "threads", "ranks-per-node", "help", "version")
 WRITTEN_BY_THE_RUN = ("output", "wisdom", "checkpoint")
 
@@ -35,9 +34,14 @@ class Run:
     options: Options
     series: int  # Counted from 1.
     scaling: str
+    label: str = ""
 
     def arguments(self) -> list[str]:
         return [f"--{name}={value}" for name, value in self.options.items()]
+
+    def launched_arguments(self) -> list[str]:
+        """A program refuses to run on another layout, as when a launcher starts its ranks each alone."""
+        return [*self.arguments(), f"--ranks={self.ranks}", f"--threads={self.threads}"]
 
     def __str__(self) -> str:
         return " ".join([self.app, *self.arguments(), f"on {self.ranks} x {self.threads}"])
@@ -53,7 +57,7 @@ class Study:
         """A file name that changes with all that the run depends on, the files that it reads included."""
         read = [self.folder / value for name, value in run.options.items() if name not in WRITTEN_BY_THE_RUN]
         stamps = [(path.stat().st_size, path.stat().st_mtime_ns) for path in read if path.is_file()]
-        identity = [sorted(run.options.items()), stamps, self.launcher.prefix, self.launcher.arguments]
+        identity = [sorted(run.options.items()), stamps, *self.launcher.identity()]
         digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:10]
         sizes = (
             run.options[name]
@@ -62,73 +66,6 @@ class Study:
         )
         size = re.sub(r"\D+", "x", ",".join(sizes))[:30]
         return "-".join(filter(None, [run.app, size, f"r{run.ranks}", f"t{run.threads}", digest]))
-
-
-def table(value: Any, place: str, known: Collection[str] | None = None) -> dict[str, Any]:
-    """A table with its keys in lower case."""
-    if not isinstance(value, dict):
-        raise InputError(f"{place} must be a table")
-    entries = {key.lower(): item for key, item in value.items()}
-    if len(entries) != len(value):
-        raise InputError(f"{place} has a key twice, in different letter case")
-    for key in entries:
-        if known is not None and key not in known:
-            guesses = difflib.get_close_matches(key, known, n=1)
-            hint = f"did you mean '{guesses[0]}'?" if guesses else f"it takes {', '.join(known)}"
-            raise InputError(f"{place} has the unknown key '{key}'; {hint}")
-    return entries
-
-
-def choice(value: Any, place: str, names: Collection[str]) -> str:
-    if not isinstance(value, str) or value.strip().lower() not in names:
-        raise InputError(
-            f"{place} must be one of {', '.join(names)}" + ("" if value is None else f", not {value!r}")
-        )
-    return value.strip().lower()
-
-
-def count(value: Any, place: str) -> int:
-    if type(value) is not int or not 1 <= value <= MOST_RANKS:
-        raise InputError(f"{place} must be a whole number from 1 to {MOST_RANKS}, not {value!r}")
-    return value
-
-
-def listed(value: Any, place: str) -> list[Any]:
-    if value == []:
-        raise InputError(f"{place} is an empty list")
-    return value if isinstance(value, list) else [value]
-
-
-def option_text(value: Any, place: str) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    if not isinstance(value, str | int | float) or value == "" or "\0" in str(value):
-        raise InputError(f'{place} cannot be {value!r}; write a vector as a string, such as "64,64,128"')
-    return str(value)
-
-
-def words(value: Any, place: str) -> tuple[str, ...]:
-    if isinstance(value, list):
-        return tuple(option_text(word, place) for word in value)
-    try:
-        return tuple(shlex.split(option_text(value, place))) if value != "" else ()
-    except ValueError as error:
-        raise InputError(f"{place}: {error}") from error
-
-
-def parse_launcher(value: Any) -> Launcher:
-    readers = {
-        "command": option_text,
-        "arguments": words,
-        "prefix": words,
-        "nodes": count,
-        "cores_per_node": count,
-        "timeout": count,
-    }
-    entries = table(value, "[launcher]", ["kind", *readers])
-    choice(entries.pop("kind", "mpirun"), "launcher.kind", ["mpirun"])
-    settings: dict[str, Any] = {key: readers[key](item, f"launcher.{key}") for key, item in entries.items()}
-    return Launcher(**settings)
 
 
 def balanced_grid(ranks: int, dimensions: int) -> list[int]:
@@ -203,13 +140,14 @@ def strong_points(options: dict[str, list[str]], ranks: list[int]) -> Iterator[t
 
 def expand_series(value: Any, number: int) -> Iterator[Run]:
     place = f"series {number}"
-    series = table(value, place, ["app", "scaling", "ranks", "threads", "options"])
+    series = table(value, place, ["app", "label", "scaling", "ranks", "threads", "options"])
     app = choice(series.get("app"), f"{place}: app", APPS)
     scaling = choice(series.get("scaling", "strong"), f"{place}: scaling", ["strong", "weak"])
     ranks, threads = (
         [count(item, f"{place}: {key}") for item in listed(series.get(key, 1), f"{place}: {key}")]
         for key in ("ranks", "threads")
     )
+    label = line(series["label"], f"{place}: label") if "label" in series else ""
     place += ": options"
     options = {}
     for key, item in table(series.get("options", {}), place).items():
@@ -220,7 +158,7 @@ def expand_series(value: Any, number: int) -> Iterator[Run]:
     points = weak_points(options, app, ranks, place) if scaling == "weak" else strong_points(options, ranks)
     for rank_count, point in points:
         for thread_count in threads:
-            yield Run(app, rank_count, thread_count, point, number, scaling)
+            yield Run(app, rank_count, thread_count, point, number, scaling, label)
 
 
 def read_study(path: Path) -> Study:
@@ -238,7 +176,11 @@ def read_study(path: Path) -> Study:
         runs = list(itertools.islice(expanded, MOST_RUNS + 1))
         if len(runs) > MOST_RUNS:
             raise InputError(f"it has more than the limit of {MOST_RUNS} runs")
-        return Study(path.absolute().parent, parse_launcher(study.get("launcher", {})), runs)
+        launcher = parse_launcher(study.get("launcher", {}), path.absolute().parent)
+        for run in runs:
+            if objection := launcher.objection_to(run.ranks, run.threads):
+                raise InputError(f"series {run.series}: {objection}")
+        return Study(path.absolute().parent, launcher, runs)
     except UnicodeDecodeError as error:
         raise InputError(f"'{path}' is not UTF-8 text") from error
     except (InputError, ValueError, RecursionError) as error:

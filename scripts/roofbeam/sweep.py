@@ -1,131 +1,145 @@
 """Runs a study into a folder, skipping the runs that already have a record there."""
 
-import fcntl
 import os
 import shlex
-import subprocess
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import shutil
+import tempfile
 from pathlib import Path
 
-from tqdm import tqdm
-
-from roofbeam.errors import CommandError, InputError
-from roofbeam.files import Json, write_json
-from roofbeam.programs import checked_output, message_in, program
+from roofbeam import batch_runs, local_runs
+from roofbeam.errors import InputError
+from roofbeam.files import Json, read_json, write_json
+from roofbeam.folder import PROBE, StudyFolder
+from roofbeam.launchers.batch import SUBMIT, BatchLauncher
+from roofbeam.launchers.simgrid import Simulator
+from roofbeam.programs import checked_output, program
+from roofbeam.status import DONE, require_no_failure, states_of
 from roofbeam.study import Run, Study
+from roofbeam.units import printable, with_prefix
 
-SECONDS_TO_STOP = 10
 
-
-def check(study: Study, run: Run) -> None:
-    """A dry run finds a wrong option or file before anything is launched."""
-    command = [
-        program(run.app),
-        *run.arguments(),
-        "--dry-run",
-        f"--ranks={run.ranks}",
-        f"--threads={run.threads}",
-    ]
+def dry_run(study: Study, run: Run) -> Json:
+    """It finds a wrong option or file before anything is launched."""
+    study.launcher.command_line(run.ranks, run.threads, [study.launcher.program(run.app)])
     # In a shell that srun started, these would make the dry run take itself for a rank of that job.
     alone = {name: value for name, value in os.environ.items() if name not in ("PMI_RANK", "PMIX_RANK")}
-    try:
-        checked_output(command, study.folder, alone)
-    except InputError as error:
-        raise InputError(f"series {run.series}: {error}") from error
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    with (folder / ".lock").open("w") as lock:
+    with tempfile.TemporaryDirectory() as scratch:
+        record = Path(scratch) / "record.json"
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise InputError(f"another sweep is running in '{folder}'") from error
-        except OSError:
-            pass  # Some cluster file systems have no locks. Each file is still written whole.
-        yield
+            checked_output(
+                [program(run.app), *run.launched_arguments(), "--dry-run", f"--json={record}"],
+                study.folder,
+                alone,
+            )
+        except InputError as error:
+            raise InputError(f"series {run.series}: {error}") from error
+        return read_json(record)
 
 
-def stop(process: subprocess.Popen[bytes]) -> None:
-    """Asked politely, the launcher takes its ranks with it."""
-    process.terminate()
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(SECONDS_TO_STOP)
-    process.kill()
-
-
-def execute(study: Study, run: Run, record: Path, log: Path) -> str | None:
-    """Returns why the run failed, if it did. Only a verified record reaches its place."""
+def describe_study(study: Study, folder: StudyFolder) -> str:
+    """What a sweep would do. Nothing is written."""
     launcher = study.launcher
-    draft = log.with_suffix(".json")
-    draft.unlink(missing_ok=True)
-    command = launcher.command_line(
-        run.ranks, run.threads, [program(run.app), *run.arguments(), f"--json={draft}"]
+    runs = {study.name_of(run): run for run in study.runs}
+    jobs = (
+        batch_runs.jobs_of(launcher, runs, study.folder, folder)
+        if isinstance(launcher, BatchLauncher)
+        else {}
     )
-    with log.open("w", errors="replace") as output:
-        print(shlex.join(command), file=output, flush=True)
-        environment = launcher.environment(run.ranks, run.threads)
-        with subprocess.Popen(
-            command,
-            cwd=study.folder,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=subprocess.STDOUT,
-        ) as process:
-            try:
-                status = process.wait(launcher.timeout)
-            except subprocess.TimeoutExpired:
-                return f"it was stopped after {launcher.timeout:g} s, the launcher's timeout"
-            finally:
-                stop(process)
-    if status == 0 and draft.exists():
-        draft.replace(record)
-        return None
-    return (
-        message_in(log.read_text(errors="replace")) or f"it ended with status {status} and no verified record"
-    )
+    parts = [f"The probe\n{jobs[PROBE][1]}"] if PROBE in jobs else []
+    for name, run in runs.items():
+        memory = with_prefix(dry_run(study, run)["peak_memory_bytes"], "B")
+        command = launcher.command_line(run.ranks, run.threads, [launcher.program(run.app), *run.arguments()])
+        how = (
+            "It has a record."
+            if folder.result(name).exists()
+            else jobs[name][1]
+            if jobs
+            else shlex.join(command)
+        )
+        parts.append(f"{run}: modelled memory {memory} on the largest rank\n{how}")
+    return printable("\n\n".join(part.rstrip() for part in parts))
 
 
-def describe(run: Run, name: str) -> Json:
-    return {"name": name, "command": str(run), "series": run.series, "scaling": run.scaling, "failure": None}
+def manifest_of(study: Study, names: list[str], folder: StudyFolder) -> Json:
+    entries: list[Json] = [
+        {
+            "name": name,
+            "command": str(run),
+            "label": run.label,
+            "series": run.series,
+            "scaling": run.scaling,
+            "failure": None,
+        }
+        for run, name in zip(study.runs, names, strict=True)
+    ]
+    if not isinstance(study.launcher, BatchLauncher):
+        return {
+            "runs": entries,
+            **({"simulated": study.launcher.machine_name()} if isinstance(study.launcher, Simulator) else {}),
+        }
+    probe = {"name": PROBE, "command": "the probe", "failure": None}
+    for entry in (probe, *entries):
+        entry["job"] = batch_runs.job_name(folder, str(entry["name"]))
+    return {
+        "scheduler": study.launcher.scheduler,
+        "timeout": study.launcher.timeout,
+        "probe": probe,
+        "runs": entries,
+    }
 
 
-def sweep(study: Study, folder: Path) -> None:
-    folder = folder.absolute()
+def require_same_machine(study: Study, folder: StudyFolder) -> None:
+    if not folder.machine.exists():
+        return
+    machine = read_json(folder.machine)
+    probed = machine["cpu"] if machine.get("kind") == "simulated" else None
+    wanted = study.launcher.machine_name() if isinstance(study.launcher, Simulator) else None
+    if (probed is None) != (wanted is None) or (
+        wanted and folder.manifest().get("simulated", wanted) != wanted
+    ):
+        raise InputError(
+            f"'{folder.path}' holds a study of another machine ({machine['cpu']}); use another folder"
+        )
+
+
+def sweep(study: Study, folder: StudyFolder, wait: bool = True) -> None:
+    launcher = study.launcher
     names = [study.name_of(run) for run in study.runs]
     runs = dict(zip(names, study.runs, strict=True))
-    for run in runs.values():
-        check(study, run)
-    study.launcher.command_line(1, 1, [])  # Finds a missing launcher.
-    for part in ("runs", "logs"):
-        (folder / part).mkdir(parents=True, exist_ok=True)
+    require_same_machine(study, folder)
+    for name, run in runs.items():
+        if not folder.result(name).exists():
+            dry_run(study, run)
+    if isinstance(launcher, BatchLauncher):
+        jobs = batch_runs.jobs_of(launcher, runs, study.folder, folder)
+        if not shutil.which(SUBMIT[launcher.scheduler]):
+            raise InputError(f"launcher.kind: '{SUBMIT[launcher.scheduler]}' was not found")
+    elif not wait:
+        raise InputError('--no-wait needs a batch system: launcher.kind = "slurm"')
+    for part in (folder.runs, folder.logs):
+        part.mkdir(parents=True, exist_ok=True)
 
-    with locked(folder):
-        entries = [describe(run, name) for run, name in zip(study.runs, names, strict=True)]
-        write_json(folder / "sweep.json", {"runs": entries})
-        if not (folder / "machine.json").exists():
-            print("Probing the machine", flush=True)
-            print(study.launcher.probe(folder / "machine.json", study.folder), flush=True)
+    with folder.locked() as running:
+        manifest = manifest_of(study, names, folder)
+        write_json(folder.sweep, manifest)
 
-        pending = [name for name in runs if not (folder / "runs" / f"{name}.json").exists()]
-        failures = 0
-        progress = tqdm(
-            pending, total=len(runs), initial=len(runs) - len(pending), unit="run", disable=None, leave=False
-        )
-        for number, name in enumerate(progress, start=len(runs) - len(pending) + 1):
-            progress.write(f"[{number}/{len(runs)}] {runs[name]}")
-            sys.stdout.flush()
-            log = folder / "logs" / f"{name}.log"
-            if failure := execute(study, runs[name], folder / "runs" / f"{name}.json", log):
-                failures += 1
-                progress.write(f"  failed: {failure}; see {log}")
-                entries = [
-                    entry | {"failure": failure} if entry["name"] == name else entry for entry in entries
-                ]
-                write_json(folder / "sweep.json", {"runs": entries})
-    print(f"{len(runs) - failures} of {len(runs)} runs have a record in {folder / 'runs'}", flush=True)
-    if failures:
-        raise CommandError(f"{failures} of {len(runs)} runs failed; their logs are in '{folder / 'logs'}'")
+        def note_failure(name: str, failure: str) -> None:
+            for entry in (manifest.get("probe", {}), *manifest["runs"]):
+                if entry.get("name") == name:
+                    entry["failure"] = failure
+            write_json(folder.sweep, manifest)
+
+        if isinstance(launcher, BatchLauncher):
+            batch_runs.submit_all(launcher, jobs, folder, note_failure)
+            if wait:
+                batch_runs.wait_for_all(launcher, folder, note_failure)
+        else:
+            local_runs.run_all(
+                launcher.for_folder(folder.path), runs, study.folder, folder, running, note_failure
+            )
+    states = states_of(folder)
+    done = sum(state.word == DONE for state in states)
+    print(printable(f"{done} of {len(runs)} runs have a record in {folder.runs}"), flush=True)
+    if not wait:
+        print(printable(f"Follow the others with: roofbeam status {shlex.quote(str(folder.path))}"))
+    require_no_failure(states, folder)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from roofbeam.launcher import Launcher
+from roofbeam.launchers.mpirun import Launcher
 from roofbeam.programs import APPS, program
 from support.running import assert_refused, load, needs_open_mpi, needs_two_cores, record_of, run
 

@@ -24,7 +24,10 @@ ROOT = Path(__file__).parent.parent.parent
 def test_a_benchmark_runs(peer, size):
     if peer == "fmm3d":
         pytest.importorskip("fmm3dpy")
-    elif peer != "bundles" and not (Path(os.environ["ROOFBEAM_BIN"]).parent / "benchmarks" / f"{peer}-peer").exists():
+    elif (
+        peer != "bundles"
+        and not (Path(os.environ["ROOFBEAM_BIN"]).parent / "benchmarks" / f"{peer}-peer").exists()
+    ):
         pytest.skip(f"{peer} is not installed for this MPI")
     command = [sys.executable, ROOT / f"benchmarks/against_{peer}.py", size, "--rounds=1"]
     done = subprocess.run(

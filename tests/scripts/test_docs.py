@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from roofbeam.launcher import Launcher
+from roofbeam.launchers.mpirun import Launcher
 from support.running import needs_open_mpi, needs_two_cores
 
 ROOT = Path(__file__).parent.parent.parent

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from roofbeam.launcher import Launcher, is_open_mpi, local_cores
+from roofbeam.launchers.mpirun import Launcher, is_open_mpi, local_cores
 from roofbeam.programs import program
 
 needs_open_mpi = pytest.mark.skipif(not is_open_mpi(os.environ["ROOFBEAM_MPIRUN"]), reason="needs Open MPI")

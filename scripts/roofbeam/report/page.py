@@ -7,10 +7,12 @@ import jinja2
 from roofbeam.errors import InputError
 from roofbeam.files import Json, read_json, write_whole
 from roofbeam.fit import parameter_text
+from roofbeam.folder import StudyFolder
 from roofbeam.programs import APPS
 from roofbeam.report import plots
 from roofbeam.report.drawing import as_svg
-from roofbeam.report.results import Result, load_results, strong_curves, weak_curves
+from roofbeam.results import Result, load_results, strong_curves, team_curves, weak_curves
+from roofbeam.status import DONE, states_of
 from roofbeam.units import percent, plural, with_prefix
 
 
@@ -18,8 +20,11 @@ def draw(results: list[Result], fitted: Json, rooflines: list[Json]) -> dict[str
     figures = {
         "model": plots.measured_and_modelled(results),
         "regions": plots.time_by_region(results),
-        "roofline": plots.roofline(results, rooflines),
     }
+    if results[0].kind == "measured":
+        figures["roofline"] = plots.roofline(results, rooflines)
+    if teams := team_curves(results):
+        figures["teams"] = plots.time_against_team_size(teams)
     for name, curves in (("strong", strong_curves(results)), ("weak", weak_curves(results))):
         if curves:
             figures[name] = plots.scaling(curves)
@@ -40,6 +45,7 @@ def app_section(folder: Path, name: str, fit: Json, sweep: list[Json]) -> Json:
         "name": name,
         "title": APPS[name].title if name in APPS else name,
         "fit": fitted,
+        "kind": drawn[0].kind,
         "results": results,
         "usable": len(usable),
         "largest": max(
@@ -68,15 +74,14 @@ def write_report(folder: Path, fit: Json) -> Path:
     }
     environment.globals["parameter_text"] = parameter_text
     try:
-        sweep = read_json(folder / "sweep.json")["runs"] if (folder / "sweep.json").exists() else []
-        missing = {
-            run["name"]: run for run in sweep if not (folder / "runs" / f"{run['name']}.json").exists()
-        }
+        study = StudyFolder(folder)
+        sweep = study.manifest()["runs"]
+        missing = [state for state in states_of(study) if state.word != DONE]
         page = environment.get_template("page.html").render(
             title=folder.resolve().name,
             machine=read_json(folder / "machine.json"),
             apps=[app_section(folder, name, fit, sweep) for name in fit["apps"]],
-            missing=list(missing.values()),
+            missing=missing,
             excluded=fit["excluded"],
         )
     except (KeyError, jinja2.UndefinedError) as error:

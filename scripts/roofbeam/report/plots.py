@@ -7,7 +7,7 @@ from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
 
 from roofbeam.files import Json
 from roofbeam.report.drawing import GREY, colours, label_log_axis, legend_beside, new_figure
-from roofbeam.report.results import Result, ScalingCurve, grouped, spread_out
+from roofbeam.results import Result, ScalingCurve, grouped, spread_out
 from roofbeam.units import plural, with_prefix
 
 MOST_CURVES = 8
@@ -34,7 +34,7 @@ def measured_and_modelled(results: list[Result]) -> Figure:
             if model in group[0].times:
                 times = [result.times[model] for result in group]
                 axes.plot(unknowns, times, linestyle=line, marker="_", color=colour)
-    axes.plot([], [], "o", color=GREY, label="measured")
+    axes.plot([], [], "o", color=GREY, label=results[0].kind)
     if "fitted" in results[0].times:
         axes.plot([], [], "-", color=GREY, label="modelled: fitted")
     axes.plot([], [], ":", color=GREY, label="modelled: machine alone")
@@ -82,7 +82,7 @@ def time_by_region(results: list[Result]) -> Figure:
     axes.set_yticks(
         range(len(shown)), [f"{result.problem}, {result.layout}" for result in shown], fontsize=8.5
     )
-    axes.set(xlim=(0, 1.12), ylim=(len(shown) - 0.4, -0.6), xlabel="share of the measured time")
+    axes.set(xlim=(0, 1.12), ylim=(len(shown) - 0.4, -0.6), xlabel=f"share of the {shown[0].kind} time")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(visible=False)
     legend_beside(axes)
@@ -126,13 +126,34 @@ def scaling(curves: list[ScalingCurve]) -> Figure:
     efficiency.yaxis.set_major_formatter(PercentFormatter(1))
     low, high = times.get_ylim()
     times.set_ylim(min(low, high / 3), high * 1.1)  # A narrow range would make a cliff of a few per cent.
-    label_log_axis(times.yaxis, "measured time", "s")
+    label_log_axis(times.yaxis, f"{shown[0].results[0].kind} time", "s")
     ticks = spread_out(sorted({result.cores for curve in shown for result in curve.results}), 8)
     for axes in (times, efficiency):
         axes.set_xticks(ticks, map(str, ticks))
         axes.xaxis.set_minor_locator(NullLocator())
         axes.set_xlabel("cores")
     legend_beside(efficiency)
+    return figure
+
+
+def time_against_team_size(curves: dict[str, dict[int, Result]]) -> Figure:
+    figure = new_figure(3.4)
+    axes = figure.add_subplot(xscale="log", xlabel="ranks in the largest team")
+    for (label, curve), colour in zip(spread_out(list(curves.items()), MOST_CURVES), colours(), strict=False):
+        axes.plot(
+            list(curve),
+            [result.times["measured"] for result in curve.values()],
+            "o-",
+            color=colour,
+            label=label,
+        )
+        axes.set_ylabel(f"{curve[min(curve)].kind} time of a step")
+    sizes = sorted({size for curve in curves.values() for size in curve})
+    axes.set_xticks(sizes, map(str, sizes))
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.set_ylim(bottom=0)
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: with_prefix(value, "s")))
+    legend_beside(axes)
     return figure
 
 
@@ -195,7 +216,7 @@ def roofline(results: list[Result], rooflines: list[Json]) -> Figure:
 
 def held_out_error(results: list[Result]) -> Figure:
     figure = new_figure(3.2)
-    axes = figure.add_subplot(xscale="log", ylabel="predicted against measured")
+    axes = figure.add_subplot(xscale="log", ylabel=f"predicted against {results[0].kind}")
     axes.axhline(0, color=GREY, linewidth=0.9)
     for (label, group), colour in zip(by_layout(results), colours(), strict=False):
         errors = [result.times["held_out"] / result.times["measured"] - 1 for result in group]

@@ -18,7 +18,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(not MPIRUN, reason="needs an 
 
 def start(*options, groups="4,2"):
     launcher = "--with-ft ulfm --mca btl self,sm --mca async_mpi_finalize 1 -np 6"
-    problem = f"--task advection --lmin 3,3 --lmax 9,9 --steps 2048 --at 0.3,0.7 --groups {groups} --json record.json"
+    problem = f"--task advection --lmin 3,3 --lmax 9,9 --steps 2048 --at 0.3,0.7 --groups {groups}"
     command = [
         MPIRUN,
         "--allow-run-as-root",
@@ -26,6 +26,7 @@ def start(*options, groups="4,2"):
         *launcher.split(),
         program("combi"),
         *problem.split(),
+        "--json=record.json",
         *options,
     ]
     return subprocess.Popen(command, env=os.environ | {"OMP_NUM_THREADS": "1"})

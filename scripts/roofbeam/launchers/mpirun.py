@@ -1,9 +1,10 @@
 """Starts a program on ranks and threads that each have a core of their own."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from typing import Self
 
 from roofbeam.errors import InputError
 from roofbeam.programs import checked_output, program
@@ -34,14 +35,40 @@ class Launcher:
     prefix: tuple[str, ...] = ()
     nodes: int = 1
     cores_per_node: int = field(default_factory=local_cores)
+    ranks_per_node: int | None = None
     timeout: float = 3600
 
+    def identity(self) -> list[object]:
+        """What a run's times depend on."""
+        return [self.prefix, self.arguments, *([self.ranks_per_node] if self.ranks_per_node else [])]
+
+    def objection_to(self, ranks: int, threads: int) -> str | None:
+        if (self.ranks_per_node or 0) * threads > self.cores_per_node:
+            return (
+                f"launcher.ranks_per_node = {self.ranks_per_node} with {threads} threads needs more than "
+                f"a node's {self.cores_per_node} cores"
+            )
+        return None
+
+    def for_folder(self, folder: Path) -> Self:
+        """Ready to run a study into this folder."""
+        return self
+
+    def standard_input(self) -> Path:
+        return Path(os.devnull)
+
+    def program(self, name: str) -> str:
+        return program(name)
+
+    def per_node(self, threads: int) -> int:
+        return self.ranks_per_node or self.cores_per_node // threads
+
     def has_cores_for(self, ranks: int, threads: int) -> bool:
-        return ranks <= self.nodes * (self.cores_per_node // threads)
+        return ranks <= self.nodes * self.per_node(threads)
 
     def command_line(self, ranks: int, threads: int, words: list[str]) -> list[str]:
         # Left alone, Open MPI binds one or two ranks to a core each, and all their threads share it.
-        per_node = self.cores_per_node // threads
+        per_node = self.per_node(threads)
         if not self.has_cores_for(ranks, threads):
             open_mpi = ["--oversubscribe", "--bind-to", "none", "--mca", "mpi_yield_when_idle", "1"]
             hydra = []
@@ -62,8 +89,6 @@ class Launcher:
         as_root = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
         return as_root | dict(os.environ) | self.variables(ranks, threads)
 
-    def probe(self, output: Path, folder: Path | None = None) -> str:
-        """Measures the machine into `output`, and returns a summary."""
-        ranks = self.cores_per_node * min(self.nodes, 2)
-        words = [program("probe"), f"--output={output.absolute()}"]
-        return checked_output(self.command_line(ranks, 1, words), folder, self.environment(ranks, 1))
+    def for_probe(self) -> tuple[Self, int]:
+        """With its ranks: one on each core of two nodes, where there are two."""
+        return replace(self, ranks_per_node=None), self.cores_per_node * min(self.nodes, 2)

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from roofbeam.errors import InputError
 from roofbeam.files import Json, read_json
+from roofbeam.folder import StudyFolder
 from roofbeam.units import plural
 
 Key = TypeVar("Key", bound=Hashable)
@@ -52,7 +54,12 @@ class Result:
     record: Json
     times: Json  # Its entry in the fit: measured and modelled seconds.
     weak_series: list[int]
-    variant: str = ""  # The options, other than the size, in which it differs from other runs.
+    label: str = ""
+    variant: str = ""  # Its label, and the options, other than the size, in which it differs from other runs.
+
+    @property
+    def kind(self) -> str:
+        return str(self.record["kind"])
 
     @property
     def cores(self) -> int:
@@ -70,7 +77,7 @@ class Result:
             truncation = (
                 "" if options["max_excitation"] is None else f", to {options['max_excitation']} excitations"
             )
-            return f"{plural(options['protons'], 'proton')}, {plural(options['neutrons'], 'neutron')}{truncation}"
+            return ", ".join(plural(options[f"{name}s"], name) for name in ("proton", "neutron")) + truncation
         if "lmax" in self.record["parameters"]:
             low, high = (",".join(map(str, self.record["parameters"][name])) for name in ("lmin", "lmax"))
             return f"({low}) to ({high})"
@@ -115,7 +122,8 @@ def name_variants(results: list[Result]) -> None:
 
     def describe(names: list[str]) -> None:
         for result, each in zip(results, settings, strict=True):
-            result.variant = " ".join(f"{name}={value_text(each.get(name))}" for name in names)
+            options = (f"{name}={value_text(each.get(name))}" for name in names)
+            result.variant = " ".join([result.label, *options]).strip()
 
     essential = [name for name in varied if name not in INCIDENTAL.union(DERIVED)]
     describe(essential)
@@ -128,16 +136,40 @@ def name_variants(results: list[Result]) -> None:
     describe(essential + compared)
 
 
-def load_results(folder: Path, app: Json, sweep: list[Json]) -> list[Result]:
-    weak = defaultdict(list)
+def joined(records: list[tuple[Json, Json]], sweep: list[Json]) -> list[Result]:
+    """One mini-app's records, each with its times, and with what the latest study says of them."""
+    entries = defaultdict(list)
     for entry in sweep:
-        if entry["scaling"] == "weak":
-            weak[f"{entry['name']}.json"].append(entry["series"])
+        entries[f"{entry['name']}.json"].append(entry)
     results = [
-        Result(read_json(folder / "runs" / run["file"]), run, weak[run["file"]]) for run in app["runs"]
+        Result(
+            record,
+            times,
+            [entry["series"] for entry in entries[times["file"]] if entry["scaling"] == "weak"],
+            next(filter(None, (entry.get("label") for entry in entries[times["file"]])), ""),
+        )
+        for record, times in records
     ]
     name_variants(results)
     return sorted(results, key=Result.order)
+
+
+def load_results(folder: Path, app: Json, sweep: list[Json]) -> list[Result]:
+    return joined([(read_json(folder / "runs" / run["file"]), run) for run in app["runs"]], sweep)
+
+
+def verified_results(folder: StudyFolder) -> dict[str, list[Result]]:
+    """By mini-app, and without a fit."""
+    by_app = defaultdict(list)
+    for path in sorted(folder.runs.glob("*.json")):
+        record = read_json(path)
+        if record.get("verification", {}).get("passed"):
+            by_app[record["app"]].append(
+                (record, {"file": path.name, "unknowns": record["layout"]["unknowns"]})
+            )
+    if not by_app:
+        raise InputError(f"'{folder.runs}' holds no verified record; run roofbeam sweep first")
+    return {app: joined(records, folder.manifest()["runs"]) for app, records in by_app.items()}
 
 
 def curves_of(groups: dict[str, list[Result]]) -> list[ScalingCurve]:
@@ -162,6 +194,18 @@ def weak_curves(results: list[Result]) -> list[ScalingCurve]:
         for threads, group in grouped(members, lambda result: result.record["threads"]).items():
             groups[f"series {series}: from {group[0].problem}, ranks of {plural(threads, 'thread')}"] = group
     return curves_of(groups)
+
+
+def team_curves(results: list[Result]) -> dict[str, dict[int, Result]]:
+    """Of the combination technique: one scheme and variant, by the size of the largest team."""
+    with_teams = (result for result in results if result.record["app"] == "combi")
+    curves = {
+        label: {max(result.record["layout"]["team_sizes"]): result for result in group}
+        for label, group in grouped(
+            with_teams, lambda r: f"{r.size}, {r.layout}, variant {r.record['parameters']['variant']}"
+        ).items()
+    }
+    return {label: dict(sorted(curve.items())) for label, curve in sorted(curves.items()) if len(curve) > 1}
 
 
 def spread_out(items: list[Item], most: int) -> list[Item]:

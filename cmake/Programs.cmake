@@ -1,0 +1,27 @@
+# roofbeam_add_library(<name> <sources>...)
+# The static library roofbeam_<name>, which other projects link as roofbeam::<name>.
+function(roofbeam_add_library name)
+  add_library(roofbeam_${name} STATIC ${ARGN})
+  set_target_properties(roofbeam_${name} PROPERTIES EXPORT_NAME ${name})
+  if(NOT ROOFBEAM_SIMGRID)
+    install(TARGETS roofbeam_${name} EXPORT roofbeam DESTINATION lib)
+  endif()
+endfunction()
+
+# roofbeam_add_program(<name>)
+# roofbeam-<name>, from main.cpp and the library of that name. SimGrid loads it as a module.
+function(roofbeam_add_program name)
+  if(ROOFBEAM_SIMGRID)
+    add_library(roofbeam-${name} MODULE main.cpp)
+    set_target_properties(roofbeam-${name} PROPERTIES
+                          PREFIX "" SUFFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+    # Every rank loads a copy, so it is kept small. Its allocations are counted.
+    target_link_options(roofbeam-${name} PRIVATE
+                        LINKER:--exclude-libs=ALL,--gc-sections,--wrap=_Znwm,--wrap=_ZdlPv,--wrap=_ZdlPvm)
+    install(TARGETS roofbeam-${name} DESTINATION lib/roofbeam/simgrid)
+  else()
+    add_executable(roofbeam-${name} main.cpp)
+    install(TARGETS roofbeam-${name})
+  endif()
+  target_link_libraries(roofbeam-${name} PRIVATE roofbeam_${name})
+endfunction()
