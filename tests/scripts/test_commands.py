@@ -2,13 +2,13 @@
 
 import fcntl
 import shutil
-from html.parser import HTMLParser
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from support.running import assert_refused, load, needs_open_mpi, needs_two_cores, record_of, roofbeam, run
+from support.studies import Page, records_in
 
 pytestmark = needs_two_cores
 
@@ -52,24 +52,6 @@ def probed(swept):
     Path("out").mkdir()
     shutil.copy(swept / "machine.json", "out")
     return Path("out")
-
-
-def records_in(folder):
-    return [load(path) for path in sorted((folder / "runs").iterdir())]
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.links, self.text = [], [], ""
-        self.feed(path.read_text())
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.links += [value for name, value in attributes if name in ("src", "href", "xlink:href")]
-
-    def handle_data(self, data):
-        self.text += data
 
 
 def test_the_probe_measures_every_level_and_size(swept):

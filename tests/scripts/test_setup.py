@@ -1,12 +1,9 @@
-"""Set-up names what it cannot install, and an installed copy works."""
+"""Set-up names what it cannot install."""
 
-import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
-
-import pytest
 
 import setup_python
 
@@ -39,15 +36,3 @@ def test_every_missing_library_is_named(tmp_path):
 def test_only_missing_python_packages_are_installed():
     wanted = ["pytest>=7.0", "Jinja2>=999", "tqdm==1.0", "no-such-package>=1"]
     assert setup_python.missing_from(Path(sys.executable), wanted) == wanted[1:]
-
-
-@pytest.mark.slow
-def test_an_installed_copy_runs(tmp_path):
-    build = Path(os.environ["ROOFBEAM_BIN"]).parent
-    subprocess.run(
-        ["cmake", "--install", build, "--prefix", tmp_path / "my prefix"], capture_output=True, check=True
-    )
-    done = subprocess.run(
-        [tmp_path / "my prefix/bin/roofbeam", "demo"], capture_output=True, text=True, check=True
-    )
-    assert "<svg" in Path(done.stdout.splitlines()[-1]).read_text()

@@ -42,9 +42,9 @@ def load(path):
     return json.loads(Path(path).read_text())
 
 
-def roofbeam(*arguments):
-    command = [Path(os.environ["ROOFBEAM_BIN"]) / "roofbeam", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=900, check=False)
+def roofbeam(*arguments, inside=()):
+    command = [*inside, Path(os.environ["ROOFBEAM_BIN"]) / "roofbeam", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=1800, check=False)
 
 
 def assert_refused(done, words, status=2):

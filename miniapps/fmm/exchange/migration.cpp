@@ -1,6 +1,7 @@
 #include "miniapps/fmm/exchange/migration.hpp"
 
 #include <cstring>
+#include <map>
 
 namespace roofbeam::fmm {
 
@@ -10,26 +11,32 @@ void Migration::transfer(const std::vector<Part>& outgoing, const void* from,
   const auto bytes_of = [point_bytes](auto* first, const Part& part) {
     return std::span(first + part.points.begin * point_bytes, part.points.size() * point_bytes);
   };
+  // Any rank may have points for any other. Peers take turns by their distance, to keep few messages in
+  // flight.
+  constexpr int peers_at_once = 16;
+  const int me = world_.rank();
+  const auto turn_of = [&](int sender, int receiver) {
+    return (receiver - sender + world_.size()) % world_.size() / peers_at_once;
+  };
+  std::map<int, std::array<std::vector<Part>, 2>> turns;
+  std::span<const std::byte> staying;
   std::byte* kept = nullptr;
   for (const Part& part : incoming) {
-    const auto room = bytes_of(static_cast<std::byte*>(to), part);
-    if (part.peer == world_.rank()) {
-      kept = room.data();
-    } else {
-      world_.receive(room, part.peer, requests_);
-    }
+    if (part.peer == me) kept = bytes_of(static_cast<std::byte*>(to), part).data();
+    if (part.peer != me) turns[turn_of(part.peer, me)][0].push_back(part);
   }
-  std::span<const std::byte> staying;
   for (const Part& part : outgoing) {
-    const auto data = bytes_of(static_cast<const std::byte*>(from), part);
-    if (part.peer == world_.rank()) {
-      staying = data;
-    } else {
-      world_.send(data, part.peer, requests_);
-    }
+    if (part.peer == me) staying = bytes_of(static_cast<const std::byte*>(from), part);
+    if (part.peer != me) turns[turn_of(me, part.peer)][1].push_back(part);
   }
   std::ranges::copy(staying, kept);
-  requests_.wait();
+  for (const auto& [turn, parts] : turns) {
+    for (const Part& part : parts[0])
+      world_.receive(bytes_of(static_cast<std::byte*>(to), part), part.peer, requests_);
+    for (const Part& part : parts[1])
+      world_.send(bytes_of(static_cast<const std::byte*>(from), part), part.peer, requests_);
+    requests_.wait();
+  }
 }
 
 void Migration::move(const Tree& tree, Set set, Records& records) {

@@ -59,7 +59,10 @@ void deal_once(Tree& tree, const std::vector<double>& estimate, int ranks) {
 }  // namespace
 
 Index block_limit(Index points, Index ranks, Index leaf_size) {
-  const Index blocks_for_each = std::clamp<Index>(4096 / ranks, 16, 128);
+  const Index wanted = std::clamp<Index>(4096 / ranks, 16, 128);
+  // So that the global tree stays smaller than a rank's own points, while that leaves each a few blocks.
+  const Index affordable = std::max<Index>(3500, points / ranks / 8);
+  const Index blocks_for_each = std::clamp<Index>(affordable / ranks, 4, wanted);
   return std::max(leaf_size, points / (ranks * blocks_for_each));
 }
 

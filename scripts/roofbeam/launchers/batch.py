@@ -36,6 +36,12 @@ def srun_has_pmix() -> bool:
     return bool(shutil.which("srun")) and "pmix" in checked_output(["sh", "-c", "srun --mpi=list 2>&1"])
 
 
+@cache
+def srun_binds_ranks() -> bool:
+    settings = checked_output(["scontrol", "show", "config"]) if shutil.which("scontrol") else ""
+    return not re.search(r"^TaskPlugin\s*= *(task/none|\(null\))", settings, re.MULTILINE)
+
+
 def slurm_nodes(partition: str | None) -> dict[str, int]:
     """The nodes of a partition, and the cores of its smallest."""
     listing = checked_output(["sinfo", "--noheader", "--all", "--Node", "--format=%P %N %o %X %Y"])
@@ -104,6 +110,12 @@ class BatchLauncher(Launcher):
         needs_pmix = not is_chosen and srun_has_pmix() and is_open_mpi(self.command)
         placement = [f"--ntasks={ranks}", f"--cpus-per-task={threads}", *bound, *["--mpi=pmix"] * needs_pmix]
         return ["srun", *placement, *self.arguments, *self.prefix, *words]
+
+    def variables(self, ranks: int, threads: int) -> dict[str, str]:
+        if self.launcher == "srun" and not srun_binds_ranks():
+            # OpenMP would bind the first thread of every rank to the same core.
+            return {"OMP_NUM_THREADS": str(threads)}
+        return super().variables(ranks, threads)
 
     def body(self, job: Job) -> str:
         quote = shlex.quote

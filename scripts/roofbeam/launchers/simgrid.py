@@ -21,6 +21,7 @@ SETTINGS = {
     "smpi/simulate-computation": "no",
     "smpi/host-speed": "1Gf",
     "smpi/wtime": "0",
+    "smpi/send-is-detached-thresh": "0",  # SimGrid searches all detached sends whenever one ends.
     "smpi/reduce": "binomial",
     "smpi/alltoall": "bruck",
     "smpi/alltoallv": "pair",
@@ -134,12 +135,10 @@ class Simulator(Launcher):
     def command_line(self, ranks: int, threads: int, words: list[str]) -> list[str]:
         # Not through smpirun, which splits every argument at its blanks. SimGrid splits its own settings
         # there too, so the hosts come by standard input.
-        # Messages that end within a tenth of a link's latency are taken to end together, which saves much time.
+        # Messages that end within a tenth of the latency are taken to end together, which saves much time.
         own = {"smpi/np": str(ranks), "surf/precision": f"{self.latency / 10:g}"}
         hosts = {} if self.platform and not self.hostfile else {"smpi/hostfile": "/dev/stdin"}
-        settings = (
-            f"--cfg={name}:{value}" for name, value in (SETTINGS | hosts | own).items()
-        )
+        settings = (f"--cfg={name}:{value}" for name, value in (SETTINGS | hosts | own).items())
         simulator = self.command or str(self.programs / "smpimain")
         platform = str(self.platform or self.folder / "platform.xml")
         quiet = "--log=root.thres:error"

@@ -1,0 +1,40 @@
+"""What tests of whole studies share."""
+
+import json
+from html.parser import HTMLParser
+from pathlib import Path
+
+import jsonschema
+
+ROOT = Path(__file__).parent.parent.parent
+# Each part would do something, were it taken for more than text.
+AWKWARD = """=a b'c"d $(touch pwned) `touch pwned` <script>%j"""
+
+
+def toml_text(text):
+    return json.dumps(text)
+
+
+def assert_fits_schema(document, name):
+    jsonschema.validate(document, json.loads((ROOT / f"schemas/{name}.schema.json").read_text()))
+
+
+def records_in(folder):
+    records = [json.loads(path.read_text()) for path in sorted((folder / "runs").iterdir())]
+    for record in records:
+        assert_fits_schema(record, "record")
+    return records
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.links, self.text = [], [], ""
+        self.feed(path.read_text())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href", "xlink:href")]
+
+    def handle_data(self, data):
+        self.text += data
