@@ -25,6 +25,11 @@ auto integer_into(Target& target, Index least, Index most) {
   return [&target, least, most](const std::string& text) { target = parse_integer(text, least, most); };
 }
 
+template <class Target>
+auto real_into(Target& target, double least, double most) {
+  return [&target, least, most](const std::string& text) { target = parse_real(text, least, most); };
+}
+
 template <class Enum, std::size_t N>
 auto choice_into(Enum& target, const std::array<std::string_view, N>& names) {
   return [&](const std::string& text) { target = parse_choice<Enum>(text, names); };

@@ -44,11 +44,11 @@ void check_mpi(int code, std::string_view call) {
 
 void Requests::wait() {
   // MPI_Waitall gives up on the rest when one fails, and in SimGrid takes the square of their number in time.
-  if (failures_ != nullptr || is_simulated()) {
+  if (failed_messages != nullptr || is_simulated()) {
     for (MPI_Request& request : pending_) {
       const int code = MPI_Wait(&request, MPI_STATUS_IGNORE);
-      if (failures_ == nullptr) check_mpi(code, "MPI_Wait");
-      if (code != MPI_SUCCESS) ++*failures_;
+      if (failed_messages == nullptr) check_mpi(code, "MPI_Wait");
+      if (code != MPI_SUCCESS) ++*failed_messages;
     }
     pending_.clear();
     return;
@@ -162,7 +162,7 @@ void Communicator::all_reduce(void* values, std::size_t size, MPI_Datatype type,
 }
 
 void Communicator::all_reduce(std::span<double> values, Reduction reduction) const {
-  if (Requests::failures_ != nullptr && reduction == Reduction::sum) {
+  if (Requests::failed_messages != nullptr && reduction == Reduction::sum) {
     sum_by_messages(values);
   } else {
     all_reduce(values.data(), values.size(), MPI_DOUBLE, reduction);

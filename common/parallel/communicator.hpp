@@ -36,7 +36,7 @@ class Requests {
  private:
   friend class Communicator;
   /// Set within `Communicator::carries_on_through`, where failed messages are counted instead of thrown.
-  static inline Index* failures_ = nullptr;
+  static inline Index* failed_messages = nullptr;
   std::vector<MPI_Request> pending_;
 };
 

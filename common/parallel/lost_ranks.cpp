@@ -14,8 +14,8 @@ namespace roofbeam {
 bool Communicator::carries_on_through(const std::function<void()>& phase) {
   Index failures = 0;
   const std::unique_ptr<Index, void (*)(Index*)> ends(
-      &failures, [](Index* /*count*/) { Requests::failures_ = nullptr; });
-  if (survives_lost_ranks()) Requests::failures_ = &failures;
+      &failures, [](Index* /*count*/) { Requests::failed_messages = nullptr; });
+  if (survives_lost_ranks()) Requests::failed_messages = &failures;
   phase();
   return failures == 0;
 }

@@ -26,22 +26,14 @@ Json describe_level(const Space& space, const Level& level) {
   return described;
 }
 
-Operator agreed_hamiltonian(const Plan& plan, const Communicator& world) {
-  std::optional<Operator> hamiltonian;
-  world.agree([&] {
-    hamiltonian.emplace(plan.structure, plan.request.problem.space, plan.request.problem.interaction);
-  });
-  return std::move(hamiltonian).value();
-}
-
 class ProductJob : public Job {
  public:
   ProductJob(const Plan& plan, const Context& context)
       : plan_(plan),
         problem_(plan.request.problem),
         world_(context.world),
-        hamiltonian_(agreed_hamiltonian(plan, world_)),
-        product_(plan.structure, plan.teams, hamiltonian_, plan.request.algorithm,
+        hamiltonian_(agreed_operator(plan.structure, problem_.space, problem_.interaction, world_)),
+        product_(plan.structure, plan.teams, *hamiltonian_, plan.request.algorithm,
                  kernels(context.instruction_set), world_, context.profiler),
         spectrum_(plan.request.spectrum.states == 0
                       ? Spectrum()
@@ -129,7 +121,7 @@ class ProductJob : public Job {
   const Plan& plan_;
   const Problem& problem_;
   const Communicator& world_;
-  Operator hamiltonian_;
+  std::shared_ptr<const Operator> hamiltonian_;
   Product product_;
   Spectrum spectrum_;
   Vectors vectors_;

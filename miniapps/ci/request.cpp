@@ -48,11 +48,6 @@ std::array<double, 3> parse_mass_scaling(const std::string& text) {
   return {parse_real(items[0], 0, 1000), parse_real(items[1], 1, 1000), parse_real(items[2], -10, 10)};
 }
 
-template <class Target>
-auto real_into(Target& target, double least, double most) {
-  return [&target, least, most](const std::string& text) { target = parse_real(text, least, most); };
-}
-
 Interaction interaction_from_formula(const Space& space, const Nucleus& nucleus, const ForceChoice& force) {
   const Truncation truncation(space, nucleus);
   Index pairs = 0;
@@ -143,10 +138,10 @@ void RequestOptions::require_options_fit() const {
     if (!holds) throw InputError(message);
   };
   const bool has_orbits = !given_.orbits_file.empty();
-  require(is_built_in() || !(force_ || strength_ || seed_),
+  require(is_built_in() || (!force_ && !strength_ && !seed_),
           "--force, --strength and --seed are for a built-in interaction, and --interaction names a file");
   require(!seed_ || force_ == Force::random, "--seed needs --force random");
-  require(reads_int() || !(int_choices_.form || int_choices_.duplicates || int_choices_.mass_scaling),
+  require(reads_int() || (!int_choices_.form && !int_choices_.duplicates && !int_choices_.mass_scaling),
           "--form, --duplicates and --mass-scaling are for a .int file");
   require(reads_int() || !has_orbits,
           "--orbits goes with a .int file as --interaction. A .snt file has its own orbits");

@@ -54,9 +54,6 @@ Json describe_failures(const std::vector<Failure>& failures, bool kills) {
 }  // namespace
 
 std::vector<Option> RequestOptions::options() {
-  const auto real_into = [](std::optional<double>& target, double least) {
-    return [&target, least](const std::string& text) { target = parse_real(text, least, 1e6); };
-  };
   return {
       {"lmin", "L1,L2,...", "The coarsest level along each axis, or one for all [3]",
        [this](const std::string& text) { lmin_ = parse_level(text); }},
@@ -77,8 +74,9 @@ std::vector<Option> RequestOptions::options() {
        choice_into(function_, function_names)},
       {"steps", "N", "Time steps of advection [the fewest that are stable]",
        integer_into(steps_, 1, most_steps)},
-      {"end-time", "T", fmt::format("Of advection [{}]", default_end_time), real_into(end_time_, 0)},
-      {"diffusivity", "K", fmt::format("Of advection [{}]", default_diffusivity), real_into(diffusivity_, 0)},
+      {"end-time", "T", fmt::format("Of advection [{}]", default_end_time), real_into(end_time_, 0, 1e6)},
+      {"diffusivity", "K", fmt::format("Of advection [{}]", default_diffusivity),
+       real_into(diffusivity_, 0, 1e6)},
       {"combine-every", "M", "Steps between combinations, or 0 for one at the end [1]",
        integer_into(combine_every_, 0, most_steps)},
       {"at", "X1,X2,...", "Evaluate the combined solution there",

@@ -80,7 +80,11 @@ def test_modelled_computation_is_charged_to_the_clock():
 
 @pytest.mark.parametrize(
     ("app", "share"),
-    [("fft", 'size = "8,8,256"'), ("mg", "size = 32, tolerance = 1e-3"), ("fmm", "particles = 1000")],
+    [
+        ("fft", 'size = "8,8,256"'),
+        ("mg", "size = 32, tolerance = 1e-3"),
+        ("fmm", "particles = 4000, tolerance = 1e-3"),
+    ],
 )
 def test_the_data_on_a_rank_stay_flat_up_to_512(app, share):
     records = simulate(
@@ -107,6 +111,9 @@ def test_the_study_of_the_thesis():
         for record in records_in(Path("out"))
     }
     assert {team for _, team in times} == {1, 2, 4, 8}
-    assert times["3", 8] < times["2", 8] < times["1", 8]
+    # With teams of one, the two are the same algorithm. Beyond, variant 1's leaders hierarchize alone.
+    assert times[2, 1] == pytest.approx(times[1, 1], rel=0.01)
+    assert all(times[2, team // 2] < times[2, team] < times[1, team] for team in (2, 4, 8))
+    assert len(times) == 12
     assert roofbeam("report", "out").returncode == 0
     assert "ranks in the largest team" in Page(Path("out/report.html")).text

@@ -69,6 +69,7 @@ struct RowSink {
 };
 
 template <Index Width>
+// NOLINTNEXTLINE(readability-non-const-parameter): written through the sink
 void mixed_panel(const MixedWork& work, Index first_lane, const double* x, double* y, const PanelRoom& room) {
   double* line = room.panel;
   for (const MixedPair& pair : work.inputs) {

@@ -85,13 +85,13 @@ std::vector<Task> cut_large_tasks(const Structure& structure, int term, const st
         term == mixed_term ? links_within(structure.mixed[rows][task.spectators.begin], task.output)
                            : std::span<const Link>();
     const Index outputs = term == mixed_term ? std::ssize(links) : task.output.size();
-    const Index count = std::clamp<Index>(std::llround(task.cost * real(parts) / total), 1, outputs);
-    for (Index piece = 0; piece < count; ++piece) {
-      const Range some = share(outputs, count, piece);
+    const Index cuts = std::clamp<Index>(std::llround(task.cost * real(parts) / total), 1, outputs);
+    for (Index piece = 0; piece < cuts; ++piece) {
+      const Range some = share(outputs, cuts, piece);
       const Range output = term == mixed_term
                                ? Range{links[some.begin].determinant, links[some.end - 1].determinant + 1}
                                : Range{task.output.begin + some.begin, task.output.begin + some.end};
-      pieces.push_back({task.spectators, task.input, output, task.cost / real(count), piece == 0});
+      pieces.push_back({task.spectators, task.input, output, task.cost / real(cuts), piece == 0});
     }
   }
   return pieces;

@@ -5,20 +5,28 @@
 namespace roofbeam::ci {
 namespace {
 
+/// A link that jumps end at, with those that they start from.
+struct Arrival {
+  Link link;
+  std::span<const Link> origins;
+};
+
+/// In the order of their determinants.
+std::vector<Arrival> arrivals_in(const Intermediates& intermediates, const JumpScope& scope) {
+  std::vector<Arrival> arrivals;
+  for (Index i = 0; i < intermediates.size(); ++i) {
+    const std::span<const Link> origins = links_within(intermediates[i], scope.from);
+    for (const Link& link : links_within(intermediates[i], scope.to)) arrivals.push_back({link, origins});
+  }
+  std::ranges::stable_sort(arrivals, {}, [](const Arrival& arrival) { return arrival.link.determinant; });
+  return arrivals;
+}
+
 /// `make(to, from, their two links)` gives a jump.
 template <class Jump, class Make>
 JumpLists<Jump> list_jumps(const Side& side, const Intermediates& intermediates, const JumpScope& scope,
                            const Make& make) {
-  struct Arrival {
-    Link link;
-    std::span<const Link> origins;
-  };
-  std::vector<Arrival> arrivals;
-  for (Index i = 0; i < intermediates.size(); ++i) {
-    for (const Link& link : links_within(intermediates[i], scope.to))
-      arrivals.push_back({link, links_within(intermediates[i], scope.from)});
-  }
-  std::ranges::stable_sort(arrivals, {}, [](const Arrival& arrival) { return arrival.link.determinant; });
+  const std::vector<Arrival> arrivals = arrivals_in(intermediates, scope);
   const auto end_of = [&](const Link& link) {
     return to_int(link.determinant -
                   (scope.side == rows ? 0 : side.family_start(side.sector(link.determinant))));

@@ -4,6 +4,13 @@
 
 namespace roofbeam::ci {
 
+std::shared_ptr<const Operator> agreed_operator(const Structure& structure, const Space& space,
+                                                const Interaction& interaction, const Communicator& world) {
+  std::shared_ptr<const Operator> op;
+  world.agree([&] { op = std::make_shared<Operator>(structure, space, interaction); });
+  return op;
+}
+
 Product::Product(const Structure& structure, const Teams& teams, const Operator& hamiltonian,
                  Algorithm algorithm, const Kernels& kernels, const Communicator& world, Profiler& profiler)
     : slice_(share(structure.basis.dimension(), world.size(), world.rank())) {

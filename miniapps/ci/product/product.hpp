@@ -9,6 +9,10 @@
 
 namespace roofbeam::ci {
 
+/// If one rank has no memory for it, all throw.
+std::shared_ptr<const Operator> agreed_operator(const Structure& structure, const Space& space,
+                                                const Interaction& interaction, const Communicator& world);
+
 class Product {
  public:
   /// What it is given must outlive it.

@@ -112,9 +112,8 @@ class SpectrumFinder {
 
  private:
   Apply observable(const Interaction& interaction) {
-    std::shared_ptr<const Operator> op;
-    world_.agree([&] { op = std::make_shared<Operator>(structure_, problem_.space, interaction); });
-    return [this, op](const double* x, double* y) {
+    return [this, op = agreed_operator(structure_, problem_.space, interaction, world_)](const double* x,
+                                                                                         double* y) {
       const Region region(profiler_, "observables");
       product_.apply(*op, x, y);
     };

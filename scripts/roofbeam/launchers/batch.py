@@ -204,7 +204,7 @@ def batch_launcher(**settings: Any) -> BatchLauncher:
         raise InputError(
             f"launcher.scheduler = {scheduler} needs launcher.template and launcher.cores_per_node"
         )
-    if scheduler == "slurm" and shutil.which("sinfo"):
+    if scheduler == "slurm" and not {"nodes", "cores_per_node"} <= settings.keys() and shutil.which("sinfo"):
         settings = slurm_nodes(settings.get("partition")) | settings
     settings.setdefault("timeout", 60 * settings.get("time_limit", 60))
     settings.setdefault("time_limit", math.ceil(settings["timeout"] / 60) + MINUTES_TO_START)
