@@ -73,34 +73,32 @@ std::vector<Option> RequestOptions::problem_options() {
       {"duplicates", "add|replace", "What an element does that a .int lists twice",
        choice_into(int_choices_.duplicates, duplicates_names)},
       {"mass-scaling", "CORE,A0,X|none",
-       "Multiply a .int's two-body elements by (A0/A)^X (default: as its header says)",
+       "Multiply a .int's two-body elements by (A0/A)^X [as its header says]",
        [this](const std::string& text) { int_choices_.mass_scaling = parse_mass_scaling(text); }},
-      {"space", "p|sd|pf|sdg|A-B", "Built-in orbits: a shell, or oscillator shells A to B (default: sd)",
+      {"space", "p|sd|pf|sdg|A-B", "Built-in orbits: a shell, or oscillator shells A to B [sd]",
        [this](const std::string& text) {
          parse_space(text);
          space_ = lower_case(text);
        }},
-      {"force", "surface-delta|pairing|random", "Built-in interaction (default: surface-delta)",
+      {"force", "surface-delta|pairing|random", "Built-in interaction [surface-delta]",
        choice_into(force_, force_names)},
-      {"strength", "MEV", "Of the built-in interaction (default: 1)", real_into(strength_, -1e3, 1e3)},
-      {"seed", "N", "Of the random interaction (default: 1)", integer_into(seed_, 0, INT32_MAX)},
-      {"protons", "Z", "Outside the core (default: 4, with a built-in interaction)",
+      {"strength", "MEV", "Of the built-in interaction [1]", real_into(strength_, -1e3, 1e3)},
+      {"seed", "N", "Of the random interaction [1]", integer_into(seed_, 0, INT32_MAX)},
+      {"protons", "Z", "Outside the core [4, with a built-in interaction]",
        integer_into(valence_[proton], 0, most_nucleons)},
       {"neutrons", "N", "The same for neutrons", integer_into(valence_[neutron], 0, most_nucleons)},
-      {"twice-m", "M", "Twice the projection of J (default: 0 or 1)",
-       integer_into(twice_m_, -10'000, 10'000)},
-      {"parity", "+|-", "Of the valence nucleons (default: that of the lowest configuration)",
+      {"twice-m", "M", "Twice the projection of J [0 or 1]", integer_into(twice_m_, -10'000, 10'000)},
+      {"parity", "+|-", "Of the valence nucleons [that of the lowest configuration]",
        [this](const std::string& text) { parity_ = parse_parity(text); }},
       {"max-excitation", "K", "Keep states whose weight is at most K above the least",
        integer_into(max_excitation_, 0, 1000)},
-      {"weights", "W1,W2,...", "Of the orbits; 99 leaves one out (default: those of the .sps, or 2n + l)",
+      {"weights", "W1,W2,...", "Of the orbits; 99 leaves one out [those of the .sps, or 2n + l]",
        [this](const std::string& text) {
          weights_.clear();
          for (const std::string& item : split_list(text))
            weights_.push_back(to_int(parse_integer(item, -excluded_weight, excluded_weight)));
        }},
-      {"lawson", "BETA",
-       "Penalty on motion of the centre of mass, in MeV (default: 10 where the space holds any)",
+      {"lawson", "BETA", "Penalty on motion of the centre of mass, in MeV [10 where the space holds any]",
        real_into(lawson_, 0, 1e6)},
   };
 }
@@ -110,20 +108,18 @@ std::vector<Option> RequestOptions::options() {
   std::vector<Option> all = problem_options();
   all.insert(
       all.end(),
-      {{"states", "K", "The lowest K states; 0 only times the product (default: 5)",
+      {{"states", "K", "The lowest K states; 0 only times the product [5]",
         integer_into(spectrum.states, 0, 1000)},
-       {"tolerance", "MEV", "Bound on the norm of each state's residual (default: 1e-5)",
+       {"tolerance", "MEV", "Bound on the norm of each state's residual [1e-5]",
         real_into(spectrum.tolerance, 1e-11, 0.1)},
-       {"memory", "GB", "Budget of each rank, which limits the Lanczos vectors (default: 2 for each thread)",
+       {"memory", "GB", "Budget of each rank, which limits the Lanczos vectors [2 for each thread]",
         real_into(given_.memory_gigabytes, 1e-3, 1e6)},
        file_option("checkpoint", "Save the search here, and go on from it if it exists", spectrum.checkpoint),
-       {"checkpoint-seconds", "S", "Least time between checkpoints (default: 300)",
+       {"checkpoint-seconds", "S", "Least time between checkpoints [300]",
         real_into(spectrum.checkpoint_seconds, 0, 1e9)},
-       {"algorithm", "original|locality|balanced|blocked",
-        "The paper's three, or the tuned one (default: blocked)",
+       {"algorithm", "original|locality|balanced|blocked", "The paper's three, or the tuned one [blocked]",
         choice_into(given_.algorithm, algorithm_names)},
-       {"fragments", "F",
-        "Parts of a vector; the matrix has up to F^2 blocks (default: about three ranks a block)",
+       {"fragments", "F", "Parts of a vector; the matrix has up to F^2 blocks [about three ranks a block]",
         integer_into(given_.fragments, 1, 2000)}});
   return all;
 }
