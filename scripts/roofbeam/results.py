@@ -1,5 +1,6 @@
 """A study's records joined with their fit, and arranged for drawing."""
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
@@ -45,8 +46,12 @@ DERIVED += ["twice_m", "parity", "weights", "lawson", "fragments"]
 def value_text(value: object) -> str:
     if not isinstance(value, list):
         return Path(value).name if isinstance(value, str) else str(value)
-    is_uniform = len(set(map(str, value))) == 1 and "x" not in str(value[0])  # Equal groups still count.
-    return value_text(value[0]) if is_uniform else ",".join(map(value_text, value))
+    if len(set(map(str, value))) == 1 and "x" not in str(value[0]):  # Equal groups still count.
+        return value_text(value[0])
+    runs = ((text, len(list(same))) for text, same in itertools.groupby(map(value_text, value)))
+    return ",".join(
+        f"{count}*{text}" if count > 1 and "x" in text else ",".join([text] * count) for text, count in runs
+    )
 
 
 @dataclass

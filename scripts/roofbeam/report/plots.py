@@ -1,5 +1,6 @@
 """The report's plots. Each draws at most what stays readable; the tables hold every run."""
 
+import textwrap
 from collections import defaultdict
 
 from matplotlib.figure import Figure
@@ -12,6 +13,11 @@ from roofbeam.units import plural, with_prefix
 
 MOST_CURVES = 8
 MOST_BARS = 24
+LABEL_WIDTH = 56
+
+
+def wrapped(label: str) -> str:
+    return textwrap.fill(label, LABEL_WIDTH, max_lines=3, placeholder="…")
 
 
 def by_layout(results: list[Result]) -> list[tuple[str, list[Result]]]:
@@ -29,11 +35,13 @@ def measured_and_modelled(results: list[Result]) -> Figure:
         measured = [result.times["measured"] for result in group]
         intervals = [result.record["job"]["seconds"]["interval"] for result in group]
         axes.vlines(unknowns, [low for low, _ in intervals], [high for _, high in intervals], color=colour)
-        axes.plot(unknowns, measured, "o", color=colour, label=label)
+        axes.plot(unknowns, measured, "o", color=colour, label=wrapped(label))
         for model, line in (("fitted", "-"), ("machine", ":")):
             if model in group[0].times:
                 times = [result.times[model] for result in group]
                 axes.plot(unknowns, times, linestyle=line, marker="_", color=colour)
+    sizes = [result.times["unknowns"] for result in results]
+    axes.set_xlim(min(sizes) / 1.3, max(sizes) * 1.3)
     axes.plot([], [], "o", color=GREY, label=results[0].kind)
     if "fitted" in results[0].times:
         axes.plot([], [], "-", color=GREY, label="modelled: fitted")
@@ -58,7 +66,9 @@ def region_colours(results: list[Result]) -> dict[str, str]:
 def time_by_region(results: list[Result]) -> Figure:
     shown = spread_out(results, MOST_BARS)
     palette = region_colours(results)
-    figure = new_figure(max(2.6, 0.9 + 0.24 * len(shown)))
+    names = [wrapped(f"{result.problem}, {result.layout}") for result in shown]
+    lines = 1 + max(name.count("\n") for name in names)
+    figure = new_figure(max(2.6, 0.9 + (0.1 + 0.14 * lines) * len(shown)))
     axes = figure.add_subplot()
     labelled = set()
     for row, result in enumerate(shown):
@@ -79,9 +89,7 @@ def time_by_region(results: list[Result]) -> Figure:
             labelled.add(path)
             start += share
         axes.text(1.01, row, with_prefix(result.times["measured"], "s"), va="center", fontsize=8.5)
-    axes.set_yticks(
-        range(len(shown)), [f"{result.problem}, {result.layout}" for result in shown], fontsize=8.5
-    )
+    axes.set_yticks(range(len(shown)), names, fontsize=8.5)
     axes.set(xlim=(0, 1.12), ylim=(len(shown) - 0.4, -0.6), xlabel=f"share of the {shown[0].kind} time")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(visible=False)
@@ -120,7 +128,7 @@ def scaling(curves: list[ScalingCurve]) -> Figure:
         cores = [result.cores for result in curve.results]
         times.plot(cores, curve.seconds(), "o-", color=colour)
         times.plot(cores, curve.ideal_seconds(), "--", color=colour, linewidth=0.9)
-        efficiency.plot(cores, curve.efficiencies(), "o-", color=colour, label=curve.label)
+        efficiency.plot(cores, curve.efficiencies(), "o-", color=colour, label=wrapped(curve.label))
     efficiency.axhline(1, linestyle="--", color=GREY, linewidth=0.9, label="ideal")
     efficiency.set_ylim(0, max(1.1, efficiency.get_ylim()[1]))
     efficiency.yaxis.set_major_formatter(PercentFormatter(1))
@@ -145,7 +153,7 @@ def time_against_team_size(curves: dict[str, dict[int, Result]]) -> Figure:
             [result.times["measured"] for result in curve.values()],
             "o-",
             color=colour,
-            label=label,
+            label=wrapped(label),
         )
         axes.set_ylabel(f"{curve[min(curve)].kind} time of a step")
     sizes = sorted({size for curve in curves.values() for size in curve})
@@ -220,7 +228,9 @@ def held_out_error(results: list[Result]) -> Figure:
     axes.axhline(0, color=GREY, linewidth=0.9)
     for (label, group), colour in zip(by_layout(results), colours(), strict=False):
         errors = [result.times["held_out"] / result.times["measured"] - 1 for result in group]
-        axes.plot([result.times["unknowns"] for result in group], errors, "o", color=colour, label=label)
+        axes.plot(
+            [result.times["unknowns"] for result in group], errors, "o", color=colour, label=wrapped(label)
+        )
     reach = max(0.1, *map(abs, axes.get_ylim()))
     axes.set_ylim(-reach, reach)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
