@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 
 install(DIRECTORY common miniapps models DESTINATION include/roofbeam FILES_MATCHING PATTERN *.hpp)
-install(DIRECTORY docs examples schemas studies DESTINATION share/roofbeam)
+install(DIRECTORY docs examples machines schemas studies DESTINATION share/roofbeam)
 install(FILES README.md DESTINATION share/roofbeam)
 install(EXPORT roofbeam NAMESPACE roofbeam:: FILE roofbeam-targets.cmake DESTINATION lib/cmake/roofbeam)
 configure_file(cmake/roofbeam-config.cmake.in roofbeam-config.cmake @ONLY)

@@ -21,6 +21,13 @@ add_library(roofbeam_fitting STATIC
   fitting/study_fit.cpp)
 target_link_libraries(roofbeam_fitting PUBLIC roofbeam_models PRIVATE Eigen3::Eigen)
 
+add_library(roofbeam_projection STATIC
+  projection/costs.cpp
+  projection/methods.cpp
+  projection/projection.cpp
+  projection/system.cpp)
+target_link_libraries(roofbeam_projection PUBLIC roofbeam_models)
+
 add_executable(roofbeam-model main.cpp)
-target_link_libraries(roofbeam-model PRIVATE roofbeam_fitting)
+target_link_libraries(roofbeam-model PRIVATE roofbeam_fitting roofbeam_projection)
 install(TARGETS roofbeam-model)

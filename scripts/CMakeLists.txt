@@ -6,6 +6,7 @@ set(share ${PROJECT_BINARY_DIR}/share/roofbeam)
 file(MAKE_DIRECTORY ${share})
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/roofbeam ${share}/roofbeam SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/.venv ${share}/venv SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/machines ${share}/machines SYMBOLIC)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${share}/scripts SYMBOLIC)
 
 # The mini-apps need no Python, so a failure here is only reported.

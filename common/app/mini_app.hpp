@@ -9,18 +9,13 @@
 #include <vector>
 
 #include "common/app/command_line.hpp"
-#include "common/base/json.hpp"
+#include "common/base/or_null.hpp"
 #include "common/measure/profiler.hpp"
 #include "common/parallel/communicator.hpp"
 #include "common/simd/instruction_set.hpp"
 #include "models/region_model.hpp"
 
 namespace roofbeam {
-
-template <class Value>
-Json or_null(const std::optional<Value>& value) {
-  return value ? Json(*value) : Json();
-}
 
 struct Resources {
   Index ranks = 1;

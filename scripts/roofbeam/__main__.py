@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from roofbeam import fit, status
+from roofbeam import fit, project, status
 from roofbeam.compare import compare
 from roofbeam.demo import demo_study
 from roofbeam.errors import CommandError, InputError
@@ -83,6 +83,15 @@ def run_report(arguments: argparse.Namespace) -> None:
     print(write_report(arguments.folder, fit.fit(arguments.folder)))
 
 
+def run_project(arguments: argparse.Namespace) -> None:
+    from roofbeam.report.projection_page import write_projection
+
+    given = {name: value for name in project.OPTIONS if (value := getattr(arguments, name)) is not None}
+    projection = project.project(arguments.machines, given, arguments.output)
+    print(project.summary(projection), flush=True)
+    print(write_projection(arguments.output, projection))
+
+
 def run_demo(arguments: argparse.Namespace) -> None:
     from roofbeam.report.page import write_report
     from roofbeam.sweep import sweep
@@ -151,6 +160,18 @@ def parser() -> Parser:
         help="exit with 1 if a run is slower in B, or has failed there",
     )
     comparing.add_argument("--json", type=Path, metavar="FILE", help="also write the comparison there")
+    projecting = command(
+        "project", run_project, "evaluate the models of Ibeid, Olson and Gropp on any machine"
+    )
+    projecting.add_argument(
+        "machines",
+        nargs="*",
+        metavar="MACHINE",
+        help="a machine file, or one of the paper's, such as gpu-2025 [all four]",
+    )
+    projecting.add_argument("-o", "--output", type=Path, default=Path("projection"), metavar="DIR")
+    for name, purpose in project.OPTIONS.items():
+        projecting.add_argument(f"--{name.replace('_', '-')}", type=float, metavar="X", help=purpose)
     for name, run, purpose in [
         ("status", run_status, "show which runs are queued, done or failed, and why"),
         ("fit", run_fit, "fit and validate the models, into DIR/fit.json"),

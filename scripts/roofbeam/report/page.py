@@ -58,7 +58,7 @@ def app_section(folder: Path, name: str, fit: Json, sweep: list[Json]) -> Json:
     }
 
 
-def write_report(folder: Path, fit: Json) -> Path:
+def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -73,16 +73,24 @@ def write_report(folder: Path, fit: Json) -> Path:
         "short": plots.short_name,
     }
     environment.globals["parameter_text"] = parameter_text
+    return environment
+
+
+def write_report(folder: Path, fit: Json) -> Path:
     try:
         study = StudyFolder(folder)
         sweep = study.manifest()["runs"]
         missing = [state for state in states_of(study) if state.word != DONE]
-        page = environment.get_template("page.html").render(
-            title=folder.resolve().name,
-            machine=read_json(folder / "machine.json"),
-            apps=[app_section(folder, name, fit, sweep) for name in fit["apps"]],
-            missing=missing,
-            excluded=fit["excluded"],
+        page = (
+            templates()
+            .get_template("page.html")
+            .render(
+                title=folder.resolve().name,
+                machine=read_json(folder / "machine.json"),
+                apps=[app_section(folder, name, fit, sweep) for name in fit["apps"]],
+                missing=missing,
+                excluded=fit["excluded"],
+            )
         )
     except (KeyError, jinja2.UndefinedError) as error:
         raise InputError(f"a file in '{folder}' lacks a field that roofbeam writes: {error}") from error
