@@ -10,6 +10,9 @@ namespace roofbeam::probe {
 
 double best_rate(const Communicator& team, const std::function<Index(Index rounds)>& task) {
   const double shortest_sample = is_simulated() ? 1e-4 : 0.01;
+  // A simulated link may take no time at all.
+  const Index most_rounds = is_simulated() ? 512 : INT64_MAX;
+  constexpr double instant = 1e-12;
   constexpr int samples = 3;
   double best = 0;
   Index rounds = 1;
@@ -19,11 +22,12 @@ double best_rate(const Communicator& team, const std::function<Index(Index round
     const double start = MPI_Wtime();
     const Index amount = task(rounds);
     const double seconds = team.reduced(MPI_Wtime() - start, Reduction::max);
-    if (seconds < shortest_sample) {
+    if (seconds < shortest_sample && rounds < most_rounds) {
       rounds *= seconds < shortest_sample / 16 ? 8 : 2;
       continue;
     }
-    best = std::max(best, static_cast<double>(team.reduced(amount, Reduction::sum)) / seconds);
+    best = std::max(best,
+                    static_cast<double>(team.reduced(amount, Reduction::sum)) / std::max(seconds, instant));
     ++taken;
   }
   return best;

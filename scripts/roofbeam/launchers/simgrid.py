@@ -36,7 +36,7 @@ PLATFORM = """<?xml version='1.0'?>
   <zone id="world" routing="Full">
     <cluster id="cluster" prefix="node" suffix="" radical="0-{last}" speed="1Gf"
              bw="{bandwidth:g}Bps" lat="{latency:g}s" sharing_policy="SPLITDUPLEX"
-             loopback_bw="100GBps" loopback_lat="0" {topology}/>
+             loopback_bw="100GBps" loopback_lat="{within_node:g}s" {topology}/>
   </zone>
 </platform>
 """
@@ -109,7 +109,11 @@ class Simulator(Launcher):
             levels = f"2;{NODES_ON_A_SWITCH},{switches};1,{UPLINKS[self.network]};1,1"
             topology = f'topology="FAT_TREE" topo_parameters="{levels}"'
         return PLATFORM.format(
-            last=nodes - 1, bandwidth=self.bandwidth, latency=self.latency, topology=topology
+            last=nodes - 1,
+            bandwidth=self.bandwidth,
+            latency=self.latency,
+            within_node=self.latency / 5,
+            topology=topology,
         )
 
     def for_folder(self, folder: Path) -> Self:
