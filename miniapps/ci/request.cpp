@@ -165,7 +165,8 @@ Hamiltonian RequestOptions::read_hamiltonian(const std::array<int, 2>& valence) 
 void RequestOptions::set_weights(Space& space) const {
   if (weights_.empty()) return;
   const Index given = std::ssize(weights_);
-  if (given != space.size() && !(space.is_symmetric() && 2 * given == space.size())) {
+  const bool serves_both_species = space.is_symmetric() && 2 * given == space.size();
+  if (given != space.size() && !serves_both_species) {
     throw InputError(fmt::format("--weights has {} values, and there are {} proton and {} neutron orbits",
                                  given, space.count(proton), space.count(neutron)));
   }

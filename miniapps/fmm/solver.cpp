@@ -80,8 +80,8 @@ void Solver::build_sets(std::span<const Strided> points) {
 void Solver::partition(std::span<Records> sets) {
   {
     const Region region(profiler_, "partition", Activity::compute);
-    sorter_.grow(tree_, sets, block_limit(tree_.nodes[0].size(), world_.size(), settings_.leaf_size),
-                 over_ranks_, region);
+    grow_blocks(tree_, world_.size(), settings_.leaf_size,
+                [&](Index limit) { sorter_.grow(tree_, sets, limit, over_ranks_, region); });
     neighbours_.find(tree_, tree_.levels(), region);
     deal_blocks(tree_, neighbours_, settings_, world_.size());
     tree_.rank = world_.rank();

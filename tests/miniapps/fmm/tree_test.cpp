@@ -20,6 +20,12 @@ struct SerialTree {
     Sorter().grow(tree, sets, limit, {}, region);
     neighbours.find(tree, tree.levels(), region);
   }
+
+  Index grow_global_tree(Index ranks, Index leaf_size) {
+    grow_blocks(tree, ranks, leaf_size, [&](Index limit) { Sorter().grow(tree, sets, limit, {}, region); });
+    neighbours.find(tree, tree.levels(), region);
+    return std::ranges::count_if(tree.nodes, &Node::is_leaf);
+  }
 };
 
 Strided rows_of(const std::vector<double>& rows) { return {rows.data(), std::ssize(rows) / 4, 4}; }
@@ -121,11 +127,23 @@ TEST(FmmTree, HoldsTheWorkOfTheFormulasOnALattice) {
   }
 }
 
+TEST(FmmTree, KeepsTheGlobalTreeSmallAndEveryRankSomeBlocks) {
+  const std::vector<double> rows = lattice(64);
+  const Settings settings({.period = 1, .leaf_size = 4}, 1, true);
+  for (const Index ranks : {31, 64, 100, 250, 509, 1000, 1100}) {
+    const Index blocks =
+        SerialTree(std::array{rows_of(rows)}, settings, INT32_MAX).grow_global_tree(ranks, 4);
+    EXPECT_GE(blocks, 4 * ranks);
+    EXPECT_LE(blocks, std::max<Index>(7000, 32 * ranks));
+  }
+}
+
 TEST(FmmTree, DealsRunsOfAboutEqualSizeToManyRanks) {
   constexpr int ranks = 509;
   const std::vector<double> rows = lattice(64);
   const Settings settings({.period = 1, .leaf_size = 16}, 1, true);
-  SerialTree built(std::array{rows_of(rows)}, settings, block_limit(rows_of(rows).count, ranks, 16));
+  SerialTree built(std::array{rows_of(rows)}, settings, INT32_MAX);
+  built.grow_global_tree(ranks, 16);
   deal_blocks(built.tree, built.neighbours, settings, ranks);
   std::vector<int> owners;
   built.tree.for_each_leaf(0, [&](int block) { owners.push_back(built.tree.nodes[block].first_rank); });
