@@ -27,10 +27,12 @@ roofbeam_add_library(common
   io/row_file.cpp
   measure/clock.cpp
   measure/counter_choice.cpp
+  measure/energy.cpp
   measure/profiler.cpp
   measure/summary.cpp
   parallel/communicator.cpp
   parallel/lost_ranks.cpp
+  poisson/built_in.cpp
   poisson/field_options.cpp
   poisson/right_hand_side.cpp
   system/array.cpp

@@ -7,6 +7,8 @@ roofbeam_add_library(models
   grid_sums.cpp
   machine.cpp
   multigrid.cpp
+  network.cpp
+  patterns.cpp
   pricing.cpp
   region_model.cpp
   shell_model.cpp)
@@ -16,10 +18,16 @@ if(ROOFBEAM_SIMGRID)
 endif()
 
 add_library(roofbeam_fitting STATIC
+  fitting/app_model.cpp
+  fitting/extrapolation.cpp
+  fitting/prediction.cpp
+  fitting/printed.cpp
   fitting/region_fit.cpp
   fitting/runs.cpp
-  fitting/study_fit.cpp)
-target_link_libraries(roofbeam_fitting PUBLIC roofbeam_models PRIVATE Eigen3::Eigen)
+  fitting/solver_choice.cpp
+  fitting/study_fit.cpp
+  fitting/validation.cpp)
+target_link_libraries(roofbeam_fitting PUBLIC roofbeam_projection PRIVATE Eigen3::Eigen)
 
 add_library(roofbeam_projection STATIC
   projection/costs.cpp
@@ -29,5 +37,5 @@ add_library(roofbeam_projection STATIC
 target_link_libraries(roofbeam_projection PUBLIC roofbeam_models)
 
 add_executable(roofbeam-model main.cpp)
-target_link_libraries(roofbeam-model PRIVATE roofbeam_fitting roofbeam_projection)
+target_link_libraries(roofbeam-model PRIVATE roofbeam_fitting)
 install(TARGETS roofbeam-model)

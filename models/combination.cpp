@@ -68,24 +68,26 @@ bool leads(const Axes& axes, const Axes& common, Index rank) {
 }
 
 /// Each ghost slice is packed, sent and unpacked. A rank is taken to get those of a side from one neighbour.
+Work ghost_work(const Axes& axes, const Fields& fields, std::size_t a) {
+  Index values = 0;
+  Index most_ghosts = 0;
+  for (const std::vector<int>& level : fields.levels) {
+    const auto all = [&](std::size_t b, Table table) {
+      return along(axes[b], table, level[b], fields.are_grids, 0, axes[b].parts());
+    };
+    Index slices = all(a, &SplitAxis::held) - all(a, &SplitAxis::owned);
+    most_ghosts = std::max(most_ghosts, slices);
+    for (std::size_t b = 0; b < axes.size(); ++b) slices *= b == a ? 1 : all(b, &SplitAxis::held);
+    values += slices;
+  }
+  const Index parts = axes[a].parts();
+  return {0, 4 * values * double_bytes, std::min(most_ghosts, 2 * (parts - 1)) * (ranks_of(axes) / parts),
+          values * double_bytes};
+}
+
 Work ghost_work(const Axes& axes, const Fields& fields) {
   Work work;
-  for (std::size_t a = 0; a < axes.size(); ++a) {
-    Index values = 0;
-    Index most_ghosts = 0;
-    for (const std::vector<int>& level : fields.levels) {
-      const auto all = [&](std::size_t b, Table table) {
-        return along(axes[b], table, level[b], fields.are_grids, 0, axes[b].parts());
-      };
-      Index slices = all(a, &SplitAxis::held) - all(a, &SplitAxis::owned);
-      most_ghosts = std::max(most_ghosts, slices);
-      for (std::size_t b = 0; b < axes.size(); ++b) slices *= b == a ? 1 : all(b, &SplitAxis::held);
-      values += slices;
-    }
-    const Index parts = axes[a].parts();
-    work += {0, 4 * values * double_bytes, std::min(most_ghosts, 2 * (parts - 1)) * (ranks_of(axes) / parts),
-             values * double_bytes};
-  }
+  for (std::size_t a = 0; a < axes.size(); ++a) work += ghost_work(axes, fields, a);
   return work;
 }
 
@@ -117,8 +119,11 @@ class StepModel {
         exchanged_values_(points_of(setup.common, &SplitAxis::owned, exchanged_)),
         leaders_(ranks_of(setup.common)) {
     for (const CombinationGroup& group : setup.groups) ranks_ += ranks_of(group.axes);
-    for (Index leader = 0; leader < leaders_ && setup.variant != 3; ++leader)
-      reductions_ += ceil_div(points_at(setup.common, exchanged_, leader, false), allreduce_values);
+    for (Index leader = 0; leader < leaders_ && setup.variant != 3; ++leader) {
+      const Index values = points_at(setup.common, exchanged_, leader, false);
+      reductions_ += ceil_div(values, allreduce_values);
+      most_of_a_leader_ = std::max(most_of_a_leader_, values);
+    }
   }
 
   std::vector<RegionModel> regions() {
@@ -133,8 +138,7 @@ class StepModel {
 
  private:
   /// `sharers` of the group's ranks do the work in equal parts.
-  void add(const std::string& name, const Work& work, Index sharers, Index group_size = 1,
-           Index group_stride = 1) {
+  void add(const std::string& name, const Work& work, Index sharers, std::vector<Pattern> patterns = {}) {
     if (work == Work{}) return;
     RegionModel& model = by_name_[name];
     model.path = "job/" + name;
@@ -143,8 +147,26 @@ class StepModel {
     if (one.bytes + one.message_bytes <= model.busiest.bytes + model.busiest.message_bytes) return;
     model.busiest = one;
     model.working_set_bytes = working_set_;
-    model.group_size = group_size;
-    model.group_stride = group_stride;
+    model.patterns = std::move(patterns);
+  }
+
+  /// One axis after the other, in all groups at once. `axes` are the group's or the common ones.
+  void add_ghosts(const CombinationGroup& group, const Axes& axes, const Fields& grids) {
+    Work all;
+    std::vector<Pattern> patterns;
+    for (const Fields& fields : {grids, exchanged_}) {
+      Index stride = 1;
+      for (std::size_t a = 0; a < axes.size(); stride *= group.axes[a++].parts()) {
+        const Work work = ghost_work(axes, fields, a);
+        all += work;
+        if (work.messages == 0) continue;
+        const Index parts = axes[a].parts();
+        const Index senders = ranks_of(axes) / parts * std::min(parts, work.messages * parts / ranks_of(axes));
+        patterns.push_back({Traffic::shift, 1, real(work.message_bytes) / real(std::max<Index>(1, senders)),
+                            groups_of(parts, stride * group.axes[a].parts() / parts, ranks_)});
+      }
+    }
+    add("ghosts", all, ranks_of(axes), patterns);
   }
 
   void add_group(const CombinationGroup& group) {
@@ -162,7 +184,7 @@ class StepModel {
     const Index flops = transform_flops(axes, group.grids);
     add("hierarchize", {flops + 2 * summed, 2 * (points + summed) * double_bytes}, workers);
     add("dehierarchize", {flops, (2 * points + summed) * double_bytes}, workers);
-    add("ghosts", ghost_work(axes, grids) + ghost_work(axes, exchanged_), workers, workers);
+    add_ghosts(group, axes, grids);
 
     if (gathers_grids) add_gather(group, grids, team);
     if (setup_.exchanged == 0) return;
@@ -173,8 +195,10 @@ class StepModel {
     if (gathers_grids && leaders_ > 1) add("copy", {.bytes = 4 * exchanged_values_ * double_bytes}, leaders_);
     if (!gathers_grids && workers > 1) add_gather(group, exchanged_, team);
     const Index groups = std::ssize(setup_.groups);
-    add("allreduce", {0, 0, reductions_, exchanged_values_ * double_bytes}, leaders_, groups,
-        ranks_ / groups);
+    const double pieces = real(std::max<Index>(1, ceil_div(most_of_a_leader_, allreduce_values)));
+    add("allreduce", {0, 0, reductions_, exchanged_values_ * double_bytes}, leaders_,
+        {{Traffic::allreduce, pieces, real(most_of_a_leader_ * double_bytes) / pieces,
+          {{leaders_, std::max<Index>(1, ranks_ / groups / leaders_)}, {groups, ranks_ / groups, 1}}}});
   }
 
   /// A leader copies its own part. The others' parts are packed, sent and unpacked.
@@ -185,8 +209,17 @@ class StepModel {
     for (Index rank = 0; team > 1 && rank < team * leaders_; ++rank)
       messages +=
           !leads(group.axes, setup_.common, rank) && points_at(group.axes, fields, rank, true) > 0 ? 1 : 0;
-    for (const char* name : {"gather", "scatter"})
-      add(name, {0, (2 * kept + 4 * sent) * double_bytes, messages, sent * double_bytes}, leaders_, team);
+    Pattern teams{Traffic::scatter, 1, real(sent * double_bytes) / real(leaders_)};
+    Index stride = 1;
+    for (std::size_t a = 0; a < group.axes.size(); stride *= group.axes[a++].parts()) {
+      const Index members = group.axes[a].parts() / setup_.common[a].parts();
+      teams.axes.insert(teams.axes.end(), {{members, stride, 1}, {setup_.common[a].parts(), stride * members}});
+    }
+    std::erase_if(teams.axes, [](const RankAxis& axis) { return axis.members == 1; });
+    for (const char* name : {"gather", "scatter"}) {
+      add(name, {0, (2 * kept + 4 * sent) * double_bytes, messages, sent * double_bytes}, leaders_,
+          std::vector(team > 1 ? 1 : 0, teams));
+    }
   }
 
   /// A group sums its ranks' share of all values, and sends out the rest and then that share.
@@ -194,10 +227,13 @@ class StepModel {
     const Index others = std::ssize(setup_.groups) - 1;
     const Index share = std::llround(static_cast<double>(exchanged_values_) * static_cast<double>(ranks) /
                                      static_cast<double>(ranks_));
+    const Index sent_bytes = (exchanged_values_ + (others - 1) * share) * double_bytes;
     add("allreduce",
         {others * share, (4 * exchanged_values_ + 3 * others * share) * double_bytes,
-         2 * others * setup_.refinement_cells, (exchanged_values_ + (others - 1) * share) * double_bytes},
-        ranks, ranks_);
+         2 * others * setup_.refinement_cells, sent_bytes},
+        ranks,
+        {{Traffic::all_to_all, 2, real(sent_bytes) / real(2 * ranks),
+          groups_of(others + 1, ranks_ / (others + 1), ranks_)}});
   }
 
   const CombinationSetup& setup_;
@@ -206,6 +242,7 @@ class StepModel {
   Index leaders_;
   Index ranks_ = 0;
   Index reductions_ = 0;
+  Index most_of_a_leader_ = 0;
   Index working_set_ = 0;
   std::map<std::string, RegionModel> by_name_;
 };

@@ -155,8 +155,10 @@ std::vector<RegionModel> fft_regions(const FftSetup& setup) {
   const auto add_transpose = [&](const char* name, const auto& work_of, Index members, Index stride) {
     if (members == 1) return;
     add_pass(true, name, work_of, setup.chunks);
-    regions.back().group_size = members;
-    regions.back().group_stride = stride;
+    Pattern pattern{.bytes = real(regions.back().busiest.message_bytes),
+                    .axes = groups_of(members, stride, setup.rows * setup.columns)};
+    if (setup.all_to_all) pattern.at_once = 1;
+    regions.back().patterns = {pattern};
   };
   const Index z_calls = setup.columns > 1 ? setup.chunks : 1;
   const Index y_calls = setup.rows > 1 ? setup.chunks : 1;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "common/base/errors.hpp"
 
@@ -57,6 +58,11 @@ struct Amounts {
   }
 };
 
+void mark_single(RegionModel& model) {
+  model.fitted_as = model.path + " in single precision";
+  model.lane_use = 2;
+}
+
 class RegionList {
  public:
   explicit RegionList(const FmmSetup& setup)
@@ -85,18 +91,50 @@ class RegionList {
                     .working_set_bytes = std::llround(3 * point_bytes * points_ / ranks_)});
   }
 
+  std::vector<RankAxis> everyone() const { return groups_of(setup_.ranks, 1, setup_.ranks); }
+
+  std::vector<Pattern> sums(double times, double values) const {
+    return std::vector(setup_.ranks > 1 ? 1 : 0, Pattern{Traffic::allreduce, times, values * word, everyone()});
+  }
+
+  /// Each rank tells each other one a number.
+  Pattern counts(double times) const {
+    return {Traffic::butterfly, times, word * ranks_ / 2 * std::ceil(std::log2(ranks_)), everyone()};
+  }
+
+  /// With fewer points than turns, most turns have nothing to wait for.
+  Pattern migration(double times, double all_bytes) const {
+    const double busy = std::min(1.0, 2 * points_ / ranks_ * migration_peers_at_once / ranks_);
+    return {Traffic::all_to_all, times * busy, all_bytes / ranks_ / times / busy, everyone(), migration_peers_at_once};
+  }
+
+  /// `bytes` are those of a mean rank, and an inner one sends the most.
+  Pattern to_neighbours(double times, double bytes) const {
+    const double reach = std::min(1.0, std::cbrt(ranks_ / census_.leaves));
+    Pattern pattern{Traffic::curve_halo, times, bytes, std::vector(3, RankAxis{1, 1, reach, setup_.periodic})};
+    for (Index places = 1, a = 0; places < setup_.ranks; places *= 2, ++a) pattern.axes[a % 3].members *= 2;
+    double most = 1;
+    double mean = 1;
+    for (const RankAxis& axis : pattern.axes) {
+      most *= 1 + reach * real(std::min<Index>(2, axis.members - 1));
+      mean *= 1 + reach * 2 * (1 - 1 / real(axis.members));
+    }
+    if (!setup_.periodic) pattern.bytes *= (most - 1) / (mean - 1);
+    return pattern;
+  }
+
   void add_tree() {
     const double reduces = setup_.ranks > 1 ? ranks_ : 0;
-    add("tree/root", {0, 2 * point_bytes * points_, 2 * reduces, 9 * word * reduces});
+    add("tree/root", {0, 2 * point_bytes * points_, 2 * reduces, 9 * word * reduces}).patterns = sums(2, 7);
     add("tree/sort", {0, point_bytes * (3 * census_.sorted_points + 2 * points_)}, 2);
     add("tree/lists", {0, box_bytes * census_.boxes}, 3);
     const double moved = setup_.ranks > 1 ? 3 * census_.sources + 9 * census_.targets : 0;
     add("evaluate/reorder",
-        {0, word * (5 * census_.sources + 13 * census_.targets + moved), reduces, word * reduces}, 2);
+        {0, word * (5 * census_.sources + 13 * census_.targets + moved), reduces, word * reduces}, 2).patterns = sums(1, 1);
     if (setup_.periodic) {
       add("evaluate/background",
           {18 * census_.sources + 26 * census_.targets, word * (4 * census_.sources + 11 * census_.targets),
-           reduces, 5 * word * reduces});
+           reduces, 5 * word * reduces}).patterns = sums(1, 5);
     }
   }
 
@@ -108,9 +146,9 @@ class RegionList {
     add("evaluate/p2m",
         {8 * steps * census_.sources, word * (4 * census_.sources + terms_ * census_.leaves)});
     add("evaluate/m2m", {2 * terms_ * terms_ * children, word * terms_ * children}, levels);
-    add("evaluate/p2p", {mutual_flops * census_.mutual_sums + one_way_flops * census_.one_way_sums,
-                         word * (4 * census_.sources + 8 * census_.targets)})
-        .fitted_as = kernels.single ? "job/evaluate/p2p in single precision" : "";
+    RegionModel& p2p = add("evaluate/p2p", {mutual_flops * census_.mutual_sums + one_way_flops * census_.one_way_sums,
+                         word * (4 * census_.sources + 8 * census_.targets)});
+    if (kernels.single) mark_single(p2p);
 
     const double converted = 2 * census_.boxes + ranks_ * halo_.multipoles;
     double flops = converted * conversion_flops(method_) + (setup_.periodic ? 2 * terms_ * terms_ : 0);
@@ -119,7 +157,7 @@ class RegionList {
     }
     RegionModel& m2l =
         add("evaluate/m2l", {flops, converted * (word * terms_ + real(kernels.m2l_box_bytes()))}, 2);
-    if (kernels.has_single_m2l()) m2l.fitted_as = m2l.path + " in single precision";
+    if (kernels.has_single_m2l()) mark_single(m2l);
     if (method_.m2l != M2l::compressed)
       m2l.fitted_as = m2l.path + " by " + std::string(m2l_names.at(static_cast<std::size_t>(method_.m2l)));
 
@@ -139,36 +177,40 @@ class RegionList {
     const double others = ranks_ - 1;
     const double sets = setup_.kernels.mutual ? 1 : 2;
     const double leaving = others / ranks_;
-    const double passes =
-        std::ceil(std::log2(std::min(census_.leaves + 1, 64 * ranks_)) / 3 / levels_in_a_pass);
-    const auto to_all = [&](const std::string& path, const Amounts& amounts, Index calls) {
-      add(path, amounts, calls).group_size = setup_.ranks;
-    };
-    to_all(
-        "tree/partition",
-        {0, 3 * point_bytes * points_ * passes, sets * passes * ranks_, sets * passes * ranks_ * 512 * word},
-        1);
+    const GlobalTree global = setup_.global_tree();
+    const double passes = real(std::ssize(global.summed_counts));
+    const double summed = std::accumulate(global.summed_counts.begin(), global.summed_counts.end(), 0.0);
+    RegionModel& partition = add("tree/partition", {0, 3 * point_bytes * points_ * passes, sets * passes * ranks_,
+                                                    sets * ranks_ * summed * word});
+    partition.steps = std::llround(global.boxes * 189);
+    for (const double values : global.summed_counts) partition.patterns.push_back(sums(sets, values).front());
     add("tree/reorder", {0, 2 * (point_bytes + word) * points_});
-    to_all(
-        "tree/migrate",
-        {0, 0, 2 * sets * ranks_ * others, sets * word * ranks_ * others + leaving * point_bytes * points_},
-        2);
-    to_all("evaluate/migrate",
-           {0, 0, 2 * ranks_ * others, leaving * (word * census_.sources + point_bytes * census_.targets)},
-           2);
-    to_all("tree/halo_plan",
-           {0, 0, 2 * ranks_ * (others + halo_.leaf_messages),
-            ranks_ * (2 * word * others + 48 * halo_.multipoles + 16 * halo_.leaves)},
-           2);
 
-    const auto to_neighbours = [&](const std::string& path, double messages, double bytes) {
-      add(path, {0, 4 * bytes, messages, bytes}, 2).group_size = std::min<Index>(27, setup_.ranks);
+    const double there = leaving * point_bytes * points_;
+    add("tree/migrate", {0, 0, 2 * sets * ranks_ * others, sets * word * ranks_ * others + there}, 2).patterns = {
+        counts(sets), migration(sets, there)};
+    const double charges = leaving * word * census_.sources;
+    const double back = leaving * point_bytes * census_.targets;
+    add("evaluate/migrate", {0, 0, 2 * ranks_ * others, charges + back}, 2).patterns = {migration(1, charges),
+                                                                                        migration(1, back)};
+    const double plan_bytes = 48 * halo_.multipoles + 16 * halo_.leaves;
+    add("tree/halo_plan",
+        {0, 0, 2 * ranks_ * (others + halo_.leaf_messages), ranks_ * (2 * word * others + plan_bytes)}, 2)
+        .patterns = {counts(2), to_neighbours(2, plan_bytes / 2)};
+
+    const auto add_halo = [&](const std::string& path, double messages, double bytes) {
+      add(path, {0, 4 * ranks_ * bytes, ranks_ * messages, ranks_ * bytes}, 2).patterns = {to_neighbours(1, bytes)};
     };
-    to_neighbours("evaluate/p2p_halo", ranks_ * halo_.leaf_messages,
-                  ranks_ * halo_.leaves * point_bytes * census_.sources / census_.leaves);
-    to_neighbours("evaluate/m2l_halo", ranks_ * halo_.multipole_messages,
-                  ranks_ * halo_.multipoles * word * terms_);
-    to_neighbours("evaluate/global_tree", 2 * others, 2 * others * word * terms_);
+    add_halo("evaluate/p2p_halo", halo_.leaf_messages, halo_.leaves * point_bytes * census_.sources / census_.leaves);
+    add_halo("evaluate/m2l_halo", halo_.multipole_messages, halo_.multipoles * word * terms_);
+
+    const double expansions = 2 * others * word * terms_;
+    RegionModel& up_and_down = add("evaluate/global_tree", {0, 4 * expansions, 2 * others, expansions}, 2);
+    for (Index apart = 1; apart < setup_.ranks; apart *= 8) {
+      const Index children = std::min<Index>(8, ceil_div(setup_.ranks, apart));
+      up_and_down.patterns.push_back({Traffic::scatter, 2, real(children - 1) * word * terms_,
+                                      {{children, apart, 1}, {std::max<Index>(1, setup_.ranks / apart / 8), 8 * apart}}});
+    }
   }
 
   const FmmSetup& setup_;
@@ -252,6 +294,10 @@ FmmHalo FmmSetup::halo() const {
   return halo;
 }
 
+GlobalTree FmmSetup::global_tree() const {
+  return EvenCube{census.sources, census.targets, kernels.mutual, periodic, leaf_size, ranks}.global_tree();
+}
+
 std::vector<RegionModel> FmmSetup::regions() const { return RegionList(*this).all(); }
 
 Index FmmSetup::array_bytes() const {
@@ -266,12 +312,14 @@ Index FmmSetup::array_bytes() const {
   bytes += share * census.boxes * (row + box + 3 * box_bytes);
   bytes += received.multipoles * (3 * row + box + box_bytes) +
            received.leaves * 3 * point_bytes * census.sources / census.leaves;
-  if (ranks > 1) bytes += std::min(census.boxes, std::max(3 * 4096.0, 48 * real(ranks))) * box_bytes;
+  if (ranks > 1) bytes += global_tree().boxes * box_bytes;
   bytes += operator_bytes(kernels, periodic) + threads * (192 * box + 600'000);
   const double charges = real(kernels.method.equivalent_charges());
-  const double to_set_up =
-      std::min(threads, 16) * word * charges * (charges + 3 * real(kernels.method.terms()));
-  return std::llround(std::min(1e18, std::max(bytes, to_set_up + operator_bytes(kernels, periodic))));
+  const double to_set_up = word * charges * (charges + 3 * real(kernels.method.terms()));
+  const double setters = std::min(threads, 16);
+  // What a thread freed after the set-up stays in a heap of its own. The first thread uses some of it again.
+  bytes += (setters - 0.6) * to_set_up;
+  return std::llround(std::min(1e18, std::max(bytes, setters * to_set_up + operator_bytes(kernels, periodic))));
 }
 
 }  // namespace roofbeam::models

@@ -37,6 +37,9 @@ struct FmmCosts {
   Index best_leaf_size(bool periodic) const;
 };
 
+/// Any rank may have points for any other. They take turns, so many at a time, to keep few messages in flight.
+inline constexpr int migration_peers_at_once = 16;
+
 /// What a rank with a cube of leaves receives: the paper's Table 1, as far as the tree has such boxes.
 struct FmmHalo {
   double leaves = 0;
@@ -51,7 +54,9 @@ struct FmmSetup {
   bool periodic = false;
   Index ranks = 1;
   int threads = 1;
+  Index leaf_size = 1;
 
+  GlobalTree global_tree() const;
   FmmHalo halo() const;
   std::vector<RegionModel> regions() const;
   /// On each rank, with the caller's points and results.

@@ -53,6 +53,44 @@ LeafGrid leaf_grid(const std::array<double, 3>& extents, double points, Index le
   return grid;
 }
 
+BlockLimits::BlockLimits(Index all_points, Index ranks, Index leaf_size) {
+  const Index wanted = std::clamp<Index>(4096 / ranks, 16, 128);
+  // So that the global tree stays smaller than a rank's own points, while that leaves each a few blocks.
+  const Index affordable = std::max<Index>(3500, all_points / ranks / 8);
+  const Index blocks_for_each = std::clamp<Index>(affordable / ranks, 4, wanted);
+  points = std::max(leaf_size, all_points / (ranks * blocks_for_each));
+  if (blocks_for_each < wanted) blocks = std::max(2 * affordable, 32 * ranks);
+}
+
+GlobalTree EvenCube::global_tree() const {
+  const LeafGrid leaves = grid();
+  const double all = std::max(sources, targets);
+  const auto boxes_on = [&](int level) {
+    const Index side = Index{1} << std::max(0, leaves.depth - level);
+    const Index first = leaves.first_of(leaves.cells);
+    return cubed(real(ceil_div(first + leaves.cells, side) - first / side));
+  };
+  const auto fullest_on = [&](int level) {
+    const double cells = level == 0 ? real(leaves.cells) : std::min(real(leaves.cells) / 2, std::ldexp(1.0, leaves.depth - level));
+    return all * cubed(cells / real(leaves.cells));
+  };
+  GlobalTree tree;
+  int depth = 0;
+  const auto grow = [&](double limit) {
+    const int before = depth;
+    while (depth < leaves.depth && fullest_on(depth) > limit) tree.boxes += boxes_on(++depth);
+    for (int level = 0; level < depth; level += levels_in_a_pass) {
+      const int levels = level < before ? levels_in_a_pass : std::min(levels_in_a_pass, depth - level);
+      tree.summed_counts.push_back(std::ldexp(boxes_on(level), 3 * levels));
+    }
+  };
+  const BlockLimits limits(std::llround(all), ranks, leaf_size);
+  if (limits.blocks) grow(8 * real(limits.points));
+  const bool splits = fullest_on(depth) > real(limits.points);
+  if (!limits.blocks || !splits || boxes_on(depth + 1) <= real(*limits.blocks)) grow(real(limits.points));
+  return tree;
+}
+
 LeafGrid EvenCube::grid() const {
   const double points = std::max(sources, targets);
   if (!periodic) return leaf_grid({1, 1, 1}, points, leaf_size);

@@ -4,6 +4,8 @@
 // formula, with the boundary's missing neighbours left out.
 
 #include <array>
+#include <optional>
+#include <vector>
 
 #include "models/fmm_method.hpp"
 
@@ -48,6 +50,21 @@ double typical_occupancy(Index leaf_size);
 /// held the points would offer that number only within a factor of eight.
 LeafGrid leaf_grid(const std::array<double, 3>& extents, double points, Index leaf_size);
 
+/// How far the tree that every rank holds is grown. Its leaves are the blocks that are dealt to the ranks.
+struct BlockLimits {
+  Index points = 1;  ///< The most in a block.
+  /// Where there is one, the last level is left out if it would make more blocks.
+  std::optional<Index> blocks;
+
+  BlockLimits(Index all_points, Index ranks, Index leaf_size);
+};
+
+/// What growing that tree takes, for evenly spread points.
+struct GlobalTree {
+  double boxes = 1;
+  std::vector<double> summed_counts;  ///< In each of its reductions.
+};
+
 struct EvenCube {
   double sources = 0;
   double targets = 0;
@@ -58,6 +75,7 @@ struct EvenCube {
 
   LeafGrid grid() const;
   FmmCensus census() const;
+  GlobalTree global_tree() const;
 };
 
 /// The tree is sorted in passes of up to this many levels.

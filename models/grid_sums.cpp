@@ -79,11 +79,15 @@ std::array<Index, 2> products(const Ranges& ranges, Measure measure) {
   return result;
 }
 
+Index most_rows(const Ranges& ranges) {
+  return std::ranges::max(ranges[0], {}, &Range::size).size() * std::ranges::max(ranges[1], {}, &Range::size).size();
+}
+
 }  // namespace
 
 Load for_cells(const Ranges& ranges, const Work& per_cell) {
   const auto [all, most] = products(ranges, [](Range range) { return range.size(); });
-  return {all * per_cell, most * per_cell};
+  return {all * per_cell, most * per_cell, most_rows(ranges)};
 }
 
 Load for_colour(const Ranges& ranges, int colour, const Work& per_cell) {
@@ -92,7 +96,7 @@ Load for_colour(const Ranges& ranges, int colour, const Work& per_cell) {
   const auto [excess, excess_of_most] =
       products(ranges, [](Range range) { return (range.end & 1) - (range.begin & 1); });
   const Index sign = colour == 0 ? 1 : -1;
-  return {(all + sign * excess) / 2 * per_cell, (most + sign * excess_of_most) / 2 * per_cell};
+  return {(all + sign * excess) / 2 * per_cell, (most + sign * excess_of_most) / 2 * per_cell, most_rows(ranges)};
 }
 
 Load for_routes(const std::vector<Route>& routes, bool in_place) {
@@ -107,7 +111,10 @@ Load for_routes(const std::vector<Route>& routes, bool in_place) {
           most[axis] = factors;
       }
     }
-    load = load + Load{work_of(all, in_place), work_of(most, in_place)};
+    // A row is copied out and in, unless it stays where it is.
+    const bool stay_whole = in_place && most[2].values == most[2].unmoved;
+    const Index rows = most[0].values * most[1].values - (stay_whole ? most[0].unmoved * most[1].unmoved : 0);
+    load = load + Load{work_of(all, in_place), work_of(most, in_place), 2 * rows};
   }
   return load;
 }

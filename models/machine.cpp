@@ -24,6 +24,7 @@ Json describe(const Curve& curve, const char* argument, const char* value) {
 Json describe(const std::optional<Link>& link) {
   if (!link) return nullptr;
   return {{"latency", link->latency},
+          {"seconds_per_message", link->seconds_per_message},
           {"bandwidth", describe(link->bandwidth, "message_bytes", "bytes_per_second")}};
 }
 
@@ -56,7 +57,8 @@ Curve parse_curve(const Json& points, const char* argument, const char* value) {
 std::optional<Link> parse_link(const Json& link) {
   if (link.is_null()) return std::nullopt;
   return Link{positive(link, "latency"),
-              parse_curve(link.at("bandwidth"), "message_bytes", "bytes_per_second")};
+              parse_curve(link.at("bandwidth"), "message_bytes", "bytes_per_second"),
+              std::clamp(link.value("seconds_per_message", 0.0), 0.0, 1.0)};
 }
 
 Machine parse_machine(const Json& file) {
@@ -64,7 +66,9 @@ Machine parse_machine(const Json& file) {
                   .cores_per_node = count(file, "cores_per_node"),
                   .peak_flops = parse_curve(file.at("peak"), "cores", "flops_per_second"),
                   .within_node = parse_link(file.at("messages").at("within_node")),
-                  .between_nodes = parse_link(file.at("messages").at("between_nodes"))};
+                  .between_nodes = parse_link(file.at("messages").at("between_nodes")),
+                  .network = parse_network(file.value("network", Json())),
+                  .is_simulated = file.value("kind", "") == "simulated"};
   for (const Json& level : file.at("memory")) {
     machine.levels.push_back(
         {.name = level.at("name"),
@@ -87,11 +91,16 @@ double Curve::at(double argument) const {
   return std::lerp(values[above - 1], values[above], part);
 }
 
-double Link::seconds(double bytes) const {
-  if (bytes >= bandwidth.arguments.back()) return bytes / bandwidth.values.back();
+double Link::seconds_per_byte(double bytes) const {
+  if (bytes >= bandwidth.arguments.back()) return 1 / bandwidth.values.back();
   Curve time = bandwidth;
   std::ranges::transform(time.arguments, time.values, time.values.begin(), std::divides{});
-  return time.at(bytes);
+  const double beyond_latency = time.at(bytes) - time.values.front();
+  return std::max(1 / std::ranges::max(bandwidth.values), beyond_latency / std::max(1.0, bytes));
+}
+
+double Machine::peak_on(Index cores) const {
+  return peak_flops.at(real(cores)) * std::min(1.0, real(cores) / peak_flops.arguments.front());
 }
 
 double MemoryLevel::capacity(Index cores) const {
@@ -114,7 +123,8 @@ Json describe(const Machine& machine) {
       {"peak", describe(machine.peak_flops, "cores", "flops_per_second")},
       {"memory", levels},
       {"messages",
-       {{"within_node", describe(machine.within_node)}, {"between_nodes", describe(machine.between_nodes)}}}};
+       {{"within_node", describe(machine.within_node)}, {"between_nodes", describe(machine.between_nodes)}}},
+      {"network", describe(machine.network)}};
 }
 
 Machine read_machine(const std::filesystem::path& path) {

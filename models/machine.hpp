@@ -7,6 +7,7 @@
 
 #include "common/base/index.hpp"
 #include "common/base/json.hpp"
+#include "models/network.hpp"
 
 namespace roofbeam::models {
 
@@ -33,9 +34,10 @@ struct MemoryLevel {
 struct Link {
   double latency = 0;
   Curve bandwidth;  ///< Bytes a second from each rank, by message size, while all ranks send and receive.
+  double seconds_per_message = 0;  ///< For each further one in flight.
 
-  /// For one message, its latency included. Between probed sizes, the time is linear in the size.
-  double seconds(double bytes) const;
+  /// In messages of this size, without the latency. Between probed sizes, a message's time is linear in it.
+  double seconds_per_byte(double bytes) const;
 };
 
 struct Machine {
@@ -45,6 +47,10 @@ struct Machine {
   std::vector<MemoryLevel> levels;  ///< The nearest cache first, the memory last.
   std::optional<Link> within_node;
   std::optional<Link> between_nodes;
+  Network network;
+  bool is_simulated = false;
+
+  double peak_on(Index cores) const;
 };
 
 /// As it stands in a machine file.

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "models/grid_sums.hpp"
 
@@ -28,6 +27,14 @@ Visits visits_to(const MultigridSetup& setup, Index level) {
   return {1 - full, setup.cycles - 1, full, setup.cycles};
 }
 
+struct Exchanges {
+  Index times = 0;
+  Load each;
+  Pattern pattern;
+};
+
+Index active_along(const MultigridAxis& axis) { return std::ranges::count_if(axis.owned, &Range::size); }
+
 /// The formulas of one level.
 class LevelModel {
  public:
@@ -50,11 +57,9 @@ class LevelModel {
     }
     const Index halos = level_.fused ? visits_.from_current + visits_.all() : separate_halos();
     const Index margins = restrictions_of_f + (level_.fused ? 0 : visits_.all());
-    add_exchanges("exchange",
-                  {{halos, for_routes(level_.halo, true)},
-                   {margins, for_routes(level_.margin, true)},
-                   {visits_.all() + restrictions_of_f, for_routes(level_.down, !level_.gathers)},
-                   {visits_.all() + visits_.from_coarser, for_routes(level_.up, !level_.gathers)}});
+    add_exchanges("exchange", {around(halos, level_.halo), around(margins, level_.margin),
+                               between_levels(visits_.all() + restrictions_of_f, level_.down),
+                               between_levels(visits_.all() + visits_.from_coarser, level_.up)});
   }
 
   void add_direct_solve() const {
@@ -71,7 +76,7 @@ class LevelModel {
                          2 * cycles * Work{2, 2 * double_bytes} + (cycles + checks) * Work{2, double_bytes};
     add("vectors", 1 + 4 * cycles + checks, for_cells(grown(0), vectors));
     add("apply", cycles + checks, for_cells(grown(0), cycles * residual(2, 2) + checks * residual(0, 3)));
-    add_exchanges("exchange", {{(level_.fused ? 2 : 1) * cycles + checks, for_routes(level_.halo, true)}});
+    add_exchanges("exchange", {around((level_.fused ? 2 : 1) * cycles + checks, level_.halo)});
   }
 
  private:
@@ -154,18 +159,62 @@ class LevelModel {
         for_cells(grown(0), visits * interpolation(2) + visits_.from_coarser * interpolation(1)));
   }
 
-  void add_exchanges(const char* name, const std::vector<std::pair<Index, Load>>& exchanges) const {
+  /// Of the ranks that have cells on this level.
+  RankAxis ranks_along(int a) const {
+    const Index members = active_along(level_.axes[a]);
+    const Index stride = (a < 2 ? setup_.grid[2] : 1) * (a < 1 ? setup_.grid[1] : 1);
+    return {members, setup_.grid[a] / members * stride, 0, level_.axes[a].periodic};
+  }
+
+  Exchanges around(Index times, const std::vector<Route>& routes) const {
+    Exchanges exchanges{times, for_routes(routes, true), {Traffic::halo, real(times)}};
+    exchanges.pattern.bytes = real(exchanges.each.busiest.message_bytes);
+    for (int a = 2; a >= 0; --a) {
+      RankAxis& ranks = exchanges.pattern.axes.emplace_back(ranks_along(a));
+      for (const Route& route : routes) {
+        const auto longest = [](const std::vector<Range>& ranges) {
+          return real(std::ranges::max(ranges, {}, &Range::size).size());
+        };
+        const double sides = ranks.periodic || ranks.members > 2 ? 2 : 1;
+        ranks.reach = std::max(ranks.reach, (longest(route[a].wanted) / longest(route[a].held) - 1) / sides);
+      }
+      // Separate passes exchange faces alone.
+      if (routes.size() > 1) ranks.reach /= 1000;
+    }
+    return exchanges;
+  }
+
+  /// Where the coarser level has fewer ranks, each of those has a block of this level's to itself.
+  Exchanges between_levels(Index times, const std::vector<Route>& routes) const {
+    if (!level_.gathers) return around(times, routes);
+    Exchanges exchanges{times, for_routes(routes, false), {Traffic::scatter, real(times)}};
+    Index leaders = 1;
+    for (int a = 2; a >= 0; --a) {
+      const RankAxis all = ranks_along(a);
+      const Index blocks = std::min(all.members, active_along(setup_.levels[index_ + 1].axes[a]));
+      exchanges.pattern.axes.push_back({all.members / blocks, all.stride, 1});
+      exchanges.pattern.axes.push_back({blocks, all.members / blocks * all.stride});
+      leaders *= blocks;
+    }
+    std::erase_if(exchanges.pattern.axes, [](const RankAxis& axis) { return axis.members == 1; });
+    const Load& each = exchanges.each;
+    exchanges.pattern.bytes = real(std::max(each.busiest.message_bytes, each.total.message_bytes / leaders));
+    return exchanges;
+  }
+
+  void add_exchanges(const char* name, const std::vector<Exchanges>& exchanges) const {
     Index calls = 0;
     Load load;
-    for (const auto& [times, each] : exchanges) {
-      if (each.total != Work{}) calls += times;
+    std::vector<Pattern> patterns;
+    for (const auto& [times, each, pattern] : exchanges) {
+      if (each.total == Work{}) continue;
+      calls += times;
       load = load + times * each;
+      if (times * each.total.messages > 0) patterns.push_back(pattern);
     }
     if (calls == 0) return;
     add(name, calls, load);
-    // Neighbours along x are the farthest apart in rank, and the first to leave the node.
-    regions_.back().group_size = 2;
-    regions_.back().group_stride = setup_.grid[1] * setup_.grid[2];
+    regions_.back().patterns = patterns;
   }
 
   void add(const char* name, Index calls, const Load& load) const {
@@ -176,6 +225,7 @@ class LevelModel {
                         .total = load.total,
                         .busiest = load.busiest,
                         .working_set_bytes = level_.working_set_bytes,
+                        .steps = load.rows,
                         .fitted_as = index_ > 0 ? fmt::format("{}/coarser/{}", job_region, name) : ""});
   }
 
@@ -193,13 +243,11 @@ RegionModel reductions(const MultigridSetup& setup) {
   const Work each{.messages = calls,
                   .message_bytes = (calls + (setup.conjugate_gradients ? setup.cycles : 0)) * double_bytes};
   const Index ranks = volume(setup.grid);
-  // A reduction is a tree, and takes one latency for each of its levels.
-  const auto rounds = static_cast<Index>(std::bit_width(static_cast<std::size_t>(ranks - 1)));
   return {.path = fmt::format("{}/reduce", job_region),
           .calls = calls,
           .total = ranks * each,
-          .busiest = rounds * each,
-          .group_size = ranks};
+          .busiest = each,
+          .patterns = {{Traffic::allreduce, real(calls), double_bytes, groups_of(ranks, 1, ranks)}}};
 }
 
 }  // namespace

@@ -3,38 +3,85 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "common/parallel/box.hpp"
 
 namespace roofbeam::models {
 namespace {
 
-/// Each level serves the part of the working set that it holds and the levels before it do not. So the
-/// time rises smoothly as the data outgrow a cache, as it does under the replacement of real caches.
+/// A cache starts to miss before it is full, and keeps little of data twice its size that are swept in order.
+double share_held(double capacity, double working_set) {
+  constexpr double half_held = 0.9;
+  return 1 / (1 + cubed(working_set / (half_held * capacity)));
+}
+
+/// Each level serves what it holds and the levels before it do not.
 double seconds_per_byte(const Machine& machine, double working_set, Index cores) {
   double served = 0;
   double time = 0;
   for (const MemoryLevel& level : machine.levels) {
     const bool is_last = &level == &machine.levels.back();
-    const double held = is_last ? 1 : std::clamp(level.capacity(cores) / working_set, served, 1.0);
+    const double held = is_last ? 1 : std::max(served, share_held(level.capacity(cores), working_set));
     time += (held - served) / level.bandwidth.at(real(cores));
     served = held;
   }
   return time;
 }
 
-/// The share of a rank's messages that stay on its node.
-double share_within_node(const RegionModel& model, const Layout& layout) {
-  if (layout.ranks <= layout.ranks_per_node || model.group_size <= 1) return 1;
-  const Index members =
-      std::clamp<Index>(layout.ranks_per_node / std::max<Index>(1, model.group_stride), 1, model.group_size);
-  return real(members - 1) / real(model.group_size - 1);
+double sum_of(const Terms& terms) { return std::accumulate(terms.begin(), terms.end(), 0.0); }
+
+/// A round waits for one latency, however many messages it has.
+Demands over_link(const Link& link, const RoundLoad::Sent& sent) {
+  Demands demands{};
+  if (sent.messages == 0) return demands;
+  demands[latency_term] = link.latency + std::max(0.0, sent.messages - 1) * link.seconds_per_message;
+  demands[transfer_term] = sent.bytes * link.seconds_per_byte(sent.bytes / sent.messages);
+  return demands;
 }
 
-void add_messages(Demands& demands, const std::optional<Link>& link, const Work& work, double share) {
-  if (!link || work.messages == 0) return;
-  const double size = real(work.message_bytes) / real(work.messages);
-  const double transfer = std::max(0.0, link->seconds(size) - link->latency);
-  demands[latency_term] += share * real(work.messages) * link->latency;
-  demands[transfer_term] += share * real(work.messages) * transfer;
+Demands between_nodes(const Machine& machine, const Link& link, const RoundLoad& load) {
+  const RoundLoad::Sent& sent = load.between_nodes;
+  Demands demands = over_link(link, sent);
+  if (sent.bytes == 0) return demands;
+  // The probe gives one rank's rate while every core of its node sends.
+  const double per_byte = demands[transfer_term] / sent.bytes / real(machine.cores_per_node);
+  const double own = std::min(sent.bytes, load.link_bytes);
+  const double of_node = std::min(load.node_bytes, load.link_bytes);
+  demands[transfer_term] = own * per_byte;
+  demands[contention_term] = (of_node - own) * per_byte;
+  demands[bisection_term] = (load.link_bytes - of_node) * per_byte;
+  // The furthest message ends last only if the bulk of the data take less time than its further hops.
+  const double hop = machine.network.hop_latency;
+  demands[hop_term] = std::max(load.mean_hops * hop, load.most_hops * hop - load.link_bytes * per_byte);
+  return demands;
+}
+
+std::vector<Pattern> patterns_of(const RegionModel& model, Index ranks) {
+  if (!model.patterns.empty() || model.busiest.messages == 0) return model.patterns;
+  const double messages = real(model.busiest.messages);
+  return {{Traffic::all_to_all, messages, real(model.busiest.message_bytes) / messages,
+           groups_of(2, std::max<Index>(1, ranks / 2), ranks)}};
+}
+
+void add_messages(Demands& demands, const RegionModel& model, const Machine& machine, const Layout& layout) {
+  const std::optional<Link>& inner = machine.within_node ? machine.within_node : machine.between_nodes;
+  const std::optional<Link>& outer = machine.between_nodes ? machine.between_nodes : machine.within_node;
+  if (!inner || !outer || layout.ranks == 1) return;
+  constexpr Index least_window = 512;
+  constexpr Index most_window = 1 << 15;
+  const Network network = machine.network.for_nodes(layout.nodes());
+  const Index telling_ranks = std::min(most_window, network.telling_nodes() * layout.ranks_per_node);
+  const Sampling sampling{layout.ranks, round_up(least_window, telling_ranks), machine.is_simulated};
+  for (const Pattern& pattern : patterns_of(model, layout.ranks)) {
+    for_each_round(pattern, sampling, [&](const Round& round) {
+      const RoundLoad load = route(round, network, layout.ranks_per_node);
+      const Demands slower = std::ranges::max(over_link(*inner, load.within_node),
+                                              between_nodes(machine, *outer, load), {}, sum_of);
+      for (int term = 0; term < term_count; ++term) demands[term] += round.times * slower[term];
+    });
+  }
 }
 
 }  // namespace
@@ -42,23 +89,35 @@ void add_messages(Demands& demands, const std::optional<Link>& link, const Work&
 Demands price(const RegionModel& model, const Machine& machine, const Layout& layout) {
   const Index cores = layout.ranks_per_node * layout.threads;
   const double sharers = real(layout.ranks_per_node);
-  const double working_set = std::max(1.0, sharers * real(model.working_set_bytes));
   Demands demands{};
-  demands[flop_term] = sharers * real(model.busiest.flops) / machine.peak_flops.at(real(cores));
-  demands[memory_term] = sharers * real(model.busiest.bytes) * seconds_per_byte(machine, working_set, cores);
-  const double within = share_within_node(model, layout);
-  add_messages(demands, machine.within_node ? machine.within_node : machine.between_nodes, model.busiest,
-               within);
-  add_messages(demands, machine.between_nodes ? machine.between_nodes : machine.within_node, model.busiest,
-               1 - within);
-  demands[overhead_term] = real(model.calls);
+  demands[flop_term] = sharers * real(model.busiest.flops) / machine.peak_on(cores);
+  demands[memory_term] = sharers * real(model.busiest.bytes) *
+                         seconds_per_byte(machine, sharers * real(model.working_set_bytes), cores);
+  // A simulated clock is charged for flops and bytes alone.
+  if (!machine.is_simulated) {
+    demands[flop_term] /= model.lane_use;
+    demands[step_term] = real(model.steps) / real(layout.threads);
+    demands[thread_term] = model.busiest.flops + model.busiest.bytes > 0 ? std::log2(layout.threads) : 0;
+    demands[call_term] = real(model.calls);
+  }
+  add_messages(demands, model, machine, layout);
   return demands;
 }
 
+Terms seconds_by_term(const Demands& demands, const Factors& factors) {
+  Terms terms{};
+  std::ranges::transform(demands, factors.values, terms.begin(), std::multiplies{});
+  if (factors.overlaps && terms[flop_term] + terms[step_term] >= terms[memory_term]) {
+    terms[memory_term] = 0;
+  } else if (factors.overlaps) {
+    terms[flop_term] = terms[step_term] = 0;
+  }
+  terms[thread_term] *= terms[flop_term] + terms[step_term] + terms[memory_term];
+  return terms;
+}
+
 double seconds(const Demands& demands, const Factors& factors) {
-  const auto term = [&](Term which) { return demands[which] * factors[which]; };
-  return std::max(term(flop_term), term(memory_term)) + term(latency_term) + term(transfer_term) +
-         term(overhead_term);
+  return sum_of(seconds_by_term(demands, factors));
 }
 
 std::vector<std::string> gaps_in_probe(const Machine& machine, const Layout& layout) {
@@ -70,12 +129,21 @@ std::vector<std::string> gaps_in_probe(const Machine& machine, const Layout& lay
   }
   if (layout.ranks > 1 && !machine.within_node && !machine.between_nodes) {
     gaps.emplace_back("The probe measured no messages, so the model leaves out their time.");
-  } else if (layout.ranks > layout.ranks_per_node && !machine.between_nodes) {
+  } else if (layout.nodes() > 1 && !machine.between_nodes) {
     gaps.emplace_back(
-        "The probe measured no messages between nodes, so the model prices them as within a node.");
+        "The network was never probed, so the model prices messages between nodes as within a node.");
   } else if (layout.ranks_per_node > 1 && !machine.within_node) {
     gaps.emplace_back(
         "The probe measured no messages within a node, so the model prices them as between nodes.");
+  }
+  const Network& network = machine.network;
+  if (layout.nodes() > 2 && network.shape == NetworkShape::unknown) {
+    gaps.emplace_back(
+        "The machine file does not give the network's shape, so the model takes it to be flat, with no further "
+        "hops and no narrow bisection.");
+  } else if (volume(network.sides) > 1 && volume(network.sides) < layout.nodes()) {
+    gaps.push_back(fmt::format("The torus has {} nodes, so the model takes a larger one, a cube.",
+                               volume(network.sides)));
   }
   return gaps;
 }

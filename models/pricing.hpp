@@ -1,6 +1,7 @@
 #pragma once
 
-// From work to time: the roofline model within a rank, and the postal model between ranks.
+// From work to time: the roofline model within a rank, and the postal model with the network's load between
+// ranks. docs/models.md states the terms.
 
 #include <array>
 #include <string>
@@ -16,24 +17,42 @@ struct Layout {
   Index ranks = 1;
   Index threads = 1;
   Index ranks_per_node = 1;
+
+  Index nodes() const { return ceil_div(ranks, ranks_per_node); }
 };
 
-/// The terms of a region's time.
-enum Term : std::uint8_t { flop_term, memory_term, latency_term, transfer_term, overhead_term };
-inline constexpr int term_count = 5;
+/// The terms of a region's time. Those from `latency_term` on are the messages'.
+enum Term : std::uint8_t {
+  flop_term,
+  step_term,
+  memory_term,
+  thread_term,
+  call_term,
+  latency_term,
+  hop_term,
+  transfer_term,
+  contention_term,
+  bisection_term,
+};
+inline constexpr int term_count = 10;
+using Terms = std::array<double, term_count>;
 
-/// For each resource, the seconds that the busiest rank needs of it at the probed rate. The overhead term
-/// holds the number of calls.
-using Demands = std::array<double, term_count>;
+/// For each resource, the seconds that the busiest rank needs of it at the probed rate. Three terms hold
+/// counts instead: a thread's steps, the doublings of the threads, and the calls.
+using Demands = Terms;
 
-/// What multiplies each demand: the inverse of an efficiency, or the seconds for each call.
-using Factors = std::array<double, term_count>;
-inline constexpr Factors ideal_factors{1, 1, 1, 1, 0};
+/// What multiplies each demand: the inverse of an efficiency, or a cost for each that is counted.
+struct Factors {
+  Terms values{1, 0, 1, 0, 0, 1, 1, 1, 1, 1};
+  bool overlaps = true;  ///< Arithmetic and memory traffic hide each other, instead of adding.
+};
 
 Demands price(const RegionModel& model, const Machine& machine, const Layout& layout);
 
-/// Arithmetic and memory traffic overlap; messages and overheads add.
-double seconds(const Demands& demands, const Factors& factors = ideal_factors);
+/// The seconds that each term adds. A hidden one adds none.
+Terms seconds_by_term(const Demands& demands, const Factors& factors);
+/// With the default factors, it is what the machine alone would allow.
+double seconds(const Demands& demands, const Factors& factors = {});
 
 /// What the probe did not measure that this layout uses, and what stands in for it.
 std::vector<std::string> gaps_in_probe(const Machine& machine, const Layout& layout);

@@ -4,6 +4,7 @@
 
 #include "common/base/json.hpp"
 #include "common/base/work.hpp"
+#include "models/patterns.hpp"
 
 namespace roofbeam::models {
 
@@ -19,9 +20,13 @@ struct RegionModel {
   Work busiest;  ///< On the rank with the most to do.
   /// The data that this rank goes through before it returns to the same place. It decides which cache serves.
   Index working_set_bytes = 0;
-  /// Messages go evenly to a group of this many ranks, the sender included, whose numbers are this far apart.
-  Index group_size = 1;
-  Index group_stride = 1;
+  /// Its flops for each lane of double precision that they take up: below 1 where lanes idle, and 2 in single
+  /// precision.
+  double lane_use = 1;
+  /// On the busiest rank, what costs time and is neither flop nor traffic: loops begun, or values gathered.
+  Index steps = 0;
+  /// Without any, the busiest rank's messages go one after the other to a distant rank.
+  std::vector<Pattern> patterns;
   /// Regions with the same name here are summed and fitted as one, such as those of all coarse levels.
   /// Empty for a region that is fitted alone.
   std::string fitted_as;
@@ -31,7 +36,7 @@ Json describe(const Work& work);
 Work parse_work(const Json& work);
 /// As it stands in a record, under `modelled`.
 Json describe(const RegionModel& model);
-/// The reverse. Throws Json::exception.
+/// The reverse. Throws Json::exception or InputError.
 RegionModel parse_region_model(const std::string& path, const Json& described);
 
 }  // namespace roofbeam::models

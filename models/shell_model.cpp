@@ -23,6 +23,16 @@ RegionModel over_blocks(const ShellModelSetup& setup, const std::string& name, c
   return model;
 }
 
+/// The kernel between the species works on whole vectors, and gathers and scatters each lane by itself.
+void add_lanes(const ShellModelSetup& setup, RegionModel& model) {
+  double issued = 0;
+  for (const MatrixBlock& block : setup.blocks) {
+    issued += 2 * real(block.issued_operations);
+    model.steps = std::max(model.steps, block.moved_lanes / block.team.size());
+  }
+  if (model.total.flops > 0) model.lane_use = real(model.total.flops) / issued;
+}
+
 /// What a rank's slice of the vector has to do with the ranks that hold copies of it.
 struct SliceTraffic {
   Index peers = 0;
@@ -54,7 +64,7 @@ std::vector<SliceTraffic> traffic_of_slices(const ShellModelSetup& setup, Index 
 RegionModel over_slices(const ShellModelSetup& setup, const std::string& name,
                         const std::vector<SliceTraffic>& traffic,
                         const std::function<Work(const SliceTraffic&, Index)>& work_of) {
-  RegionModel model{.path = std::string(job_region) + '/' + name, .group_size = setup.ranks};
+  RegionModel model{.path = std::string(job_region) + '/' + name};
   for (Index rank = 0; rank < setup.ranks; ++rank) {
     const Work work = work_of(traffic[rank], share(setup.fragments.back().end, setup.ranks, rank).size());
     model.total += work;
@@ -62,6 +72,10 @@ RegionModel over_slices(const ShellModelSetup& setup, const std::string& name,
       model.busiest = work;
   }
   model.working_set_bytes = model.busiest.bytes + model.busiest.message_bytes;
+  if (const Index members = std::min(setup.ranks, model.busiest.messages + 1); members > 1) {
+    model.patterns = {{Traffic::all_to_all, 1, real(model.busiest.message_bytes),
+                       groups_of(members, setup.ranks / members, setup.ranks)}};
+  }
   return model;
 }
 
@@ -86,6 +100,7 @@ std::vector<RegionModel> ShellModelSetup::regions() const {
           .bytes = double_bytes * block.reads[kind] +
                    (kind == 0 ? copies_bytes(block, block.output) : 2 * double_bytes * block.updates[kind])};
     }));
+    if (kind == 3) add_lanes(*this, models.back());
   }
   if (algorithm != "blocked") {
     models.push_back(over_blocks(*this, algorithm, [&](const MatrixBlock& block) {

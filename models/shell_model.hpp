@@ -19,6 +19,9 @@ struct MatrixBlock {
   std::array<Index, 4> operations{};
   /// The last kind with the terms that Pauli forbids, which the blocked kernel does as zeros.
   Index dense_operations = 0;
+  /// Those with the idle lanes of their vectors, and the lanes that it gathers and scatters.
+  Index issued_operations = 0;
+  Index moved_lanes = 0;
   /// The entries of the two vectors that the blocked kernel reads, and that it updates.
   std::array<Index, 4> reads{};
   std::array<Index, 4> updates{};

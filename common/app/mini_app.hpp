@@ -21,6 +21,7 @@ struct Resources {
   Index ranks = 1;
   int threads = 1;
   bool dry_run = false;  ///< No job will revise the forecast, so it may take more trouble.
+  InstructionSet instruction_set = InstructionSet::baseline;
 };
 
 /// A file that a run reads or writes. An empty path is none.

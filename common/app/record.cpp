@@ -65,6 +65,7 @@ Json start_record(const RunPlan& plan) {
   parameters.update(Json{{"repeat", options.repeat},
                          {"warmup", options.warmup},
                          {"counters", options.counters.value_or(std::vector<std::string>{})},
+                         {"energy_counters", options.energy_counters.value_or(std::vector<std::string>{})},
                          {"instruction_set", name_of(options.instruction_set, instruction_set_names)},
                          {"machine", file_parameter(options.machine)},
                          {"json", file_parameter(options.json)},
@@ -95,7 +96,7 @@ Index RunPlan::memory_bytes() const { return forecast.array_bytes + (is_simulate
 Json dry_run_record(const RunPlan& plan) {
   Json record = start_record(plan);
   record["environment"] = describe_build();
-  record["environment"]["nodes"] = ceil_div(plan.layout.ranks, plan.layout.ranks_per_node);
+  record["environment"]["nodes"] = plan.layout.nodes();
   record["environment"]["ranks_per_node"] = plan.layout.ranks_per_node;
   record["assumptions"] = plan.forecast.assumptions;
   record["assumptions"].push_back("The program and MPI take " + format_bytes(program_bytes) +
@@ -128,6 +129,7 @@ Json measured_record(const RunPlan& plan, const Measurement& measurement) {
 
   Json record = start_record(plan);
   record["parameters"]["counters"] = counters.events;
+  record["parameters"]["energy_counters"] = measurement.energy_events;
   record["environment"] = measurement.environment;
   if (is_simulated()) {
     record["notes"].push_back("Times are those of a " + simulated_machine().name() +
@@ -147,6 +149,7 @@ Json measured_record(const RunPlan& plan, const Measurement& measurement) {
   record["job"] = {{"seconds", describe_samples(whole.slowest)}};
   record["job"].update(models::describe(whole.work));
   record["job"]["unknowns_per_second"] = static_cast<double>(plan.forecast.unknowns) / median(whole.slowest);
+  if (measurement.joules) record["job"]["joules"] = *measurement.joules;
   if (plan.machine) record["job"]["modelled_seconds"] = describe_model(plan, whole.path)["seconds"];
   record["peak_memory_bytes"] = measurement.peak_memory_bytes;
   record["total_peak_memory_bytes"] = measurement.total_peak_memory_bytes;

@@ -13,9 +13,6 @@
 
 namespace roofbeam {
 
-/// The resident size of a rank with no data, as measured with Open MPI on one node.
-inline constexpr Index program_bytes = 20'000'000;
-
 /// What dry and real runs have in common.
 struct RunPlan {
   std::string app;
@@ -34,6 +31,8 @@ struct Measurement {
   CounterChoice counters;
   std::vector<RegionSummary> job;          ///< The first is the whole job.
   std::vector<RegionSummary> outside_job;  ///< Set-up, verification and output.
+  std::optional<double> joules;
+  std::vector<std::string> energy_events;
   Verification verification;
   Json result;
   Index peak_memory_bytes = 0;

@@ -6,9 +6,10 @@
 #include "common/app/program.hpp"
 #include "common/app/record.hpp"
 #include "common/app/table.hpp"
-#include "common/base/errors.hpp"
+#include "common/base/text.hpp"
 #include "common/io/files.hpp"
 #include "common/io/json_file.hpp"
+#include "common/measure/energy.hpp"
 #include "common/system/memory.hpp"
 #include "common/system/simulation.hpp"
 
@@ -37,7 +38,7 @@ void check_files(const RunPlan& plan) {
 RunPlan plan_run(MiniApp& app, const RunOptions& options, const CommandLine& line,
                  const models::Layout& layout) {
   RunPlan plan{app.name(), options, line.config, layout,
-               app.plan({layout.ranks, to_int(layout.threads), options.dry_run})};
+               app.plan({layout.ranks, to_int(layout.threads), options.dry_run, options.instruction_set})};
   if (!options.machine.empty()) plan.machine = models::read_machine(options.machine);
   return plan;
 }
@@ -73,21 +74,27 @@ void require_as_launched(const RunOptions& options, const models::Layout& layout
   require("ranks-per-node", options.ranks_per_node, layout.ranks_per_node);
 }
 
-std::vector<RegionSample> run_once(Job& job, const Context& context) {
+std::vector<RegionSample> run_once(Job& job, const Context& context, EnergyMeter& energy) {
   context.profiler.take();  // What the checks between repeats cost is no part of the job.
   context.world.barrier();
+  energy.start();
   {
     const Region region(context.profiler, models::job_region);
     job.run();
   }
+  energy.stop();
   return context.profiler.take();
 }
 
-Repeats repeat_job(Job& job, const Context& context, const RunOptions& options) {
+Repeats repeat_job(Job& job, const Context& context, const RunOptions& options, EnergyMeter& energy) {
   Repeats repeats;
   for (Index repeat = -options.warmup; repeat < options.repeat; ++repeat) {
-    auto samples = run_once(job, context);
-    while (repeat == -options.warmup && job.adapts()) samples = run_once(job, context);
+    if (repeat == 0) energy.reset();
+    auto samples = run_once(job, context, energy);
+    while (repeat == -options.warmup && job.adapts()) {
+      energy.reset();
+      samples = run_once(job, context, energy);
+    }
     const bool failed = job.has_failed();
     if (repeat >= 0 || failed) repeats.push_back(std::move(samples));
     if (failed) break;
@@ -104,10 +111,13 @@ auto in_region(Profiler& profiler, std::string_view name, Step step) {
 void measure(MiniApp& app, const Context& context, RunPlan& plan, Measurement& measurement) {
   const Communicator& world = context.world;
   Profiler& profiler = context.profiler;
+  EnergyMeter energy(world, plan.options.energy_counters);
   const auto job = in_region(profiler, "set_up", [&] { return app.prepare(context); });
   std::vector<RegionSample> outside = profiler.take();
 
-  const Repeats repeats = repeat_job(*job, context, plan.options);
+  const Repeats repeats = repeat_job(*job, context, plan.options, energy);
+  measurement.joules = energy.joules(world);
+  measurement.energy_events = energy.events();
   job->revise(plan.forecast);
   profiler.take();  // Drops what the checks after the last repeat cost.
 
@@ -129,6 +139,10 @@ void solve_and_record(MiniApp& app, RunOptions options, const CommandLine& line,
   const Topology topology;
   const Placement placement = place_threads(world, topology);
   const models::Layout layout{world.size(), placement.threads, placement.ranks_per_node};
+  world.agree([&] {
+    if (options.instruction_set > supported_instruction_sets().back())
+      throw InputError("--instruction-set: this CPU has no " + name_of(options.instruction_set, instruction_set_names));
+  });
   options.instruction_set =
       static_cast<InstructionSet>(world.reduced(static_cast<Index>(options.instruction_set), Reduction::min));
   RunPlan plan;

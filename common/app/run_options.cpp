@@ -25,12 +25,6 @@ std::vector<std::string> parse_events(const std::string& text) {
   return events;
 }
 
-InstructionSet parse_instruction_set(const std::string& text) {
-  const auto set = parse_choice<InstructionSet>(text, instruction_set_names);
-  if (set > supported_instruction_sets().back()) throw InputError(fmt::format("this CPU has no {}", text));
-  return set;
-}
-
 }  // namespace
 
 std::vector<Option> RunOptions::options() {
@@ -42,9 +36,11 @@ std::vector<Option> RunOptions::options() {
        integer_into(warmup, 0, most_repeats)},
       {"counters", "A,B", "PAPI events to read for each region, or none [what the CPU offers]",
        [this](const std::string& text) { counters = parse_events(text); }},
+      {"energy-counters", "A,B", "PAPI events that count a node's nanojoules, or none [RAPL's, if offered]",
+       [this](const std::string& text) { energy_counters = parse_events(text); }},
       file_option("machine", "Show the model's time on this probed machine", machine),
       {"instruction-set", "SET", "baseline, avx2 or avx512 [the widest that the CPU has]",
-       [this](const std::string& text) { instruction_set = parse_instruction_set(text); }},
+       choice_into(instruction_set, instruction_set_names)},
       {"dry-run", "", "Solve nothing: report the layout, memory and modelled counts",
        [this](const std::string& /*on*/) { dry_run = true; }},
       {"ranks", "P", "Ranks of a dry run [1]", integer_into(ranks, 1, most_ranks)},

@@ -17,6 +17,7 @@ struct RunOptions {
   Index repeat = 9;  ///< The fewest whose confidence interval survives one outlier.
   Index warmup = 1;
   std::optional<std::vector<std::string>> counters;  ///< Unset: the default set.
+  std::optional<std::vector<std::string>> energy_counters;
   InstructionSet instruction_set = supported_instruction_sets().back();
   bool dry_run = false;
   std::optional<Index> ranks;

@@ -25,6 +25,9 @@ struct Work {
   friend constexpr bool operator==(const Work&, const Work&) = default;
 };
 
+/// The resident size of a rank with no data, as measured with Open MPI on one node.
+inline constexpr Index program_bytes = 20'000'000;
+
 /// Longer messages are split. It keeps counts within `int`, and bytes within what one system call moves.
 inline constexpr Index longest_message_bytes = Index{1} << 30;
 

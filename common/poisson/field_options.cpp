@@ -55,12 +55,14 @@ std::vector<Option> FieldOptions::options() {
       {"bc", "B|BX,BY,BZ",
        fmt::format("periodic, dirichlet or neumann [{}]", name_of(problem_.axes[0].boundary, boundary_names)),
        each_axis(&Axis::boundary, parse_boundary)},
+      {"problem", "NAME", "Built in: modes, or bump to show the error of the grid [modes]", choice_into(example_, example_names)},
       file_option("rhs", "Read f from a .npy array of shape (NX, NY, NZ) [a built-in problem]", rhs_),
       file_option("output", "Write u as a .npy array", output_),
   };
 }
 
 void FieldOptions::resolve() {
+  if (!rhs_.empty() && example_) throw InputError("--problem and --rhs cannot be used together");
   if (!rhs_.empty()) rhs_header_ = add_field(rhs_);
   const Shape shape = size_.value_or(Shape{default_cells, default_cells, default_cells});
   if (shape[0] * shape[1] > most_cells / shape[2]) {
@@ -76,6 +78,7 @@ Json FieldOptions::parameters() const {
     parameters["length"].push_back(axis.length);
     parameters["bc"].push_back(name_of(axis.boundary, boundary_names));
   }
+  parameters["problem"] = rhs_.empty() ? Json(name_of(example(), example_names)) : Json();
   parameters["rhs"] = file_parameter(rhs_);
   parameters["output"] = file_parameter(output_);
   return parameters;

@@ -24,6 +24,7 @@ class FieldOptions {
   void resolve();
 
   const Problem& problem() const { return problem_; }
+  Example example() const { return example_.value_or(Example::modes); }
   const std::string& rhs() const { return rhs_; }
   const NpyHeader& rhs_header() const { return rhs_header_; }
   const std::string& output() const { return output_; }
@@ -33,6 +34,7 @@ class FieldOptions {
   Problem problem_;
   std::optional<Shape> size_;
   std::string size_source_ = "--size";
+  std::optional<Example> example_;
   std::string rhs_;
   NpyHeader rhs_header_;
   std::string output_;

@@ -18,6 +18,11 @@ inline constexpr std::array<std::string_view, 3> boundary_names{"periodic", "dir
 enum class Operator : std::uint8_t { spectral, fd2 };
 inline constexpr std::array<std::string_view, 2> operator_names{"spectral", "fd2"};
 
+/// The built-in problems. In `modes`, f is four eigenvectors of the operator, from the lowest to the highest,
+/// so a solver can be exact. In `bump`, u is smooth and solves the continuous equation, so solvers differ.
+enum class Example : std::uint8_t { modes, bump };
+inline constexpr std::array<std::string_view, 2> example_names{"modes", "bump"};
+
 inline constexpr Index most_cells_per_axis = Index{1} << 22;
 inline constexpr Index most_cells = Index{1} << 50;
 inline constexpr double shortest_length = 1e-50;

@@ -20,27 +20,4 @@ std::array<double, 2> range_of(const Communicator& world, std::span<const double
 /// For the record: the range of u, and the mean that was taken off f.
 Json describe_solution(const Communicator& world, std::span<const double> u, double rhs_mean);
 
-/// The built-in problem: f is the sum of four eigenvectors, from the lowest to the highest, so u is known.
-class BuiltInProblem {
- public:
-  BuiltInProblem(const Problem& problem, Operator op, const Box& box);
-
-  void fill(std::span<double> f) const;
-  /// The largest error in `u`, relative to the largest value of the solution.
-  double error(const Communicator& world, std::span<const double> u) const;
-
- private:
-  struct Term {
-    std::array<std::vector<double>, 3> factors;
-    double amplitude = 0;  ///< In u.
-  };
-
-  /// Calls `visit(position, f, u)` for each cell of the box.
-  template <class Visit>
-  void for_each_cell(Visit visit) const;
-
-  Shape shape_;
-  std::vector<Term> terms_;
-};
-
 }  // namespace roofbeam::poisson

@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "common/app/record.hpp"
+#include "common/base/text.hpp"
 #include "miniapps/ci/product/bundles.hpp"
 #include "miniapps/ci/spectrum/lanczos.hpp"
 
@@ -57,7 +57,7 @@ Json by_species(const Basis& basis, Index (*count)(const Side&)) {
 
 Plan::Plan(Request asked, const Resources& resources)
     : request(std::move(asked)),
-      structure(request.problem.space, request.problem.nucleus),
+      structure(request.problem.space, request.problem.nucleus, kernels(resources.instruction_set).lanes),
       teams(structure, request.algorithm, resources.ranks, request.fragments),
       model(model_of(structure, teams, request.algorithm)),
       budget_gigabytes(request.memory_gigabytes.value_or(gigabytes_for_a_thread * resources.threads)) {

@@ -5,6 +5,7 @@
 
 #include "common/base/text.hpp"
 #include "common/io/npy_field.hpp"
+#include "common/poisson/built_in.hpp"
 #include "common/poisson/right_hand_side.hpp"
 #include "miniapps/fft/solver.hpp"
 #include "miniapps/fft/verify.hpp"
@@ -44,7 +45,7 @@ class SolveJob : public Job {
       u_ = Array(solver_.solution_size());
     });
     if (field.rhs().empty()) {
-      built_in_.emplace(field.problem(), op_, solver_.box()).fill(f_.span());
+      built_in_.emplace(field.example(), field.problem(), op_, solver_.box()).fill(f_.span());
     } else {
       const Region region(context.profiler, "read");
       mean_ = poisson::read_right_hand_side(world_, field, solver_.box(), f_.span());
@@ -59,12 +60,16 @@ class SolveJob : public Job {
         sampled_mode_error(world_, field_.problem(), op_, solver_.box(), f_.span(), u_.span());
     if (std::isinf(error))
       return {"sampled modes", error, tolerance, "the solution overflows; scale f or the box"};
-    if (!built_in_) return {"sampled modes against direct sums", error, tolerance};
+    if (!built_in_ || field_.example() != poisson::Example::modes) return {"sampled modes against direct sums", error, tolerance};
     return {"the exact solution, and sampled modes", std::max(error, built_in_->error(world_, u_.span())),
             tolerance};
   }
 
-  Json result() override { return poisson::describe_solution(world_, u_.span().first(f_.size()), mean_); }
+  Json result() override {
+    Json result = poisson::describe_solution(world_, u_.span().first(f_.size()), mean_);
+    if (built_in_) result["error"] = built_in_->error(world_, u_.span());
+    return result;
+  }
 
   void write_outputs() override {
     if (!field_.output().empty())

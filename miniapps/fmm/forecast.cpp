@@ -61,7 +61,7 @@ models::FmmCensus expected_census(const Request& request, const Settings& settin
 Forecast make_forecast(const Request& request, const Settings& settings, const models::FmmCensus& census,
                        const Resources& resources) {
   const models::FmmSetup setup{settings.modelled(), census, settings.period.has_value(), resources.ranks,
-                               resources.threads};
+                               resources.threads, settings.leaf_size};
   const Index targets = std::llround(census.targets);
   const models::FmmHalo halo = setup.halo();
   return {.parameters = request.parameters(settings, std::llround(census.sources)),
@@ -76,7 +76,7 @@ Forecast make_forecast(const Request& request, const Settings& settings, const m
           .regions = setup.regions(),
           .assumptions = assumptions_of(request),
           .inputs = {{"input", request.input}, {"targets", request.targets}, {"rhs", request.rhs}},
-          .outputs = {{"output", request.output, npy_file_bytes({targets, request.rhs.empty() ? 4 : 1})}}};
+          .outputs = {{"output", request.output, npy_file_bytes({targets, request.size ? 1 : 4})}}};
 }
 
 }  // namespace roofbeam::fmm

@@ -16,7 +16,7 @@ constexpr double lattice_constant = 2.837297479480619;
 
 }  // namespace
 
-Particles::Particles(const Request& request, const Communicator& world) : request_(request), world_(world) {
+Particles::Particles(const Request& request, const Communicator& world) : request_(request), world_(world), cells_(request.size.value_or(0)) {
   if (request.source_file) {
     sources_ = request.source_file->read(world);
   } else if (request.is_built_in()) {
@@ -34,9 +34,11 @@ Particles::Particles(const Request& request, const Communicator& world) : reques
   all_targets_ = world.reduced(targets().count, Reduction::sum);
 }
 
-Box Particles::slab() const {
-  const Index cells = request_.rhs_header.shape[0];
-  return {share(cells, world_.size(), world_.rank()), {0, cells}, {0, cells}};
+Box Particles::slab() const { return {share(cells_, world_.size(), world_.rank()), {0, cells_}, {0, cells_}}; }
+
+poisson::BuiltInProblem Particles::bump() const {
+  const poisson::Axis axis{cells_, request_.length.value_or(1)};
+  return {poisson::Example::bump, {{axis, axis, axis}}, poisson::Operator::spectral, slab()};
 }
 
 void Particles::place_cells() {
@@ -46,7 +48,11 @@ void Particles::place_cells() {
     f.resize(volume(box));
     sources_.resize(4 * f.size());
   });
-  read_field(world_, request_.rhs, request_.rhs_header, box, f);
+  if (request_.rhs.empty()) {
+    bump().fill(f);
+  } else {
+    read_field(world_, request_.rhs, request_.rhs_header, box, f);
+  }
   const Index cells = box[2].size();
   const auto side = static_cast<double>(cells);
   rhs_mean_ = world_.reduced(
@@ -63,7 +69,7 @@ std::vector<double> Particles::solution() const {
   std::vector<double> values(targets().count);
   for (Index i = 0; i < std::ssize(values); ++i) values[i] = results()[4 * i];
   if (!request_.length) return values;
-  const auto cells = static_cast<double>(request_.rhs_header.shape[0]);
+  const auto cells = real(cells_);
   for (Index i = 0; i < std::ssize(values); ++i)
     values[i] = (values[i] + lattice_constant * cells * *charges()[i]) * *request_.length * *request_.length;
   return values;
@@ -71,14 +77,15 @@ std::vector<double> Particles::solution() const {
 
 Json Particles::describe_results() const {
   Json described = poisson::describe_solution(world_, solution(), rhs_mean_);
-  if (request_.rhs.empty()) described.erase("rhs_mean");
+  if (!request_.size) described.erase("rhs_mean");
+  if (request_.size && request_.rhs.empty()) described["error"] = bump().error(world_, solution());
   return described;
 }
 
 void Particles::write_results() const {
   if (request_.output.empty()) return;
-  if (!request_.rhs.empty()) {
-    write_box(world_, request_.output, request_.rhs_header.shape, slab(), solution());
+  if (request_.size) {
+    write_box(world_, request_.output, {cells_, cells_, cells_}, slab(), solution());
     return;
   }
   const Index first = world_.sum_before(targets().count);

@@ -3,6 +3,7 @@
 // One rank's run of the requested sources and targets, with their results. All is collective.
 
 #include "common/parallel/communicator.hpp"
+#include "common/poisson/built_in.hpp"
 #include "miniapps/fmm/request.hpp"
 #include "miniapps/fmm/tree/root.hpp"
 
@@ -29,11 +30,13 @@ class Particles {
  private:
   void place_cells();
   Box slab() const;
+  poisson::BuiltInProblem bump() const;
   /// The potential, or for a right-hand side u.
   std::vector<double> solution() const;
 
   const Request& request_;
   const Communicator& world_;
+  Index cells_;  ///< Along each axis of a Poisson problem.
   std::vector<double> sources_;
   std::vector<double> targets_;
   Array results_;

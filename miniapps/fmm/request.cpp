@@ -47,12 +47,13 @@ std::vector<Option> Request::options() {
       file_option("input", "Read rows of x, y, z, q from a .npy array or a text table", input),
       file_option("targets", "Read rows of x, y, z likewise [the sources]", targets),
       file_option("rhs", "Solve the periodic Poisson problem for f in a cubic .npy array", rhs),
+      {"size", "N", "Solve that problem for the built-in bump on N^3 cells", integer_into(size, 1, 40'000)},
       file_option("output", "Write rows of the potential and its gradient, or u, as a .npy array", output),
       {"tolerance", "T", "For the relative 2-norm errors of potential and gradient [1e-6]",
        [this](const std::string& text) { choices.tolerance = parse_real(text, least_tolerance, 0.5); }},
       {"periodic", "L", "The side of a periodic cube [free space]",
        [this](const std::string& text) { choices.period = parse_side(text); }},
-      {"length", "L", "The side of the box of --rhs [1]",
+      {"length", "L", "The side of the box of --rhs or --size [1]",
        [this](const std::string& text) { length = parse_side(text); }},
       {"m2l", "NAME", "compressed, fft (equivalent charges) or taylor (Cartesian) [compressed]",
        choice_into(choices.m2l, models::m2l_names)},
@@ -65,21 +66,27 @@ std::vector<Option> Request::options() {
 }
 
 void Request::resolve() {
-  refuse_both(!input.empty(), "input", !rhs.empty(), "rhs");
-  refuse_both(!targets.empty(), "targets", !rhs.empty(), "rhs");
-  refuse_both(particles.has_value(), "particles", !is_built_in(), rhs.empty() ? "input" : "rhs");
-  refuse_both(distribution.has_value(), "distribution", !is_built_in(), rhs.empty() ? "input" : "rhs");
+  refuse_both(size.has_value(), "size", !rhs.empty(), "rhs");
+  const bool is_grid = size || !rhs.empty();
+  const char* const grid_option = size ? "size" : "rhs";
+  refuse_both(!input.empty(), "input", is_grid, grid_option);
+  refuse_both(!targets.empty(), "targets", is_grid, grid_option);
+  refuse_both(particles.has_value(), "particles", !is_built_in(), is_grid ? grid_option : "input");
+  refuse_both(distribution.has_value(), "distribution", !is_built_in(), is_grid ? grid_option : "input");
   if (!input.empty()) source_file.emplace(input, columns_of(true));
   if (!targets.empty()) target_file.emplace(targets, columns_of(false));
-  if (rhs.empty()) {
-    if (length) throw InputError("--length is the box of --rhs; for particles, give --periodic");
+  if (!is_grid) {
+    if (length) throw InputError("--length is the box of --rhs or --size; for particles, give --periodic");
     return;
   }
-  rhs_header = read_npy_header(rhs);
-  const std::vector<Index>& shape = rhs_header.shape;
-  if (shape.size() != 3 || shape[0] < 1 || shape[1] != shape[0] || shape[2] != shape[0])
-    throw InputError(
-        fmt::format("'{}' has shape ({}), and --rhs needs a cubic grid", rhs, fmt::join(shape, ", ")));
+  if (!size) {
+    rhs_header = read_npy_header(rhs);
+    const std::vector<Index>& shape = rhs_header.shape;
+    if (shape.size() != 3 || shape[0] < 1 || shape[1] != shape[0] || shape[2] != shape[0])
+      throw InputError(
+          fmt::format("'{}' has shape ({}), and --rhs needs a cubic grid", rhs, fmt::join(shape, ", ")));
+    size = shape[0];
+  }
   if (length && choices.period && length != choices.period)
     throw InputError("--length and --periodic give different sides");
   length = length.value_or(choices.period.value_or(1));
@@ -88,7 +95,7 @@ void Request::resolve() {
 
 Index Request::likely_sources() const {
   if (source_file) return source_file->likely_rows();
-  if (!rhs.empty()) return rhs_header.shape[0] * rhs_header.shape[1] * rhs_header.shape[2];
+  if (size) return *size * *size * *size;
   return particles.value_or(default_particles);
 }
 
@@ -99,6 +106,8 @@ Json Request::parameters(const Settings& settings, Index sources) const {
        is_built_in() ? Json(name_of(distribution.value_or(Distribution::cube), distribution_names)) : Json()},
       {"input", file_parameter(input)},
       {"targets", file_parameter(targets)},
+      {"size", or_null(size)},
+      {"problem", size && rhs.empty() ? Json("bump") : Json()},
       {"rhs", file_parameter(rhs)},
       {"output", file_parameter(output)},
       {"tolerance", choices.tolerance},

@@ -7,11 +7,12 @@
 
 namespace roofbeam::fmm {
 
-/// What the options ask for. The sources are built in, a file's rows, or the cells of a right-hand side.
+/// What the options ask for. The sources are built in, a file's rows, or the cells of a Poisson problem.
 struct Request {
   Choices choices;
   std::optional<Index> particles;
   std::optional<Distribution> distribution;
+  std::optional<Index> size;  ///< Of the grid of a Poisson problem. `resolve` takes it from the file.
   std::optional<double> length;
   std::string input;
   std::string targets;
@@ -27,7 +28,7 @@ struct Request {
   /// Opens the files, and refuses options that contradict each other. Throws InputError.
   void resolve();
 
-  bool is_built_in() const { return input.empty() && rhs.empty(); }
+  bool is_built_in() const { return input.empty() && rhs.empty() && !size; }
   bool is_mutual() const { return targets.empty(); }
   /// Exact, unless they come from a long text.
   Index likely_sources() const;

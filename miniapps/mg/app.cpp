@@ -95,8 +95,10 @@ Forecast App::plan(const Resources& resources) {
                          {"coarse_ranks", name_of(choices_.coarse_ranks, coarse_ranks_names)},
                          {"grid", plan.for_user(plan.grid())}});
   const Index cycles = likely_cycles(plan, goal);
+  Json layout = describe_layout(plan);
+  layout["assumed_cycles"] = cycles;
   return {.parameters = parameters,
-          .layout = describe_layout(plan),
+          .layout = layout,
           .unknowns = volume(field.problem().shape()),
           .array_bytes = array_bytes(plan),
           .regions = model_regions(plan, cycles, 1),

@@ -7,6 +7,7 @@
 
 #include "common/base/errors.hpp"
 #include "common/io/npy_field.hpp"
+#include "common/poisson/built_in.hpp"
 #include "common/poisson/right_hand_side.hpp"
 #include "miniapps/mg/forecast.hpp"
 #include "miniapps/mg/solver.hpp"
@@ -92,7 +93,7 @@ class SolveJob : public Job {
   static constexpr double largest_accepted = 1e-5;
 
   poisson::BuiltInProblem built_in() const {
-    return {request_.field.problem(), poisson::Operator::fd2, solver_.box()};
+    return {request_.field.example(), request_.field.problem(), poisson::Operator::fd2, solver_.box()};
   }
 
   Verification judge() {

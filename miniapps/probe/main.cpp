@@ -54,8 +54,14 @@ models::Machine simulated_node(int cores) {
           .levels = {{"memory", std::nullopt, cores, for_each_core(given.core_bandwidth)}}};
 }
 
+models::Network parse_shape(const std::string& text) try {
+  return models::parse_network(Json::parse(text));
+} catch (const Json::exception& error) {
+  throw InputError(error.what());
+}
+
 /// The first node is measured, and its connection to the second.
-void run(const Communicator& world, const std::string& output) {
+void run(const Communicator& world, const std::string& output, const models::Network& network) {
   constexpr Index file_bytes = 20'000;
   world.on_root([&] { require_writable(output, file_bytes); });
   omp_set_num_threads(1);
@@ -78,6 +84,7 @@ void run(const Communicator& world, const std::string& output) {
     machine = is_simulated() ? simulated_node(team.size()) : probe_node(team, topology, kernels(set));
     return 0.0;
   });
+  machine.network = network;
   if (first_size > 1) machine.within_node = probe_link(by_node, on_first && node.rank() < first_size / 2 * 2);
   if (pairs > 0) machine.between_nodes = probe_link(by_node, (on_first || on_second) && node.rank() < pairs);
 
@@ -97,10 +104,13 @@ void run(const Communicator& world, const std::string& output) {
 int main(int argc, char** argv) {
   using namespace roofbeam;
   std::string output = "machine.json";
+  models::Network network;
   const Program program{
       .usage = {"roofbeam-probe",
                 "Measures a machine. Start one rank on each core of one or two nodes.",
-                {file_option("output", "The machine file to write [machine.json]", output)}},
-      .run = [&](const CommandLine& /*line*/, const Communicator& world) { probe::run(world, output); }};
+                {file_option("output", "The machine file to write [machine.json]", output),
+                 {"network", "JSON", "Its shape, as in a machine file [unknown]",
+                  [&](const std::string& text) { network = probe::parse_shape(text); }}}},
+      .run = [&](const CommandLine& /*line*/, const Communicator& world) { probe::run(world, output, network); }};
   return run_program(program, argc, argv);
 }

@@ -1,6 +1,7 @@
 #include "miniapps/probe/messages.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "common/system/array.hpp"
 #include "miniapps/probe/timing.hpp"
@@ -9,6 +10,7 @@ namespace roofbeam::probe {
 namespace {
 
 constexpr Index longest_message = Index{1} << 21;  // Values.
+constexpr Index burst = 16;  // Short messages in flight at once.
 
 int partner_in(const Communicator& team) { return (team.rank() + team.size() / 2) % team.size(); }
 
@@ -45,6 +47,20 @@ double bytes_per_second_from_each(const Communicator& team, const Array& from, c
   return total / team.size();
 }
 
+double bursts_per_second(const Communicator& team) {
+  std::array<double, 2 * burst> values{};
+  Requests requests;
+  const double total = best_rate(team, [&](Index rounds) {
+    for (Index round = 0; round < rounds; ++round) {
+      for (Index i = 0; i < burst; ++i) team.receive({&values[i], 1}, partner_in(team), requests);
+      for (Index i = 0; i < burst; ++i) team.send({&values[burst + i], 1}, partner_in(team), requests);
+      requests.wait();
+    }
+    return rounds;
+  });
+  return total / team.size();
+}
+
 }  // namespace
 
 models::Link probe_link(const Communicator& world, bool takes_part) {
@@ -62,8 +78,10 @@ models::Link probe_link(const Communicator& world, bool takes_part) {
   link.bandwidth.values.resize(lengths.size());
 
   double trips = 0;
+  double bursts = 0;
   for (int pass = 0; pass < passes; ++pass) {
     trips = std::max(trips, measure_on(world, takes_part, one_way_trips_per_second));
+    bursts = std::max(bursts, measure_on(world, takes_part, bursts_per_second));
     for (std::size_t i = 0; i < lengths.size(); ++i) {
       const auto measure = [&](const Communicator& team) {
         return bytes_per_second_from_each(team, from, to, lengths[i]);
@@ -72,6 +90,7 @@ models::Link probe_link(const Communicator& world, bool takes_part) {
     }
   }
   link.latency = 1 / trips;
+  link.seconds_per_message = std::max(0.0, 1 / bursts - link.latency) / (burst - 1);
   return link;
 }
 

@@ -1,137 +1,164 @@
 #include "models/fitting/region_fit.hpp"
 
+#include <Eigen/Cholesky>
 #include <Eigen/Core>
-#include <Eigen/LU>
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <vector>
+
+#include "common/measure/statistics.hpp"
 
 namespace roofbeam::models {
 namespace {
 
+using Vector = Eigen::Matrix<double, term_count, 1>;
+using Matrix = Eigen::Matrix<double, term_count, term_count>;
+
 /// Repeated runs differ by this much on the quietest machine. A closer fit is chance, and earns nothing.
-constexpr double noise_floor = 0.02;
-/// In units of -2 log likelihood: what a further factor must gain, and how much worse a rival must be.
+constexpr double least_scatter = 0.02;
+/// The model's own faults are alike from run to run, so many runs say no more than this many would.
+constexpr double most_independent_runs = 8;
+/// A run is wild beyond this many scatters, and never within `least_wild`.
+constexpr double wild_scatters = 5;
+constexpr double least_wild = 0.4;
+/// In units of -2 log likelihood: what overlap must gain to be believed, where it is not expected.
 constexpr double significant = 4;
-constexpr double most_uncertainty = 0.5;
-constexpr int most_factors = 3;
 
-using TermSet = unsigned;
-bool has(TermSet terms, int term) { return (terms >> term & 1U) != 0; }
-
-struct Candidate {
-  TermSet free = 0;
-  RegionFit fit;
-  double score = 0;  ///< Lower is better.
-};
-
-double squared_error(std::span<const Observation> observations, const Factors& factors) {
-  double sum = 0;
-  for (const Observation& run : observations)
-    sum += std::pow(seconds(run.demands, factors) / run.seconds - 1, 2);
-  return sum;
+/// Of the modelled time, with respect to the logarithm of each factor.
+Vector slopes_of(const Demands& demands, const Factors& factors) {
+  Terms terms = seconds_by_term(demands, factors);
+  for (const Term term : {flop_term, step_term, memory_term})
+    terms[term] *= 1 + demands[thread_term] * factors.values[thread_term];
+  return Eigen::Map<Vector>(terms.data());
 }
 
-/// Once it is known which runs are bound by arithmetic and which by memory, the model is linear.
-/// The first `flop_bound` are taken to be the former.
-std::optional<Candidate> solve_linear(std::span<const Observation> observations, TermSet free,
-                                      Index flop_bound) {
-  const Index runs = std::ssize(observations);
-  const int unknowns = std::popcount(free);
-  Eigen::MatrixXd design(runs, unknowns);
-  Eigen::VectorXd target = Eigen::VectorXd::Ones(runs);
-  for (Index run = 0; run < runs; ++run) {
-    Demands demands = observations[run].demands;
-    demands[run < flop_bound ? memory_term : flop_term] = 0;
-    for (int term = 0, column = 0; term < term_count; ++term) {
-      const double relative = demands[term] / observations[run].seconds;
-      if (has(free, term)) {
-        design(run, column++) = relative;
-      } else {
-        target(run) -= relative * ideal_factors[term];
+/// Gauss and Newton's method. The unknowns are the logarithms of the factors over the expected ones, in
+/// units of their widths.
+class Solution {
+ public:
+  Solution(std::span<const Observation> runs, const Expectation& expected, bool overlaps)
+      : runs_(runs),
+        expected_(expected),
+        widths_(expected.widths.data()),
+        factors_{expected.factors.values, overlaps} {
+    for (const Observation& run : runs) total_weight_ += run.weight;
+    independent_runs_ = std::min(most_independent_runs, real(std::ssize(runs)));
+    constexpr int most_steps = 60;
+    for (const bool drops_wild_runs : {false, true}) {
+      for (int step = 0; step < most_steps && improve(drops_wild_runs) > 1e-4; ++step) {
       }
     }
   }
-  const Eigen::VectorXd scale = design.colwise().norm();
-  if (scale.minCoeff() == 0) return std::nullopt;
-  design *= scale.cwiseInverse().asDiagonal();
-  const auto normal = (design.transpose() * design).eval().fullPivLu();
-  if (!normal.isInvertible()) return std::nullopt;
-  const Eigen::MatrixXd covariance = normal.inverse();
-  const Eigen::VectorXd solution = covariance * (design.transpose() * target);
-  if (solution.minCoeff() <= 0) return std::nullopt;
 
-  Candidate candidate{.free = free};
-  for (int term = 0, column = 0; term < term_count; ++term) {
-    if (!has(free, term)) continue;
-    candidate.fit.factors[term] = solution(column) / scale(column);
-    ++column;
-  }
-  const double error = squared_error(observations, candidate.fit.factors);
-  const auto count = static_cast<double>(runs);
-  candidate.score = count * std::log(error / count + noise_floor * noise_floor) + significant * unknowns;
-  const double variance = error / std::max(1.0, count - unknowns) + noise_floor * noise_floor;
-  for (int term = 0, column = 0; term < term_count && runs > unknowns; ++term) {
-    if (!has(free, term)) continue;
-    const double uncertainty = std::sqrt(variance * covariance(column, column)) / solution(column);
-    if (unknowns > 1 && !(uncertainty < most_uncertainty)) return std::nullopt;
-    candidate.fit.uncertainty[term] = uncertainty;
-    ++column;
-  }
-  return candidate;
-}
+  /// Lower is better.
+  double score() const { return 2 * independent_runs_ * std::log(scatter_) + misfit_ + unknowns_.squaredNorm(); }
 
-/// The runs are in order of rising memory demand for each flop, so the memory-bound ones come last.
-std::optional<Candidate> best_with(std::span<const Observation> observations, TermSet free) {
-  constexpr Index most_splits = 32;
-  const Index runs = std::ssize(observations);
-  const Index splits = std::min(runs, most_splits);
-  std::optional<Candidate> best;
-  for (Index split = 0; split <= splits; ++split) {
-    const auto candidate = solve_linear(observations, free, runs * split / splits);
-    if (candidate && (!best || candidate->score < best->score)) best = candidate;
+  RegionFit fit() const {
+    RegionFit fit;
+    fit.factors = factors_;
+    const Matrix covariance = normal_.ldlt().solve(Matrix::Identity());
+    for (int term = 0; term < term_count; ++term) {
+      for (int other = 0; other < term_count; ++other)
+        fit.covariance[term][other] = widths_[term] * covariance(term, other) * widths_[other];
+      const auto demands_it = [term](const Observation& run) { return run.demands[term] > 0; };
+      if (widths_[term] == 0 || std::ranges::none_of(runs_, demands_it)) continue;
+      const double left = std::sqrt(covariance(term, term));
+      const bool is_sharp = left < 0.5 && left * widths_[term] < 0.25;
+      fit.evidence[term] = is_sharp ? Evidence::determined : left < 0.85 ? Evidence::confounded : Evidence::undetermined;
+    }
+    return fit;
   }
-  return best;
-}
+
+ private:
+  double error_of(const Observation& run) const {
+    return std::log((seconds(run.demands, factors_) + run.negligible) / (run.seconds + run.negligible));
+  }
+
+  /// Returns the length of the step.
+  double improve(bool drops_wild_runs) {
+    std::vector<double> sizes;
+    for (const Observation& run : runs_) sizes.push_back(std::abs(error_of(run)));
+    scatter_ = std::hypot(1.5 * median(sizes), least_scatter);
+    const double wild = std::max(wild_scatters * scatter_, least_wild);
+    normal_.setIdentity();
+    Vector gradient = unknowns_;
+    misfit_ = 0;
+    for (const Observation& run : runs_) {
+      const double error = error_of(run);
+      // Huber's weights, and then Tukey's on top.
+      double weight = independent_runs_ * run.weight / total_weight_ / std::max(scatter_, std::abs(error) / 2) / scatter_;
+      misfit_ += weight * std::min(error * error, wild * std::abs(error));
+      if (drops_wild_runs) weight *= std::pow(std::max(0.0, 1 - std::pow(error / wild, 2)), 2);
+      const Vector slopes = slopes_of(run.demands, factors_).cwiseProduct(widths_) /
+                            (seconds(run.demands, factors_) + run.negligible);
+      normal_ += weight * slopes * slopes.transpose();
+      gradient += weight * error * slopes;
+    }
+    const Vector step = normal_.ldlt().solve(gradient);
+    const double length = step.cwiseProduct(widths_).cwiseAbs().maxCoeff();
+    unknowns_ -= step * std::min(0.7, 0.5 / std::max(length, 1e-9));
+    for (int term = 0; term < term_count; ++term)
+      factors_.values[term] = expected_.factors.values[term] * std::exp(unknowns_[term] * widths_[term]);
+    return length;
+  }
+
+  std::span<const Observation> runs_;
+  const Expectation& expected_;
+  Vector widths_;
+  Factors factors_;
+  Vector unknowns_ = Vector::Zero();
+  Matrix normal_ = Matrix::Identity();
+  double total_weight_ = 0;
+  double independent_runs_ = 0;
+  double scatter_ = 1;
+  double misfit_ = 0;
+};
 
 }  // namespace
 
-RegionFit fit_region(std::span<const Observation> observations) {
-  std::vector<Observation> runs;
-  std::ranges::copy_if(observations, std::back_inserter(runs),
-                       [](const Observation& run) { return run.seconds > 0; });
-  std::ranges::sort(runs, {}, [](const Observation& run) {
-    return std::atan2(run.demands[memory_term], run.demands[flop_term]);
-  });
-  TermSet used = 0;
-  for (int term = 0; term < term_count; ++term) {
-    if (std::ranges::any_of(runs, [term](const Observation& run) { return run.demands[term] > 0; }))
-      used |= 1U << term;
+Expectation Expectation::usual(bool computes, bool is_simulated) {
+  Expectation expected;
+  const auto expect = [&](Term term, double factor, double width) {
+    expected.factors.values[term] = factor;
+    expected.widths[term] = width;
+  };
+  // A simulated network has just the rates that the probe finds.
+  for (int term = latency_term; term < term_count; ++term) expected.widths[term] = is_simulated ? 0.1 : 0.7;
+  if (is_simulated) {
+    expect(flop_term, 1, 0.1);
+    expect(memory_term, 1, 0.1);
+    return expected;
   }
+  expected.factors.overlaps = false;
+  expect(flop_term, 2.5, 1.2);
+  expect(step_term, 2e-9, 2);
+  expect(memory_term, computes ? 1.5 : 3, computes ? 0.35 : 1);
+  expect(thread_term, 0.05, 1);
+  expect(call_term, 3e-7, 1.5);
+  return expected;
+}
 
-  // Two runs more than factors, or any curve would fit.
-  const Index affordable = std::clamp<Index>(std::ssize(runs) - 2, 1, most_factors);
-  std::vector<Candidate> candidates;
-  for (TermSet free = 1; free <= used; ++free) {
-    if ((free & ~used) != 0 || std::popcount(free) > affordable) continue;
-    if (const auto candidate = best_with(runs, free)) candidates.push_back(*candidate);
-  }
-  // Among equals, such as all that fit one run exactly, the earlier term is the likelier cause.
-  constexpr double tie = 1e-6;
-  Candidate best;
-  for (const Candidate& candidate : candidates) {
-    if (best.free == 0 || candidate.score < best.score - tie) best = candidate;
-  }
-  for (int term = 0; term < term_count; ++term) {
-    const bool has_rival = std::ranges::any_of(candidates, [&](const Candidate& rival) {
-      return !has(rival.free, term) && rival.score < best.score + significant;
-    });
-    if (has(used, term)) best.fit.evidence[term] = Evidence::undetermined;
-    if (has(best.free, term))
-      best.fit.evidence[term] = has_rival ? Evidence::confounded : Evidence::determined;
-  }
-  return best.fit;
+RegionFit::RegionFit(const Expectation& expected) : factors(expected.factors) {
+  for (int term = 0; term < term_count; ++term) covariance[term][term] = std::pow(expected.widths[term], 2);
+}
+
+double RegionFit::uncertainty_of(const Demands& demands) const {
+  const Vector slopes = slopes_of(demands, factors);
+  double variance = 0;
+  for (int term = 0; term < term_count; ++term)
+    variance += slopes[term] * slopes.dot(Eigen::Map<const Vector>(covariance[term].data()));
+  return std::sqrt(std::max(0.0, variance));
+}
+
+RegionFit fit_region(std::span<const Observation> observations, const Expectation& expected) {
+  std::vector<Observation> runs;
+  std::ranges::copy_if(observations, std::back_inserter(runs), [&](const Observation& run) {
+    return std::min(run.seconds, seconds(run.demands, expected.factors)) + run.negligible > 0;
+  });
+  if (runs.empty()) return RegionFit(expected);
+  const Solution usual(runs, expected, expected.factors.overlaps);
+  const Solution other(runs, expected, !expected.factors.overlaps);
+  return (other.score() + significant < usual.score() ? other : usual).fit();
 }
 
 }  // namespace roofbeam::models

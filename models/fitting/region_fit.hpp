@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <span>
 
 #include "models/pricing.hpp"
@@ -13,23 +12,38 @@ namespace roofbeam::models {
 struct Observation {
   Demands demands{};
   double seconds = 0;
+  double negligible = 0;  ///< A time that hardly matters to this run.
+  double weight = 1;
+};
+
+/// What is expected of the factors before any run is seen. It settles those that the runs leave open.
+struct Expectation {
+  Factors factors;
+  Terms widths{};  ///< Standard deviations of their logarithms. A factor with none is known.
+
+  /// For a region that does arithmetic, or one that only moves data.
+  static Expectation usual(bool computes, bool is_simulated);
 };
 
 enum class Evidence : std::uint8_t {
   unused,        ///< The region makes no such demand.
-  undetermined,  ///< The runs do not show it. The factor stays ideal.
-  confounded,    ///< It was fitted, but other terms explain the runs about as well.
+  undetermined,  ///< The runs hardly show it, so it is near its expected value.
+  confounded,    ///< They show something of it, but other terms could take its place.
   determined,
 };
 
 struct RegionFit {
-  Factors factors = ideal_factors;
+  Factors factors;
   std::array<Evidence, term_count> evidence{};
-  /// The standard error of each fitted factor, as a fraction of it.
-  std::array<std::optional<double>, term_count> uncertainty{};
+  std::array<Terms, term_count> covariance{};  ///< Of the factors' logarithms.
+
+  /// Without any run.
+  explicit RegionFit(const Expectation& expected = {});
+  /// The standard error of a modelled time, in seconds, that comes from the factors'.
+  double uncertainty_of(const Demands& demands) const;
 };
 
-/// Finds the fewest positive factors that explain the observations, by least squares of the relative error.
-RegionFit fit_region(std::span<const Observation> observations);
+/// Finds the likeliest positive factors, by the relative errors. A run far from the others has no say.
+RegionFit fit_region(std::span<const Observation> observations, const Expectation& expected);
 
 }  // namespace roofbeam::models

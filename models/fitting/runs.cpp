@@ -7,6 +7,7 @@
 
 #include "common/base/errors.hpp"
 #include "common/io/json_file.hpp"
+#include "models/fitting/printed.hpp"
 
 namespace roofbeam::models {
 namespace {
@@ -25,29 +26,17 @@ std::string reason_to_exclude(const Json& record, const Machine& machine) {
 Run parse_run(const Json& record, const Machine& machine) {
   if (record.at("kind") == "modelled") throw InputError("it is a dry run");
   const Json& environment = record.at("environment");
-  Run run{.app = record.at("app"),
-          .build = fmt::format("{} by {}", environment.at("commit").get<std::string>(),
-                               environment.at("compiler").get<std::string>()),
-          .unknowns = record.at("layout").at("unknowns"),
-          .layout = {record.at("ranks"), record.at("threads"), environment.at("ranks_per_node")},
-          .seconds = record.at("job").at("seconds").at("median"),
-          .excluded = reason_to_exclude(record, machine)};
-  if (std::min({run.layout.ranks, run.layout.threads, run.layout.ranks_per_node}) < 1 || run.seconds <= 0) {
-    throw InputError("its ranks, threads or time are not positive");
-  }
-  for (const Json& region : record.at("regions")) {
-    if (!region.contains("/modelled/busiest_rank"_json_pointer)) continue;
-    const RegionModel model = parse_region_model(region.at("path"), region.at("modelled"));
-    const std::string& name = model.fitted_as.empty() ? model.path : model.fitted_as;
-    auto entry = std::ranges::find(run.regions, name, &FittedRegion::path);
-    if (entry == run.regions.end()) entry = run.regions.insert(entry, {.path = name});
-    entry->counted += parse_work(region.at("counted"));
-    Observation& sum = entry->observation;
-    const Demands demands = price(model, machine, run.layout);
-    if (name != model.path) entry->parts[model.path] = seconds(demands);
-    std::ranges::transform(sum.demands, demands, sum.demands.begin(), std::plus{});
-    sum.seconds += region.at("seconds").at("median").get<double>();
-  }
+  Run run = price_run(record, machine, {record.at("ranks"), record.at("threads"), environment.at("ranks_per_node")});
+  const Json& seconds = record.at("job").at("seconds");
+  run.seconds = seconds.at("median");
+  if (run.seconds <= 0) throw InputError("its time is not positive");
+  run.noise = (seconds.at("interval").at(1).get<double>() - seconds["interval"].at(0).get<double>()) / 2 / run.seconds;
+  run.excluded = reason_to_exclude(record, machine);
+  run.build["mpi"] = environment.at("mpi");
+  const Json& result = record.at("result");
+  if (result.contains("cycles")) run.cycles = result["cycles"];
+  if (result.contains("error") && result["error"].is_number()) run.error = result["error"].get<double>();
+  run.printed = printed_seconds(record, run, machine);
   return run;
 }
 
@@ -62,6 +51,47 @@ Run read_run(const std::filesystem::path& file, const Machine& machine) {
 }
 
 }  // namespace
+
+Run price_run(const Json& record, const Machine& machine, const Layout& layout) {
+  if (std::min({layout.ranks, layout.threads, layout.ranks_per_node}) < 1 ||
+      std::max({layout.ranks, layout.threads, layout.ranks_per_node}) > INT32_MAX)
+    throw InputError("its ranks or threads are impossible");
+  const Json& plan = record.at("layout");
+  Run run{.app = record.at("app"),
+          .parameters = record.at("parameters"),
+          .unknowns = plan.at("unknowns"),
+          .layout = layout,
+          .array_bytes = plan.at("modelled_memory_bytes").get<Index>() - (record.at("kind") == "simulated" ? 0 : program_bytes),
+          .peak_memory_bytes = record.at("peak_memory_bytes"),
+          .assumed_cycles = std::max<Index>(1, plan.value("assumed_cycles", 1))};
+  for (const char* part : {"commit", "compiler", "flags"}) run.build[part] = record.at("environment").at(part);
+  run.build["instruction_set"] = run.parameters.at("instruction_set");
+  for (const Json& region : record.at("regions")) {
+    if (!region.contains("/modelled/busiest_rank"_json_pointer)) continue;
+    const RegionModel model = parse_region_model(region.at("path"), region.at("modelled"));
+    const std::string& name = model.fitted_as.empty() ? model.path : model.fitted_as;
+    auto entry = std::ranges::find(run.regions, name, &FittedRegion::path);
+    if (entry == run.regions.end()) entry = run.regions.insert(entry, {.path = name});
+    Observation& sum = entry->observation;
+    const Demands& demands = entry->parts.emplace_back(model.path, price(model, machine, layout)).second;
+    std::ranges::transform(sum.demands, demands, sum.demands.begin(), std::plus{});
+    sum.demands[thread_term] = demands[thread_term];
+    run.work += real(model.total.flops);
+    run.working_set_bytes = std::max(run.working_set_bytes, layout.ranks_per_node * model.working_set_bytes);
+    if (record.at("kind") == "modelled") continue;
+    entry->counted += parse_work(region.at("counted"));
+    sum.seconds += std::max(0.0, region.at("seconds").at("median").get<double>());
+  }
+  return run;
+}
+
+Runs usable_runs_of(const std::string& app, const std::vector<Run>& runs) {
+  Runs usable;
+  for (const Run& run : runs) {
+    if (run.app == app && run.excluded.empty()) usable.push_back(&run);
+  }
+  return usable;
+}
 
 std::vector<Run> read_runs(const std::filesystem::path& folder, const Machine& machine) {
   std::vector<Run> runs;

@@ -2,6 +2,8 @@
 
 #include <filesystem>
 #include <map>
+#include <nlohmann/json.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,23 +16,44 @@ struct FittedRegion {
   std::string path;
   Observation observation;
   Work counted;
-  std::map<std::string, double> parts;  ///< Of a sum: the time of each from the machine alone, by path.
+  std::vector<std::pair<std::string, Demands>> parts;  ///< By their own paths.
 };
 
-/// What fitting needs of a record.
+/// What fitting and predicting need of a record. A dry run has no times.
 struct Run {
   std::string file;
   std::string app;
-  std::string build;
+  Json build;
+  Json parameters;
   Index unknowns = 0;
+  double work = 1;  ///< Its modelled flops.
   Layout layout;
+  Index working_set_bytes = 0;  ///< The largest of any region, on a node.
+  Index array_bytes = 0;
+  Index peak_memory_bytes = 0;
+  Index assumed_cycles = 1;  ///< Of a job that iterates: those that a dry run takes it to need.
+  Index cycles = 1;
   double seconds = 0;
+  double noise = 0;             ///< Half the confidence interval of that median, over it.
+  std::optional<double> error;  ///< Against a known solution.
   std::vector<FittedRegion> regions;
-  std::string excluded;  ///< Why it stays out of fits, if it does.
+  std::map<std::string, double> printed;  ///< The seconds of some regions by the papers' own models.
+  std::string excluded;                   ///< Why it stays out of fits, if it does.
 };
+
+using Runs = std::vector<const Run*>;
+
+using Measure = double (*)(const Run*);
+inline double work_of(const Run* run) { return run->work; }
+inline double cores_of(const Run* run) { return real(run->layout.ranks * run->layout.threads); }
+
+/// What the record's model demands of this machine. Throws InputError or Json::exception.
+Run price_run(const Json& record, const Machine& machine, const Layout& layout);
 
 /// Every `*.json` in the folder, in order of name, priced on the machine. A file that is no measured record
 /// gives a run with only its name and the reason. Throws InputError if there is no such file.
 std::vector<Run> read_runs(const std::filesystem::path& folder, const Machine& machine);
+
+Runs usable_runs_of(const std::string& app, const std::vector<Run>& runs);
 
 }  // namespace roofbeam::models

@@ -7,8 +7,11 @@
 
 namespace roofbeam::models {
 
-/// Fits each mini-app's regions, and validates by predicting each problem size from the others alone.
+/// Fits each mini-app's regions, and validates the models on runs that they have not seen.
 /// The result is the content of `fit.json`; docs/formats.md describes it.
 Json fit_study(const Machine& machine, const std::vector<Run>& runs);
+
+/// For the request's `folder`. Throws InputError.
+Json fit_folder(const Json& request);
 
 }  // namespace roofbeam::models

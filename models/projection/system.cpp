@@ -8,7 +8,6 @@
 #include "common/base/errors.hpp"
 #include "common/base/or_null.hpp"
 #include "common/io/json_file.hpp"
-#include "models/machine.hpp"
 
 namespace roofbeam::models {
 namespace {
@@ -82,6 +81,32 @@ System read_system(const std::filesystem::path& path) {
     system.latency = machine.between_nodes->latency;
   }
   return system;
+}
+
+Machine read_machine_in_year(const std::filesystem::path& path, double year) {
+  constexpr double most_years = 30;
+  const System now = read_system(path);
+  if (std::abs(year - now.year) > most_years)
+    throw InputError(fmt::format("--year must be within {} years of the machine's {}", most_years, now.year));
+  const System later = now.in_year(year);
+  const double cores = std::max(1.0, std::round(later.cores)) / now.cores;
+  const auto stretch = [](Curve& curve, double arguments, double values) {
+    for (double& argument : curve.arguments) argument *= arguments;
+    for (double& value : curve.values) value *= values;
+  };
+  Machine machine = read_machine(path);
+  machine.cpu = later.name;
+  machine.cores_per_node = std::llround(now.cores * cores);
+  stretch(machine.peak_flops, cores, later.flops / now.flops);
+  for (MemoryLevel& level : machine.levels) {
+    // A cache keeps pace with the cores that it serves.
+    stretch(level.bandwidth, cores, level.bytes ? later.flops / now.flops : later.memory_bandwidth / now.memory_bandwidth);
+    const double sharers = level.shared_by_cores > 1 ? cores : 1;
+    level.shared_by_cores = std::max<Index>(1, std::llround(real(level.shared_by_cores) * sharers));
+    if (level.bytes) level.bytes = std::llround(real(*level.bytes) * later.cache_bytes / now.cache_bytes / cores * sharers);
+  }
+  if (machine.between_nodes) stretch(machine.between_nodes->bandwidth, 1, std::exp2((year - now.year) / link_doubling) / cores);
+  return machine;
 }
 
 Json describe(const System& system) {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "common/base/json.hpp"
+#include "models/machine.hpp"
 
 namespace roofbeam::models {
 
@@ -36,6 +37,9 @@ double growth_of_cpu_cores(double years);
 
 /// From a machine file. Throws InputError.
 System read_system(const std::filesystem::path& path);
+
+/// That file's machine, grown as its system would. Throws InputError.
+Machine read_machine_in_year(const std::filesystem::path& path, double year);
 
 Json describe(const System& system);
 

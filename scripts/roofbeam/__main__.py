@@ -5,10 +5,11 @@ import math
 import signal
 import sys
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import NoReturn
 
-from roofbeam import fit, project, status
+from roofbeam import choose, fit, predict, project, status
 from roofbeam.compare import compare
 from roofbeam.demo import demo_study
 from roofbeam.errors import CommandError, InputError
@@ -73,8 +74,32 @@ def run_fit(arguments: argparse.Namespace) -> None:
     fitted = fit.fit(arguments.folder)
     print(fit.summary(fitted), flush=True)
     if not any(app["fitted"] for app in fitted["apps"].values()):
-        raise InputError(f"'{arguments.folder}' has too few usable runs to fit a model")
-    print(arguments.folder / "fit.json")
+        raise InputError(
+            f"'{arguments.folder}': {'; '.join(fit.obstacles(fitted)) or 'it has no usable record'}"
+        )
+    print(*map(printable, fit.obstacles(fitted)), arguments.folder / "fit.json", sep="\n")
+
+
+def setting_of(arguments: argparse.Namespace) -> predict.Setting:
+    return predict.Setting(**{each.name: getattr(arguments, each.name) for each in fields(predict.Setting)})
+
+
+def run_predict(arguments: argparse.Namespace) -> None:
+    setting = setting_of(arguments)
+    setting.require_spared(arguments.json)
+    prediction = predict.predict(setting, *predict.split_command(arguments.command))
+    if arguments.json:
+        write_json(arguments.json, prediction)
+    print(predict.summary(prediction))
+
+
+def run_choose(arguments: argparse.Namespace) -> None:
+    setting = setting_of(arguments)
+    setting.require_spared(arguments.json)
+    choice = choose.choose(setting, arguments.size, arguments.error)
+    if arguments.json:
+        write_json(arguments.json, choice)
+    print(choose.summary(choice))
 
 
 def run_report(arguments: argparse.Namespace) -> None:
@@ -172,6 +197,23 @@ def parser() -> Parser:
     projecting.add_argument("-o", "--output", type=Path, default=Path("projection"), metavar="DIR")
     for name, purpose in project.OPTIONS.items():
         projecting.add_argument(f"--{name.replace('_', '-')}", type=float, metavar="X", help=purpose)
+    predicting = command("predict", run_predict, "say what a run not yet made will cost")
+    predicting.usage = "roofbeam predict DIR [options] -- APP [its options]"
+    choosing = command("choose", run_choose, "say which Poisson solver reaches an error soonest")
+    choosing.add_argument(
+        "--size", type=int, default=16, metavar="N", help="the fewest cells along a side [16]"
+    )
+    choosing.add_argument("--error", type=float, required=True, metavar="E", help="relative, and at most")
+    for each in (predicting, choosing):
+        each.add_argument("folder", type=Path, metavar="DIR")
+        each.add_argument("--ranks", type=int, default=1, metavar="P", help="[1]")
+        each.add_argument("--threads", type=int, default=1, metavar="T", help="on each rank [1]")
+        each.add_argument("--ranks-per-node", type=int, metavar="R", help="[as many as its cores allow]")
+        each.add_argument(
+            "--machine", metavar="FILE", help="another machine file, or cpu-2015 or cpu-2025 [DIR's]"
+        )
+        each.add_argument("--year", type=float, help="project the machine to this year")
+        each.add_argument("--json", type=Path, metavar="FILE", help="also write the answer there")
     for name, run, purpose in [
         ("status", run_status, "show which runs are queued, done or failed, and why"),
         ("fit", run_fit, "fit and validate the models, into DIR/fit.json"),
@@ -183,7 +225,10 @@ def parser() -> Parser:
 
 def run_command() -> None:
     top = parser()
-    arguments = top.parse_args()
+    words = sys.argv[1:]
+    # What follows the two dashes of a prediction is the mini-app's.
+    cut = words.index("--") if words[:1] == ["predict"] and "--" in words else len(words)
+    arguments = top.parse_args(words[:cut], argparse.Namespace(command=words[cut + 1 :]))
     try:
         if arguments.version:
             print("roofbeam", checked_output([program("probe"), "--version"]).partition(" ")[2], end="")

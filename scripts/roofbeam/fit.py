@@ -3,25 +3,33 @@
 from pathlib import Path
 
 from roofbeam.errors import InputError
-from roofbeam.files import Json, read_json
-from roofbeam.programs import checked_output, program
-from roofbeam.units import percent, with_prefix
+from roofbeam.files import Json
+from roofbeam.programs import ask_model
+from roofbeam.units import percent, printable, with_prefix
+
+
+def study_folder(folder: Path) -> str:
+    if not folder.is_dir():
+        raise InputError(f"'{folder}' is not a folder; run roofbeam sweep first")
+    return str(folder)
 
 
 def fit(folder: Path) -> Json:
-    if not folder.is_dir():
-        raise InputError(f"'{folder}' is not a folder; run roofbeam sweep first")
-    checked_output([program("model"), "fit", str(folder)])
-    return read_json(folder / "fit.json")
+    return ask_model("fit", {"folder": study_folder(folder)}, folder / "fit.json")
 
 
 def parameter_text(name: str, parameter: Json) -> str:
-    if parameter["value"] is None:
+    if parameter["status"] == "undetermined":
         return "undetermined"
     value, error = parameter["value"], parameter["relative_error"]
-    form = (lambda seconds: with_prefix(seconds, "s")) if name == "seconds_per_call" else percent
-    text = form(value) + (f" ± {form(value * error)}" if error is not None else "")
-    return text + (" (confounded)" if parameter["status"] == "confounded" else "")
+    form = (lambda seconds: with_prefix(seconds, "s")) if name.startswith("seconds") else percent
+    return f"{form(value)} ± {form(value * error)}" + " (confounded)" * (parameter["status"] == "confounded")
+
+
+def obstacles(fitted: Json) -> list[str]:
+    return [
+        f"no model of {name}: {app['obstacle']}" for name, app in fitted["apps"].items() if not app["fitted"]
+    ]
 
 
 def summary(fitted: Json) -> str:
@@ -34,11 +42,16 @@ def summary(fitted: Json) -> str:
             f"{name}: with each {app['held_out_by']} held out in turn, the median error is "
             f"{percent(held_out['median'])} and the worst {percent(held_out['worst'])}"
         )
+        if ahead := app["errors"].get("ahead"):
+            lines[-1] += (
+                f"; from smaller runs alone, {percent(ahead['median'])} and {percent(ahead['worst'])}"
+            )
         for path, region in app["regions"].items():
             texts = (
                 f"{key.replace('_', ' ')} {parameter_text(key, item)}"
                 for key, item in region["parameters"].items()
+                if item["status"] != "undetermined"
             )
-            lines.append(f"  {path}: {', '.join(texts)}")
+            lines.append(f"  {path}: {', '.join(texts) or 'too small to fit'}")
     lines += [f"{name}: {note}" for name, app in fitted["apps"].items() for note in app["notes"]]
-    return "\n".join(lines)
+    return printable("\n".join(lines))

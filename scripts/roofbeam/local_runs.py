@@ -79,7 +79,7 @@ def probe(launcher: Launcher, output: Path, folder: Path, locks: list[int] | Non
             launcher,
             ranks,
             1,
-            [launcher.program("probe"), f"--output={output.absolute()}"],
+            [launcher.program("probe"), f"--output={output.absolute()}", *launcher.probe_arguments()],
             folder,
             log,
             locks or [],

@@ -1,11 +1,14 @@
 """The compiled programs, which lie beside the `roofbeam` command."""
 
+import json
 import os
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from roofbeam.errors import CommandError, InputError
+from roofbeam.files import Json, read_json
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,11 @@ def message_in(output: str) -> str | None:
 
 
 def checked_output(
-    command: list[str], folder: Path | None = None, environment: dict[str, str] | None = None, given: str = ""
+    command: list[str],
+    folder: Path | None = None,
+    environment: dict[str, str] | None = None,
+    given: str = "",
+    timeout: float | None = None,
 ) -> str:
     """Runs a command. If it fails, raises its message."""
     done = subprocess.run(
@@ -46,6 +53,7 @@ def checked_output(
         capture_output=True,
         text=True,
         errors="surrogateescape",
+        timeout=timeout,
         check=False,
     )
     if done.returncode == 0:
@@ -53,4 +61,22 @@ def checked_output(
     kind = InputError if done.returncode == InputError.status else CommandError
     raise kind(
         message_in(done.stderr) or f"{command[0]} ended with status {done.returncode}:\n{done.stderr.strip()}"
+    )
+
+
+def ask_model(command: str, request: Json, answer: Path | None = None) -> Json:
+    """Has roofbeam-model do the arithmetic. Its answer stays in a file if one is named."""
+    with tempfile.TemporaryDirectory() as scratch:
+        file = answer or Path(scratch) / "answer.json"
+        checked_output([program("model"), command, json.dumps(request), str(file)])
+        return read_json(file)
+
+
+def dry_run(
+    app: str, arguments: list[str], record: Path, folder: Path | None = None, timeout: float | None = None
+) -> None:
+    # In a shell that srun started, these would make the dry run take itself for a rank of that job.
+    alone = {name: value for name, value in os.environ.items() if name not in ("PMI_RANK", "PMIX_RANK")}
+    checked_output(
+        [program(app), *arguments, "--dry-run", f"--json={record}"], folder, alone, timeout=timeout
     )

@@ -1,13 +1,12 @@
 """Has the paper's models evaluated, and says what came of it."""
 
-import json
 import math
 import os
 from pathlib import Path
 
 from roofbeam.errors import InputError
-from roofbeam.files import Json, read_json
-from roofbeam.programs import checked_output, program
+from roofbeam.files import Json
+from roofbeam.programs import ask_model
 from roofbeam.units import aligned, with_prefix
 
 PAPERS_MACHINES = ["cpu-2015", "cpu-2025", "gpu-2015", "gpu-2025"]
@@ -60,8 +59,7 @@ def project(machines: list[str], options: dict[str, float], folder: Path) -> Jso
             raise InputError(f"--{name.replace('_', '-')} must be a number")
     request = options | {"machines": [machine_file(name) for name in machines or PAPERS_MACHINES]}
     folder.mkdir(parents=True, exist_ok=True)
-    checked_output([program("model"), "project", json.dumps(request), str(folder / "projection.json")])
-    return read_json(folder / "projection.json")
+    return ask_model("project", request, folder / "projection.json")
 
 
 def table_of(problem: Json, reading: str) -> list[list[str]]:

@@ -33,6 +33,7 @@ INCIDENTAL = {
     "config",
     "wisdom",
     "counters",
+    "energy_counters",
     "states",
     "memory",
     "checkpoint",

@@ -1,6 +1,5 @@
 """Runs a study into a folder, skipping the runs that already have a record there."""
 
-import os
 import shlex
 import shutil
 import tempfile
@@ -12,25 +11,19 @@ from roofbeam.files import Json, read_json, write_json
 from roofbeam.folder import PROBE, StudyFolder
 from roofbeam.launchers.batch import SUBMIT, BatchLauncher
 from roofbeam.launchers.simgrid import Simulator
-from roofbeam.programs import checked_output, program
+from roofbeam.programs import dry_run
 from roofbeam.status import DONE, require_no_failure, states_of
 from roofbeam.study import Run, Study
 from roofbeam.units import printable, with_prefix
 
 
-def dry_run(study: Study, run: Run) -> Json:
+def planned(study: Study, run: Run) -> Json:
     """It finds a wrong option or file before anything is launched."""
     study.launcher.command_line(run.ranks, run.threads, [study.launcher.program(run.app)])
-    # In a shell that srun started, these would make the dry run take itself for a rank of that job.
-    alone = {name: value for name, value in os.environ.items() if name not in ("PMI_RANK", "PMIX_RANK")}
     with tempfile.TemporaryDirectory() as scratch:
         record = Path(scratch) / "record.json"
         try:
-            checked_output(
-                [program(run.app), *run.launched_arguments(), "--dry-run", f"--json={record}"],
-                study.folder,
-                alone,
-            )
+            dry_run(run.app, run.launched_arguments(), record, study.folder)
         except InputError as error:
             raise InputError(f"series {run.series}: {error}") from error
         return read_json(record)
@@ -47,7 +40,7 @@ def describe_study(study: Study, folder: StudyFolder) -> str:
     )
     parts = [f"The probe\n{jobs[PROBE][1]}"] if PROBE in jobs else []
     for name, run in runs.items():
-        memory = with_prefix(dry_run(study, run)["peak_memory_bytes"], "B")
+        memory = with_prefix(planned(study, run)["peak_memory_bytes"], "B")
         command = launcher.command_line(run.ranks, run.threads, [launcher.program(run.app), *run.arguments()])
         how = (
             "It has a record."
@@ -109,7 +102,7 @@ def sweep(study: Study, folder: StudyFolder, wait: bool = True) -> None:
     require_same_machine(study, folder)
     for name, run in runs.items():
         if not folder.result(name).exists():
-            dry_run(study, run)
+            planned(study, run)
     if isinstance(launcher, BatchLauncher):
         jobs = batch_runs.jobs_of(launcher, runs, study.folder, folder)
         if not shutil.which(SUBMIT[launcher.scheduler]):

@@ -2,13 +2,13 @@
 
 import math
 
-PREFIXES = ["n", "µ", "m", "", "k", "M", "G", "T", "P", "E"]
+PREFIXES = ["p", "n", "µ", "m", "", "k", "M", "G", "T", "P", "E"]
 
 
 def with_prefix(value: float, unit: str = "") -> str:
     power = math.floor(math.log10(value / 0.9995) / 3) if value > 0 else 0
-    power = max(-3, min(power, len(PREFIXES) - 4))
-    return f"{value / 1000**power:.3g} {PREFIXES[power + 3]}{unit}".strip()
+    power = max(-4, min(power, len(PREFIXES) - 5))
+    return f"{value / 1000**power:.3g} {PREFIXES[power + 4]}{unit}".strip()
 
 
 def percent(fraction: float) -> str:

@@ -5,16 +5,17 @@
 namespace roofbeam::ci {
 namespace {
 
-/// Each intermediate counts once or, given their ranges of members, as often as it has members.
+/// Each intermediate counts once or, given their ranges of members, as often as those take up lanes.
 SectorTable count_jumps(const Side& side, const Intermediates& intermediates,
-                        std::span<const Range> members = {}) {
+                        std::span<const Range> members = {}, Index lanes = 1) {
   SectorTable jumps(side);
   std::vector<LinkRun> runs;
   for (Index i = 0; i < intermediates.size(); ++i) {
     find_runs(side, intermediates[i], std::array{side.size()}, runs);
     for (const LinkRun& to : runs) {
       for (const LinkRun& from : runs)
-        jumps(to.sector, from.sector) += to.count * from.count * (members.empty() ? 1 : members[i].size());
+        jumps(to.sector, from.sector) +=
+            to.count * from.count * (members.empty() ? 1 : round_up(members[i].size(), lanes));
     }
   }
   return jumps;
@@ -38,6 +39,18 @@ SectorTable sum_over_partners(const Basis& basis, SectorTable jumps) {
   return sums;
 }
 
+std::vector<Index> count_moved_lanes(const Basis& basis, const IntermediateSectors& sectors, Index lanes) {
+  constexpr Index lanes_for_a_pair = 5;  // Listing a pair of states takes as long as moving these.
+  std::vector<Index> moved;
+  for (const Sector& of_rows : basis.side(rows).sectors) {
+    Index& sum = moved.emplace_back();
+    for (Index sector = 0; sector < sectors.slots.size(); ++sector)
+      sum += std::ssize(links_within(sectors.slots[sector], of_rows.partners)) *
+             (round_up(sectors.members[sector].size(), lanes) + lanes_for_a_pair);
+  }
+  return moved;
+}
+
 Intermediates mixed_if_any(const Basis& basis, int which) {
   return basis.side(1 - which).particles == 0 ? Intermediates() : mixed_intermediates(basis.side(which));
 }
@@ -58,7 +71,7 @@ void find_runs(const Side& side, std::span<const Link> links, std::span<const In
   }
 }
 
-Structure::Structure(const Space& space, const Nucleus& nucleus)
+Structure::Structure(const Space& space, const Nucleus& nucleus, Index lanes)
     : basis(space, nucleus),
       like{like_intermediates(basis.side(rows)), like_intermediates(basis.side(columns))},
       mixed{mixed_if_any(basis, rows), mixed_if_any(basis, columns)},
@@ -72,7 +85,11 @@ Structure::Structure(const Space& space, const Nucleus& nucleus)
       mixed_jumps(sum_over_partners(basis, count_jumps(basis.side(columns), mixed[columns]))),
       dense_mixed_jumps(sum_over_partners(
           basis,
-          count_jumps(basis.side(columns), mixed_sectors[columns].slots, mixed_sectors[columns].members))) {}
+          count_jumps(basis.side(columns), mixed_sectors[columns].slots, mixed_sectors[columns].members))),
+      issued_mixed_jumps(
+          sum_over_partners(basis, count_jumps(basis.side(columns), mixed_sectors[columns].slots,
+                                               mixed_sectors[columns].members, lanes))),
+      moved_lanes(count_moved_lanes(basis, mixed_sectors[columns], lanes)) {}
 
 std::string_view Structure::name(int term) const {
   if (term == diagonal_term) return "spe";

@@ -39,7 +39,7 @@ void find_runs(const Side& side, std::span<const Link> links, std::span<const In
 
 struct Structure {
   /// Throws InputError.
-  Structure(const Space& space, const Nucleus& nucleus);
+  Structure(const Space& space, const Nucleus& nucleus, Index lanes = 1);
 
   /// "spe", "pp", "nn" or "pn".
   std::string_view name(int term) const;
@@ -58,6 +58,10 @@ struct Structure {
   SectorTable column_jumps;
   SectorTable mixed_jumps;
   SectorTable dense_mixed_jumps;
+  /// The last with each sector's members rounded up to whole vectors, and by sector of rows the lanes that
+  /// `blocked` then moves for one row.
+  SectorTable issued_mixed_jumps;
+  std::vector<Index> moved_lanes;
 };
 
 }  // namespace roofbeam::ci

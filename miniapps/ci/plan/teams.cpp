@@ -98,10 +98,17 @@ class BlockCounter {
     const Index jumps = to.count * from.count;
     its.operations[mixed_term] += jumps * structure_.mixed_jumps(to.sector, from.sector);
     its.dense_operations += jumps * structure_.dense_mixed_jumps(to.sector, from.sector);
+    its.issued_operations += jumps * structure_.issued_mixed_jumps(to.sector, from.sector);
     if (structure_.mixed_jumps(to.sector, from.sector) > 0) its.row_jumps += jumps;
     // An intermediate goes through each of its rows once in a block.
-    if (t == 0 || runs_[t - 1].part != to.part) its.reads[mixed_term] += from.count * length(from);
-    if (f == 0 || runs_[f - 1].part != from.part) its.updates[mixed_term] += to.count * length(to);
+    if (t == 0 || runs_[t - 1].part != to.part) {
+      its.reads[mixed_term] += from.count * length(from);
+      its.moved_lanes += from.count * structure_.moved_lanes[from.sector];
+    }
+    if (f == 0 || runs_[f - 1].part != from.part) {
+      its.updates[mixed_term] += to.count * length(to);
+      its.moved_lanes += to.count * structure_.moved_lanes[to.sector];
+    }
   }
 
   const Structure& structure_;

@@ -3,6 +3,8 @@
 #include <cstring>
 #include <map>
 
+#include "models/fmm.hpp"
+
 namespace roofbeam::fmm {
 
 void Migration::transfer(const std::vector<Part>& outgoing, const void* from,
@@ -11,12 +13,9 @@ void Migration::transfer(const std::vector<Part>& outgoing, const void* from,
   const auto bytes_of = [point_bytes](auto* first, const Part& part) {
     return std::span(first + part.points.begin * point_bytes, part.points.size() * point_bytes);
   };
-  // Any rank may have points for any other. Peers take turns by their distance, to keep few messages in
-  // flight.
-  constexpr int peers_at_once = 16;
   const int me = world_.rank();
   const auto turn_of = [&](int sender, int receiver) {
-    return (receiver - sender + world_.size()) % world_.size() / peers_at_once;
+    return (receiver - sender + world_.size()) % world_.size() / models::migration_peers_at_once;
   };
   std::map<int, std::array<std::vector<Part>, 2>> turns;
   std::span<const std::byte> staying;

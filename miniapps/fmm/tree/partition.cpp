@@ -59,20 +59,15 @@ void deal_once(Tree& tree, const std::vector<double>& estimate, int ranks) {
 }  // namespace
 
 void grow_blocks(const Tree& tree, Index ranks, Index leaf_size, const std::function<void(Index)>& grow) {
-  const Index points = tree.nodes[0].size();
-  const Index wanted = std::clamp<Index>(4096 / ranks, 16, 128);
-  // So that the global tree stays smaller than a rank's own points, while that leaves each a few blocks.
-  const Index affordable = std::max<Index>(3500, points / ranks / 8);
-  const Index blocks_for_each = std::clamp<Index>(affordable / ranks, 4, wanted);
-  const Index limit = std::max(leaf_size, points / (ranks * blocks_for_each));
-  if (blocks_for_each < wanted) {
+  const models::BlockLimits limits(tree.nodes[0].size(), ranks, leaf_size);
+  if (limits.blocks) {
     // The last level may multiply the blocks by eight, so it is looked at before it is grown.
-    grow(8 * limit);
+    grow(8 * limits.points);
     Index blocks = 0;
-    tree.for_each_leaf(0, [&](int block) { blocks += tree.nodes[block].size() > limit ? 8 : 1; });
-    if (blocks > std::max(2 * affordable, 32 * ranks)) return;
+    tree.for_each_leaf(0, [&](int block) { blocks += tree.nodes[block].size() > limits.points ? 8 : 1; });
+    if (blocks > *limits.blocks) return;
   }
-  grow(limit);
+  grow(limits.points);
 }
 
 void deal_blocks(Tree& tree, const Neighbours& neighbours, const Settings& settings, int ranks) {

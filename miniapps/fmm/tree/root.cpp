@@ -25,10 +25,10 @@ double wrapped(double coordinate, double period, int axis) {
   return inside + period < end ? inside + period : end - period;
 }
 
-std::pair<Centre, double> periodic_root(double period) {
+Centre periodic_centre(double period) {
   Centre centre;
   for (int axis = 0; axis < 3; ++axis) centre.high[axis] = periodic_ends[axis] * period - period / 2;
-  return {centre, period};
+  return centre;
 }
 
 Bounds no_bounds() {
@@ -53,22 +53,25 @@ Bounds copy_records(const Strided& points, Range part, std::optional<double> per
 }
 
 /// The points lie in the middle of the leaves that they fill.
-std::pair<Centre, double> free_root(const Bounds& bounds, Index points, Index leaf_size) {
+void plant_free_root(Tree& tree, const Bounds& bounds, const std::array<Index, 2>& count, Index leaf_size) {
   Position extents{};
   for (int axis = 0; axis < 3; ++axis) extents[axis] = std::max(0.0, bounds[axis] + bounds[3 + axis]);
-  const models::LeafGrid grid = models::leaf_grid(extents, static_cast<double>(points), leaf_size);
+  const models::LeafGrid grid = models::leaf_grid(extents, real(std::ranges::max(count)), leaf_size);
   const double longest = std::ranges::max(extents);
   const double cell = longest > 0 ? longest * (1 + 1e-6) / static_cast<double>(grid.cells) : 1;
   const double side = std::ldexp(cell, grid.depth);
   Centre centre;
+  Box cells{};
   for (int axis = 0; axis < 3; ++axis) {
     const Index filled = static_cast<Index>(extents[axis] / cell) + 1;
+    cells[axis] = {grid.first_of(filled), grid.first_of(filled) + filled};
     centre.high[axis] = -bounds[3 + axis];
     move_along(centre, axis,
                (extents[axis] - static_cast<double>(filled + 2 * grid.first_of(filled)) * cell) / 2);
     move_along(centre, axis, side / 2);
   }
-  return {centre, side};
+  tree.plant(centre, side, count, false);
+  tree.filled = {grid.depth, cells};
 }
 
 }  // namespace
@@ -92,10 +95,11 @@ void plant_root(Tree& tree, std::span<const Strided> points, std::span<Records> 
     throw InputError(fmt::format("a coordinate is not a number, or beyond {:g}", largest_magnitude));
   std::array count{sets.front().count, sets.back().count};
   reductions.sum(count);
-  const auto [centre, side] = settings.period
-                                  ? periodic_root(*settings.period)
-                                  : free_root(bounds, std::ranges::max(count), settings.leaf_size);
-  tree.plant(centre, side, count, settings.period.has_value());
+  if (settings.period) {
+    tree.plant(periodic_centre(*settings.period), *settings.period, count, true);
+  } else {
+    plant_free_root(tree, bounds, count, settings.leaf_size);
+  }
 }
 
 }  // namespace roofbeam::fmm

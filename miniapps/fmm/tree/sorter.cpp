@@ -107,7 +107,12 @@ class Growth {
   }
 
   bool must_split(const Node& node) const {
-    return tree_.has_part_in(node) && (!node.is_leaf() || (node.size() > limit_ && !node.coincident));
+    // A box that juts out of the points is split as if it were full, or it would be a large leaf among small
+    // ones.
+    return tree_.has_part_in(node) &&
+           (!node.is_leaf() ||
+            (real(node.size()) > real(limit_) * std::max(1.0 / 8, tree_.filled_share(node)) &&
+             !node.coincident));
   }
 
   void sort_pass(std::size_t set, Index buckets) {

@@ -31,6 +31,7 @@ int Node::image_towards(int direction) const {
 void Tree::plant(const Centre& centre, double root_side, const std::array<Index, 2>& count, bool periodic) {
   side = root_side;
   rank = 0;
+  filled = {};
   nodes.assign(1, {.centre = centre, .count = count, .faces = static_cast<std::uint8_t>(periodic ? 63 : 0)});
 }
 
@@ -52,6 +53,22 @@ int Tree::add_child(int parent, int octant, const std::array<Index, 2>& count) {
     move_along(child.centre, axis, (octant >> axis & 1) != 0 ? quarter : -quarter);
   nodes.push_back(child);
   return number;
+}
+
+double Tree::filled_share(const Node& node) const {
+  if (node.level >= filled.level) return 1;
+  Shape corner{};
+  for (const Node* box = &node; box->parent != no_node; box = &nodes[box->parent]) {
+    for (int axis = 0; axis < 3; ++axis)
+      corner[axis] += Index{box->octant >> axis & 1} << (filled.level - box->level);
+  }
+  const Index cells = Index{1} << (filled.level - node.level);
+  double share = 1;
+  for (int axis = 0; axis < 3; ++axis)
+    share *= real(std::max<Index>(
+                 1, common_part({corner[axis], corner[axis] + cells}, filled.cells[axis]).size())) /
+             real(cells);
+  return share;
 }
 
 std::vector<std::vector<int>> Tree::levels() const {

@@ -14,6 +14,7 @@
 #include <cmath>
 #include <vector>
 
+#include "common/parallel/box.hpp"
 #include "miniapps/fmm/kernels/kernels.hpp"
 
 namespace roofbeam::fmm {
@@ -76,6 +77,12 @@ struct Tree {
   std::vector<Node> nodes;
   double side = 1;
   int rank = 0;
+  /// The part of the root that the points fill, in cells of the level that suits them if they are spread
+  /// evenly.
+  struct {
+    int level = 0;
+    Box cells{};
+  } filled;
 
   /// Leaves only a root, with these counts.
   void plant(const Centre& centre, double root_side, const std::array<Index, 2>& count, bool periodic);
@@ -83,6 +90,8 @@ struct Tree {
   int add_child(int parent, int octant, const std::array<Index, 2>& count);
 
   double side_of(const Node& node) const { return std::ldexp(side, -node.level); }
+  /// The share of a box that lies in the filled part.
+  double filled_share(const Node& node) const;
   bool owns(const Node& node) const { return node.first_rank == rank; }
   bool has_part_in(const Node& node) const { return node.first_rank <= rank && rank <= node.last_rank; }
   /// The nodes that this rank has a part in, for each level, in Morton order.

@@ -89,6 +89,9 @@ class Launcher:
         as_root = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
         return as_root | dict(os.environ) | self.variables(ranks, threads)
 
+    def probe_arguments(self) -> list[str]:
+        return []
+
     def for_probe(self) -> tuple[Self, int]:
         """With its ranks: one on each core of two nodes, where there are two."""
         return replace(self, ranks_per_node=None), self.cores_per_node * min(self.nodes, 2)

@@ -1,6 +1,7 @@
 """Starts the programs of the simgrid preset on a simulated network."""
 
 import hashlib
+import json
 import math
 import os
 from dataclasses import dataclass, field, replace
@@ -98,10 +99,26 @@ class Simulator(Launcher):
             return f"{ranks} ranks need more than the {self.nodes} nodes of launcher.nodes"
         return None
 
+    def torus_side(self) -> int:
+        return math.ceil(math.cbrt(self.nodes) - 1e-9)
+
+    def probe_arguments(self) -> list[str]:
+        """Two nodes do not show the network's shape, so the probe is told it."""
+        shape: dict[str, object] = {"shape": self.network, "hop_latency": self.latency}
+        if self.network == "torus":
+            shape["sides"] = [self.torus_side()] * 3
+        elif self.network in UPLINKS:
+            shape |= {
+                "shape": "tree",
+                "nodes_per_switch": NODES_ON_A_SWITCH,
+                "uplinks": UPLINKS[self.network],
+            }
+        return [] if self.platform else [f"--network={json.dumps(shape)}"]
+
     def platform_text(self) -> str:
         nodes, topology = self.nodes, ""
         if self.network == "torus":
-            side = math.ceil(nodes ** (1 / 3) - 1e-9)
+            side = self.torus_side()
             nodes, topology = side**3, f'topology="TORUS" topo_parameters="{side},{side},{side}"'
         elif self.network in UPLINKS:
             switches = math.ceil(nodes / NODES_ON_A_SWITCH)

@@ -1,0 +1,38 @@
+#pragma once
+
+// Problems whose solution is known. Each rank holds its box of a field in C order.
+
+#include <span>
+
+#include "common/parallel/communicator.hpp"
+#include "common/poisson/problem.hpp"
+
+namespace roofbeam::poisson {
+
+class BuiltInProblem {
+ public:
+  BuiltInProblem(Example example, const Problem& problem, Operator op, const Box& box);
+
+  void fill(std::span<double> f) const;
+  /// The largest error in `u`, relative to the largest value of the solution. Collective.
+  double error(const Communicator& world, std::span<const double> u) const;
+
+ private:
+  /// A product of one function for each axis.
+  struct Term {
+    std::array<std::vector<double>, 3> factors;
+    double in_f = 0;
+    double in_u = 0;
+  };
+
+  void add_modes(const Problem& problem, Operator op, const Box& box);
+  void add_bump(const Problem& problem, const Box& box);
+  /// Calls `visit(position, f, u)` for each cell of the box.
+  template <class Visit>
+  void for_each_cell(Visit visit) const;
+
+  Shape shape_;
+  std::vector<Term> terms_;
+};
+
+}  // namespace roofbeam::poisson

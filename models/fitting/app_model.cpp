@@ -1,0 +1,108 @@
+#include "models/fitting/app_model.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "common/measure/statistics.hpp"
+
+namespace roofbeam::models {
+namespace {
+
+constexpr std::size_t least_runs = 3;
+constexpr double negligible_share = 0.01;
+
+bool computes(const Observation& observation) { return observation.demands[flop_term] > 0; }
+
+/// Predictions are mostly of larger runs, so the larger ones count for more.
+double weight_of(const Run& run) { return std::cbrt(run.work * real(run.layout.ranks)); }
+
+}  // namespace
+
+std::string obstacle_to_fitting(const Runs& runs) {
+  std::set<std::array<Index, 3>> different;
+  std::map<std::string, std::map<std::string, int>> builds;
+  for (const Run* run : runs) {
+    different.insert({run->unknowns, run->layout.ranks, run->layout.threads});
+    for (const auto& [part, value] : run->build.items()) ++builds[part][value.dump()];
+  }
+  for (const auto& [part, counts] : builds) {
+    if (counts.size() == 1) continue;
+    std::vector<std::string> each;
+    for (const auto& [value, count] : counts) each.push_back(fmt::format("{} with {}", count, value));
+    return fmt::format("the runs come from different builds, whose {} differs: {}. Give each a folder of its own",
+                       part, fmt::join(each, " and "));
+  }
+  if (different.size() >= least_runs) return {};
+  return fmt::format("there are too few usable runs: a model needs {} that differ in size, ranks or threads, and has {}",
+                     least_runs, different.size());
+}
+
+AppModel::AppModel(const Runs& runs, bool is_simulated) {
+  std::map<std::string, std::vector<Observation>> observations;
+  for (const Run* run : runs) {
+    for (const FittedRegion& region : run->regions) {
+      observations[region.path].push_back(
+          {region.observation.demands, region.observation.seconds, negligible_share * run->seconds, weight_of(*run)});
+    }
+  }
+  for (const auto& [path, of_region] : observations) {
+    regions_.emplace(path, fit_region(of_region, Expectation::usual(std::ranges::any_of(of_region, computes), is_simulated)));
+  }
+  for (const bool computing : {false, true})
+    unseen_.at(computing ? 1 : 0) = borrowed(runs, Expectation::usual(computing, is_simulated), computing);
+
+  Runs larger = runs;
+  std::ranges::sort(larger, std::greater(), [](const Run* run) { return weight_of(*run); });
+  larger.resize(std::max(std::min(least_runs, runs.size()), runs.size() / 2));
+  std::vector<double> ratios;
+  for (const Run* run : larger) {
+    if (const double sum = seconds_of(*run); sum > 0) ratios.push_back(run->seconds / sum);
+  }
+  if (!ratios.empty()) job_factor_ = median(ratios);
+}
+
+/// Each factor is the geometric mean of like regions', by the time that it accounts for in them.
+RegionFit AppModel::borrowed(const Runs& runs, Expectation expected, bool computing) const {
+  Terms logarithms{};
+  Terms weights{};
+  for (const Run* run : runs) {
+    for (const FittedRegion& region : run->regions) {
+      if (computes(region.observation) != computing) continue;
+      const Factors& factors = fit_of(region).factors;
+      const Terms times = seconds_by_term(region.observation.demands, factors);
+      for (int term = 0; term < term_count; ++term) {
+        if (times[term] == 0) continue;
+        logarithms[term] += times[term] * std::log(factors.values[term]);
+        weights[term] += times[term];
+      }
+    }
+  }
+  constexpr double between_regions = 0.3;
+  for (int term = 0; term < term_count; ++term) {
+    if (weights[term] == 0) continue;
+    expected.factors.values[term] = std::exp(logarithms[term] / weights[term]);
+    expected.widths[term] = std::min(expected.widths[term], between_regions);
+  }
+  return RegionFit(expected);
+}
+
+const RegionFit& AppModel::fit_of(const FittedRegion& region) const {
+  const auto fit = regions_.find(region.path);
+  return fit != regions_.end() ? fit->second : unseen_.at(computes(region.observation) ? 1 : 0);
+}
+
+double AppModel::seconds_of(const FittedRegion& region) const {
+  return seconds(region.observation.demands, fit_of(region).factors);
+}
+
+double AppModel::seconds_of(const Run& run) const {
+  double sum = 0;
+  for (const FittedRegion& region : run.regions) sum += seconds_of(region);
+  return job_factor_ * sum;
+}
+
+}  // namespace roofbeam::models

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "models/fitting/runs.hpp"
+
+namespace roofbeam::models {
+
+/// Why no model can be fitted to these runs of one mini-app, or nothing if one can.
+std::string obstacle_to_fitting(const Runs& runs);
+
+/// The fitted regions of one mini-app.
+class AppModel {
+ public:
+  AppModel(const Runs& runs, bool is_simulated);
+
+  const std::map<std::string, RegionFit>& regions() const { return regions_; }
+  /// A region that no run had borrows the factors of the others.
+  const RegionFit& fit_of(const FittedRegion& region) const;
+  /// The job's time over the sum of its regions', which are medians and leave small gaps.
+  double job_factor() const { return job_factor_; }
+
+  double seconds_of(const FittedRegion& region) const;
+  double seconds_of(const Run& run) const;
+
+ private:
+  RegionFit borrowed(const Runs& runs, Expectation expected, bool computing) const;
+
+  std::map<std::string, RegionFit> regions_;
+  std::array<RegionFit, 2> unseen_;  ///< For a region that only moves data, and one that computes.
+  double job_factor_ = 1;
+};
+
+}  // namespace roofbeam::models

@@ -1,0 +1,90 @@
+#include "models/fitting/extrapolation.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace roofbeam::models {
+namespace {
+
+double ranks_of(const Run* run) { return real(run->layout.ranks); }
+double threads_of(const Run* run) { return real(run->layout.threads); }
+double nodes_of(const Run* run) { return real(run->layout.nodes()); }
+double working_set_of(const Run* run) { return real(run->working_set_bytes); }
+
+std::ranges::minmax_result<double> extent_of(const Runs& runs, Measure measure) {
+  std::vector<double> values;
+  for (const Run* run : runs) values.push_back(measure(run));
+  return std::ranges::minmax(values);
+}
+
+bool names_a_choice(const std::string& option, const Json& value) {
+  constexpr std::array<std::string_view, 11> others{"energy_counters", "json",       "machine", "config",
+                                                    "output",          "wisdom",     "rhs",     "groups",
+                                                    "parity",          "checkpoint", "counters"};
+  const Json& item = value.is_array() && !value.empty() ? value.front() : value;
+  return item.is_string() && std::ranges::count(others, option) == 0;
+}
+
+}  // namespace
+
+double distance_beyond(const Runs& runs, const Run& target) {
+  double ratio = 1;
+  for (const auto measure : {work_of, cores_of}) {
+    const auto [least, most] = extent_of(runs, measure);
+    ratio = std::max({ratio, measure(&target) / most, least / measure(&target)});
+  }
+  return std::log2(ratio);
+}
+
+std::vector<std::string> unseen_choices(const Runs& runs, const Run& target) {
+  std::vector<std::string> unseen;
+  for (const auto& entry : target.parameters.items()) {
+    const auto has_it = [&](const Run* run) {
+      return run->parameters.value(entry.key(), Json()) == entry.value();
+    };
+    if (names_a_choice(entry.key(), entry.value()) && std::ranges::none_of(runs, has_it))
+      unseen.push_back(fmt::format("{} = {}", entry.key(), entry.value().dump()));
+  }
+  return unseen;
+}
+
+std::vector<std::string> extrapolations(const Runs& runs, const AppModel& model, const Run& target,
+                                        const Machine& machine) {
+  constexpr double noticeable = 1.5;
+  std::vector<std::string> notes = gaps_in_probe(machine, target.layout);
+  const auto [least_work, most_work] = extent_of(runs, work_of);
+  if (target.work > noticeable * most_work)
+    notes.push_back(fmt::format("It has {:.3g} times the work of the largest run.", target.work / most_work));
+  if (noticeable * target.work < least_work)
+    notes.push_back(fmt::format("The smallest run has {:.3g} times its work.", least_work / target.work));
+  for (const auto& [name, measure] :
+       {std::pair{"ranks", &ranks_of}, {"threads", &threads_of}, {"nodes", &nodes_of}}) {
+    if (const double most = extent_of(runs, measure).max; measure(&target) > most)
+      notes.push_back(
+          fmt::format("It has {:.0f} {}, and no run had more than {:.0f}.", measure(&target), name, most));
+  }
+  if (machine.levels.size() > 1) {
+    const double cache =
+        machine.levels.rbegin()[1].capacity(target.layout.ranks_per_node * target.layout.threads);
+    if (working_set_of(&target) > cache && extent_of(runs, working_set_of).max < cache)
+      notes.emplace_back(
+          "Its data outgrow the caches and no run's did, so the speed of memory rests on the probe.");
+  }
+  std::vector<std::string> unseen;
+  for (const FittedRegion& region : target.regions) {
+    if (!model.regions().contains(region.path)) unseen.push_back(region.path);
+  }
+  if (!unseen.empty())
+    notes.push_back(fmt::format("No run had {}, which take the efficiencies of the other regions.",
+                                fmt::join(unseen, ", ")));
+  if (const auto choices = unseen_choices(runs, target); !choices.empty())
+    notes.push_back(fmt::format("No run had {}.", fmt::join(choices, " or ")));
+  if (target.build.at("commit") != runs.front()->build.at("commit"))
+    notes.emplace_back("The runs come from another version of roofbeam, whose kernels may differ.");
+  return notes;
+}
+
+}  // namespace roofbeam::models

@@ -1,0 +1,51 @@
+#pragma once
+
+// The shape of the network between nodes, and how a round of messages loads it.
+
+#include <array>
+#include <cstdint>
+
+#include "models/patterns.hpp"
+
+namespace roofbeam::models {
+
+enum class NetworkShape : std::uint8_t { unknown, flat, tree, torus };
+
+/// Every link is as fast as the probed one, between the first two nodes. An unknown network is taken as flat.
+struct Network {
+  NetworkShape shape = NetworkShape::unknown;
+  double hop_latency = 0;  ///< For each link beyond those between the first two nodes.
+  /// Of a tree with two levels: a switch's links down to its nodes, and up.
+  Index nodes_per_switch = 1;
+  Index uplinks = 1;
+  /// Of a torus, the first being the one along which node numbers run. Where these hold too few nodes, the
+  /// torus is the smallest cube that holds them.
+  std::array<Index, 3> sides{1, 1, 1};
+
+  Network for_nodes(Index nodes) const;
+  /// So many nodes in a row show how all load the network.
+  Index telling_nodes() const;
+};
+
+Json describe(const Network& network);
+/// Throws Json::exception or InputError.
+Network parse_network(const Json& described);
+
+/// Each is the largest over the ranks, nodes or links.
+struct RoundLoad {
+  struct Sent {
+    double messages = 0;
+    double bytes = 0;
+  };
+  Sent within_node;  ///< By a rank.
+  Sent between_nodes;
+  double node_bytes = 0;  ///< That leave a node.
+  double link_bytes = 0;  ///< Through any link, the node's own included.
+  double most_hops = 0;   ///< Beyond those between the first two nodes.
+  double mean_hops = 0;   ///< Weighted by bytes.
+};
+
+/// Traffic is taken to be the same in both directions.
+RoundLoad route(const Round& round, const Network& network, Index ranks_per_node);
+
+}  // namespace roofbeam::models

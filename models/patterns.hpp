@@ -1,0 +1,74 @@
+#pragma once
+
+// Who sends to whom, and in how many rounds. It says nothing of any network.
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "common/base/index.hpp"
+#include "common/base/json.hpp"
+
+namespace roofbeam::models {
+
+/// One direction of a grid of ranks. Along an axis with no reach nothing is sent, and the pattern repeats.
+struct RankAxis {
+  Index members = 1;
+  Index stride = 1;  ///< Between the numbers of two neighbours.
+  double reach = 0;  ///< Of a halo: its depth over a block's length. Otherwise 1 where messages go.
+  bool periodic = false;
+};
+
+enum class Traffic : std::uint8_t {
+  all_to_all,  ///< To every other member, `at_once` at a time.
+  butterfly,   ///< To the members 1, 2, 4, ... away, one after the other.
+  allreduce,   ///< Of `bytes`, by the algorithm that MPI libraries take for that size.
+  scatter,     ///< From the first member to the others. A gather costs the same.
+  halo,        ///< To the neighbours across faces, edges and corners.
+  curve_halo,  ///< Likewise, with the ranks along a Morton curve.
+  shift,       ///< To the next member.
+};
+
+struct Pattern {
+  Traffic traffic = Traffic::all_to_all;
+  double times = 1;  ///< One after the other.
+  double bytes = 0;  ///< From the busiest rank, each time.
+  std::vector<RankAxis> axes;  ///< By rising stride.
+  Index at_once = INT32_MAX;
+};
+
+/// The ranks fall into groups of `members`, whose numbers are `stride` apart.
+std::vector<RankAxis> groups_of(Index members, Index stride, Index ranks);
+
+Json describe(const Pattern& pattern);
+/// Throws Json::exception or InputError.
+Pattern parse_pattern(const Json& described);
+
+/// A sample of many messages stands for the rest, so a count need not be whole.
+struct Message {
+  Index from = 0;
+  Index to = 0;
+  double bytes = 0;  ///< Of all `count`.
+  double count = 1;
+};
+
+/// Messages that are in flight together, and are all waited for.
+struct Round {
+  double times = 1;
+  bool has_all_senders = true;
+  std::vector<Message> messages;
+};
+
+struct Sampling {
+  Index ranks = 1;
+  /// Of a large run, this many senders in a row are listed, from its start and from its middle.
+  Index window = 1;
+  /// Short reductions go up a tree and down again, instead of through a butterfly.
+  bool reduces_by_trees = false;
+};
+
+/// Its cost does not grow with the ranks beyond the window.
+void for_each_round(const Pattern& pattern, const Sampling& sampling,
+                    const std::function<void(const Round&)>& visit);
+
+}  // namespace roofbeam::models
