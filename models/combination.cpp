@@ -161,7 +161,8 @@ class StepModel {
         all += work;
         if (work.messages == 0) continue;
         const Index parts = axes[a].parts();
-        const Index senders = ranks_of(axes) / parts * std::min(parts, work.messages * parts / ranks_of(axes));
+        const Index senders =
+            ranks_of(axes) / parts * std::min(parts, work.messages * parts / ranks_of(axes));
         patterns.push_back({Traffic::shift, 1, real(work.message_bytes) / real(std::max<Index>(1, senders)),
                             groups_of(parts, stride * group.axes[a].parts() / parts, ranks_)});
       }
@@ -197,7 +198,9 @@ class StepModel {
     const Index groups = std::ssize(setup_.groups);
     const double pieces = real(std::max<Index>(1, ceil_div(most_of_a_leader_, allreduce_values)));
     add("allreduce", {0, 0, reductions_, exchanged_values_ * double_bytes}, leaders_,
-        {{Traffic::allreduce, pieces, real(most_of_a_leader_ * double_bytes) / pieces,
+        {{Traffic::allreduce,
+          pieces,
+          real(most_of_a_leader_ * double_bytes) / pieces,
           {{leaders_, std::max<Index>(1, ranks_ / groups / leaders_)}, {groups, ranks_ / groups, 1}}}});
   }
 
@@ -213,10 +216,13 @@ class StepModel {
     Index stride = 1;
     for (std::size_t a = 0; a < group.axes.size(); stride *= group.axes[a++].parts()) {
       const Index members = group.axes[a].parts() / setup_.common[a].parts();
-      teams.axes.insert(teams.axes.end(), {{members, stride, 1}, {setup_.common[a].parts(), stride * members}});
+      teams.axes.insert(teams.axes.end(),
+                        {{members, stride, 1}, {setup_.common[a].parts(), stride * members}});
     }
     std::erase_if(teams.axes, [](const RankAxis& axis) { return axis.members == 1; });
-    for (const char* name : {"gather", "scatter"}) {
+    for (const auto& [name, traffic] :
+         {std::pair{"gather", Traffic::gather}, {"scatter", Traffic::scatter}}) {
+      teams.traffic = traffic;
       add(name, {0, (2 * kept + 4 * sent) * double_bytes, messages, sent * double_bytes}, leaders_,
           std::vector(team > 1 ? 1 : 0, teams));
     }

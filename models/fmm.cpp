@@ -94,7 +94,8 @@ class RegionList {
   std::vector<RankAxis> everyone() const { return groups_of(setup_.ranks, 1, setup_.ranks); }
 
   std::vector<Pattern> sums(double times, double values) const {
-    return std::vector(setup_.ranks > 1 ? 1 : 0, Pattern{Traffic::allreduce, times, values * word, everyone()});
+    return std::vector(setup_.ranks > 1 ? 1 : 0,
+                       Pattern{Traffic::allreduce, times, values * word, everyone()});
   }
 
   /// Each rank tells each other one a number.
@@ -105,13 +106,16 @@ class RegionList {
   /// With fewer points than turns, most turns have nothing to wait for.
   Pattern migration(double times, double all_bytes) const {
     const double busy = std::min(1.0, 2 * points_ / ranks_ * migration_peers_at_once / ranks_);
-    return {Traffic::all_to_all, times * busy, all_bytes / ranks_ / times / busy, everyone(), migration_peers_at_once};
+    return {Traffic::all_to_all, times * busy, all_bytes / ranks_ / times / busy, everyone(),
+            migration_peers_at_once};
   }
 
   /// `bytes` are those of a mean rank, and an inner one sends the most.
   Pattern to_neighbours(double times, double bytes) const {
+    constexpr double ragged = 1.4;  // A run of the curve has this much more surface than a cube.
     const double reach = std::min(1.0, std::cbrt(ranks_ / census_.leaves));
-    Pattern pattern{Traffic::curve_halo, times, bytes, std::vector(3, RankAxis{1, 1, reach, setup_.periodic})};
+    Pattern pattern{Traffic::curve_halo, times, ragged * bytes,
+                    std::vector(3, RankAxis{1, 1, reach, setup_.periodic})};
     for (Index places = 1, a = 0; places < setup_.ranks; places *= 2, ++a) pattern.axes[a % 3].members *= 2;
     double most = 1;
     double mean = 1;
@@ -130,11 +134,13 @@ class RegionList {
     add("tree/lists", {0, box_bytes * census_.boxes}, 3);
     const double moved = setup_.ranks > 1 ? 3 * census_.sources + 9 * census_.targets : 0;
     add("evaluate/reorder",
-        {0, word * (5 * census_.sources + 13 * census_.targets + moved), reduces, word * reduces}, 2).patterns = sums(1, 1);
+        {0, word * (5 * census_.sources + 13 * census_.targets + moved), reduces, word * reduces}, 2)
+        .patterns = sums(1, 1);
     if (setup_.periodic) {
       add("evaluate/background",
           {18 * census_.sources + 26 * census_.targets, word * (4 * census_.sources + 11 * census_.targets),
-           reduces, 5 * word * reduces}).patterns = sums(1, 5);
+           reduces, 5 * word * reduces})
+          .patterns = sums(1, 5);
     }
   }
 
@@ -146,8 +152,9 @@ class RegionList {
     add("evaluate/p2m",
         {8 * steps * census_.sources, word * (4 * census_.sources + terms_ * census_.leaves)});
     add("evaluate/m2m", {2 * terms_ * terms_ * children, word * terms_ * children}, levels);
-    RegionModel& p2p = add("evaluate/p2p", {mutual_flops * census_.mutual_sums + one_way_flops * census_.one_way_sums,
-                         word * (4 * census_.sources + 8 * census_.targets)});
+    RegionModel& p2p =
+        add("evaluate/p2p", {mutual_flops * census_.mutual_sums + one_way_flops * census_.one_way_sums,
+                             word * (4 * census_.sources + 8 * census_.targets)});
     if (kernels.single) mark_single(p2p);
 
     const double converted = 2 * census_.boxes + ranks_ * halo_.multipoles;
@@ -180,15 +187,15 @@ class RegionList {
     const GlobalTree global = setup_.global_tree();
     const double passes = real(std::ssize(global.summed_counts));
     const double summed = std::accumulate(global.summed_counts.begin(), global.summed_counts.end(), 0.0);
-    RegionModel& partition = add("tree/partition", {0, 3 * point_bytes * points_ * passes, sets * passes * ranks_,
-                                                    sets * ranks_ * summed * word});
+    RegionModel& partition = add("tree/partition", {0, 3 * point_bytes * points_ * passes,
+                                                    sets * passes * ranks_, sets * ranks_ * summed * word});
     partition.steps = std::llround(global.boxes * 189);
     for (const double values : global.summed_counts) partition.patterns.push_back(sums(sets, values).front());
     add("tree/reorder", {0, 2 * (point_bytes + word) * points_});
 
     const double there = leaving * point_bytes * points_;
-    add("tree/migrate", {0, 0, 2 * sets * ranks_ * others, sets * word * ranks_ * others + there}, 2).patterns = {
-        counts(sets), migration(sets, there)};
+    add("tree/migrate", {0, 0, 2 * sets * ranks_ * others, sets * word * ranks_ * others + there}, 2)
+        .patterns = {counts(sets), migration(sets, there)};
     const double charges = leaving * word * census_.sources;
     const double back = leaving * point_bytes * census_.targets;
     add("evaluate/migrate", {0, 0, 2 * ranks_ * others, charges + back}, 2).patterns = {migration(1, charges),
@@ -199,17 +206,22 @@ class RegionList {
         .patterns = {counts(2), to_neighbours(2, plan_bytes / 2)};
 
     const auto add_halo = [&](const std::string& path, double messages, double bytes) {
-      add(path, {0, 4 * ranks_ * bytes, ranks_ * messages, ranks_ * bytes}, 2).patterns = {to_neighbours(1, bytes)};
+      add(path, {0, 4 * ranks_ * bytes, ranks_ * messages, ranks_ * bytes}, 2).patterns = {
+          to_neighbours(1, bytes)};
     };
-    add_halo("evaluate/p2p_halo", halo_.leaf_messages, halo_.leaves * point_bytes * census_.sources / census_.leaves);
+    add_halo("evaluate/p2p_halo", halo_.leaf_messages,
+             halo_.leaves * point_bytes * census_.sources / census_.leaves);
     add_halo("evaluate/m2l_halo", halo_.multipole_messages, halo_.multipoles * word * terms_);
 
     const double expansions = 2 * others * word * terms_;
     RegionModel& up_and_down = add("evaluate/global_tree", {0, 4 * expansions, 2 * others, expansions}, 2);
     for (Index apart = 1; apart < setup_.ranks; apart *= 8) {
       const Index children = std::min<Index>(8, ceil_div(setup_.ranks, apart));
-      up_and_down.patterns.push_back({Traffic::scatter, 2, real(children - 1) * word * terms_,
-                                      {{children, apart, 1}, {std::max<Index>(1, setup_.ranks / apart / 8), 8 * apart}}});
+      up_and_down.patterns.push_back(
+          {Traffic::scatter,
+           2,
+           real(children - 1) * word * terms_,
+           {{children, apart, 1}, {std::max<Index>(1, setup_.ranks / apart / 8), 8 * apart}}});
     }
   }
 
@@ -319,7 +331,8 @@ Index FmmSetup::array_bytes() const {
   const double setters = std::min(threads, 16);
   // What a thread freed after the set-up stays in a heap of its own. The first thread uses some of it again.
   bytes += (setters - 0.6) * to_set_up;
-  return std::llround(std::min(1e18, std::max(bytes, setters * to_set_up + operator_bytes(kernels, periodic))));
+  return std::llround(
+      std::min(1e18, std::max(bytes, setters * to_set_up + operator_bytes(kernels, periodic))));
 }
 
 }  // namespace roofbeam::models

@@ -71,16 +71,16 @@ GlobalTree EvenCube::global_tree() const {
     return cubed(real(ceil_div(first + leaves.cells, side) - first / side));
   };
   const auto fullest_on = [&](int level) {
-    const double cells = level == 0 ? real(leaves.cells) : std::min(real(leaves.cells) / 2, std::ldexp(1.0, leaves.depth - level));
+    const double cells = level == 0 ? real(leaves.cells)
+                                    : std::min(real(leaves.cells) / 2, std::ldexp(1.0, leaves.depth - level));
     return all * cubed(cells / real(leaves.cells));
   };
   GlobalTree tree;
   int depth = 0;
   const auto grow = [&](double limit) {
-    const int before = depth;
     while (depth < leaves.depth && fullest_on(depth) > limit) tree.boxes += boxes_on(++depth);
-    for (int level = 0; level < depth; level += levels_in_a_pass) {
-      const int levels = level < before ? levels_in_a_pass : std::min(levels_in_a_pass, depth - level);
+    for (int level = 0, levels = 1; level < depth; level += std::exchange(levels, 1)) {
+      while (levels < levels_in_a_pass && fullest_on(level) > std::ldexp(limit, 3 * levels - 1)) ++levels;
       tree.summed_counts.push_back(std::ldexp(boxes_on(level), 3 * levels));
     }
   };

@@ -57,9 +57,10 @@ class LevelModel {
     }
     const Index halos = level_.fused ? visits_.from_current + visits_.all() : separate_halos();
     const Index margins = restrictions_of_f + (level_.fused ? 0 : visits_.all());
-    add_exchanges("exchange", {around(halos, level_.halo), around(margins, level_.margin),
-                               between_levels(visits_.all() + restrictions_of_f, level_.down),
-                               between_levels(visits_.all() + visits_.from_coarser, level_.up)});
+    add_exchanges("exchange",
+                  {around(halos, level_.halo), around(margins, level_.margin),
+                   between_levels(visits_.all() + restrictions_of_f, level_.down, Traffic::gather),
+                   between_levels(visits_.all() + visits_.from_coarser, level_.up, Traffic::scatter)});
   }
 
   void add_direct_solve() const {
@@ -185,9 +186,9 @@ class LevelModel {
   }
 
   /// Where the coarser level has fewer ranks, each of those has a block of this level's to itself.
-  Exchanges between_levels(Index times, const std::vector<Route>& routes) const {
+  Exchanges between_levels(Index times, const std::vector<Route>& routes, Traffic traffic) const {
     if (!level_.gathers) return around(times, routes);
-    Exchanges exchanges{times, for_routes(routes, false), {Traffic::scatter, real(times)}};
+    Exchanges exchanges{times, for_routes(routes, false), {traffic, real(times)}};
     Index leaders = 1;
     for (int a = 2; a >= 0; --a) {
       const RankAxis all = ranks_along(a);

@@ -80,6 +80,28 @@ class TorusLinks {
   double along_last_axis_ = 0;
 };
 
+/// A message takes the uplink that its destination's number picks, as fat trees are usually routed.
+class TreeLinks {
+ public:
+  explicit TreeLinks(const Network& network) : network_(network) {}
+
+  /// Returns the links that it takes beyond the nodes' own.
+  Index add(Index from, Index to, double bytes) {
+    const std::array switches{from / network_.nodes_per_switch, to / network_.nodes_per_switch};
+    if (switches[0] == switches[1]) return 0;
+    for (int way = 0; way < 2; ++way)
+      busiest_ = std::max(
+          busiest_, loads_[(2 * switches[way] + way) * network_.uplinks + to % network_.uplinks] += bytes);
+    return 2;
+  }
+  double busiest() const { return busiest_; }
+
+ private:
+  const Network& network_;
+  std::unordered_map<Index, double> loads_;
+  double busiest_ = 0;
+};
+
 Index whole_number(const Json& value, std::string_view name) {
   constexpr Index most = 10'000;
   if (!value.is_number_integer() || value < 1 || value > most)
@@ -122,7 +144,8 @@ Network parse_network(const Json& described) {
   }
   if (network.shape != NetworkShape::torus || !described.contains("sides")) return network;
   if (described["sides"].size() != 3) throw InputError("the network's sides must be three numbers");
-  for (int axis = 0; axis < 3; ++axis) network.sides[axis] = whole_number(described["sides"].at(axis), "sides");
+  for (int axis = 0; axis < 3; ++axis)
+    network.sides[axis] = whole_number(described["sides"].at(axis), "sides");
   return network;
 }
 
@@ -130,7 +153,7 @@ RoundLoad route(const Round& round, const Network& network, Index ranks_per_node
   std::array<LargestSum, 2> messages;  // Within a node, and between nodes.
   std::array<LargestSum, 2> bytes;
   LargestSum from_node;
-  LargestSum from_switch;
+  TreeLinks tree(network);
   TorusLinks torus(network.sides);
   RoundLoad load;
   double routed_bytes = 0;
@@ -144,11 +167,10 @@ RoundLoad route(const Round& round, const Network& network, Index ranks_per_node
     if (from == to) continue;
     if (std::exchange(last_node, from) != from) ++sending_nodes;
     from_node.add(from, message.bytes);
-    Index hops = network.shape == NetworkShape::torus ? torus.add(from, to, message.bytes) - 1 : 0;
-    if (network.shape == NetworkShape::tree && from / network.nodes_per_switch != to / network.nodes_per_switch) {
-      from_switch.add(from / network.nodes_per_switch, message.bytes);
-      hops = 2;
-    }
+    const auto [source, target] = round.is_reversed ? std::pair(to, from) : std::pair(from, to);
+    Index hops = 0;
+    if (network.shape == NetworkShape::tree) hops = tree.add(source, target, message.bytes);
+    if (network.shape == NetworkShape::torus) hops = torus.add(source, target, message.bytes) - 1;
     load.most_hops = std::max(load.most_hops, real(hops));
     load.mean_hops += real(hops) * message.bytes;
     routed_bytes += message.bytes;
@@ -159,9 +181,8 @@ RoundLoad route(const Round& round, const Network& network, Index ranks_per_node
   load.mean_hops /= routed_bytes;
   load.node_bytes = from_node.largest();
   // A node of a torus has six links of its own.
-  load.link_bytes = network.shape == NetworkShape::torus
-                        ? torus.busiest(round, sending_nodes)
-                        : std::max(load.node_bytes, from_switch.largest() / real(network.uplinks));
+  load.link_bytes = network.shape == NetworkShape::torus ? torus.busiest(round, sending_nodes)
+                                                         : std::max(load.node_bytes, tree.busiest());
   return load;
 }
 

@@ -45,7 +45,7 @@ struct RoundLoad {
   double mean_hops = 0;   ///< Weighted by bytes.
 };
 
-/// Traffic is taken to be the same in both directions.
+/// A node is taken to receive as much as it sends.
 RoundLoad route(const Round& round, const Network& network, Index ranks_per_node);
 
 }  // namespace roofbeam::models

@@ -11,8 +11,8 @@
 namespace roofbeam::models {
 namespace {
 
-constexpr std::array<std::string_view, 7> traffic_names{"all_to_all", "butterfly",  "allreduce", "scatter",
-                                                       "halo",       "curve_halo", "shift"};
+constexpr std::array<std::string_view, 8> traffic_names{"all_to_all", "butterfly", "allreduce",  "scatter",
+                                                        "gather",     "halo",      "curve_halo", "shift"};
 constexpr Index most_listed = 400'000;
 constexpr Index most_listed_rounds = 32;
 constexpr double short_reduction_bytes = 2048;
@@ -27,6 +27,7 @@ class RoundMaker {
       places_ *= axis.members;
       if (axis.reach > 0) members_ *= axis.members;
     }
+    round_.is_reversed = pattern.traffic == Traffic::gather;
     list_senders();
   }
 
@@ -35,6 +36,7 @@ class RoundMaker {
     switch (pattern_.traffic) {
       case Traffic::all_to_all:
       case Traffic::scatter:
+      case Traffic::gather:
         return to_all_members();
       case Traffic::butterfly:
         return butterfly(1, [&](Index) { return pattern_.bytes / real(doublings()); });
@@ -48,13 +50,16 @@ class RoundMaker {
   }
 
  private:
-  Index doublings() const { return static_cast<Index>(std::bit_width(static_cast<std::uint64_t>(members_ - 1))); }
+  Index doublings() const {
+    return static_cast<Index>(std::bit_width(static_cast<std::uint64_t>(members_ - 1)));
+  }
+
+  bool has_leaders() const { return pattern_.traffic == Traffic::scatter || round_.is_reversed; }
 
   Place place_of(Index number) const {
-    const bool leads = pattern_.traffic == Traffic::scatter;
     Place at;
     for (const RankAxis& axis : axes_) {
-      const Index choices = leads && axis.reach > 0 ? 1 : axis.members;
+      const Index choices = has_leaders() && axis.reach > 0 ? 1 : axis.members;
       at.push_back(std::exchange(number, number / choices) % choices);
     }
     return at;
@@ -93,9 +98,7 @@ class RoundMaker {
 
   void list_senders() {
     const bool is_curve = pattern_.traffic == Traffic::curve_halo;
-    const Index all = pattern_.traffic == Traffic::scatter ? places_ / members_
-                      : is_curve                         ? sampling_.ranks
-                                                         : places_;
+    const Index all = has_leaders() ? places_ / members_ : is_curve ? sampling_.ranks : places_;
     const Index window = sampling_.window;
     round_.has_all_senders = all <= 2 * window;
     const Index middle = std::max(window, all / 2 / window * window);
@@ -233,8 +236,10 @@ Json describe(const Pattern& pattern) {
                  {"bytes", pattern.bytes},
                  {"axes", Json::array()}};
   for (const RankAxis& axis : pattern.axes) {
-    described["axes"].push_back(
-        {{"members", axis.members}, {"stride", axis.stride}, {"reach", axis.reach}, {"periodic", axis.periodic}});
+    described["axes"].push_back({{"members", axis.members},
+                                 {"stride", axis.stride},
+                                 {"reach", axis.reach},
+                                 {"periodic", axis.periodic}});
   }
   if (pattern.at_once != Pattern().at_once) described["at_once"] = pattern.at_once;
   return described;
@@ -248,11 +253,12 @@ Pattern parse_pattern(const Json& described) {
   double places = 1;
   bool is_sound = pattern.times >= 0 && pattern.bytes >= 0 && pattern.at_once > 0;
   for (const Json& axis : described.at("axes")) {
-    const RankAxis& read =
-        pattern.axes.emplace_back(RankAxis{axis.at("members"), axis.at("stride"), axis.at("reach"), axis.at("periodic")});
+    const RankAxis& read = pattern.axes.emplace_back(
+        RankAxis{axis.at("members"), axis.at("stride"), axis.at("reach"), axis.at("periodic")});
     places *= real(read.members);
     is_sound &= read.members > 0 && read.stride > 0 && read.stride <= INT32_MAX && read.reach >= 0;
-    if (pattern.traffic == Traffic::curve_halo) is_sound &= std::has_single_bit(static_cast<std::uint64_t>(read.members));
+    if (pattern.traffic == Traffic::curve_halo)
+      is_sound &= std::has_single_bit(static_cast<std::uint64_t>(read.members));
   }
   const bool is_halo = pattern.traffic == Traffic::halo || pattern.traffic == Traffic::curve_halo;
   if (!is_sound || places > INT32_MAX || (is_halo && pattern.axes.size() > 3))

@@ -23,7 +23,8 @@ enum class Traffic : std::uint8_t {
   all_to_all,  ///< To every other member, `at_once` at a time.
   butterfly,   ///< To the members 1, 2, 4, ... away, one after the other.
   allreduce,   ///< Of `bytes`, by the algorithm that MPI libraries take for that size.
-  scatter,     ///< From the first member to the others. A gather costs the same.
+  scatter,     ///< From the first member to the others.
+  gather,      ///< The reverse, of as many bytes in all.
   halo,        ///< To the neighbours across faces, edges and corners.
   curve_halo,  ///< Likewise, with the ranks along a Morton curve.
   shift,       ///< To the next member.
@@ -31,8 +32,8 @@ enum class Traffic : std::uint8_t {
 
 struct Pattern {
   Traffic traffic = Traffic::all_to_all;
-  double times = 1;  ///< One after the other.
-  double bytes = 0;  ///< From the busiest rank, each time.
+  double times = 1;            ///< One after the other.
+  double bytes = 0;            ///< From the busiest rank, each time.
   std::vector<RankAxis> axes;  ///< By rising stride.
   Index at_once = INT32_MAX;
 };
@@ -56,6 +57,7 @@ struct Message {
 struct Round {
   double times = 1;
   bool has_all_senders = true;
+  bool is_reversed = false;  ///< The messages go to those that are listed as senders.
   std::vector<Message> messages;
 };
 

@@ -11,10 +11,12 @@
 namespace roofbeam::models {
 namespace {
 
-/// A cache starts to miss before it is full, and keeps little of data twice its size that are swept in order.
+/// A cache starts to miss before it is full, and still holds a part of data that are larger. The two numbers
+/// are those that best fit the mini-apps' times across the last cache of an AMD EPYC.
 double share_held(double capacity, double working_set) {
-  constexpr double half_held = 0.9;
-  return 1 / (1 + cubed(working_set / (half_held * capacity)));
+  constexpr double half_held = 1.25;
+  constexpr double steepness = 1.5;
+  return 1 / (1 + std::pow(working_set / (half_held * capacity), steepness));
 }
 
 /// Each level serves what it holds and the levels before it do not.
@@ -139,7 +141,8 @@ std::vector<std::string> gaps_in_probe(const Machine& machine, const Layout& lay
   const Network& network = machine.network;
   if (layout.nodes() > 2 && network.shape == NetworkShape::unknown) {
     gaps.emplace_back(
-        "The machine file does not give the network's shape, so the model takes it to be flat, with no further "
+        "The machine file does not give the network's shape, so the model takes it to be flat, with no "
+        "further "
         "hops and no narrow bisection.");
   } else if (volume(network.sides) > 1 && volume(network.sides) < layout.nodes()) {
     gaps.push_back(fmt::format("The torus has {} nodes, so the model takes a larger one, a cube.",

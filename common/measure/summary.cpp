@@ -53,15 +53,16 @@ double seconds_not_waiting(const std::vector<RegionSample>& repeat) {
   return seconds;
 }
 
-/// For each repeat, the rank that was busy longest.
+/// For each repeat, the rank that was busy longest. Where computing takes no time, that is the first.
 std::vector<Index> busiest_ranks(const Communicator& world, const Repeats& repeats) {
+  constexpr double rounding_seconds = 1e-11;
   std::vector<double> busy(repeats.size());
   std::ranges::transform(repeats, busy.begin(), seconds_not_waiting);
   std::vector<double> longest = busy;
   world.all_reduce(longest, Reduction::max);
   std::vector<Index> ranks(repeats.size());
   for (std::size_t i = 0; i < ranks.size(); ++i)
-    ranks[i] = busy[i] == longest[i] ? world.rank() : world.size();
+    ranks[i] = busy[i] >= longest[i] - rounding_seconds ? world.rank() : world.size();
   world.all_reduce(ranks, Reduction::min);
   return ranks;
 }

@@ -1,6 +1,7 @@
 #include "miniapps/mg/forecast.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "miniapps/mg/route.hpp"
 
@@ -40,17 +41,25 @@ Index values_at(const Plan& plan, const Shape& position) {
   return values;
 }
 
-/// Rank 0 gathers the coarse levels, and an inner rank has the most ghosts.
-std::array<Shape, 2> largest_positions(const Plan& plan) {
-  const auto inner = [&](int axis) { return Index{plan.grid()[axis] > 2 ? 1 : 0}; };
-  return {Shape{}, Shape{inner(0), inner(1), inner(2)}};
+/// Of the ranks with cells on a level, the second along each axis has the most ghosts and padding.
+Shape inner_position(const LevelPlan& level) {
+  Shape position{};
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::vector<Range>& owned = level.axes[axis].owned;
+    const auto second = std::ranges::find_if(owned.begin() + 1, owned.end(), &Range::size);
+    position[axis] = second == owned.end() ? 0 : second - owned.begin();
+  }
+  return position;
 }
 
 }  // namespace
 
 Index array_bytes(const Plan& plan) {
-  const auto [first, inner] = largest_positions(plan);
-  return std::max(values_at(plan, first), values_at(plan, inner)) * double_bytes;
+  std::set<Shape> positions;
+  for (const LevelPlan& level : plan.levels()) positions.insert(inner_position(level));
+  Index most = 0;
+  for (const Shape& position : positions) most = std::max(most, values_at(plan, position));
+  return most * double_bytes;
 }
 
 std::vector<models::RegionModel> model_regions(const Plan& plan, Index cycles, Index true_residuals) {

@@ -99,8 +99,7 @@ class Growth {
       return;
     }
     stretch.levels = 1;
-    while (stretch.levels < models::levels_in_a_pass &&
-           (!node.is_leaf() || node.size() > limit_ * stretch.buckets() / 2))
+    while (stretch.levels < models::levels_in_a_pass && node.size() > limit_ * stretch.buckets() / 2)
       ++stretch.levels;
     stretch.first_bucket = next_.empty() ? 0 : next_.back().first_bucket + next_.back().buckets();
     next_.push_back(stretch);

@@ -26,7 +26,7 @@ SETTINGS = {
     "smpi/reduce": "binomial",
     "smpi/alltoall": "bruck",
     "smpi/alltoallv": "pair",
-    "smpi/allreduce": "mpich",
+    "smpi/allreduce": "rab_rdb",
     "network/model": "CM02",
     "network/crosstraffic": "0",
     "network/TCP-gamma": "1e12",
