@@ -40,6 +40,9 @@ struct Link {
   double seconds_per_byte(double bytes) const;
 };
 
+/// Of a simulated core whose computing takes no time.
+inline constexpr double unlimited_rate = 1e29;
+
 struct Machine {
   std::string cpu;
   Index cores_per_node = 1;

@@ -162,7 +162,9 @@ Json Predictor::scaling(const std::vector<Run>& ladder) const {
   const auto best = std::ranges::min_element(ladder, {}, [&](const Run& run) {
     return model_.seconds_of(run) * std::sqrt(real(run.layout.ranks));
   });
-  const bool is_found = best + 1 != ladder.end() && !(fitted_on_.is_simulated && points[0]["seconds"] < 1e-12);
+  // Where computing takes no time, a second rank only ever adds some.
+  if (fitted_on_.peak_on(1) >= unlimited_rate) return nullptr;
+  const bool is_found = best + 1 != ladder.end();
   return {{"stops_paying_at", is_found ? Json(best->layout.ranks) : Json()}, {"points", points}};
 }
 

@@ -139,7 +139,9 @@ def time_text(times: Json) -> str:
     return f"{with_prefix(times['seconds'], 's')} ({low} to {high})"
 
 
-def scaling_text(scaling: Json) -> str:
+def scaling_text(scaling: Json | None) -> str:
+    if scaling is None:
+        return "cannot be judged, since computing takes no time in this simulation"
     times = {point["ranks"]: with_prefix(point["seconds"], "s") for point in scaling["points"]}
     if (ranks := scaling["stops_paying_at"]) is None:
         return f"still pay at {max(times):,}, the most that were tried, where it takes {times[max(times)]}"

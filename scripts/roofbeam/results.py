@@ -77,6 +77,8 @@ class Result:
 
     @property
     def size(self) -> str:
+        if isinstance(side := self.record["parameters"].get("size"), int):
+            return f"{side}³"
         if "particles" in self.record["parameters"]:
             return f"{self.record['parameters']['particles']:,} particles"
         if "protons" in (options := self.record["parameters"]):
@@ -93,6 +95,15 @@ class Result:
     @property
     def problem(self) -> str:
         return f"{self.size} {self.variant}".strip()
+
+    def times_of(self, region: Json) -> Json:
+        """The modelled times of one of the record's regions."""
+        path, name = region["path"], region.get("modelled", {}).get("fitted_as", "")
+        if path == "job":
+            return self.times
+        # One that is fitted under a longer name stands alone there. The others are parts of a sum.
+        fitted = self.times["regions"].get(name if name.startswith(path) else path)
+        return fitted or self.times.get("parts", {}).get(path) or {}
 
     def order(self) -> tuple[int, str, int, int]:
         return self.times["unknowns"], self.variant, self.cores, self.record["threads"]

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "common/measure/counter_choice.hpp"
+#include "common/measure/energy.hpp"
 #include "common/measure/summary.hpp"
 #include "tests/support/checks.hpp"
 
@@ -53,6 +54,29 @@ TEST(Counters, SumOverThreadsAndRanksInEachRegion) {
   const Index ranks = world.size();
   EXPECT_EQ(regions.at(0).events, (EventCounts{1006 * ranks, 30 * ranks}));
   EXPECT_EQ(regions.at(1).events, (EventCounts{6 * ranks, 30 * ranks}));
+}
+
+TEST(Energy, IsReadOnceForANodeAndAveraged) {
+  const Communicator world(MPI_COMM_WORLD);
+  EnergyMeter meter(world, register_events());
+  for (const long long nanojoules : {7'000'000'000LL, 1'000'000'000LL, 2'000'000'000LL}) {
+    apples += 5'000'000'000;  // Between the repeats.
+    meter.start();
+    apples += nanojoules;
+    pears += 500'000'000;
+    meter.stop();
+    if (nanojoules > 2'000'000'000) meter.reset();
+  }
+  EXPECT_DOUBLE_EQ(meter.joules(world).value_or(0), 2);
+}
+
+TEST(Energy, IsAbsentOrRefusedWithoutItsCounters) {
+  const Communicator world(MPI_COMM_WORLD);
+  EnergyMeter meter(world, std::vector<std::string>());
+  meter.start();
+  meter.stop();
+  EXPECT_FALSE(meter.joules(world));
+  EXPECT_TRUE(refuses([&] { const EnergyMeter named(world, std::vector<std::string>{"NO_SUCH_EVENT"}); }, "NO_SUCH_EVENT"));
 }
 
 TEST(Counters, NameTheEventThatCannotBeHad) {

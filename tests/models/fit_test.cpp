@@ -1,83 +1,145 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <random>
 
+#include "models/fitting/prediction.hpp"
 #include "models/fitting/study_fit.hpp"
+#include "tests/support/checks.hpp"
 
 namespace roofbeam::models {
 namespace {
 
+const Expectation& usual() {
+  static const Expectation expected = Expectation::usual(true, false);
+  return expected;
+}
+
 /// Runs of doubling size at 40% of peak and 70% of bandwidth, with 3 us for each call. The larger ones fall
 /// out of the cache.
-std::vector<Observation> synthetic_runs(double noise) {
-  std::mt19937_64 engine(3);
+std::vector<Observation> synthetic_runs(double noise, bool overlaps, unsigned seed = 3) {
+  std::mt19937_64 engine(seed);
   std::normal_distribution<double> scatter(0, 1);
   std::vector<Observation> runs;
   for (int step = 0; step < 24; ++step) {
     const double flops = 1e-7 * std::pow(2, step);
-    const double memory = flops * (step < 16 ? 0.2 : 4);
-    runs.push_back({{flops, memory, 0, 0, 2},
-                    (std::max(flops / 0.4, memory / 0.7) + 6e-6) * (1 + noise * scatter(engine))});
+    const double memory = flops * (step >= 16 ? 4 : step < 11 && step % 2 == 1 ? 1.5 : 0.2);
+    const double on_node = overlaps ? std::max(flops / 0.4, memory / 0.7) : flops / 0.4 + memory / 0.7;
+    Observation& run = runs.emplace_back(Observation{.seconds = (on_node + 6e-6) * (1 + noise * scatter(engine))});
+    run.demands[flop_term] = flops;
+    run.demands[memory_term] = memory;
+    run.demands[call_term] = 2;
   }
   return runs;
 }
 
 TEST(RegionFit, RecoversKnownFactors) {
-  for (const double noise : {0.0, 0.04}) {
-    const RegionFit fit = fit_region(synthetic_runs(noise));
-    const double allowed = 1e-9 + 1.5 * noise;
-    EXPECT_NEAR(fit.factors[flop_term] * 0.4, 1, allowed);
-    EXPECT_NEAR(fit.factors[memory_term] * 0.7, 1, allowed);
-    EXPECT_NEAR(fit.factors[overhead_term] / 3e-6, 1, allowed);
-    using enum Evidence;
-    EXPECT_EQ(fit.evidence, (std::array{determined, determined, unused, unused, determined}));
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    const double noise = seed < 2 ? 0 : 0.04;
+    const RegionFit fit = fit_region(synthetic_runs(noise, seed % 2 == 0, seed), usual());
+    const double allowed = 0.005 + 4 * noise;
+    EXPECT_NEAR(fit.factors.values[flop_term] * 0.4, 1, allowed) << seed;
+    EXPECT_NEAR(fit.factors.values[call_term] / 3e-6, 1, allowed) << seed;
+    EXPECT_NEAR(fit.factors.values[memory_term] * 0.7, 1, allowed) << seed;
+    EXPECT_EQ(fit.factors.overlaps, seed % 2 == 0) << seed;
+    EXPECT_EQ(fit.evidence[memory_term], Evidence::determined);
+    EXPECT_EQ(fit.evidence[latency_term], Evidence::unused);
   }
 }
 
-TEST(RegionFit, LeavesAloneWhatTheRunsDoNotShow) {
-  const auto all = synthetic_runs(0.01);
-  const RegionFit fit = fit_region(std::span(all).subspan(11, 5));
-  EXPECT_EQ(fit.evidence[overhead_term], Evidence::undetermined);
-  EXPECT_EQ(fit.factors[overhead_term], 0);
-  // Flops and bytes keep in step in these runs, so either could be the limit.
-  EXPECT_EQ(fit.evidence[flop_term], Evidence::confounded);
-  EXPECT_EQ(fit.evidence[memory_term], Evidence::undetermined);
+TEST(RegionFit, RecoversTheNetworksFactors) {
+  std::mt19937_64 engine(5);
+  std::lognormal_distribution<double> spread(0, 2);
+  std::lognormal_distribution<double> noise(0, 0.03);
+  Factors truth;
+  truth.values[latency_term] = 2.5;
+  truth.values[transfer_term] = 1.3;
+  truth.values[bisection_term] = 0.6;
+  std::vector<Observation> runs(40);
+  for (Observation& run : runs) {
+    for (const Term term : {latency_term, transfer_term, bisection_term}) run.demands[term] = spread(engine);
+    run.seconds = seconds(run.demands, truth) * noise(engine);
+  }
+  const RegionFit fit = fit_region(runs, Expectation::usual(false, false));
+  for (const Term term : {latency_term, transfer_term, bisection_term})
+    EXPECT_NEAR(fit.factors.values[term] / truth.values[term], 1, 0.06);
 }
 
-TEST(RegionFit, NeverGoesNegative) {
-  // A straight line through these would start below zero.
-  std::vector<Observation> runs;
-  for (const double size : {1, 2, 4, 8, 16}) runs.push_back({{0, 0, 1e-3, size, 1}, 3 * size - 2});
-  for (const double factor : fit_region(runs).factors) EXPECT_GE(factor, 0);
+TEST(RegionFit, OneWildRunDoesNotMoveIt) {
+  const RegionFit calm = fit_region(synthetic_runs(0.02, false), usual());
+  for (std::size_t wild = 0; wild < 24; ++wild) {
+    for (const double factor : {0.2, 3.0, 1000.0}) {
+      std::vector<Observation> runs = synthetic_runs(0.02, false);
+      runs[wild].seconds *= factor;
+      const RegionFit fit = fit_region(runs, usual());
+      for (const Term term : {flop_term, memory_term, call_term})
+        EXPECT_NEAR(fit.factors.values[term] / calm.factors.values[term], 1, 0.025) << wild << ' ' << factor;
+    }
+  }
+}
+
+TEST(RegionFit, SaysWhatTheRunsDoNotShow) {
+  const auto all = synthetic_runs(0.01, false);
+  const RegionFit fit = fit_region(std::span(all).subspan(11, 5), usual());
+  EXPECT_EQ(fit.evidence[call_term], Evidence::undetermined);
+  EXPECT_EQ(fit.evidence[memory_term], Evidence::undetermined);
+  // So it is sure among those runs, and unsure where memory matters.
+  EXPECT_LT(fit.uncertainty_of(all[13].demands), 0.02 * all[13].seconds);
+  EXPECT_GT(fit.uncertainty_of(all[23].demands), 0.15 * all[23].seconds);
 }
 
 Run run_of(Index unknowns, double seconds) {
   return {.app = "toy",
+          .build = {{"commit", "abc"}},
+          .parameters = Json::object(),
           .unknowns = unknowns,
+          .work = real(unknowns),
           .seconds = seconds,
-          .regions = {{"job/all", {{static_cast<double>(unknowns)}, seconds}}}};
+          .regions = {{"job/all", {{real(unknowns)}, seconds}, {}, {{"job/all", {real(unknowns)}}}}}};
 }
 
 Machine any_machine() { return {.peak_flops = {{1}, {1}}}; }
 
 TEST(StudyFit, PredictsEachSizeWithoutHavingSeenIt) {
   // Only the largest size is slow, which a model that has not seen it cannot know.
-  const Json app = fit_study(
-      any_machine(), {run_of(1, 2), run_of(2, 4), run_of(4, 8), run_of(8, 32), run_of(8, 32)})["apps"]["toy"];
-  EXPECT_NEAR(app["runs"][3]["held_out"].get<double>(), 16, 1e-9);
-  EXPECT_GT(app["runs"][3]["fitted"].get<double>(), 17);
-  EXPECT_NEAR(app["errors"]["held_out"]["worst"].get<double>(), 0.5, 1e-9);
+  const Json app = fit_study(any_machine(), {run_of(1, 2), run_of(2, 4), run_of(4, 8), run_of(16, 40),
+                                             run_of(16, 40)})["apps"]["toy"];
+  EXPECT_NEAR(app["runs"][3]["held_out"].get<double>(), 32, 0.01);
+  EXPECT_GT(app["runs"][3]["fitted"].get<double>(), 34);
+  EXPECT_NEAR(app["errors"]["ahead"]["worst"].get<double>(), 0.2, 0.001);
+  EXPECT_EQ(app["errors"]["ahead"]["runs"], 2);
 }
 
 TEST(StudyFit, MakesNoModelOfTooFewUsableRuns) {
   std::vector runs{run_of(1, 2), run_of(2, 4), run_of(2, 4), run_of(4, 8)};
-  runs.back().excluded = "shared a core";
+  runs.back().excluded = "it shared a core";
   const Json fit = fit_study(any_machine(), runs);
   EXPECT_EQ(fit["apps"]["toy"]["fitted"], false);
   EXPECT_FALSE(fit["apps"]["toy"]["runs"][0].contains("fitted"));
-  EXPECT_EQ(fit["excluded"][0]["reason"], "shared a core");
+  EXPECT_EQ(fit["excluded"][0]["reason"], "it shared a core");
+  EXPECT_TRUE(refuses([&] { const Predictor none("toy", runs, any_machine()); }, "since it shared a core"));
+}
+
+TEST(Prediction, ItsIntervalCoversNoisyRunsAndWidensWithDistance) {
+  const Machine machine = any_machine();
+  std::mt19937_64 engine(11);
+  std::lognormal_distribution<double> noise(0, 0.15);
+  int covered = 0;
+  for (int study = 0; study < 100; ++study) {
+    std::vector<models::Run> runs;
+    for (Index size = 1; size <= 512; size *= 2) runs.push_back(run_of(size, 3 * real(size) * noise(engine)));
+    const Predictor predictor("toy", runs, machine);
+    const auto width_at = [&](Index size) {
+      const Json prediction = predictor.predict(run_of(size, 0), machine);
+      return prediction["interval"][1].get<double>() / prediction["seconds"].get<double>();
+    };
+    EXPECT_LT(width_at(100), width_at(100'000));
+    const Json interval = predictor.predict(run_of(3000, 0), machine)["interval"];
+    const double truth = 9000 * noise(engine);
+    covered += interval[0] < truth && truth < interval[1] ? 1 : 0;
+  }
+  EXPECT_GE(covered, 82);
+  EXPECT_LE(covered, 99);
 }
 
 }  // namespace

@@ -1,43 +1,124 @@
 #include "models/pricing.hpp"
 
 #include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <nlohmann/json.hpp>
 
 #include "models/fft.hpp"
 
 namespace roofbeam::models {
 namespace {
 
-/// Round numbers: 1 Gflop/s for each core, a shared megabyte at 100 GB/s, and memory at 10 GB/s.
+/// Round numbers: 1 Gflop/s for each core, a shared megabyte at 100 GB/s, and memory at 10 GB/s. Messages
+/// go at 10 GB/s within a node, and a node's link has 4 GB/s.
 Machine machine() {
   return {.cores_per_node = 4,
           .peak_flops = {{1, 4}, {1e9, 4e9}},
           .levels = {{"L3", 1'000'000, 4, {{1}, {100e9}}}, {"memory", std::nullopt, 4, {{1}, {10e9}}}},
-          .within_node = Link{1e-6, {{8, 1e6}, {8 / 1e-6, 1e6 / 101e-6}}},
-          .between_nodes = Link{5e-6, {{8, 1e6}, {8 / 5e-6, 1e6 / 1005e-6}}}};
+          .within_node = Link{1e-6, {{8}, {10e9}}, 1e-7},
+          .between_nodes = Link{5e-6, {{8}, {1e9}}}};
+}
+
+Demands demands_of(const Pattern& pattern, const Network& network, Index ranks, Index ranks_per_node = 1) {
+  Machine networked = machine();
+  networked.network = network;
+  return price({.patterns = {pattern}}, networked, {ranks, 1, ranks_per_node});
+}
+
+double bandwidth_seconds(const Demands& demands) {
+  return demands[transfer_term] + demands[contention_term] + demands[bisection_term];
 }
 
 TEST(Pricing, TakesTheSlowerOfArithmeticAndMemory) {
-  RegionModel model{.busiest = {.flops = 2'000'000'000, .bytes = 10'000'000'000}, .working_set_bytes = 1000};
+  RegionModel model{.busiest = {.flops = 2'000'000'000, .bytes = 10'000'000'000}, .working_set_bytes = 10};
   EXPECT_DOUBLE_EQ(seconds(price(model, machine(), {1, 1, 1})), 2);
   EXPECT_DOUBLE_EQ(seconds(price(model, machine(), {1, 2, 1})), 1);
-  // Two ranks share the memory, and the cache holds a tenth of their data.
-  model.working_set_bytes = 5'000'000;
-  EXPECT_DOUBLE_EQ(seconds(price(model, machine(), {2, 2, 2})), 2 * (0.1 * 0.1 + 0.9 * 1));
+  model.lane_use = 0.5;
+  EXPECT_DOUBLE_EQ(seconds(price(model, machine(), {1, 2, 1})), 2);
 }
 
-TEST(Pricing, ChargesEachMessageToItsKindOfLink) {
-  RegionModel model{.busiest = {.messages = 7, .message_bytes = 7'000'000}, .group_size = 8};
-  EXPECT_NEAR(seconds(price(model, machine(), {8, 1, 8})), 7 * 101e-6, 1e-12);
-  EXPECT_NEAR(seconds(price(model, machine(), {8, 1, 4})), 3 * 101e-6 + 4 * 1005e-6, 1e-12);
-  model.group_stride = 4;
-  EXPECT_NEAR(price(model, machine(), {32, 1, 4})[latency_term], 7 * 5e-6, 1e-12);
+TEST(Pricing, BandwidthFallsWithTheWorkingSetAndIsShared) {
+  const auto memory_seconds = [](Index working_set, Index ranks) {
+    return price({.busiest = {.bytes = 10'000'000'000}, .working_set_bytes = working_set}, machine(),
+                 {ranks, 1, ranks})[memory_term];
+  };
+  EXPECT_NEAR(memory_seconds(1000, 1), 0.1, 1e-3);
+  EXPECT_NEAR(memory_seconds(1'000'000'000, 1), 1, 1e-3);
+  EXPECT_LT(memory_seconds(500'000, 1), memory_seconds(1'000'000, 1));
+  EXPECT_DOUBLE_EQ(memory_seconds(500'000, 2), 2 * memory_seconds(1'000'000, 1));
+}
+
+TEST(Pricing, ChargesMessagesToTheirKindOfLink) {
+  const Pattern among_eight{Traffic::all_to_all, 1, 7e6, groups_of(8, 1, 8)};
+  EXPECT_NEAR(seconds(demands_of(among_eight, {}, 8, 8)), 1e-6 + 6e-7 + 700e-6, 1e-12);
+  // Four of a rank's seven messages leave its node, and so do those of its three neighbours.
+  const Demands on_two_nodes = demands_of(among_eight, {}, 8, 4);
+  EXPECT_NEAR(on_two_nodes[latency_term], 5e-6, 1e-12);
+  EXPECT_NEAR(on_two_nodes[transfer_term], 1e-3, 1e-12);
+  EXPECT_NEAR(on_two_nodes[contention_term], 3e-3, 1e-12);
+}
+
+TEST(Pricing, RoundsWaitOneLatencyEach) {
+  const auto rounds = [](const Pattern& pattern, Index ranks) {
+    return std::llround(demands_of(pattern, {}, ranks)[latency_term] / 5e-6);
+  };
+  EXPECT_EQ(rounds({Traffic::all_to_all, 1, 1, groups_of(997, 1, 997), 1}, 997), 996);
+  EXPECT_EQ(rounds({Traffic::all_to_all, 3, 1, groups_of(997, 1, 997), 16}, 997), 3 * 63);
+  EXPECT_EQ(rounds({Traffic::allreduce, 1, 8, groups_of(64, 1, 64)}, 64), 6);
+  EXPECT_EQ(rounds({Traffic::allreduce, 1, 1e6, groups_of(67, 1, 67)}, 67), 2 * 6 + 2);
+  EXPECT_NEAR(demands_of({Traffic::allreduce, 1, 4e9, groups_of(64, 1, 64)}, {}, 64)[transfer_term], 2 * 63.0 / 64, 1e-9);
+}
+
+TEST(Pricing, ATaperedTreeIsLimitedByItsUplinks) {
+  const Pattern everyone{Traffic::all_to_all, 1, 4e9 * 127 / 128, groups_of(128, 1, 128)};
+  EXPECT_NEAR(demands_of(everyone, {NetworkShape::tree, 1e-6, 32, 32}, 128)[bisection_term], 0, 1e-9);
+  const Demands tapered = demands_of(everyone, {NetworkShape::tree, 1e-6, 32, 8}, 128);
+  EXPECT_NEAR(bandwidth_seconds(tapered), 4 * 0.75, 1e-9);
+  EXPECT_NEAR(tapered[hop_term], 2e-6 * 96 / 127, 1e-12);
+}
+
+TEST(Pricing, AllToAllOnATorusGrowsWithItsSide) {
+  // Equation 12 of Ibeid, Olson and Gropp: a quarter of all data cross each way through 2 side² links.
+  for (const Index side : {7, 15, 51, 101}) {
+    const Index nodes = side * side * side;
+    const Demands demands = demands_of({Traffic::all_to_all, 1, 4e9, groups_of(nodes, 1, nodes)}, {NetworkShape::torus}, nodes);
+    EXPECT_NEAR(bandwidth_seconds(demands) / (real(side) / 8), 1, 0.25) << side;
+  }
+}
+
+TEST(Pricing, AHaloThatMatchesATorusTakesAFaceOnEachLink) {
+  for (const Index side : {5, 40}) {
+    const double thin = 1e-9;
+    const Pattern halo{Traffic::halo, 1, 6 * 4e9, {{side, 1, thin, true}, {side, side, thin, true}, {side, side * side, thin, true}}};
+    EXPECT_NEAR(bandwidth_seconds(demands_of(halo, {NetworkShape::torus}, side * side * side)), 1, 1e-6);
+    EXPECT_NEAR(bandwidth_seconds(demands_of(halo, {}, side * side * side)), 6, 1e-6);
+  }
+}
+
+TEST(Patterns, SendTheirBytesFromTheBusiestRankToRanksThatExist) {
+  EXPECT_TRUE(rc::check([] {
+    const Index members = *rc::gen::inRange(2, 12);
+    const Index stride = *rc::gen::inRange(1, 6);
+    const Index ranks = members * stride * *rc::gen::inRange(1, 4);
+    const Pattern written{*rc::gen::element(Traffic::all_to_all, Traffic::scatter, Traffic::gather, Traffic::halo, Traffic::shift),
+                          1, 1000, groups_of(members, stride, ranks), *rc::gen::inRange(1, 20)};
+    std::vector<double> sent(ranks);
+    for_each_round(parse_pattern(describe(written)), {ranks, 512}, [&](const Round& round) {
+      for (const Message& message : round.messages) {
+        RC_ASSERT(message.to < ranks && message.from != message.to && (message.to - message.from) % stride == 0);
+        sent.at(message.from) += round.times * message.bytes;
+      }
+    });
+    RC_ASSERT(std::abs(std::ranges::max(sent) - 1000) < 1e-6);
+  }));
 }
 
 TEST(Pricing, SaysWhatWasNotProbed) {
   Machine one_node = machine();
   one_node.between_nodes.reset();
   EXPECT_TRUE(gaps_in_probe(one_node, {4, 1, 4}).empty());
-  EXPECT_NE(gaps_in_probe(one_node, {8, 1, 4}).at(0).find("between nodes"), std::string::npos);
+  EXPECT_NE(gaps_in_probe(one_node, {8, 1, 4}).at(0).find("never probed"), std::string::npos);
 }
 
 TEST(FftModel, AgreesWithThePencilFormulas) {

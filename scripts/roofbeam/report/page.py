@@ -88,6 +88,7 @@ def write_report(folder: Path, fit: Json) -> Path:
                 title=folder.resolve().name,
                 machine=read_json(folder / "machine.json"),
                 apps=[app_section(folder, name, fit, sweep) for name in fit["apps"]],
+                solvers=as_svg(plots.time_against_error(fit["solvers"])) if fit["solvers"] else None,
                 missing=missing,
                 excluded=fit["excluded"],
             )

@@ -1,11 +1,12 @@
 """The report's plots. Each draws at most what stays readable; the tables hold every run."""
 
 import textwrap
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
 
+from roofbeam.choose import solver_name
 from roofbeam.files import Json
 from roofbeam.report.drawing import GREY, colours, label_log_axis, legend_beside, new_figure
 from roofbeam.results import Result, ScalingCurve, grouped, spread_out
@@ -14,6 +15,7 @@ from roofbeam.units import plural, with_prefix
 MOST_CURVES = 8
 MOST_BARS = 24
 LABEL_WIDTH = 56
+ROUNDING = 1e-16
 
 
 def wrapped(label: str) -> str:
@@ -37,7 +39,7 @@ def measured_and_modelled(results: list[Result]) -> Figure:
         axes.vlines(unknowns, [low for low, _ in intervals], [high for _, high in intervals], color=colour)
         axes.plot(unknowns, measured, "o", color=colour, label=wrapped(label))
         for model, line in (("fitted", "-"), ("machine", ":")):
-            if model in group[0].times:
+            if all(model in result.times for result in group):
                 times = [result.times[model] for result in group]
                 axes.plot(unknowns, times, linestyle=line, marker="_", color=colour)
     sizes = [result.times["unknowns"] for result in results]
@@ -235,5 +237,26 @@ def held_out_error(results: list[Result]) -> Figure:
     axes.set_ylim(-reach, reach)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     label_log_axis(axes.xaxis, "unknowns", "")
+    legend_beside(axes)
+    return figure
+
+
+def time_against_error(solvers: list[Json]) -> Figure:
+    """On the layout with the most cores among those that the most solvers ran on."""
+    layouts = Counter(
+        layout for solver in solvers for layout in {(run["ranks"], run["threads"]) for run in solver["runs"]}
+    )
+    ranks, threads = max(layouts, key=lambda layout: (layouts[layout], layout[0] * layout[1], layout))
+    figure = new_figure()
+    axes = figure.add_subplot(xscale="log", yscale="log")
+    for solver, colour in zip(solvers, colours(), strict=False):
+        runs = [run for run in solver["runs"] if (run["ranks"], run["threads"]) == (ranks, threads)]
+        points = [(max(run["error"], ROUNDING), run["seconds"]) for run in runs]
+        if points:
+            axes.plot(*zip(*points, strict=True), "o-", color=colour, label=solver_name(solver))
+        for run, point in zip(runs, points, strict=True):
+            axes.annotate(run["size"], point, (4, 3), textcoords="offset points", fontsize=7, color=colour)
+    label_log_axis(axes.xaxis, "relative error", None)
+    label_log_axis(axes.yaxis, f"time on {plural(ranks, 'rank')} of {plural(threads, 'thread')}", "s")
     legend_beside(axes)
     return figure
