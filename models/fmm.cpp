@@ -17,6 +17,9 @@ constexpr double point_bytes = 32;
 /// A node, its neighbours, and its entries in the lists.
 constexpr double box_bytes = 112 + 2 * 108;
 
+/// A node of the global tree, and the room that the list of nodes grows into.
+constexpr double global_box_bytes = 180;
+
 double recurrence_steps(const FmmMethod& method) {
   return real(Index{method.degree() + 1} * (method.degree() + 2) / 2);
 }
@@ -322,9 +325,10 @@ Index FmmSetup::array_bytes() const {
   double bytes = share * (points * (4 * point_bytes + word + 2 + (ranks > 1 ? 3 * word : 0)) +
                           census.targets * (point_bytes + word));
   bytes += share * census.boxes * (row + box + 3 * box_bytes);
-  bytes += received.multipoles * (3 * row + box + box_bytes) +
-           received.leaves * 3 * point_bytes * census.sources / census.leaves;
-  if (ranks > 1) bytes += global_tree().boxes * box_bytes;
+  // The largest halo is that of an inner rank with a ragged run of the curve.
+  bytes += (ranks > 2 ? 1.6 : 1) * (received.multipoles * (3 * row + box + box_bytes) +
+           received.leaves * 3 * point_bytes * census.sources / census.leaves);
+  if (ranks > 1) bytes += global_tree().boxes * global_box_bytes;
   bytes += operator_bytes(kernels, periodic) + threads * (192 * box + 600'000);
   const double charges = real(kernels.method.equivalent_charges());
   const double to_set_up = word * charges * (charges + 3 * real(kernels.method.terms()));

@@ -82,8 +82,9 @@ void Solver::partition(std::span<Records> sets) {
     const Region region(profiler_, "partition", Activity::compute);
     grow_blocks(tree_, world_.size(), settings_.leaf_size,
                 [&](Index limit) { sorter_.grow(tree_, sets, limit, over_ranks_, region); });
-    neighbours_.find(tree_, tree_.levels(), region);
-    deal_blocks(tree_, neighbours_, settings_, world_.size());
+    Neighbours of_all_blocks;
+    of_all_blocks.find(tree_, tree_.levels(), region);
+    deal_blocks(tree_, of_all_blocks, settings_, world_.size());
     tree_.rank = world_.rank();
   }
   for (std::size_t set = 0; set < sets.size(); ++set)

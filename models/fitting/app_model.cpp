@@ -41,7 +41,7 @@ std::string obstacle_to_fitting(const Runs& runs) {
                      least_runs, different.size());
 }
 
-AppModel::AppModel(const Runs& runs, bool is_simulated) {
+AppModel::AppModel(const Runs& runs, const Machine& machine) {
   std::map<std::string, std::vector<Observation>> observations;
   for (const Run* run : runs) {
     for (const FittedRegion& region : run->regions) {
@@ -50,10 +50,10 @@ AppModel::AppModel(const Runs& runs, bool is_simulated) {
     }
   }
   for (const auto& [path, of_region] : observations) {
-    regions_.emplace(path, fit_region(of_region, Expectation::usual(std::ranges::any_of(of_region, computes), is_simulated)));
+    regions_.emplace(path, fit_region(of_region, Expectation::usual(std::ranges::any_of(of_region, computes), machine)));
   }
   for (const bool computing : {false, true})
-    unseen_.at(computing ? 1 : 0) = borrowed(runs, Expectation::usual(computing, is_simulated), computing);
+    unseen_.at(computing ? 1 : 0) = borrowed(runs, Expectation::usual(computing, machine), computing);
 
   Runs larger = runs;
   std::ranges::sort(larger, std::greater(), [](const Run* run) { return weight_of(*run); });

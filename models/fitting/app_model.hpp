@@ -10,7 +10,7 @@ std::string obstacle_to_fitting(const Runs& runs);
 /// The fitted regions of one mini-app.
 class AppModel {
  public:
-  AppModel(const Runs& runs, bool is_simulated);
+  AppModel(const Runs& runs, const Machine& machine);
 
   const std::map<std::string, RegionFit>& regions() const { return regions_; }
   /// A region that no run had borrows the factors of the others.

@@ -75,8 +75,8 @@ struct ResourceTimes {
 Predictor::Predictor(const std::string& app, const std::vector<Run>& runs, const Machine& fitted_on)
     : fitted_on_(fitted_on),
       runs_(runs_for_a_model(app, runs)),
-      model_(runs_, fitted_on.is_simulated),
-      validation_(runs_, fitted_on.is_simulated) {}
+      model_(runs_, fitted_on),
+      validation_(runs_, fitted_on) {}
 
 double Predictor::scatter_at(const Run& target, const Machine& machine) const {
   constexpr double least_noise = 0.04;

@@ -14,8 +14,6 @@ namespace {
 using Vector = Eigen::Matrix<double, term_count, 1>;
 using Matrix = Eigen::Matrix<double, term_count, term_count>;
 
-/// Repeated runs differ by this much on the quietest machine. A closer fit is chance, and earns nothing.
-constexpr double least_scatter = 0.02;
 /// The model's own faults are alike from run to run, so many runs say no more than this many would.
 constexpr double most_independent_runs = 8;
 /// A run is wild beyond this many scatters, and never within `least_wild`.
@@ -78,7 +76,7 @@ class Solution {
   double improve(bool drops_wild_runs) {
     std::vector<double> sizes;
     for (const Observation& run : runs_) sizes.push_back(std::abs(error_of(run)));
-    scatter_ = std::hypot(1.5 * median(sizes), least_scatter);
+    scatter_ = std::hypot(1.5 * median(sizes), expected_.least_scatter);
     const double wild = std::max(wild_scatters * scatter_, least_wild);
     normal_.setIdentity();
     Vector gradient = unknowns_;
@@ -116,15 +114,18 @@ class Solution {
 
 }  // namespace
 
-Expectation Expectation::usual(bool computes, bool is_simulated) {
+Expectation Expectation::usual(bool computes, const Machine& machine) {
   Expectation expected;
   const auto expect = [&](Term term, double factor, double width) {
     expected.factors.values[term] = factor;
     expected.widths[term] = width;
   };
-  // A simulated network has just the rates that the probe finds.
-  for (int term = latency_term; term < term_count; ++term) expected.widths[term] = is_simulated ? 0.1 : 0.7;
-  if (is_simulated) {
+  // A simulated network of known shape has just the rates that the probe finds.
+  const bool is_known = machine.is_simulated && machine.network.shape != NetworkShape::unknown;
+  for (int term = latency_term; term < term_count; ++term) expected.widths[term] = is_known ? 0.05 : 0.7;
+  if (machine.is_simulated) {
+    // A rank that is through an exchange early waits in the next, so single regions say less than their sum.
+    expected.least_scatter = 0.2;
     expect(flop_term, 1, 0.1);
     expect(memory_term, 1, 0.1);
     return expected;

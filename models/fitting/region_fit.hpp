@@ -20,9 +20,11 @@ struct Observation {
 struct Expectation {
   Factors factors;
   Terms widths{};  ///< Standard deviations of their logarithms. A factor with none is known.
+  /// Repeated runs differ by this much on the quietest machine. A closer fit is chance, and earns nothing.
+  double least_scatter = 0.02;
 
   /// For a region that does arithmetic, or one that only moves data.
-  static Expectation usual(bool computes, bool is_simulated);
+  static Expectation usual(bool computes, const Machine& machine);
 };
 
 enum class Evidence : std::uint8_t {

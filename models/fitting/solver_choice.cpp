@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "common/base/errors.hpp"
+#include "common/io/json_file.hpp"
 
 namespace roofbeam::models {
 namespace {
@@ -95,7 +96,7 @@ Json size_solvers(const Json& request) {
     throw InputError(fmt::format("'{}' has no periodic run with --problem bump; sweep the study which-solver.toml",
                                  folder.string()));
   }
-  return {{"solvers", sized}};
+  return {{"schema", schema_version}, {"solvers", sized}};
 }
 
 }  // namespace roofbeam::models

@@ -81,8 +81,8 @@ Json describe_parameters(const RegionFit& fit) {
 }
 
 void add_model(Json& app, const Machine& machine, const Runs& all, const Runs& usable) {
-  const AppModel model(usable, machine.is_simulated);
-  const Validation validation(usable, machine.is_simulated);
+  const AppModel model(usable, machine);
+  const Validation validation(usable, machine);
   Json& runs = app["runs"];
   for (std::size_t i = 0; i < all.size(); ++i) add_trial(runs[i], "fitted", Trial(*all[i], model));
   for (const auto& [name, trials] : {std::pair{"held_out", &validation.held_out}, {"ahead", &validation.ahead}}) {

@@ -29,14 +29,14 @@ Trial::Trial(const Run& predicted, const AppModel& model)
   for (const FittedRegion& region : predicted.regions) of_regions.push_back(model.seconds_of(region));
 }
 
-Validation::Validation(const Runs& runs, bool is_simulated) : by_size(grouped_by(runs, size_of).size() > 1) {
+Validation::Validation(const Runs& runs, const Machine& machine) : by_size(grouped_by(runs, size_of).size() > 1) {
   const std::vector<Runs> groups = grouped_by(runs, by_size ? size_of : layout_of);
   for (std::size_t fold = 0; fold < std::min(most_folds, groups.size()); ++fold) {
     Runs seen;
     Runs unseen;
     for (std::size_t i = 0; i < groups.size(); ++i)
       std::ranges::copy(groups[i], std::back_inserter(i % most_folds == fold ? unseen : seen));
-    const AppModel blind(seen, is_simulated);
+    const AppModel blind(seen, machine);
     for (const Run* run : unseen) held_out.emplace_back(*run, blind);
   }
 
@@ -47,7 +47,7 @@ Validation::Validation(const Runs& runs, bool is_simulated) : by_size(grouped_by
       Runs smaller = runs;
       std::erase_if(smaller, [&, of = measure](const Run* run) { return ahead_by * of(run) > least; });
       if (!obstacle_to_fitting(smaller).empty()) continue;
-      const AppModel blind(smaller, is_simulated);
+      const AppModel blind(smaller, machine);
       for (const Run* run : group) {
         if (std::ranges::count(ahead, run, &Trial::run) == 0) ahead.emplace_back(*run, blind);
       }

@@ -21,7 +21,7 @@ struct Validation {
   /// From the runs with at most a quarter of its work or, without enough of those, of its cores.
   std::vector<Trial> ahead;
 
-  Validation(const Runs& runs, bool is_simulated);
+  Validation(const Runs& runs, const Machine& machine);
 };
 
 }  // namespace roofbeam::models

@@ -52,6 +52,7 @@ def summary(fitted: Json) -> str:
                 for key, item in region["parameters"].items()
                 if item["status"] != "undetermined"
             )
-            lines.append(f"  {path}: {', '.join(texts) or 'too small to fit'}")
+            if shown := ", ".join(texts):
+                lines.append(f"  {path}: {shown}")
     lines += [f"{name}: {note}" for name, app in fitted["apps"].items() for note in app["notes"]]
     return printable("\n".join(lines))

@@ -11,7 +11,7 @@ namespace roofbeam::models {
 namespace {
 
 const Expectation& usual() {
-  static const Expectation expected = Expectation::usual(true, false);
+  static const Expectation expected = Expectation::usual(true, {});
   return expected;
 }
 
@@ -60,7 +60,7 @@ TEST(RegionFit, RecoversTheNetworksFactors) {
     for (const Term term : {latency_term, transfer_term, bisection_term}) run.demands[term] = spread(engine);
     run.seconds = seconds(run.demands, truth) * noise(engine);
   }
-  const RegionFit fit = fit_region(runs, Expectation::usual(false, false));
+  const RegionFit fit = fit_region(runs, Expectation::usual(false, {}));
   for (const Term term : {latency_term, transfer_term, bisection_term})
     EXPECT_NEAR(fit.factors.values[term] / truth.values[term], 1, 0.06);
 }

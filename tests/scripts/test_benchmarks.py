@@ -1,13 +1,11 @@
 """The benchmarks run, and their peers verify. How fast they are is no matter here."""
 
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parent.parent.parent
+from support.studies import benchmark
 
 
 @pytest.mark.resources
@@ -29,13 +27,12 @@ def test_a_benchmark_runs(peer, size):
         and not (Path(os.environ["ROOFBEAM_BIN"]).parent / "benchmarks" / f"{peer}-peer").exists()
     ):
         pytest.skip(f"{peer} is not installed for this MPI")
-    command = [sys.executable, ROOT / f"benchmarks/against_{peer}.py", size, "--rounds=1"]
-    done = subprocess.run(
-        command,
-        env=os.environ | {"PYTHONPATH": str(ROOT / "scripts")},
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert done.returncode == 0, done.stderr
-    assert done.stdout.count("passes" if peer == "streaming" else "times as fast as") >= 2
+    printed = benchmark(peer, size, "--rounds=1")
+    assert printed.count("passes" if peer == "streaming" else "times as fast as") >= 2
+
+
+@pytest.mark.slow
+@pytest.mark.resources
+def test_predictions_are_set_beside_extra_ps():
+    pytest.importorskip("extrap")
+    assert " of 3 " in benchmark("extrap", "--app=ci", "--rounds=1")

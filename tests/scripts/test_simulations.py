@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from roofbeam.launchers.simgrid import Simulator, find_programs
+from roofbeam.launchers.simgrid import NETWORKS, Simulator, find_programs
 from support.running import assert_refused, load, roofbeam
-from support.studies import AWKWARD, ROOT, Page, assert_fits_schema, records_in
+from support.studies import AWKWARD, ROOT, Page, assert_fits_schema, benchmark, records_in
 
 HAS_PROGRAMS = (find_programs() / "roofbeam-probe").exists()
 pytestmark = [
@@ -101,6 +101,16 @@ def test_the_others_verify_on_250_and_512(options):
         (250, True),
         (512, True),
     ]
+
+
+@pytest.mark.parametrize(
+    ("app", "network"),
+    [*(("fft", network) for network in NETWORKS), ("mg", "tapered"), ("fmm", "fat-tree"), ("combi", "torus")],
+)
+def test_64_ranks_predict_512(app, network):
+    """scripts/benchmark simgrid has every mini-app on every network."""
+    error = float(benchmark("simgrid", f"--app={app}", f"--network={network}").split()[-1].rstrip("%"))
+    assert abs(error) < (10 if network in ("flat", "fat-tree") else 25)
 
 
 def test_the_study_of_the_thesis():

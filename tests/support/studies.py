@@ -1,6 +1,9 @@
 """What tests of whole studies share."""
 
 import json
+import os
+import subprocess
+import sys
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -13,6 +16,18 @@ AWKWARD = """=a b'c"d $(touch pwned) `touch pwned` <script>%j"""
 
 def toml_text(text):
     return json.dumps(text)
+
+
+def benchmark(peer, *arguments):
+    done = subprocess.run(
+        [sys.executable, ROOT / f"benchmarks/against_{peer}.py", *arguments],
+        env=os.environ | {"PYTHONPATH": str(ROOT / "scripts")},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def assert_fits_schema(document, name):

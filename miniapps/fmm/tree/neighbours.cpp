@@ -56,7 +56,12 @@ constinit const decltype(Neighbours::offsets_of_children) Neighbours::offsets_of
 }();
 
 void Neighbours::find(const Tree& tree, const std::vector<std::vector<int>>& levels, const Region& region) {
-  around_.hold(std::ssize(tree.nodes));
+  places_.hold(std::ssize(tree.nodes));
+  int count = 0;
+  for (const std::vector<int>& level : levels) {
+    for (const int number : level) places_[number] = count++;
+  }
+  around_.hold(std::max(1, count));
   around_[0].fill(tree.nodes[0].faces != 0 ? 0 : no_node);
   around_[0][no_direction] = 0;
   region.parallel([&](Worker& /*worker*/) {
@@ -64,7 +69,7 @@ void Neighbours::find(const Tree& tree, const std::vector<std::vector<int>>& lev
 #pragma omp for
       for (const int number : levels[level]) {
         const Node& node = tree.nodes[number];
-        around_[number] = around_child(tree, around_[node.parent], node.octant);
+        around_[places_[number]] = around_child(tree, around(node.parent), node.octant);
       }
     }
   });

@@ -15,15 +15,16 @@ class Neighbours {
   /// For the nodes of these levels, which `Tree::levels` gave.
   void find(const Tree& tree, const std::vector<std::vector<int>>& levels, const Region& region);
 
-  const Around& around(int node) const { return around_[node]; }
+  const Around& around(int node) const { return around_[places_[node]]; }
 
   /// Calls `visit(offset's index, source's number)` for the node's M2L list: the children of its parent's
   /// neighbours that have sources and do not touch it.
   template <class Visit>
   void for_each_well_separated(const Tree& tree, const Node& target, const Visit& visit) const {
     if (target.parent == no_node) return;
+    const Around& of_parent = around(target.parent);
     for (int direction = 0; direction < 27; ++direction) {
-      const int beside = around_[target.parent][direction];
+      const int beside = of_parent[direction];
       if (beside == no_node) continue;
       const Node& uncle = tree.nodes[beside];
       const auto& offsets = offsets_of_children[target.octant][direction];
@@ -39,6 +40,7 @@ class Neighbours {
   /// By the target's octant, the direction and the source's octant. Negative where the two touch.
   static const std::array<std::array<std::array<std::int16_t, 8>, 27>, 8> offsets_of_children;
 
+  Buffer<int> places_;  ///< In `around_`, so that other ranks' nodes take no room there.
   Buffer<Around> around_;
 };
 

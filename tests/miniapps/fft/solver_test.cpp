@@ -7,7 +7,7 @@
 #include <gtest/gtest.h>
 
 #include "common/measure/summary.hpp"
-#include "common/poisson/right_hand_side.hpp"
+#include "common/poisson/built_in.hpp"
 #include "miniapps/fft/app.hpp"
 #include "miniapps/fft/verify.hpp"
 #include "tests/support/kernel_sets.hpp"
@@ -107,7 +107,8 @@ TEST_F(FftSolver, StreamsLargeFieldsCorrectly) {
         Problem{{{{Index{75} * world_.size(), 1, Boundary::neumann}, {99}, {105}}}}}) {
     const Plan plan(problem, {.grid = grids()[problem.axes[2].cells % 2 == 0 ? grids().size() - 1 : 0]},
                     world_.size(), 1);
-    const poisson::BuiltInProblem exact(problem, Operator::spectral, plan.z_pencil(world_.rank()));
+    const poisson::BuiltInProblem exact(poisson::Example::modes, problem, Operator::spectral,
+                                        plan.z_pencil(world_.rank()));
     std::vector<double> f(volume(plan.z_pencil(world_.rank())));
     exact.fill(f);
     for (const auto& [name, set] : kernel_sets(kernels, emulated512::kernels())) {
