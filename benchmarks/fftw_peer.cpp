@@ -13,7 +13,7 @@
 #include "common/app/program.hpp"
 #include "common/base/text.hpp"
 #include "common/measure/statistics.hpp"
-#include "common/poisson/right_hand_side.hpp"
+#include "common/poisson/built_in.hpp"
 #include "common/system/array.hpp"
 
 namespace roofbeam {
@@ -86,7 +86,7 @@ void run(const Settings& settings, const Communicator& world) {
 
   const poisson::Problem problem{{{{n}, {n}, {n}}}};
   const Box box{Range{mine[1], mine[1] + mine[0]}, Range{0, n}, Range{0, n}};
-  const poisson::BuiltInProblem exact(problem, poisson::Operator::spectral, box);
+  const poisson::BuiltInProblem exact(poisson::Example::modes, problem, poisson::Operator::spectral, box);
   const Array field(volume(box));
   exact.fill(field.span());
   const Index pitch = distributed || settings.in_place ? 2 * half : n;

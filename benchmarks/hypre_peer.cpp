@@ -9,7 +9,7 @@
 #include "common/app/program.hpp"
 #include "common/base/text.hpp"
 #include "common/measure/statistics.hpp"
-#include "common/poisson/right_hand_side.hpp"
+#include "common/poisson/built_in.hpp"
 
 namespace roofbeam {
 namespace {
@@ -109,7 +109,8 @@ void run(const Settings& settings, const Communicator& world) {
   const Index n = settings.size;
   const poisson::Axis axis{n, 1, poisson::Boundary::dirichlet};
   const Box box{share(n, world.size(), world.rank()), Range{0, n}, Range{0, n}};
-  const poisson::BuiltInProblem exact({{axis, axis, axis}}, poisson::Operator::fd2, box);
+  const poisson::BuiltInProblem exact(poisson::Example::modes, {{axis, axis, axis}}, poisson::Operator::fd2,
+                                      box);
   std::vector<double> field(volume(box));
   exact.fill(field);
   System system = assemble(box, n, field, world.handle());

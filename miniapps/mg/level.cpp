@@ -8,12 +8,13 @@
 namespace roofbeam::mg {
 namespace {
 
-/// Tiles fit the second-level cache, and what neighbouring tiles share waits in the third.
+/// What the tiles of a strip share with the next planes fits in 2 MB, which is a core's part of the caches
+/// on a full node.
 Blocking blocking_for(const Layout& layout, int threads) {
-  constexpr Index strip_values = 32768;
+  constexpr Index strip_values = 8192;
   constexpr Index tile_values = 1024;
   const Index pitch = std::max<Index>(1, layout.row_pitch);
-  return {threads, std::max<Index>(16, strip_values / pitch), 8,
+  return {threads, std::max<Index>(16, strip_values / pitch), 4,
           std::max<Index>(2, ceil_div(tile_values, pitch))};
 }
 

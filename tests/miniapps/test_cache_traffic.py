@@ -17,9 +17,10 @@ pytestmark = [
     pytest.mark.skipif(not shutil.which("valgrind"), reason="needs Valgrind"),
 ]
 LINE_BYTES = 64
+CACHE_BYTES = 2 << 20  # It holds what the kernels block for, and little of the fields.
 
 
-def simulate(app, arguments, cache_bytes, function):
+def simulate(app, arguments, function):
     """Bytes read from memory and written back. Like the model, it leaves out write-allocate reads."""
     tool = [
         "valgrind",
@@ -30,7 +31,7 @@ def simulate(app, arguments, cache_bytes, function):
     ]
     tool += [
         f"--D1=32768,8,{LINE_BYTES}",
-        f"--LL={cache_bytes},16,{LINE_BYTES}",
+        f"--LL={CACHE_BYTES},16,{LINE_BYTES}",
         f"--toggle-collect={function}",
     ]
     options = [*arguments.split(), "--repeat=1", "--warmup=0", "--counters=none", "--json=record.json"]
@@ -48,16 +49,15 @@ def simulate(app, arguments, cache_bytes, function):
         ("fft", "--size=120,100,90 --bc=dirichlet", "roofbeam::fft::Solver::solve(*", "job"),
         ("fft", "--size=128", "roofbeam::fft::Solver::x_pass()", "job/solve_x"),
         ("fft", "--size=4,768,768", "roofbeam::fft::Solver::solve(*", "job"),
-        ("mg", "--size=160 --tolerance=1e-2", "roofbeam::mg::Solver::solve(*", "job"),
-        ("mg", "--size=160 --tolerance=1e-2 --passes=separate", "roofbeam::mg::Solver::solve(*", "job"),
-        ("mg", "--size=160 --tolerance=0.1 --smoother=jacobi", "roofbeam::mg::Solver::solve(*", "job"),
+        ("mg", "--size=128 --tolerance=1e-2", "roofbeam::mg::Solver::solve(*", "job"),
+        ("mg", "--size=128 --tolerance=1e-2 --passes=separate", "roofbeam::mg::Solver::solve(*", "job"),
+        ("mg", "--size=128 --tolerance=0.1 --smoother=jacobi", "roofbeam::mg::Solver::solve(*", "job"),
         ("mg", "--coefficient=k.npy --tolerance=0.1", "roofbeam::mg::Solver::solve(*", "job"),
     ],
 )
 def test_traffic_is_as_modelled(app, arguments, function, region):
     np.save("k.npy", np.linspace(1, 2, 128**3).reshape(128, 128, 128))
-    # The cache holds what the kernels block for, and little of the fields.
-    simulated = simulate(app, arguments, 4 << 20, function)
+    simulated = simulate(app, arguments, function)
     [modelled] = (
         each["modelled"]["bytes"] for each in load("record.json")["regions"] if each["path"] == region
     )
