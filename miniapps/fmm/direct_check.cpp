@@ -146,9 +146,9 @@ DirectCheck::DirectCheck(const Communicator& world, const Kernels& kernels, cons
   }
 }
 
-DirectCheck::Errors DirectCheck::errors(std::span<const double> results) const {
+std::vector<std::array<long double, 2>> DirectCheck::squared_misses(std::span<const double> results) const {
   const bool is_finite = std::ranges::all_of(results, [](double value) { return std::isfinite(value); });
-  if (world_.first_rank_where(!is_finite) < world_.size()) return {HUGE_VAL, HUGE_VAL, HUGE_VAL};
+  if (world_.first_rank_where(!is_finite) < world_.size()) return {};
   Matrix misses(4, sample_size());
   for (const auto& [i, target] : mine_) {
     for (int which = 0; which < 4; ++which) misses[which][i] = results[4 * target + which] - exact_[which][i];
@@ -157,7 +157,31 @@ DirectCheck::Errors DirectCheck::errors(std::span<const double> results) const {
   std::vector<std::array<long double, 2>> of_misses(of_exact_.size());
   for (Index i = 0; i < 4 * sample_size(); ++i)
     of_misses[i / 4 % of_misses.size()][i % 4 == 0 ? 0 : 1] += squared(misses[i % 4][i / 4]);
+  return of_misses;
+}
 
+DirectCheck::Errors DirectCheck::errors_of_field(std::span<const double> results) const {
+  const auto of_misses = squared_misses(results);
+  if (of_misses.empty()) return {HUGE_VAL, HUGE_VAL, HUGE_VAL};
+  long double missed = 0;
+  long double exact = 0;
+  for (std::size_t part = 0; part < of_misses.size(); ++part) {
+    missed += of_misses[part][0];
+    exact += of_exact_[part][0];
+  }
+  // In units of the sample's, so that the squares stay within a double.
+  std::array<double, 2> of_all{0, real(std::ssize(results) / 4)};
+  for (std::size_t i = 0; exact > 0 && i < results.size(); i += 4)
+    of_all[0] += static_cast<double>(squared(results[i]) / exact);
+  world_.all_reduce(of_all, Reduction::sum);
+  const double error =
+      root_of_ratio(missed, exact * std::max(1.0, of_all[0] / of_all[1] * real(sample_size())));
+  return {.potential = error, .strictest = error};
+}
+
+DirectCheck::Errors DirectCheck::errors(std::span<const double> results) const {
+  const auto of_misses = squared_misses(results);
+  if (of_misses.empty()) return {HUGE_VAL, HUGE_VAL, HUGE_VAL};
   Errors errors;
   for (int kind = 0; kind < 2; ++kind) {
     const auto whole = [kind](const auto& parts) {

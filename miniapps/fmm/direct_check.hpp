@@ -29,8 +29,15 @@ class DirectCheck {
   };
 
   Errors errors(std::span<const double> results) const;
+  /// For a Poisson problem, whose gradient is no result. The error is relative to the potential at all
+  /// targets where that is larger, since a sample may miss the only part of the box where the solution is not
+  /// flat.
+  Errors errors_of_field(std::span<const double> results) const;
 
  private:
+  /// For each part of the sample, the sums of squares for the potential and for the gradient. None if a
+  /// result is not finite.
+  std::vector<std::array<long double, 2>> squared_misses(std::span<const double> results) const;
   Matrix choose_sample(const Strided& targets, std::optional<double> period);
 
   const Communicator& world_;

@@ -98,6 +98,7 @@ class SumJob : public Job {
              {"m2l_pairs", world.reduced(solver_->counts().m2l, Reduction::sum)},
              {"halo_leaves", world.reduced<Index>(std::ssize(halo.sources.received.nodes()), Reduction::max)},
              {"halo_multipoles", received}});
+    if (request_.size) result.erase("gradient_error");
     return result;
   }
 
@@ -132,7 +133,8 @@ class SumJob : public Job {
     if (!check_)
       check_ = std::make_unique<DirectCheck>(context_.world, kernels_, solver_->settings(),
                                              particles_.sources(), particles_.targets());
-    return check_->errors(particles_.results());
+    return request_.size ? check_->errors_of_field(particles_.results())
+                         : check_->errors(particles_.results());
   }
 
   std::string diagnosis(double error) const {

@@ -248,6 +248,12 @@ def test_the_solvers_errors_fall_at_their_orders():
         assert error("fft", 96, *bump, "--bc", boundary) < 1e-12
 
 
+def test_a_compact_solution_does_not_raise_the_fmms_order():
+    result = record_of("fmm", "--size", 64, "--tolerance", 1e-3, "--repeat", 1, "--warmup", 0)["result"]
+    assert result["raises"] == 0
+    assert result["error"] < 3e-3
+
+
 def test_the_choice_sizes_each_solver_for_the_error(study):
     done = roofbeam("choose", study, "--error", 3e-3, "--ranks", 2, "--json", "choice.json")
     assert done.returncode == 0, done.stderr
