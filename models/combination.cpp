@@ -185,6 +185,9 @@ class StepModel {
     const Index flops = transform_flops(axes, group.grids);
     add("hierarchize", {flops + 2 * summed, 2 * (points + summed) * double_bytes}, workers);
     add("dehierarchize", {flops, (2 * points + summed) * double_bytes}, workers);
+    // Every point is moved between its grid, a block and the sparse grid, whether it has parents or not.
+    for (const char* name : {"hierarchize", "dehierarchize"})
+      by_name_[name].steps = std::max(by_name_[name].steps, points / workers);
     add_ghosts(group, axes, grids);
 
     if (gathers_grids) add_gather(group, grids, team);

@@ -8,10 +8,10 @@
 namespace roofbeam::mg {
 namespace {
 
-/// What the tiles of a strip share with the next planes fits in 2 MB, which is a core's part of the caches
-/// on a full node.
+/// What the tiles of a strip share with the next planes fits in about 2 MB, which is a core's part of the
+/// caches on a full node.
 Blocking blocking_for(const Layout& layout, int threads) {
-  constexpr Index strip_values = 8192;
+  constexpr Index strip_values = 12288;
   constexpr Index tile_values = 1024;
   const Index pitch = std::max<Index>(1, layout.row_pitch);
   return {threads, std::max<Index>(16, strip_values / pitch), 4,

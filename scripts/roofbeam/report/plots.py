@@ -16,6 +16,7 @@ MOST_CURVES = 8
 MOST_BARS = 24
 LABEL_WIDTH = 56
 ROUNDING = 1e-16
+LEAST_ERROR_SHOWN = 1e-8
 
 
 def wrapped(label: str) -> str:
@@ -256,6 +257,8 @@ def time_against_error(solvers: list[Json]) -> Figure:
             axes.plot(*zip(*points, strict=True), "o-", color=colour, label=solver_name(solver))
         for run, point in zip(runs, points, strict=True):
             axes.annotate(run["size"], point, (4, 3), textcoords="offset points", fontsize=7, color=colour)
+    # A spectral solver reaches rounding, and would squeeze the others into a corner.
+    axes.set_xlim(max(LEAST_ERROR_SHOWN, axes.get_xlim()[0]), min(2, axes.get_xlim()[1]))
     label_log_axis(axes.xaxis, "relative error", None)
     label_log_axis(axes.yaxis, f"time on {plural(ranks, 'rank')} of {plural(threads, 'thread')}", "s")
     legend_beside(axes)
