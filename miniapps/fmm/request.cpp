@@ -107,7 +107,6 @@ Json Request::parameters(const Settings& settings, Index sources) const {
       {"input", file_parameter(input)},
       {"targets", file_parameter(targets)},
       {"size", or_null(size)},
-      {"problem", size && rhs.empty() ? Json("bump") : Json()},
       {"rhs", file_parameter(rhs)},
       {"output", file_parameter(output)},
       {"tolerance", choices.tolerance},
