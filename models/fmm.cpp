@@ -327,7 +327,7 @@ Index FmmSetup::array_bytes() const {
   bytes += share * census.boxes * (row + box + 3 * box_bytes);
   // The largest halo is that of an inner rank with a ragged run of the curve.
   bytes += (ranks > 2 ? 1.6 : 1) * (received.multipoles * (3 * row + box + box_bytes) +
-           received.leaves * 3 * point_bytes * census.sources / census.leaves);
+                                    received.leaves * 3 * point_bytes * census.sources / census.leaves);
   if (ranks > 1) bytes += global_tree().boxes * global_box_bytes;
   bytes += operator_bytes(kernels, periodic) + threads * (192 * box + 600'000);
   const double charges = real(kernels.method.equivalent_charges());

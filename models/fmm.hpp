@@ -37,7 +37,8 @@ struct FmmCosts {
   Index best_leaf_size(bool periodic) const;
 };
 
-/// Any rank may have points for any other. They take turns, so many at a time, to keep few messages in flight.
+/// Any rank may have points for any other. They take turns, so many at a time, to keep few messages in
+/// flight.
 inline constexpr int migration_peers_at_once = 16;
 
 /// What a rank with a cube of leaves receives: the paper's Table 1, as far as the tree has such boxes.

@@ -80,7 +80,8 @@ std::array<Index, 2> products(const Ranges& ranges, Measure measure) {
 }
 
 Index most_rows(const Ranges& ranges) {
-  return std::ranges::max(ranges[0], {}, &Range::size).size() * std::ranges::max(ranges[1], {}, &Range::size).size();
+  return std::ranges::max(ranges[0], {}, &Range::size).size() *
+         std::ranges::max(ranges[1], {}, &Range::size).size();
 }
 
 }  // namespace
@@ -96,7 +97,8 @@ Load for_colour(const Ranges& ranges, int colour, const Work& per_cell) {
   const auto [excess, excess_of_most] =
       products(ranges, [](Range range) { return (range.end & 1) - (range.begin & 1); });
   const Index sign = colour == 0 ? 1 : -1;
-  return {(all + sign * excess) / 2 * per_cell, (most + sign * excess_of_most) / 2 * per_cell, most_rows(ranges)};
+  return {(all + sign * excess) / 2 * per_cell, (most + sign * excess_of_most) / 2 * per_cell,
+          most_rows(ranges)};
 }
 
 Load for_routes(const std::vector<Route>& routes, bool in_place) {

@@ -13,8 +13,12 @@ struct Load {
   Work busiest;
   Index rows = 0;  ///< Along the last axis, that this rank goes through.
 
-  friend Load operator+(const Load& a, const Load& b) { return {a.total + b.total, a.busiest + b.busiest, a.rows + b.rows}; }
-  friend Load operator*(Index times, const Load& load) { return {times * load.total, times * load.busiest, times * load.rows}; }
+  friend Load operator+(const Load& a, const Load& b) {
+    return {a.total + b.total, a.busiest + b.busiest, a.rows + b.rows};
+  }
+  friend Load operator*(Index times, const Load& load) {
+    return {times * load.total, times * load.busiest, times * load.rows};
+  }
 };
 
 /// The ranges of each axis.

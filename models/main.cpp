@@ -1,4 +1,5 @@
-// The program behind `roofbeam fit`, `predict`, `choose` and `project`, so that no formula exists in Python too.
+// The program behind `roofbeam fit`, `predict`, `choose` and `project`, so that no formula exists in Python
+// too.
 
 #include <cstdio>
 
@@ -11,8 +12,10 @@
 
 int main(int argc, char** argv) try {
   using namespace roofbeam;
-  const std::map<std::string, Json (*)(const Json&)> commands{
-      {"fit", models::fit_folder}, {"predict", models::predict}, {"size", models::size_solvers}, {"project", models::project}};
+  const std::map<std::string, Json (*)(const Json&)> commands{{"fit", models::fit_folder},
+                                                              {"predict", models::predict},
+                                                              {"size", models::size_solvers},
+                                                              {"project", models::project}};
   if (argc != 4 || !commands.contains(argv[1]))
     throw InputError("usage: roofbeam-model fit|predict|size|project REQUEST FILE");
   write_json(argv[3], commands.at(argv[1])(Json::parse(argv[2])));

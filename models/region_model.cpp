@@ -32,18 +32,18 @@ Json describe(const RegionModel& model) {
 
 RegionModel parse_region_model(const std::string& path, const Json& described) {
   RegionModel model{.path = path,
-          .calls = described.at("calls"),
-          .total = parse_work(described),
-          .busiest = parse_work(described.at("busiest_rank")),
-          .working_set_bytes = described.at("working_set_bytes"),
-          .lane_use = described.value("lane_use", 1.0),
-          .steps = described.value("steps", Index{0}),
-          .fitted_as = described.value("fitted_as", "")};
+                    .calls = described.at("calls"),
+                    .total = parse_work(described),
+                    .busiest = parse_work(described.at("busiest_rank")),
+                    .working_set_bytes = described.at("working_set_bytes"),
+                    .lane_use = described.value("lane_use", 1.0),
+                    .steps = described.value("steps", Index{0}),
+                    .fitted_as = described.value("fitted_as", "")};
   for (const Json& pattern : described.value("patterns", Json::array()))
     model.patterns.push_back(parse_pattern(pattern));
   const Work& work = model.busiest;
-  if (model.lane_use <= 0 || std::min({model.calls, model.steps, model.working_set_bytes, work.flops, work.bytes,
-                                       work.messages, work.message_bytes}) < 0)
+  if (model.lane_use <= 0 || std::min({model.calls, model.steps, model.working_set_bytes, work.flops,
+                                       work.bytes, work.messages, work.message_bytes}) < 0)
     throw InputError("the modelled work of " + path + " is negative");
   return model;
 }

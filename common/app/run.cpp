@@ -141,7 +141,8 @@ void solve_and_record(MiniApp& app, RunOptions options, const CommandLine& line,
   const models::Layout layout{world.size(), placement.threads, placement.ranks_per_node};
   world.agree([&] {
     if (options.instruction_set > supported_instruction_sets().back())
-      throw InputError("--instruction-set: this CPU has no " + name_of(options.instruction_set, instruction_set_names));
+      throw InputError("--instruction-set: this CPU has no " +
+                       name_of(options.instruction_set, instruction_set_names));
   });
   options.instruction_set =
       static_cast<InstructionSet>(world.reduced(static_cast<Index>(options.instruction_set), Reduction::min));

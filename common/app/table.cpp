@@ -149,7 +149,9 @@ std::string format_outcome(const Json& record) {
                      time(seconds["interval"][0]), time(seconds["interval"][1]),
                      with_prefix(record["job"]["flops"].get<double>() / median, "flop/s"),
                      with_prefix(record["job"]["unknowns_per_second"], " unknowns/s")) +
-         (record["job"].contains("joules") ? fmt::format("energy     {} on all nodes\n", with_prefix(record["job"]["joules"], "J")) : "") +
+         (record["job"].contains("joules")
+              ? fmt::format("energy     {} on all nodes\n", with_prefix(record["job"]["joules"], "J"))
+              : "") +
          fmt::format("memory     {} on the largest rank\n", format_bytes(record["peak_memory_bytes"])) +
          fmt::format("{:<9}  error {:.2g}, tolerance {:.2g}: {}\n",
                      verification["passed"] ? "verified" : "FAILED", verification["error"].get<double>(),

@@ -23,7 +23,8 @@ std::vector<std::string> rapl_events() {
 
 }  // namespace
 
-EnergyMeter::EnergyMeter(const Communicator& world, const std::optional<std::vector<std::string>>& events) : ranks_(world.size()) {
+EnergyMeter::EnergyMeter(const Communicator& world, const std::optional<std::vector<std::string>>& events)
+    : ranks_(world.size()) {
   if (is_simulated()) return;
   const bool reads = world.split_by_node().is_root();
   world.agree([&] {

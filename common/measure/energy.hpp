@@ -10,8 +10,8 @@ namespace roofbeam {
 /// The energy that whole nodes take, whatever else runs on them. One rank on each reads it.
 class EnergyMeter {
  public:
-  /// The events count nanojoules. Without any named, they are RAPL's for each socket and its memory, as far as
-  /// PAPI offers them. Collective. Throws InputError if a named one cannot be counted.
+  /// The events count nanojoules. Without any named, they are RAPL's for each socket and its memory, as far
+  /// as PAPI offers them. Collective. Throws InputError if a named one cannot be counted.
   EnergyMeter(const Communicator& world, const std::optional<std::vector<std::string>>& events);
 
   void start();
@@ -20,7 +20,8 @@ class EnergyMeter {
 
   /// This rank's, if it reads any.
   const std::vector<std::string>& events() const { return events_; }
-  /// The mean from a start to its stop, summed over nodes. Absent unless every node could read it. Collective.
+  /// The mean from a start to its stop, summed over nodes. Absent unless every node could read it.
+  /// Collective.
   std::optional<double> joules(const Communicator& world) const;
 
  private:

@@ -55,7 +55,8 @@ std::vector<Option> FieldOptions::options() {
       {"bc", "B|BX,BY,BZ",
        fmt::format("periodic, dirichlet or neumann [{}]", name_of(problem_.axes[0].boundary, boundary_names)),
        each_axis(&Axis::boundary, parse_boundary)},
-      {"problem", "NAME", "Built in: modes, or bump to show the error of the grid [modes]", choice_into(example_, example_names)},
+      {"problem", "NAME", "Built in: modes, or bump to show the error of the grid [modes]",
+       choice_into(example_, example_names)},
       file_option("rhs", "Read f from a .npy array of shape (NX, NY, NZ) [a built-in problem]", rhs_),
       file_option("output", "Write u as a .npy array", output_),
   };

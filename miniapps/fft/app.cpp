@@ -60,7 +60,8 @@ class SolveJob : public Job {
         sampled_mode_error(world_, field_.problem(), op_, solver_.box(), f_.span(), u_.span());
     if (std::isinf(error))
       return {"sampled modes", error, tolerance, "the solution overflows; scale f or the box"};
-    if (!built_in_ || field_.example() != poisson::Example::modes) return {"sampled modes against direct sums", error, tolerance};
+    if (!built_in_ || field_.example() != poisson::Example::modes)
+      return {"sampled modes against direct sums", error, tolerance};
     return {"the exact solution, and sampled modes", std::max(error, built_in_->error(world_, u_.span())),
             tolerance};
   }

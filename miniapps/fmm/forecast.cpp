@@ -60,8 +60,9 @@ models::FmmCensus expected_census(const Request& request, const Settings& settin
 
 Forecast make_forecast(const Request& request, const Settings& settings, const models::FmmCensus& census,
                        const Resources& resources) {
-  const models::FmmSetup setup{settings.modelled(), census, settings.period.has_value(), resources.ranks,
-                               resources.threads, settings.leaf_size};
+  const models::FmmSetup setup{settings.modelled(),         census,
+                               settings.period.has_value(), resources.ranks,
+                               resources.threads,           settings.leaf_size};
   const Index targets = std::llround(census.targets);
   const models::FmmHalo halo = setup.halo();
   return {.parameters = request.parameters(settings, std::llround(census.sources)),

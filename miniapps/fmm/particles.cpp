@@ -16,7 +16,8 @@ constexpr double lattice_constant = 2.837297479480619;
 
 }  // namespace
 
-Particles::Particles(const Request& request, const Communicator& world) : request_(request), world_(world), cells_(request.size.value_or(0)) {
+Particles::Particles(const Request& request, const Communicator& world)
+    : request_(request), world_(world), cells_(request.size.value_or(0)) {
   if (request.source_file) {
     sources_ = request.source_file->read(world);
   } else if (request.is_built_in()) {
@@ -34,7 +35,9 @@ Particles::Particles(const Request& request, const Communicator& world) : reques
   all_targets_ = world.reduced(targets().count, Reduction::sum);
 }
 
-Box Particles::slab() const { return {share(cells_, world_.size(), world_.rank()), {0, cells_}, {0, cells_}}; }
+Box Particles::slab() const {
+  return {share(cells_, world_.size(), world_.rank()), {0, cells_}, {0, cells_}};
+}
 
 poisson::BuiltInProblem Particles::bump() const {
   const poisson::Axis axis{cells_, request_.length.value_or(1)};

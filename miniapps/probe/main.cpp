@@ -105,12 +105,13 @@ int main(int argc, char** argv) {
   using namespace roofbeam;
   std::string output = "machine.json";
   models::Network network;
-  const Program program{
-      .usage = {"roofbeam-probe",
-                "Measures a machine. Start one rank on each core of one or two nodes.",
-                {file_option("output", "The machine file to write [machine.json]", output),
-                 {"network", "JSON", "Its shape, as in a machine file [unknown]",
-                  [&](const std::string& text) { network = probe::parse_shape(text); }}}},
-      .run = [&](const CommandLine& /*line*/, const Communicator& world) { probe::run(world, output, network); }};
+  const Program program{.usage = {"roofbeam-probe",
+                                  "Measures a machine. Start one rank on each core of one or two nodes.",
+                                  {file_option("output", "The machine file to write [machine.json]", output),
+                                   {"network", "JSON", "Its shape, as in a machine file [unknown]",
+                                    [&](const std::string& text) { network = probe::parse_shape(text); }}}},
+                        .run = [&](const CommandLine& /*line*/, const Communicator& world) {
+                          probe::run(world, output, network);
+                        }};
   return run_program(program, argc, argv);
 }

@@ -10,7 +10,7 @@ namespace roofbeam::probe {
 namespace {
 
 constexpr Index longest_message = Index{1} << 21;  // Values.
-constexpr Index burst = 16;  // Short messages in flight at once.
+constexpr Index burst = 16;                        // Short messages in flight at once.
 
 int partner_in(const Communicator& team) { return (team.rank() + team.size() / 2) % team.size(); }
 

@@ -33,24 +33,27 @@ std::string obstacle_to_fitting(const Runs& runs) {
     if (counts.size() == 1) continue;
     std::vector<std::string> each;
     for (const auto& [value, count] : counts) each.push_back(fmt::format("{} with {}", count, value));
-    return fmt::format("the runs come from different builds, whose {} differs: {}. Give each a folder of its own",
-                       part, fmt::join(each, " and "));
+    return fmt::format(
+        "the runs come from different builds, whose {} differs: {}. Give each a folder of its own", part,
+        fmt::join(each, " and "));
   }
   if (different.size() >= least_runs) return {};
-  return fmt::format("there are too few usable runs: a model needs {} that differ in size, ranks or threads, and has {}",
-                     least_runs, different.size());
+  return fmt::format(
+      "there are too few usable runs: a model needs {} that differ in size, ranks or threads, and has {}",
+      least_runs, different.size());
 }
 
 AppModel::AppModel(const Runs& runs, const Machine& machine) {
   std::map<std::string, std::vector<Observation>> observations;
   for (const Run* run : runs) {
     for (const FittedRegion& region : run->regions) {
-      observations[region.path].push_back(
-          {region.observation.demands, region.observation.seconds, negligible_share * run->seconds, weight_of(*run)});
+      observations[region.path].push_back({region.observation.demands, region.observation.seconds,
+                                           negligible_share * run->seconds, weight_of(*run)});
     }
   }
   for (const auto& [path, of_region] : observations) {
-    regions_.emplace(path, fit_region(of_region, Expectation::usual(std::ranges::any_of(of_region, computes), machine)));
+    regions_.emplace(
+        path, fit_region(of_region, Expectation::usual(std::ranges::any_of(of_region, computes), machine)));
   }
   for (const bool computing : {false, true})
     unseen_.at(computing ? 1 : 0) = borrowed(runs, Expectation::usual(computing, machine), computing);

@@ -21,16 +21,25 @@ constexpr double deviations = 1.645;
 constexpr double unprobed_slowdown = 10;
 
 /// What each term is a demand on.
-constexpr std::array<std::string_view, term_count> resources{
-    "cores",   "cores",          "memory bandwidth",  "threads",           "overhead of calls",
-    "latency", "latency of hops", "message bandwidth", "contention for a node's link", "bisection bandwidth"};
+constexpr std::array<std::string_view, term_count> resources{"cores",
+                                                             "cores",
+                                                             "memory bandwidth",
+                                                             "threads",
+                                                             "overhead of calls",
+                                                             "latency",
+                                                             "latency of hops",
+                                                             "message bandwidth",
+                                                             "contention for a node's link",
+                                                             "bisection bandwidth"};
 
 Runs runs_for_a_model(const std::string& app, const std::vector<Run>& runs) {
   Runs usable = usable_runs_of(app, runs);
   std::string obstacle = obstacle_to_fitting(usable);
   if (obstacle.empty()) return usable;
-  const auto left_out = std::ranges::find_if(runs, [&](const Run& run) { return run.app == app && !run.excluded.empty(); });
-  if (left_out != runs.end()) obstacle += fmt::format("; {} is left out, since {}", left_out->file, left_out->excluded);
+  const auto left_out =
+      std::ranges::find_if(runs, [&](const Run& run) { return run.app == app && !run.excluded.empty(); });
+  if (left_out != runs.end())
+    obstacle += fmt::format("; {} is left out, since {}", left_out->file, left_out->excluded);
   throw InputError(fmt::format("there is no model of {}: {}", app, obstacle));
 }
 
@@ -83,8 +92,10 @@ double Predictor::scatter_at(const Run& target, const Machine& machine) const {
   constexpr double doublings_ahead = 2.5;  // In the validation.
   const double least_drift = fitted_on_.is_simulated ? 0.05 : 0.08;
   constexpr double between_machines = 0.3;
-  const double among_runs = std::max(least_noise * least_noise, mean_square(log_errors(validation_.held_out)));
-  const double drift = std::max(least_drift * least_drift, mean_square(log_errors(validation_.ahead)) - among_runs);
+  const double among_runs =
+      std::max(least_noise * least_noise, mean_square(log_errors(validation_.held_out)));
+  const double drift =
+      std::max(least_drift * least_drift, mean_square(log_errors(validation_.ahead)) - among_runs);
   return std::sqrt(among_runs + drift * distance_beyond(runs_, target) / doublings_ahead +
                    (machine.cpu == fitted_on_.cpu ? 0 : between_machines * between_machines));
 }
@@ -92,7 +103,8 @@ double Predictor::scatter_at(const Run& target, const Machine& machine) const {
 double Predictor::cycles_factor(const Run& target) const {
   const Run* largest = nullptr;
   for (const Run* run : runs_) {
-    const bool is_like = run->assumed_cycles == target.assumed_cycles && unseen_choices({run}, target).empty();
+    const bool is_like =
+        run->assumed_cycles == target.assumed_cycles && unseen_choices({run}, target).empty();
     if (is_like && (largest == nullptr || run->work > largest->work)) largest = run;
   }
   return largest == nullptr ? 1 : real(largest->cycles) / real(largest->assumed_cycles);
@@ -125,7 +137,8 @@ Json Predictor::predict(const Run& target, const Machine& machine) const {
       Terms terms = seconds_by_term(demands, fit.factors);
       for (double& term : terms) term *= scale;
       const double time = std::accumulate(terms.begin(), terms.end(), 0.0);
-      const double doubtful = is_unprobed ? std::accumulate(terms.begin() + latency_term, terms.end(), 0.0) : 0;
+      const double doubtful =
+          is_unprobed ? std::accumulate(terms.begin() + latency_term, terms.end(), 0.0) : 0;
       const double own_scatter = time > 0 ? scale * fit.uncertainty_of(demands) / time : 0;
       ResourceTimes of_region;
       of_region.add(terms);
@@ -141,15 +154,17 @@ Json Predictor::predict(const Run& target, const Machine& machine) const {
   std::vector<std::string> notes = extrapolations(runs_, model_, target, machine);
   if (machine.cpu != fitted_on_.cpu)
     notes.push_back(fmt::format("The efficiencies were fitted on another machine: {}.", fitted_on_.cpu));
-  Json prediction{{"seconds", total},
-                  {"interval", interval_around(total, std::hypot(scatter, total > 0 ? std::sqrt(variance) / total : 0), unprobed)},
-                  {"confidence", confidence},
-                  {"memory_bytes_per_rank", memory_of(target)},
-                  {"limit", of_job.limit()},
-                  {"seconds_by_resource", of_job.seconds},
-                  {"regions", regions},
-                  {"runs", runs_.size()},
-                  {"extrapolations", notes}};
+  Json prediction{
+      {"seconds", total},
+      {"interval",
+       interval_around(total, std::hypot(scatter, total > 0 ? std::sqrt(variance) / total : 0), unprobed)},
+      {"confidence", confidence},
+      {"memory_bytes_per_rank", memory_of(target)},
+      {"limit", of_job.limit()},
+      {"seconds_by_resource", of_job.seconds},
+      {"regions", regions},
+      {"runs", runs_.size()},
+      {"extrapolations", notes}};
   if (target.assumed_cycles > 1) prediction["cycles"] = std::llround(cycles * real(target.assumed_cycles));
   return prediction;
 }
@@ -159,9 +174,8 @@ Json Predictor::scaling(const std::vector<Run>& ladder) const {
   for (const Run& run : ladder)
     points.push_back({{"ranks", run.layout.ranks}, {"seconds", cycles_factor(run) * model_.seconds_of(run)}});
   // Beyond the least of time times the root of the ranks, twice the ranks are less than 1.41 times as fast.
-  const auto best = std::ranges::min_element(ladder, {}, [&](const Run& run) {
-    return model_.seconds_of(run) * std::sqrt(real(run.layout.ranks));
-  });
+  const auto best = std::ranges::min_element(
+      ladder, {}, [&](const Run& run) { return model_.seconds_of(run) * std::sqrt(real(run.layout.ranks)); });
   // Where computing takes no time, a second rank only ever adds some.
   if (fitted_on_.peak_on(1) >= unlimited_rate) return nullptr;
   const bool is_found = best + 1 != ladder.end();
@@ -172,8 +186,8 @@ Json predict(const Json& request) {
   const std::filesystem::path folder = request.at("folder").get<std::string>();
   const Machine fitted_on = read_machine(folder / "machine.json");
   const std::string machine_file = request.value("machine", (folder / "machine.json").string());
-  const Machine machine =
-      request.contains("year") ? read_machine_in_year(machine_file, request["year"]) : read_machine(machine_file);
+  const Machine machine = request.contains("year") ? read_machine_in_year(machine_file, request["year"])
+                                                   : read_machine(machine_file);
   if (machine.is_simulated != fitted_on.is_simulated)
     throw InputError("a model of simulated runs says nothing of a real machine, nor the other way round");
   const auto priced = [&](const Json& record) {
@@ -204,9 +218,10 @@ Json predict(const Json& request) {
   // The last is of the program's memory, and the only one of a job that iterates is its cycles.
   Json assumptions = record.at("assumptions");
   assumptions.erase(assumptions.size() - 1);
-  prediction["assumptions"] = prediction.contains("cycles")
-                                  ? Json::array({fmt::format("The solve takes {} cycles.", prediction["cycles"].get<Index>())})
-                                  : assumptions;
+  prediction["assumptions"] =
+      prediction.contains("cycles")
+          ? Json::array({fmt::format("The solve takes {} cycles.", prediction["cycles"].get<Index>())})
+          : assumptions;
   return prediction;
 }
 

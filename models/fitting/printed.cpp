@@ -11,11 +11,12 @@ using Times = std::vector<std::pair<std::string, std::optional<double>>>;
 System share_of_a_rank(const Json& record, const Layout& layout, const Machine& machine) {
   const Index cores = layout.ranks_per_node * layout.threads;
   const double sharers = real(layout.ranks_per_node);
-  System system{.nodes = real(layout.ranks),
-                .flops = machine.peak_on(cores) / sharers,
-                .memory_bandwidth = machine.levels.back().bandwidth.at(real(cores)) / sharers,
-                .cache_bytes = machine.levels.size() > 1 ? machine.levels.rbegin()[1].capacity(cores) / sharers : 1e6,
-                .line_bytes = record.value("/environment/caches/0/line_bytes"_json_pointer, 64.0)};
+  System system{
+      .nodes = real(layout.ranks),
+      .flops = machine.peak_on(cores) / sharers,
+      .memory_bandwidth = machine.levels.back().bandwidth.at(real(cores)) / sharers,
+      .cache_bytes = machine.levels.size() > 1 ? machine.levels.rbegin()[1].capacity(cores) / sharers : 1e6,
+      .line_bytes = record.value("/environment/caches/0/line_bytes"_json_pointer, 64.0)};
   if (const auto& link = layout.nodes() > 1 ? machine.between_nodes : machine.within_node) {
     system.latency = link->latency;
     system.link_bandwidth = link->bandwidth.values.back();
@@ -30,7 +31,8 @@ std::optional<double> on_node(const System& system, const KernelDemand& demand, 
 
 std::optional<double> on_network(const System& system, std::span<const Exchange> exchanges, double times) {
   Exchange sum;
-  for (const Exchange& each : exchanges) sum = {sum.messages + times * each.messages, sum.bytes + times * each.bytes};
+  for (const Exchange& each : exchanges)
+    sum = {sum.messages + times * each.messages, sum.bytes + times * each.bytes};
   return network_seconds(system, sum);
 }
 
@@ -47,9 +49,10 @@ Times of_fft(const Run& run, const System& system) {
 
 Times of_fmm(const Json& record, const Run& run, const System& system) {
   const double points = real(run.unknowns);
-  const PaperMethods methods(
-      system, {points, points / std::max(1.0, record.at("layout").at("leaves").get<double>()), run.parameters.at("order")},
-      Reading::printed);
+  const PaperMethods methods(system,
+                             {points, points / std::max(1.0, record.at("layout").at("leaves").get<double>()),
+                              run.parameters.at("order")},
+                             Reading::printed);
   const KernelDemand p2p = methods.p2p();
   const KernelDemand m2l =
       methods.m2l(run.parameters.at("m2l") == "taylor" ? PaperExpansion::cartesian : PaperExpansion::kifmm);
@@ -64,7 +67,8 @@ Times of_multigrid(const Run& run, const System& system) {
   const double before = run.parameters.at("sweeps").at(0);
   const double after = run.parameters.at("sweeps").at(1);
   const KernelDemand cycle =
-      PaperMethods(system, {.points = real(run.unknowns), .sweeps = before + after}, Reading::printed).v_cycle();
+      PaperMethods(system, {.points = real(run.unknowns), .sweeps = before + after}, Reading::printed)
+          .v_cycle();
   const std::span<const Exchange> exchanges = cycle.exchanges;
   const double cycles = real(run.cycles);
   Times times{{"job/level_0/exchange", on_network(system, exchanges.first(3), cycles)},
@@ -72,7 +76,8 @@ Times of_multigrid(const Run& run, const System& system) {
   for (const auto& [level, share] : {std::pair{"job/level_0/", 7.0 / 8}, {"job/coarser/", 1.0 / 8}}) {
     for (const auto& [name, sweeps] :
          {std::pair{"smooth_restrict", before}, {"interpolate_smooth", after}, {"smooth", before + after}})
-      times.emplace_back(std::string(level) + name, on_node(system, cycle, cycles * share * sweeps / (before + after)));
+      times.emplace_back(std::string(level) + name,
+                         on_node(system, cycle, cycles * share * sweeps / (before + after)));
   }
   return times;
 }
@@ -96,7 +101,8 @@ std::map<std::string, double> printed_seconds(const Json& record, const Run& run
   if (run.app == "combi") times = of_combination(record, system);
   std::map<std::string, double> printed;
   for (const FittedRegion& region : run.regions) {
-    const auto time = std::ranges::find_if(times, [&](const auto& each) { return region.path.starts_with(each.first); });
+    const auto time =
+        std::ranges::find_if(times, [&](const auto& each) { return region.path.starts_with(each.first); });
     if (time == times.end()) continue;
     if (const std::optional<double> seconds = time->second) printed[region.path] = *seconds;
   }

@@ -49,7 +49,9 @@ class Solution {
   }
 
   /// Lower is better.
-  double score() const { return 2 * independent_runs_ * std::log(scatter_) + misfit_ + unknowns_.squaredNorm(); }
+  double score() const {
+    return 2 * independent_runs_ * std::log(scatter_) + misfit_ + unknowns_.squaredNorm();
+  }
 
   RegionFit fit() const {
     RegionFit fit;
@@ -62,7 +64,9 @@ class Solution {
       if (widths_[term] == 0 || std::ranges::none_of(runs_, demands_it)) continue;
       const double left = std::sqrt(covariance(term, term));
       const bool is_sharp = left < 0.5 && left * widths_[term] < 0.25;
-      fit.evidence[term] = is_sharp ? Evidence::determined : left < 0.85 ? Evidence::confounded : Evidence::undetermined;
+      fit.evidence[term] = is_sharp      ? Evidence::determined
+                           : left < 0.85 ? Evidence::confounded
+                                         : Evidence::undetermined;
     }
     return fit;
   }
@@ -84,7 +88,8 @@ class Solution {
     for (const Observation& run : runs_) {
       const double error = error_of(run);
       // Huber's weights, and then Tukey's on top.
-      double weight = independent_runs_ * run.weight / total_weight_ / std::max(scatter_, std::abs(error) / 2) / scatter_;
+      double weight =
+          independent_runs_ * run.weight / total_weight_ / std::max(scatter_, std::abs(error) / 2) / scatter_;
       misfit_ += weight * std::min(error * error, wild * std::abs(error));
       if (drops_wild_runs) weight *= std::pow(std::max(0.0, 1 - std::pow(error / wild, 2)), 2);
       const Vector slopes = slopes_of(run.demands, factors_).cwiseProduct(widths_) /

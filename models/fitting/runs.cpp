@@ -26,11 +26,13 @@ std::string reason_to_exclude(const Json& record, const Machine& machine) {
 Run parse_run(const Json& record, const Machine& machine) {
   if (record.at("kind") == "modelled") throw InputError("it is a dry run");
   const Json& environment = record.at("environment");
-  Run run = price_run(record, machine, {record.at("ranks"), record.at("threads"), environment.at("ranks_per_node")});
+  Run run = price_run(record, machine,
+                      {record.at("ranks"), record.at("threads"), environment.at("ranks_per_node")});
   const Json& seconds = record.at("job").at("seconds");
   run.seconds = seconds.at("median");
   if (run.seconds <= 0) throw InputError("its time is not positive");
-  run.noise = (seconds.at("interval").at(1).get<double>() - seconds["interval"].at(0).get<double>()) / 2 / run.seconds;
+  run.noise = (seconds.at("interval").at(1).get<double>() - seconds["interval"].at(0).get<double>()) / 2 /
+              run.seconds;
   run.excluded = reason_to_exclude(record, machine);
   run.build["mpi"] = environment.at("mpi");
   const Json& result = record.at("result");
@@ -61,10 +63,12 @@ Run price_run(const Json& record, const Machine& machine, const Layout& layout) 
           .parameters = record.at("parameters"),
           .unknowns = plan.at("unknowns"),
           .layout = layout,
-          .array_bytes = plan.at("modelled_memory_bytes").get<Index>() - (record.at("kind") == "simulated" ? 0 : program_bytes),
+          .array_bytes = plan.at("modelled_memory_bytes").get<Index>() -
+                         (record.at("kind") == "simulated" ? 0 : program_bytes),
           .peak_memory_bytes = record.at("peak_memory_bytes"),
           .assumed_cycles = std::max<Index>(1, plan.value("assumed_cycles", 1))};
-  for (const char* part : {"commit", "compiler", "flags"}) run.build[part] = record.at("environment").at(part);
+  for (const char* part : {"commit", "compiler", "flags"})
+    run.build[part] = record.at("environment").at(part);
   run.build["instruction_set"] = run.parameters.at("instruction_set");
   for (const Json& region : record.at("regions")) {
     if (!region.contains("/modelled/busiest_rank"_json_pointer)) continue;

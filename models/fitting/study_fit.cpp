@@ -14,8 +14,9 @@ namespace roofbeam::models {
 namespace {
 
 constexpr std::array<std::string_view, term_count> parameter_names{
-    "flop_efficiency",    "seconds_per_step", "memory_efficiency",   "thread_loss",           "seconds_per_call",
-    "latency_efficiency", "hop_efficiency",   "transfer_efficiency", "contention_efficiency", "bisection_efficiency"};
+    "flop_efficiency",       "seconds_per_step",    "memory_efficiency", "thread_loss",
+    "seconds_per_call",      "latency_efficiency",  "hop_efficiency",    "transfer_efficiency",
+    "contention_efficiency", "bisection_efficiency"};
 constexpr std::array<std::string_view, 4> evidence_names{"unused", "undetermined", "confounded",
                                                          "determined"};
 
@@ -36,8 +37,9 @@ Json describe_run(const Run& run) {
   double by_machine = 0;
   for (const auto& [path, observation, counted, parts] : run.regions) {
     by_machine += seconds(observation.demands);
-    described["regions"][path] = {
-        {"counted", describe(counted)}, {"measured", observation.seconds}, {"machine", seconds(observation.demands)}};
+    described["regions"][path] = {{"counted", describe(counted)},
+                                  {"measured", observation.seconds},
+                                  {"machine", seconds(observation.demands)}};
     for (const auto& [part, demands] : parts) {
       if (part != path) described["parts"][part]["machine"] = seconds(demands);
     }
@@ -62,7 +64,8 @@ Json describe_errors(const Json& runs, const Json::json_pointer& place) {
           std::abs(run[place / prediction].get<double>() / run[place / "measured"].get<double>() - 1));
     }
     if (!errors.empty())
-      described[prediction] = {{"median", median(errors)}, {"worst", std::ranges::max(errors)}, {"runs", errors.size()}};
+      described[prediction] = {
+          {"median", median(errors)}, {"worst", std::ranges::max(errors)}, {"runs", errors.size()}};
   }
   return described;
 }
@@ -85,8 +88,10 @@ void add_model(Json& app, const Machine& machine, const Runs& all, const Runs& u
   const Validation validation(usable, machine);
   Json& runs = app["runs"];
   for (std::size_t i = 0; i < all.size(); ++i) add_trial(runs[i], "fitted", Trial(*all[i], model));
-  for (const auto& [name, trials] : {std::pair{"held_out", &validation.held_out}, {"ahead", &validation.ahead}}) {
-    for (const Trial& trial : *trials) add_trial(runs[std::ranges::find(all, trial.run) - all.begin()], name, trial);
+  for (const auto& [name, trials] :
+       {std::pair{"held_out", &validation.held_out}, {"ahead", &validation.ahead}}) {
+    for (const Trial& trial : *trials)
+      add_trial(runs[std::ranges::find(all, trial.run) - all.begin()], name, trial);
   }
   Json regions = Json::object();
   std::vector<double> noise;
@@ -94,16 +99,18 @@ void add_model(Json& app, const Machine& machine, const Runs& all, const Runs& u
     noise.push_back(run->noise);
     for (const FittedRegion& region : run->regions) {
       if (regions.contains(region.path)) continue;
-      regions[region.path] = {{"parameters", describe_parameters(model.fit_of(region))},
-                              {"overlaps", model.fit_of(region).factors.overlaps},
-                              {"errors", describe_errors(runs, Json::json_pointer("/regions") / region.path)}};
+      regions[region.path] = {
+          {"parameters", describe_parameters(model.fit_of(region))},
+          {"overlaps", model.fit_of(region).factors.overlaps},
+          {"errors", describe_errors(runs, Json::json_pointer("/regions") / region.path)}};
     }
   }
   app.update(Json{{"held_out_by", validation.by_size ? "size" : "layout"},
                   {"noise", median(noise)},
                   {"job_factor", model.job_factor()},
                   {"regions", regions}});
-  if (!validation.by_size) app["notes"].push_back("All runs have one size, so the error at other sizes is unknown.");
+  if (!validation.by_size)
+    app["notes"].push_back("All runs have one size, so the error at other sizes is unknown.");
 }
 
 Json fit_app(const Machine& machine, const Runs& all, const Runs& usable) {
@@ -154,7 +161,8 @@ Json fit_study(const Machine& machine, const std::vector<Run>& runs) {
     if (!run.app.empty()) by_app[run.app].push_back(&run);
     if (!run.excluded.empty()) fit["excluded"].push_back({{"file", run.file}, {"reason", run.excluded}});
   }
-  for (const auto& [name, of_app] : by_app) fit["apps"][name] = fit_app(machine, of_app, usable_runs_of(name, runs));
+  for (const auto& [name, of_app] : by_app)
+    fit["apps"][name] = fit_app(machine, of_app, usable_runs_of(name, runs));
   fit["solvers"] = describe_solvers(runs);
   fit["rooflines"] = describe_rooflines(machine, runs);
   return fit;

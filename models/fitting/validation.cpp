@@ -29,7 +29,8 @@ Trial::Trial(const Run& predicted, const AppModel& model)
   for (const FittedRegion& region : predicted.regions) of_regions.push_back(model.seconds_of(region));
 }
 
-Validation::Validation(const Runs& runs, const Machine& machine) : by_size(grouped_by(runs, size_of).size() > 1) {
+Validation::Validation(const Runs& runs, const Machine& machine)
+    : by_size(grouped_by(runs, size_of).size() > 1) {
   const std::vector<Runs> groups = grouped_by(runs, by_size ? size_of : layout_of);
   for (std::size_t fold = 0; fold < std::min(most_folds, groups.size()); ++fold) {
     Runs seen;

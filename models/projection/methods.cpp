@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "common/base/index.hpp"
 
@@ -64,6 +65,11 @@ double cycles_to(double tolerance, double rate) {
   return std::ceil(std::log(tolerance) / std::log(rate) - 1e-9);
 }
 
+double bound_on_rate(double side, double sweeps) {
+  const double inverse_condition = squared(std::tan(std::numbers::pi / (2 * (side + 1))));
+  return std::pow(1 - inverse_condition, sweeps);
+}
+
 PaperMethods::PaperMethods(const System& system, const PaperProblem& problem, Reading reading)
     : problem_(problem),
       reading_(reading),
@@ -110,7 +116,8 @@ KernelDemand PaperMethods::p2p() const {
           .memory_bytes = values * real_bytes,
           .data_bytes = 4 * points_ * real_bytes,
           .device_bytes = (is_printed() ? 2 : 4 + 1) * points_ * real_bytes,
-          .exchanges = std::vector(sends() ? 1 : 0, Exchange{boxes_around, 4 * q * halo * real_bytes})};
+          .exchanges = std::vector(sends() ? 1 : 0, Exchange{boxes_around, 4 * q * halo * real_bytes}),
+          .misses = misses};
 }
 
 std::vector<Exchange> PaperMethods::multipole_halos(double values_in_a_box) const {
@@ -140,6 +147,7 @@ KernelDemand PaperMethods::m2l(PaperExpansion expansion) const {
   const double room = free_cache(box.operator_values);
   if (room <= 0) return demand;
   const double again = line_ * std::cbrt(box.values / room);
+  demand.misses = boxes * (2 * box.values + well_separated + again) / line_;
   const double operators =
       std::max(0.0, m2l_operators * box.operator_values - cache_ / 2) * 4 * box.values / cache_;
   demand.memory_bytes =

@@ -33,6 +33,7 @@ struct KernelDemand {
   double data_bytes = 0;               ///< That a fault could strike.
   double device_bytes = 0;             ///< To an accelerator and back.
   std::vector<Exchange> exchanges;
+  std::optional<double> misses;  ///< (17) and (19), where they apply.
 };
 
 enum class PaperExpansion : std::uint8_t { kifmm, cartesian };
@@ -50,6 +51,9 @@ inline constexpr double boxes_of_a_global_level = 208;
 
 /// (4): the cycles that reduce an error to the tolerance.
 double cycles_to(double tolerance, double rate);
+
+/// The paper's bound on that rate, from the condition number of a Dirichlet grid with this side.
+double bound_on_rate(double side, double sweeps);
 
 class PaperMethods {
  public:

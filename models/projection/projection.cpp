@@ -61,6 +61,7 @@ Json describe_kernel(const System& system, const KernelDemand& demand, const Set
     all = {all.messages + exchange.messages, all.bytes + exchange.bytes};
   Json described{{"flops", demand.flops},
                  {"memory_bytes", or_null(demand.memory_bytes)},
+                 {"misses", or_null(demand.misses)},
                  {"data_bytes", demand.data_bytes},
                  {"messages", all.messages},
                  {"message_bytes", all.bytes},
@@ -209,8 +210,10 @@ Json project(const Json& request) {
     if (const auto year = assumed.given("year", 1990, 2050))
       projection["systems"].push_back(describe_system(system.in_year(*year), settings));
   }
-  projection["cycles"] = cycles_to(assumed.value("tolerance", 1e-8, 1e-300, 0.999),
-                                   assumed.value("convergence_rate", 0.1, 1e-9, 1 - 1e-9));
+  const double tolerance = assumed.value("tolerance", 1e-8, 1e-300, 0.999);
+  projection["cycles"] = cycles_to(tolerance, assumed.value("convergence_rate", 0.1, 1e-9, 1 - 1e-9));
+  projection["cycles_by_printed_bound"] =
+      cycles_to(tolerance, bound_on_rate(std::cbrt(settings.problem.points), settings.problem.sweeps));
   for (int level = 1; level <= 5; ++level) {
     projection["halo_boxes"].push_back({{"level", level},
                                         {"global_m2l", boxes_of_a_global_level},

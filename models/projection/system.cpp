@@ -100,12 +100,15 @@ Machine read_machine_in_year(const std::filesystem::path& path, double year) {
   stretch(machine.peak_flops, cores, later.flops / now.flops);
   for (MemoryLevel& level : machine.levels) {
     // A cache keeps pace with the cores that it serves.
-    stretch(level.bandwidth, cores, level.bytes ? later.flops / now.flops : later.memory_bandwidth / now.memory_bandwidth);
+    stretch(level.bandwidth, cores,
+            level.bytes ? later.flops / now.flops : later.memory_bandwidth / now.memory_bandwidth);
     const double sharers = level.shared_by_cores > 1 ? cores : 1;
     level.shared_by_cores = std::max<Index>(1, std::llround(real(level.shared_by_cores) * sharers));
-    if (level.bytes) level.bytes = std::llround(real(*level.bytes) * later.cache_bytes / now.cache_bytes / cores * sharers);
+    if (level.bytes)
+      level.bytes = std::llround(real(*level.bytes) * later.cache_bytes / now.cache_bytes / cores * sharers);
   }
-  if (machine.between_nodes) stretch(machine.between_nodes->bandwidth, 1, std::exp2((year - now.year) / link_doubling) / cores);
+  if (machine.between_nodes)
+    stretch(machine.between_nodes->bandwidth, 1, std::exp2((year - now.year) / link_doubling) / cores);
   return machine;
 }
 

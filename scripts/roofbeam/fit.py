@@ -23,7 +23,9 @@ def parameter_text(name: str, parameter: Json) -> str:
         return "undetermined"
     value, error = parameter["value"], parameter["relative_error"]
     form = (lambda seconds: with_prefix(seconds, "s")) if name.startswith("seconds") else percent
-    return f"{form(value)} ± {form(value * error)}" + " (confounded)" * (parameter["status"] == "confounded")
+    return f"{form(value)} ± {form(value * error)}" + (
+        " (confounded)" if parameter["status"] == "confounded" else ""
+    )
 
 
 def obstacles(fitted: Json) -> list[str]:

@@ -76,7 +76,8 @@ TEST(Energy, IsAbsentOrRefusedWithoutItsCounters) {
   meter.start();
   meter.stop();
   EXPECT_FALSE(meter.joules(world));
-  EXPECT_TRUE(refuses([&] { const EnergyMeter named(world, std::vector<std::string>{"NO_SUCH_EVENT"}); }, "NO_SUCH_EVENT"));
+  EXPECT_TRUE(refuses([&] { const EnergyMeter named(world, std::vector<std::string>{"NO_SUCH_EVENT"}); },
+                      "NO_SUCH_EVENT"));
 }
 
 TEST(Counters, NameTheEventThatCannotBeHad) {

@@ -25,7 +25,8 @@ std::vector<Observation> synthetic_runs(double noise, bool overlaps, unsigned se
     const double flops = 1e-7 * std::pow(2, step);
     const double memory = flops * (step >= 16 ? 4 : step < 11 && step % 2 == 1 ? 1.5 : 0.2);
     const double on_node = overlaps ? std::max(flops / 0.4, memory / 0.7) : flops / 0.4 + memory / 0.7;
-    Observation& run = runs.emplace_back(Observation{.seconds = (on_node + 6e-6) * (1 + noise * scatter(engine))});
+    Observation& run =
+        runs.emplace_back(Observation{.seconds = (on_node + 6e-6) * (1 + noise * scatter(engine))});
     run.demands[flop_term] = flops;
     run.demands[memory_term] = memory;
     run.demands[call_term] = 2;

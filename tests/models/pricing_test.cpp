@@ -67,7 +67,8 @@ TEST(Pricing, RoundsWaitOneLatencyEach) {
   EXPECT_EQ(rounds({Traffic::all_to_all, 3, 1, groups_of(997, 1, 997), 16}, 997), 3 * 63);
   EXPECT_EQ(rounds({Traffic::allreduce, 1, 8, groups_of(64, 1, 64)}, 64), 6);
   EXPECT_EQ(rounds({Traffic::allreduce, 1, 1e6, groups_of(67, 1, 67)}, 67), 2 * 6 + 2);
-  EXPECT_NEAR(demands_of({Traffic::allreduce, 1, 4e9, groups_of(64, 1, 64)}, {}, 64)[transfer_term], 2 * 63.0 / 64, 1e-9);
+  EXPECT_NEAR(demands_of({Traffic::allreduce, 1, 4e9, groups_of(64, 1, 64)}, {}, 64)[transfer_term],
+              2 * 63.0 / 64, 1e-9);
 }
 
 TEST(Pricing, ATaperedTreeIsLimitedByItsUplinks) {
@@ -82,7 +83,8 @@ TEST(Pricing, AllToAllOnATorusGrowsWithItsSide) {
   // Equation 12 of Ibeid, Olson and Gropp: a quarter of all data cross each way through 2 side² links.
   for (const Index side : {7, 15, 51, 101}) {
     const Index nodes = side * side * side;
-    const Demands demands = demands_of({Traffic::all_to_all, 1, 4e9, groups_of(nodes, 1, nodes)}, {NetworkShape::torus}, nodes);
+    const Demands demands =
+        demands_of({Traffic::all_to_all, 1, 4e9, groups_of(nodes, 1, nodes)}, {NetworkShape::torus}, nodes);
     EXPECT_NEAR(bandwidth_seconds(demands) / (real(side) / 8), 1, 0.25) << side;
   }
 }
@@ -90,7 +92,10 @@ TEST(Pricing, AllToAllOnATorusGrowsWithItsSide) {
 TEST(Pricing, AHaloThatMatchesATorusTakesAFaceOnEachLink) {
   for (const Index side : {5, 40}) {
     const double thin = 1e-9;
-    const Pattern halo{Traffic::halo, 1, 6 * 4e9, {{side, 1, thin, true}, {side, side, thin, true}, {side, side * side, thin, true}}};
+    const Pattern halo{Traffic::halo,
+                       1,
+                       6 * 4e9,
+                       {{side, 1, thin, true}, {side, side, thin, true}, {side, side * side, thin, true}}};
     EXPECT_NEAR(bandwidth_seconds(demands_of(halo, {NetworkShape::torus}, side * side * side)), 1, 1e-6);
     EXPECT_NEAR(bandwidth_seconds(demands_of(halo, {}, side * side * side)), 6, 1e-6);
   }
@@ -101,12 +106,14 @@ TEST(Patterns, SendTheirBytesFromTheBusiestRankToRanksThatExist) {
     const Index members = *rc::gen::inRange(2, 12);
     const Index stride = *rc::gen::inRange(1, 6);
     const Index ranks = members * stride * *rc::gen::inRange(1, 4);
-    const Pattern written{*rc::gen::element(Traffic::all_to_all, Traffic::scatter, Traffic::gather, Traffic::halo, Traffic::shift),
+    const Pattern written{*rc::gen::element(Traffic::all_to_all, Traffic::scatter, Traffic::gather,
+                                            Traffic::halo, Traffic::shift),
                           1, 1000, groups_of(members, stride, ranks), *rc::gen::inRange(1, 20)};
     std::vector<double> sent(ranks);
     for_each_round(parse_pattern(describe(written)), {ranks, 512}, [&](const Round& round) {
       for (const Message& message : round.messages) {
-        RC_ASSERT(message.to < ranks && message.from != message.to && (message.to - message.from) % stride == 0);
+        RC_ASSERT(message.to < ranks && message.from != message.to &&
+                  (message.to - message.from) % stride == 0);
         sent.at(message.from) += round.times * message.bytes;
       }
     });

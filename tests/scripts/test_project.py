@@ -24,6 +24,8 @@ KERNELS = {
 FIELDS = {
     "flops": "flops",
     "mem_B": "memory_bytes",
+    "eq17_misses": "misses",
+    "eq19_misses": "misses",
     "footprint_B": "data_bytes",
     "t_comp_s": "compute_seconds",
     "t_mem_s": "memory_seconds",
@@ -57,7 +59,7 @@ def test_a_small_problem_on_the_cpu_of_2015():
     assert working["fmm_kifmm"]["data_vulnerability"] == close(1.77799617894e-05)
     assert working["v_cycle"]["memory_bytes"] == close(29_360_310)
     assert printed["m2l_cartesian"]["memory_bytes"] is None
-    assert projection["cycles"] == 8
+    assert (projection["cycles"], projection["cycles_by_printed_bound"]) == (8, 246_538)
 
 
 @needs_reference
