@@ -33,19 +33,17 @@ class RoundMaker {
 
   void run() {
     if (members_ == 1 && pattern_.traffic != Traffic::halo) return;
-    switch (pattern_.traffic) {
-      case Traffic::all_to_all:
-      case Traffic::scatter:
-      case Traffic::gather:
-        return to_all_members();
-      case Traffic::butterfly:
-        return butterfly(1, [&](Index) { return pattern_.bytes / real(doublings()); });
-      case Traffic::allreduce:
-        return allreduce();
-      case Traffic::shift:
-        return emit(1, [&](const Place& at) { send_ahead(at, 1, pattern_.bytes, 1); });
-      default:
-        return emit(1, [&](const Place& at) { to_neighbours(at); });
+    const Traffic traffic = pattern_.traffic;
+    if (traffic == Traffic::all_to_all || has_leaders()) {
+      to_all_members();
+    } else if (traffic == Traffic::butterfly) {
+      butterfly(1, [&](Index) { return pattern_.bytes / real(doublings()); });
+    } else if (traffic == Traffic::allreduce) {
+      allreduce();
+    } else if (traffic == Traffic::shift) {
+      emit(1, [&](const Place& at) { send_ahead(at, 1, pattern_.bytes, 1); });
+    } else {
+      emit(1, [&](const Place& at) { to_neighbours(at); });
     }
   }
 
@@ -98,7 +96,7 @@ class RoundMaker {
 
   void list_senders() {
     const bool is_curve = pattern_.traffic == Traffic::curve_halo;
-    const Index all = has_leaders() ? places_ / members_ : is_curve ? sampling_.ranks : places_;
+    const Index all = is_curve ? sampling_.ranks : places_ / (has_leaders() ? members_ : 1);
     const Index window = sampling_.window;
     round_.has_all_senders = all <= 2 * window;
     const Index middle = std::max(window, all / 2 / window * window);
@@ -177,7 +175,10 @@ class RoundMaker {
   /// two hand theirs to a neighbour first, and get the sum back.
   void allreduce() {
     const bool is_long = pattern_.bytes > short_reduction_bytes;
-    if (!is_long && sampling_.reduces_by_trees) return butterfly(2, [&](Index) { return pattern_.bytes; });
+    if (!is_long && sampling_.reduces_by_trees) {
+      butterfly(2, [&](Index) { return pattern_.bytes; });
+      return;
+    }
     const Index all = members_;
     members_ = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(all)));
     butterfly(is_long ? 2 : 1, [&](Index apart) { return pattern_.bytes / real(is_long ? 2 * apart : 1); });

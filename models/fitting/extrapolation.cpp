@@ -60,8 +60,9 @@ std::vector<std::string> extrapolations(const Runs& runs, const AppModel& model,
     notes.push_back(fmt::format("It has {:.3g} times the work of the largest run.", target.work / most_work));
   if (noticeable * target.work < least_work)
     notes.push_back(fmt::format("The smallest run has {:.3g} times its work.", least_work / target.work));
-  for (const auto& [name, measure] :
-       {std::pair{"ranks", &ranks_of}, {"threads", &threads_of}, {"nodes", &nodes_of}}) {
+  const std::array<std::pair<const char*, Measure>, 3> counts{
+      {{"ranks", ranks_of}, {"threads", threads_of}, {"nodes", nodes_of}}};
+  for (const auto& [name, measure] : counts) {
     if (const double most = extent_of(runs, measure).max; measure(&target) > most)
       notes.push_back(
           fmt::format("It has {:.0f} {}, and no run had more than {:.0f}.", measure(&target), name, most));

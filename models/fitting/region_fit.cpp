@@ -63,10 +63,8 @@ class Solution {
       const auto demands_it = [term](const Observation& run) { return run.demands[term] > 0; };
       if (widths_[term] == 0 || std::ranges::none_of(runs_, demands_it)) continue;
       const double left = std::sqrt(covariance(term, term));
-      const bool is_sharp = left < 0.5 && left * widths_[term] < 0.25;
-      fit.evidence[term] = is_sharp      ? Evidence::determined
-                           : left < 0.85 ? Evidence::confounded
-                                         : Evidence::undetermined;
+      fit.evidence[term] = left < 0.85 ? Evidence::confounded : Evidence::undetermined;
+      if (left < 0.5 && left * widths_[term] < 0.25) fit.evidence[term] = Evidence::determined;
     }
     return fit;
   }

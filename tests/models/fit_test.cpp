@@ -23,7 +23,8 @@ std::vector<Observation> synthetic_runs(double noise, bool overlaps, unsigned se
   std::vector<Observation> runs;
   for (int step = 0; step < 24; ++step) {
     const double flops = 1e-7 * std::pow(2, step);
-    const double memory = flops * (step >= 16 ? 4 : step < 11 && step % 2 == 1 ? 1.5 : 0.2);
+    const double in_cache = step < 11 && step % 2 == 1 ? 1.5 : 0.2;
+    const double memory = flops * (step < 16 ? in_cache : 4);
     const double on_node = overlaps ? std::max(flops / 0.4, memory / 0.7) : flops / 0.4 + memory / 0.7;
     Observation& run =
         runs.emplace_back(Observation{.seconds = (on_node + 6e-6) * (1 + noise * scatter(engine))});
