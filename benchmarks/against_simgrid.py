@@ -15,10 +15,10 @@ from roofbeam.sweep import sweep
 from roofbeam.units import with_prefix
 
 PROBLEMS = {
-    "fft": {"size": "320"},
-    "mg": {"size": "192"},
-    "fmm": {"particles": "400000", "tolerance": "1e-3"},
-    "combi": {"lmin": "4,4,4", "lmax": "9,9,9"},
+    "fft": {"size": "256"},
+    "mg": {"size": "256"},
+    "fmm": {"particles": "500000", "tolerance": "1e-3"},
+    "combi": {"lmin": "4,4,4", "lmax": "10,10,10"},
 }
 
 

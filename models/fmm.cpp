@@ -325,18 +325,21 @@ Index FmmSetup::array_bytes() const {
   double bytes = share * (points * (4 * point_bytes + word + 2 + (ranks > 1 ? 3 * word : 0)) +
                           census.targets * (point_bytes + word));
   bytes += share * census.boxes * (row + box + 3 * box_bytes);
-  // The largest halo is that of an inner rank with a ragged run of the curve.
-  bytes += (ranks > 2 ? 1.6 : 1) * (received.multipoles * (3 * row + box + box_bytes) +
-                                    received.leaves * 3 * point_bytes * census.sources / census.leaves);
+  // The largest halo is that of an inner rank with a ragged run of the curve, or of one in a cluster.
+  const double of_even_points = ranks > 2 ? 1.6 : 1;
+  bytes += (census.adaptive_boxes > 0 ? 2.4 : of_even_points) *
+           (received.multipoles * (3 * row + box + box_bytes) +
+            received.leaves * 3 * point_bytes * census.sources / census.leaves);
   if (ranks > 1) bytes += global_tree().boxes * global_box_bytes;
   bytes += operator_bytes(kernels, periodic) + threads * (192 * box + 600'000);
   const double charges = real(kernels.method.equivalent_charges());
-  const double to_set_up = word * charges * (charges + 3 * real(kernels.method.terms()));
-  const double setters = std::min(threads, 16);
-  // What a thread freed after the set-up stays in a heap of its own. The first thread uses some of it again.
-  bytes += (setters - 0.6) * to_set_up;
-  return std::llround(
-      std::min(1e18, std::max(bytes, setters * to_set_up + operator_bytes(kernels, periodic))));
+  // Each thread that sets up holds an operator between equivalent charges, and its products. Large ones are
+  // aligned to huge pages, which leaves gaps in the heap.
+  const double matrices = word * charges * (charges + 3 * real(kernels.method.terms()));
+  const bool leaves_gaps = matrices > 1e7;
+  const double to_set_up = std::min(threads, 16) * matrices * (leaves_gaps ? 1.5 : 1.15);
+  if (leaves_gaps) bytes += 0.7 * matrices;
+  return std::llround(std::min(1e18, std::max(bytes, to_set_up + operator_bytes(kernels, periodic))));
 }
 
 }  // namespace roofbeam::models

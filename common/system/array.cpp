@@ -1,5 +1,6 @@
 #include "common/system/array.hpp"
 
+#include <malloc.h>
 #include <omp.h>
 #include <sys/mman.h>
 
@@ -24,6 +25,10 @@ void* allocate_aligned(Index bytes) {
 void FreeMemory::operator()(void* memory) const {
   count_release(memory);
   std::free(memory);
+}
+
+void return_freed_memory() {
+  if (!is_simulated()) malloc_trim(0);
 }
 
 Array::Array(Index size) : data_(static_cast<double*>(allocate_aligned(size * double_bytes))), size_(size) {

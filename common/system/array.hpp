@@ -15,6 +15,9 @@ struct FreeMemory {
 /// Untouched memory on a cache-line boundary, in huge pages if it is large. Throws std::bad_alloc.
 void* allocate_aligned(Index bytes);
 
+/// Hands what has been freed back to the system. Each thread's heap would otherwise keep its own.
+void return_freed_memory();
+
 /// Zeroed doubles. Each thread first touches an equal, contiguous part, which places it in that thread's
 /// memory.
 class Array {

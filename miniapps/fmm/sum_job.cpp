@@ -127,6 +127,7 @@ class SumJob : public Job {
     solver_.reset();
     context_.world.agree(
         [&] { solver_ = std::make_unique<Solver>(settings, context_.world, context_.profiler, kernels_); });
+    return_freed_memory();
   }
 
   DirectCheck::Errors errors() {

@@ -114,6 +114,7 @@ def test_a_known_law_is_found_again(study, command):
         ("mg --size 200 --tolerance 1e-2", 4, 1),
         ("fmm --particles 300000 --tolerance 1e-3", 5, 1),
         ("fmm --particles 100000", 1, 2),
+        ("fmm --particles 60000 --tolerance 1e-9", 1, 1),
         ("combi --lmin 4,4,4 --lmax 10,10,10", 2, 1),
         ("ci --space pf --protons 3 --neutrons 4 --states 2", 2, 1),
     ],
