@@ -126,12 +126,17 @@ std::vector<Group> choose_groups(const Scheme& scheme, Index ranks, Index grids,
     count = groups;
     if (share_held(scheme, decompose(scheme, ranks / groups)) <= most_held) break;
   }
-  if (count > 0 && share_held(scheme, decompose(scheme, ranks / count)) <= 2 * most_held)
-    return std::vector(count, Group{decompose(scheme, ranks / count)});
-  // No equal groups will do, so they are powers of two.
+  // If no equal groups will do, they are powers of two.
   Index size = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(ranks / fewest)));
   while (size > 1 && ranks / (size / 2) <= most && share_held(scheme, decompose(scheme, size)) > most_held)
     size /= 2;
+  // The smallest of those sets the teams, whose leaders do the reduction alone. Large teams cost more than
+  // ghosts.
+  constexpr double cheap_team = 16;
+  const double team = real(size) / real(ranks & -ranks);
+  if (count > 0 &&
+      share_held(scheme, decompose(scheme, ranks / count)) <= std::max(2 * most_held, team / cheap_team))
+    return std::vector(count, Group{decompose(scheme, ranks / count)});
   std::vector<Group> groups;
   for (; ranks > 0; size /= 2) {
     for (; ranks >= size; ranks -= size) groups.push_back({decompose(scheme, size)});

@@ -90,6 +90,14 @@ TEST(CombinationGroups, UseEveryRankWhenChosenOrSplit) {
   }
 }
 
+TEST(CombinationGroups, AreEqualWhereARemainderWouldMakeLargeTeams) {
+  const Scheme scheme({6, 6, 6, 6}, {12, 12, 12, 12}, false);
+  for (const Index ranks : {500'000, 1'000'000}) {
+    const std::vector<Group> groups = choose_groups(scheme, ranks, 195, 1);
+    EXPECT_EQ(groups.front().parts, groups.back().parts) << ranks;
+  }
+}
+
 TEST(CombinationGroups, GetGridsInProportionToTheirSize) {
   std::vector<Group> groups{{{4}}, {{2}}, {{1}}};
   std::vector<int> grids(70);
