@@ -17,11 +17,14 @@ pytestmark = [
     pytest.mark.skipif(not shutil.which("valgrind"), reason="needs Valgrind"),
 ]
 LINE_BYTES = 64
-CACHE_BYTES = 2 << 20  # It holds what the kernels block for, and little of the fields.
+# It holds what the kernels block for, and little of the fields. A coefficient makes their two fields six.
+CACHE_BYTES = 2 << 20
+CACHE_BYTES_WITH_COEFFICIENT = 4 << 20
 
 
 def simulate(app, arguments, function):
     """Bytes read from memory and written back. Like the model, it leaves out write-allocate reads."""
+    cache_bytes = CACHE_BYTES_WITH_COEFFICIENT if "coefficient" in arguments else CACHE_BYTES
     tool = [
         "valgrind",
         "--tool=callgrind",
@@ -31,7 +34,7 @@ def simulate(app, arguments, function):
     ]
     tool += [
         f"--D1=32768,8,{LINE_BYTES}",
-        f"--LL={CACHE_BYTES},16,{LINE_BYTES}",
+        f"--LL={cache_bytes},16,{LINE_BYTES}",
         f"--toggle-collect={function}",
     ]
     options = [*arguments.split(), "--repeat=1", "--warmup=0", "--counters=none", "--json=record.json"]
