@@ -83,7 +83,7 @@ def test_modelled_computation_is_charged_to_the_clock():
     [
         ("fft", 'size = "8,8,256"'),
         ("mg", "size = 32, tolerance = 1e-3"),
-        ("fmm", "particles = 4000, tolerance = 1e-3"),
+        ("fmm", "particles = 16000, tolerance = 1e-3"),
     ],
 )
 def test_the_data_on_a_rank_stay_flat_up_to_512(app, share):
