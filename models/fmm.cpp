@@ -333,12 +333,13 @@ Index FmmSetup::array_bytes() const {
   if (ranks > 1) bytes += global_tree().boxes * global_box_bytes;
   bytes += operator_bytes(kernels, periodic) + threads * (192 * box + 600'000);
   const double charges = real(kernels.method.equivalent_charges());
-  // Each thread that sets up holds an operator between equivalent charges, and its products. Large ones are
-  // aligned to huge pages, which leaves gaps in the heap.
+  // Each thread that sets up holds an operator between equivalent charges, and its products. At high orders
+  // the rest of the set-up weighs more, and leaves some of its heap behind.
   const double matrices = word * charges * (charges + 3 * real(kernels.method.terms()));
-  const bool leaves_gaps = matrices > 1e7;
-  const double to_set_up = std::min(threads, 16) * matrices * (leaves_gaps ? 1.5 : 1.15);
-  if (leaves_gaps) bytes += 0.7 * matrices;
+  const bool is_high = matrices > 1e7;
+  const double setters = std::min(threads, 16);
+  const double to_set_up = matrices * (is_high ? 1.1 + 0.6 * setters : 1.15 * setters);
+  if (is_high) bytes += 0.4 * matrices;
   return std::llround(std::min(1e18, std::max(bytes, to_set_up + operator_bytes(kernels, periodic))));
 }
 

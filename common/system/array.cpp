@@ -11,8 +11,13 @@
 
 namespace roofbeam {
 
+namespace {
+
+constexpr Index huge_page = Index{2} << 20;
+
+}  // namespace
+
 void* allocate_aligned(Index bytes) {
-  constexpr Index huge_page = Index{2} << 20;
   const Index alignment = bytes >= huge_page ? huge_page : cache_line_doubles * double_bytes;
   void* memory = std::aligned_alloc(alignment, round_up(std::max<Index>(bytes, 1), alignment));
   if (memory == nullptr) throw std::bad_alloc();
@@ -24,6 +29,9 @@ void* allocate_aligned(Index bytes) {
 
 void FreeMemory::operator()(void* memory) const {
   count_release(memory);
+  // The heap would keep the pages, and can seldom use an aligned block again.
+  const auto bytes = static_cast<Index>(malloc_usable_size(memory));
+  if (bytes >= huge_page) madvise(memory, bytes / huge_page * huge_page, MADV_DONTNEED);
   std::free(memory);
 }
 
