@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <functional>
+#include <numeric>
 
 namespace roofbeam::models {
 namespace {
@@ -69,6 +70,24 @@ Index butterfly_flops(Index radix) {
   return 2 * radix * levels + (radix == 8 ? 8 : 0);
 }
 
+/// Every pass but the last multiplies by twiddle factors. A convolution of length m is two transforms and m
+/// products, and takes in the first value with two sums.
+Index complex_fft_flops(const std::vector<int>& radices, const FftAxis& axis) {
+  const auto product = [](const std::vector<int>& factors) {
+    return std::accumulate(factors.begin(), factors.end(), Index{1}, std::multiplies());
+  };
+  Index flops = 0;
+  for (const int& radix : radices) {
+    const auto inner = axis.convolutions.find(radix);
+    const Index butterfly = inner == axis.convolutions.end()
+                                ? butterfly_flops(radix)
+                                : 2 * complex_fft_flops(inner->second, axis) + 6 * product(inner->second) + 4;
+    flops +=
+        product(radices) / radix * (butterfly + (&radix == &radices.back() ? 0 : Index{6} * (radix - 1)));
+  }
+  return flops;
+}
+
 /// Modes come in pairs k, n - k, but for k = 0 and n / 2.
 Index paired_modes(Index cells) { return (cells - 1) / 2 * 2; }
 
@@ -109,10 +128,7 @@ Work to_group(Index cells, Index members, Index mine, const std::function<Work(I
 Index fft_line_flops(const FftAxis& axis) {
   const Index n = axis.cells;
   if (axis.by_fftw) return std::llround(2.5 * static_cast<double>(n) * std::log2(n));
-  // One complex transform serves two lines. Every pass but the last multiplies by twiddle factors.
-  Index flops = 0;
-  for (const int radix : axis.radices) flops += n / radix * (butterfly_flops(radix) + Index{6} * (radix - 1));
-  if (!axis.radices.empty()) flops -= n / axis.radices.back() * 6 * (axis.radices.back() - 1);
+  Index flops = complex_fft_flops(axis.radices, axis);  // It serves two lines.
   // Separating them takes 2 flops for each mode, and the rotation to a cosine transform 6 for a paired one.
   flops += 2 * n + (axis.periodic ? 0 : 6 * paired_modes(n));
   return flops / 2;

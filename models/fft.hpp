@@ -3,6 +3,7 @@
 // The work of the pencil FFT Poisson solver, region by region. docs/fft.md derives the formulas.
 
 #include <array>
+#include <map>
 #include <vector>
 
 #include "common/parallel/box.hpp"
@@ -14,7 +15,8 @@ struct FftAxis {
   Index cells = 1;
   bool periodic = true;
   bool by_fftw = false;
-  std::vector<int> radices;  ///< Of the project's own kernels.
+  std::vector<int> radices;                      ///< Of the project's own kernels.
+  std::map<int, std::vector<int>> convolutions;  ///< Their radices, for each large prime that takes one.
 };
 
 /// The problem, and the choices that the plan made for it.

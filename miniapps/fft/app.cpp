@@ -104,6 +104,10 @@ std::vector<models::RegionModel> model_regions(const Plan& plan) {
                         .periodic = along.boundary == poisson::Boundary::periodic,
                         .by_fftw = !plan.radices(axis),
                         .radices = plan.radices(axis).value_or(std::vector<int>{})};
+    for (const int radix : setup.axes[axis].radices) {
+      if (radix > largest_butterfly)
+        setup.axes[axis].convolutions[radix] = radices_of(convolution_length(radix));
+    }
   }
   return models::fft_regions(setup);
 }
@@ -119,7 +123,7 @@ std::vector<Option> App::options() {
                    choice_into(choices_.transpose, transpose_names)},
                   {"chunks", "N", "Parts of a pipelined transpose [chosen]",
                    integer_into(choices_.chunks, 1, most_chunks)},
-                  {"transforms", "KIND", "radix where the length allows, or fftw everywhere [radix]",
+                  {"transforms", "KIND", "radix for the project's kernels, or fftw [radix]",
                    choice_into(choices_.transforms, transforms_names)},
                   {"wisdom", "FILE", "Where FFTW's plans are kept, or none [in the user's cache]",
                    [this](const std::string& text) { wisdom_ = {text == "none" ? "" : text, true}; }}});

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "miniapps/fft/kernels/flop_counts.hpp"
+#include "miniapps/fft/plan.hpp"
 
 namespace roofbeam::fft {
 namespace {
@@ -29,13 +30,69 @@ Index mode_of_frequency(const poisson::Axis& axis, Index k) {
   return axis.boundary == Boundary::neumann ? k : axis.cells - 1 - k;
 }
 
+std::vector<Stage> plan_stages(Index run, const std::vector<int>& radices) {
+  std::vector<Stage> stages;
+  for (const int radix : radices) {
+    Stage& stage = stages.emplace_back(Stage{.radix = radix, .span = run / radix});
+    for (Index j = 0; stage.span > 1 && j < stage.span; ++j) {
+      for (Index r = 1; r < radix; ++r) {
+        const double angle = -half_turns(2 * j * r, run);
+        stage.twiddles.insert(stage.twiddles.end(), {std::cos(angle), std::sin(angle)});
+      }
+    }
+    if (radix > largest_butterfly) stage.convolution = std::make_unique<Convolution>(radix);
+    run = stage.span;
+  }
+  return stages;
+}
+
+Index complex_flops(const std::vector<Stage>& stages, Index length) {
+  Index total = 0;
+  for (const Stage& stage : stages) {
+    const Convolution* inner = stage.convolution.get();
+    const Index butterfly = inner == nullptr
+                                ? flops::butterfly(stage.radix)
+                                : 2 * complex_flops(inner->stages, inner->length) +
+                                      inner->length * flops::complex_product + flops::butterfly(2);
+    const Index twiddling = std::ssize(stage.twiddles) / 2 * flops::complex_product;
+    total += length / (stage.radix * stage.span) * (stage.span * butterfly + twiddling);
+  }
+  return total;
+}
+
+/// A generator's powers return to 1 only after all other residues.
+std::vector<int> powers_of_a_generator(int prime) {
+  std::vector<int> powers;
+  for (Index base = 2; std::ssize(powers) < prime; ++base) {
+    powers = {1, to_int(base)};
+    while (powers.back() != 1) powers.push_back(to_int(powers.back() * base % prime));
+  }
+  return powers;
+}
+
 }  // namespace
+
+Convolution::Convolution(int prime)
+    : length(convolution_length(prime)),
+      stages(plan_stages(length, radices_of(length))),
+      powers(powers_of_a_generator(prime)),
+      spectrum(length) {
+  // Padding goes between two copies of the roots, so that the longer convolution wraps as the true one does.
+  std::vector<std::complex<double>> roots(length);
+  for (Index q = 0; q < prime - 1; ++q) {
+    roots[q] = std::polar(1 / real(length), -half_turns(Index{2} * powers[prime - 1 - q], prime));
+    if (q > 0) roots[length - (prime - 1) + q] = roots[q];
+  }
+  transform_once(roots);
+  for (Index k = 0; k < length; ++k) spectrum[row_of_frequency(stages, k)] = roots[k];
+}
 
 AxisTransform::AxisTransform(const poisson::Axis& axis, poisson::Operator op,
                              const std::optional<std::vector<int>>& radices)
     : cells(axis.cells), boundary(axis.boundary), eigenvalues(cells) {
   if (radices) {
-    plan_stages(*radices);
+    stages = plan_stages(cells, *radices);
+    line_flops = complex_flops(stages, cells) / 2;
     plan_modes(axis, op);
     return;
   }
@@ -44,23 +101,6 @@ AxisTransform::AxisTransform(const poisson::Axis& axis, poisson::Operator op,
   // FFTW's own count depends on its plan and takes a vector operation for one, so this is the customary one.
   line_flops = std::llround(2.5 * static_cast<double>(cells) * std::log2(cells));
   green_flops = cells * flops::divide;
-}
-
-void AxisTransform::plan_stages(const std::vector<int>& radices) {
-  Index run = cells;
-  for (const int radix : radices) {
-    Stage stage{.radix = radix, .span = run / radix};
-    for (Index j = 0; stage.span > 1 && j < stage.span; ++j) {
-      for (Index r = 1; r < radix; ++r) {
-        const double angle = -half_turns(2 * j * r, run);
-        stage.twiddles.insert(stage.twiddles.end(), {std::cos(angle), std::sin(angle)});
-      }
-    }
-    const Index twiddling = std::ssize(stage.twiddles) / 2 * flops::complex_product;
-    line_flops += cells / run * (stage.span * flops::butterfly(radix) + twiddling) / 2;
-    run = stage.span;
-    stages.push_back(std::move(stage));
-  }
 }
 
 void AxisTransform::plan_modes(const poisson::Axis& axis, poisson::Operator op) {

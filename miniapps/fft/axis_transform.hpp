@@ -8,6 +8,8 @@
 // transform (Makhoul's method); negating the odd cells makes that a sine transform. The modes stay in the
 // FFT's scrambled order: the eigenvalues follow it, and the way back undoes it.
 
+#include <complex>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -22,6 +24,8 @@ struct Rotation {
   double sin = 0;
 };
 
+struct Convolution;
+
 /// One pass of the FFT. It splits runs of `radix * span` rows into runs of `span`.
 ///
 /// In the result, rows `span` to `radix * span - 1` hold frequencies k and n - k in mirrored places. That
@@ -31,8 +35,20 @@ struct Stage {
   Index span = 1;
   std::vector<double>
       twiddles;  ///< For each of `span` butterflies, `radix - 1` complex factors. None if span is 1.
+  std::unique_ptr<const Convolution> convolution;  ///< Beyond `largest_butterfly`.
 
   Index pairs() const { return (radix - 1) * span / 2; }
+};
+
+/// Rader's method. In the order of the powers of a generator, the transform of a prime number of rows is a
+/// cyclic convolution of all but the first with the roots of unity.
+struct Convolution {
+  explicit Convolution(int prime);
+
+  Index length;
+  std::vector<Stage> stages;
+  std::vector<int> powers;  ///< Of the generator, from the power 0 to the power prime - 1, which are both 1.
+  std::vector<std::complex<double>> spectrum;  ///< Of the roots, over the length, by row.
 };
 
 struct AxisTransform {
@@ -56,7 +72,6 @@ struct AxisTransform {
   std::optional<FftwLines> fftw;
 
  private:
-  void plan_stages(const std::vector<int>& radices);
   void plan_modes(const poisson::Axis& axis, poisson::Operator op);
 };
 

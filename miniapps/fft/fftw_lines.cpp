@@ -59,4 +59,11 @@ void FftwLines::backward(double* modes, double* cells) const {
   }
 }
 
+void transform_once(std::vector<std::complex<double>>& values) {
+  auto* const data = reinterpret_cast<fftw_complex*>(values.data());
+  fftw_plan plan = fftw_plan_dft_1d(to_int(values.size()), data, data, FFTW_FORWARD, FFTW_ESTIMATE);
+  fftw_execute(plan);
+  fftw_destroy_plan(plan);
+}
+
 }  // namespace roofbeam::fft

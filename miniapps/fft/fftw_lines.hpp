@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <memory>
 #include <vector>
 
@@ -36,5 +37,8 @@ class FftwLines {
   FftwPlan forward_;
   FftwPlan backward_;
 };
+
+/// One forward transform in place, for tables.
+void transform_once(std::vector<std::complex<double>>& values);
 
 }  // namespace roofbeam::fft

@@ -19,7 +19,7 @@
 
 namespace roofbeam::fft {
 
-/// `radix` means the project's kernels wherever the length allows, and FFTW elsewhere.
+/// `radix` means the project's kernels.
 enum class Transforms : std::uint8_t { radix, fftw };
 inline constexpr std::array<std::string_view, 2> transforms_names{"radix", "fftw"};
 
@@ -40,8 +40,14 @@ struct Choices {
   std::optional<Index> chunks;
 };
 
-/// The passes of the project's kernels for this length, or nothing if it has a prime factor above 13.
-std::optional<std::vector<int>> radices_of(Index cells);
+/// Larger primes have no butterfly in registers, and go through a convolution.
+inline constexpr int largest_butterfly = 13;
+
+/// The passes of the project's kernels for this length, in rising order.
+std::vector<int> radices_of(Index cells);
+/// Of the cyclic convolution that gives a larger prime's transform: one less than the prime if butterflies
+/// can do that, and otherwise padded to more than twice as much.
+Index convolution_length(Index prime);
 
 /// The lines that a tile holds with the widest vectors. Threads split work at multiples of it.
 inline constexpr Index widest_tile = 16;

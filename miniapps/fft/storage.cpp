@@ -58,7 +58,7 @@ Storage storage_of(const Plan& plan, Index rank) {
   storage.tables = yx.inner.front().pitch + table_values_per_cell * (shape[0] + shape[1] + shape[2]);
   for (int axis = 0; axis < 3; ++axis) {
     storage.tile_per_thread =
-        std::max(storage.tile_per_thread, Scratch::size_for(shape[axis], !plan.radices(axis)));
+        std::max(storage.tile_per_thread, Scratch::size_for(shape[axis], plan.radices(axis)));
   }
   const bool communicates = plan.grid().rows * plan.grid().columns > 1;
   if (communicates && plan.transpose() == TransposeKind::alltoall &&

@@ -45,10 +45,17 @@ struct Columns {
 
 /// One thread's working space.
 struct Scratch {
-  /// A tile, addresses to prefetch and, for FFTW, the tile's lines and one more.
-  static constexpr Index size_for(Index cells, bool by_fftw) {
-    return round_up((widest_tile + 4) * cells + panel_width, cache_line_doubles) +
-           (by_fftw ? (widest_tile + 1) * FftwLines::pitch(cells) : 0);
+  /// A tile, and addresses to prefetch.
+  static constexpr Index tile_size(Index cells) {
+    return round_up((widest_tile + 4) * cells + panel_width, cache_line_doubles);
+  }
+  /// With the rows of the longest convolution or, for FFTW, the tile's lines and one more.
+  static Index size_for(Index cells, const std::optional<std::vector<int>>& radices) {
+    if (!radices) return tile_size(cells) + (widest_tile + 1) * FftwLines::pitch(cells);
+    Index rows = 0;
+    for (const int radix : *radices)
+      rows = std::max(rows, radix > largest_butterfly ? convolution_length(radix) : 0);
+    return tile_size(cells) + widest_tile * rows;
   }
   double* data = nullptr;  ///< Starts a cache line.
 };

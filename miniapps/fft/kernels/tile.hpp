@@ -49,13 +49,13 @@ struct Tile {
   Tile(const AxisTransform& axis, Scratch scratch)
       : rows(scratch.data),
         addresses(reinterpret_cast<const double**>(rows + widest_tile * axis.cells)),
-        lines(rows + Scratch::size_for(axis.cells, false)) {}
+        lines(rows + Scratch::tile_size(axis.cells)) {}
 
   ROOFBEAM_INLINE void clear_lookahead() { ahead = {addresses, addresses}; }
 
   double* rows;
   const double** addresses;
-  double* lines;  ///< For FFTW.
+  double* lines;  ///< For FFTW, or for a convolution.
   Lookahead ahead;
 };
 

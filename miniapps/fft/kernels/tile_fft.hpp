@@ -60,19 +60,79 @@ void run_stage_among(const Stage& stage, double* rows, Index count, Lookahead& a
   }
 }
 
+template <Direction Way>
+void run_convolutions(const Stage& stage, double* rows, Index count, Tile& tile);
+
+template <Direction Way>
+void run_stage(const Stage& stage, double* rows, Index count, Tile& tile) {
+  if (stage.convolution) {
+    run_convolutions<Way>(stage, rows, count, tile);
+  } else {
+    run_stage_among<Way, 8, 4, 2, 3, 5, 7, 11, 13>(stage, rows, count, tile.ahead);
+  }
+}
+
 /// Runs too long for the first-level cache are finished one after another, so only the first stages leave it.
 template <Direction Way>
-void run_stages(std::span<const Stage> stages, double* rows, Index count, Lookahead& ahead) {
+void run_stages(std::span<const Stage> stages, double* rows, Index count, Tile& tile) {
   constexpr Index cached_values = 3072;
   if (stages.empty()) return;
   const Stage& stage = stages.front();
-  if constexpr (Way == Direction::forward)
-    run_stage_among<Way, 8, 4, 2, 3, 5, 7, 11, 13>(stage, rows, count, ahead);
+  if constexpr (Way == Direction::forward) run_stage<Way>(stage, rows, count, tile);
   const Index part = count * width > cached_values ? stage.span : count;
-  for (Index first = 0; first < count; first += part)
-    run_stages<Way>(stages.subspan(1), rows + first * width, part, ahead);
-  if constexpr (Way == Direction::backward)
-    run_stage_among<Way, 8, 4, 2, 3, 5, 7, 11, 13>(stage, rows, count, ahead);
+  for (Index first = 0; stages.size() > 1 && first < count; first += part)
+    run_stages<Way>(stages.subspan(1), rows + first * width, part, tile);
+  if constexpr (Way == Direction::backward) run_stage<Way>(stage, rows, count, tile);
+}
+
+/// Convolves the tile's spare rows with the roots, and adds `first` to each. Returns the sum of all inputs.
+ROOFBEAM_INLINE TileRow convolve(const Convolution& convolution, const TileRow& first, Tile& tile) {
+  double* const rows = tile.lines;
+  run_stages<Direction::forward>(convolution.stages, rows, convolution.length, tile);
+  const TileRow sum = first + load_row(rows);
+  double* row = rows;
+  for (const std::complex<double>& factor : convolution.spectrum) {
+    store_row(row, times(load_row(row), factor.real(), factor.imag()));
+    row += width;
+  }
+  store_row(rows, first + load_row(rows));
+  run_stages<Direction::backward>(convolution.stages, rows, convolution.length, tile);
+  return sum;
+}
+
+/// The butterflies of a large prime, with the twiddle factors of `run_butterflies`.
+template <Direction Way>
+void run_convolutions(const Stage& stage, double* rows, Index count, Tile& tile) {
+  constexpr Index re = Way == Direction::forward ? 0 : lanes;
+  constexpr Index im = lanes - re;
+  const Index others = stage.radix - 1;
+  const Index step = stage.span * width;
+  const int* const powers = stage.convolution->powers.data();
+  double* const spare = tile.lines;
+  for (double* run = rows; run != rows + count * width; run += stage.radix * step) {
+    const double* factors = stage.span > 1 ? stage.twiddles.data() : nullptr;
+    for (double* first = run; first != run + step; first += width) {
+      for (Index q = 0; q < others; ++q) {
+        const Index r = powers[q];
+        const TileRow x{load(first + r * step + re), load(first + r * step + im)};
+        const bool twiddles = Way == Direction::backward && factors != nullptr;
+        store_row(spare + q * width, twiddles ? times(x, factors[2 * r - 2], factors[2 * r - 1]) : x);
+      }
+      std::fill(spare + others * width, spare + stage.convolution->length * width, 0.0);
+      const TileRow sum = convolve(*stage.convolution, {load(first + re), load(first + im)}, tile);
+      store(first + re, sum.re);
+      store(first + im, sum.im);
+      for (Index q = 0; q < others; ++q) {
+        const Index r = powers[others - q];
+        TileRow x = load_row(spare + q * width);
+        if (Way == Direction::forward && factors != nullptr)
+          x = times(x, factors[2 * r - 2], factors[2 * r - 1]);
+        store(first + r * step + re, x.re);
+        store(first + r * step + im, x.im);
+      }
+      if (factors != nullptr) factors += 2 * others;
+    }
+  }
 }
 
 }  // namespace roofbeam::fft::ROOFBEAM_TARGET

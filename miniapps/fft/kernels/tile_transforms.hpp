@@ -102,7 +102,7 @@ void complex_transform(const AxisTransform& axis, Tile& tile) {
       store(values, -load(values));
   };
   if constexpr (Way == Direction::forward) negate_odd_cells();
-  run_stages<Way>(axis.stages, tile.rows, axis.cells, tile.ahead);
+  run_stages<Way>(axis.stages, tile.rows, axis.cells, tile);
   if constexpr (Way == Direction::backward) negate_odd_cells();
 }
 

@@ -91,7 +91,8 @@ TEST_F(FftSolver, MatchesThePlainSolverOnRandomProblems) {
 
 TEST_F(FftSolver, TransformsEveryRadixInEveryPositionAlongEveryAxis) {
   int turn = 0;
-  for (const Index cells : {4, 8, 30, 64, 77, 97, 121, 128, 169, 195, 256, 343, 520, 1024}) {
+  for (const Index cells :
+       {4, 8, 30, 47, 64, 77, 97, 121, 128, 169, 195, 256, 263, 323, 343, 376, 520, 799, 1024}) {
     for (int axis = 0; axis < 3; ++axis, ++turn) {
       Problem problem{{{{3, 0.01}, {3, 0.01}, {8, 0.02}}}};
       problem.axes[axis] = {cells, 0.02, static_cast<Boundary>((turn + turn / 3) % 3)};

@@ -7,6 +7,7 @@ import pytest
 from support.running import assert_refused, monitored_sends, needs_open_mpi, record_of, run
 
 WORK = ["flops", "bytes", "messages", "message_bytes"]
+BY_FFTW = ["--transforms", "fftw"]
 
 
 @pytest.mark.parametrize(
@@ -51,19 +52,19 @@ def test_peak_memory_is_foretold_and_within_bounds(ranks, grid):
 
 def test_wisdom_is_kept_between_runs(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    record_of("fft", "--size", "8,8,17", ranks=2)
+    record_of("fft", *BY_FFTW, "--size", "8,8,17", ranks=2)
     (wisdom,) = (tmp_path / "cache/roofbeam").iterdir()
     first, inode = wisdom.read_text(), wisdom.stat().st_ino
-    record_of("fft", "--size", "17,8,8")
+    record_of("fft", *BY_FFTW, "--size", "17,8,8")
     assert wisdom.stat().st_ino == inode, "nothing was planned anew"
-    record_of("fft", "--size", "19,8,8")
+    record_of("fft", *BY_FFTW, "--size", "19,8,8")
     assert set(first.splitlines()) < set(wisdom.read_text().splitlines())
     wisdom.write_text("(fftw-3 damaged")
-    record_of("fft", "--size", "19,8,8")
+    record_of("fft", *BY_FFTW, "--size", "19,8,8")
     assert "rdft" in wisdom.read_text()
 
 
 def test_a_named_file_that_is_not_wisdom_is_left_alone():
     Path("notes.txt").write_text("my notes")
-    assert_refused(run("fft", "--size", 17, "--wisdom", "notes.txt", ranks=2), "not wisdom")
+    assert_refused(run("fft", *BY_FFTW, "--size", 17, "--wisdom", "notes.txt", ranks=2), "not wisdom")
     assert Path("notes.txt").read_text() == "my notes"
