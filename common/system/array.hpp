@@ -26,6 +26,7 @@ class Array {
   explicit Array(Index size);
 
   double* data() const { return data_.get(); }
+  double& operator[](Index i) const { return data()[i]; }
   Index size() const { return size_; }
   std::span<double> span() const { return {data(), static_cast<std::size_t>(size_)}; }
 

@@ -28,8 +28,10 @@ Stencil::Stencil(const LevelPlan& level, const Layout& layout, double unit, bool
   }
   if (variable) diagonal = Field(layout);
   if (layout.size == 0) return;
-  diagonals.fill(RowTable(layout.row_pitch));
-  steps.fill(RowTable(layout.row_pitch));
+  for (int kind = 0; kind < 4; ++kind) {
+    diagonals[kind] = RowTable(layout.row_pitch);
+    steps[kind] = RowTable(layout.row_pitch);
+  }
   for (Index z = layout.stored[2].begin; z < layout.stored[2].end; ++z) {
     const Index lane = layout.lane(z);
     owned[lane] = z >= layout.owned[2].begin && z < layout.owned[2].end ? 1 : 0;

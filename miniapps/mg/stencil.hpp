@@ -34,7 +34,7 @@ struct Stencil {
   bool variable;
 
   /// Tables with the shape of a row. They are zero beyond the stored cells, which keeps those places zero.
-  using RowTable = std::vector<double>;
+  using RowTable = Array;
   RowTable owned;  ///< 1 on the rank's own cells.
 
   // With a constant coefficient:

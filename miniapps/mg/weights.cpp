@@ -75,7 +75,7 @@ AxisWeights interpolation_weights(const LevelAxis& fine, Range fine_cells, Inter
 TapRows tap_rows(const AxisWeights& weights, const Layout& layout) {
   TapRows rows;
   for (int tap = 0; tap < 3; ++tap) {
-    rows[tap].resize(layout.row_pitch);
+    rows[tap] = Array(layout.row_pitch);
     for (Index i = 0; i < std::ssize(weights.taps) && layout.size > 0; ++i)
       rows[tap][layout.lane(weights.first + i)] = weights.taps[i][tap];
   }

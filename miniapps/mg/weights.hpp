@@ -39,7 +39,7 @@ AxisWeights restriction_weights(const LevelAxis& fine, Range coarse_cells,
 AxisWeights interpolation_weights(const LevelAxis& fine, Range fine_cells, Interpolation kind);
 
 /// The z weights as the kernels read them: each tap in a row of its own, in the given layout.
-using TapRows = std::array<std::vector<double>, 3>;
+using TapRows = std::array<Array, 3>;
 TapRows tap_rows(const AxisWeights& weights, const Layout& layout);
 
 }  // namespace roofbeam::mg
