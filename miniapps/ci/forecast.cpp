@@ -49,6 +49,15 @@ Json planned_work(const Plan& plan, int threads) {
   return {{"least", std::ranges::min(work) / mean}, {"most", std::ranges::max(work) / mean}};
 }
 
+/// Few rows make few tasks, and fewer still that may run together. A checkpoint's order of states has to
+/// suit any layout.
+std::optional<Index> least_rows(const Request& request, const Resources& resources) {
+  constexpr Index rows_for_one_thread = 40;
+  if (request.algorithm != Algorithm::blocked || !request.spectrum.checkpoint.empty()) return std::nullopt;
+  const Index threads = std::min<Index>(resources.ranks * resources.threads, 1 << 20);
+  return rows_for_one_thread * threads * threads;
+}
+
 Json by_species(const Basis& basis, Index (*count)(const Side&)) {
   return {count(basis.side(basis.side_of(proton))), count(basis.side(basis.side_of(neutron)))};
 }
@@ -57,7 +66,8 @@ Json by_species(const Basis& basis, Index (*count)(const Side&)) {
 
 Plan::Plan(Request asked, const Resources& resources)
     : request(std::move(asked)),
-      structure(request.problem.space, request.problem.nucleus, kernels(resources.instruction_set).lanes),
+      structure(request.problem.space, request.problem.nucleus, kernels(resources.instruction_set).lanes,
+                least_rows(request, resources)),
       teams(structure, request.algorithm, resources.ranks, request.fragments),
       model(model_of(structure, teams, request.algorithm)),
       budget_gigabytes(request.memory_gigabytes.value_or(gigabytes_for_a_thread * resources.threads)) {

@@ -14,6 +14,8 @@ namespace roofbeam::ci {
 inline constexpr Index panel_vectors = 3;
 inline constexpr Index most_lanes = 8;
 inline constexpr Index widest_panel = panel_vectors * most_lanes;
+/// So few spectators go one at a time, without a strip.
+inline constexpr Index most_lone_spectators = 2;
 
 /// Room for one thread. Each has a place for every line of the deepest panel.
 struct PanelRoom {
@@ -53,8 +55,8 @@ struct LikeWork {
   const Intermediates* like;
   Range intermediates;
   const Place* places;
-  const double* elements;
-  Index lanes;  ///< At most `panel_vectors` vectors.
+  const double* elements;  ///< Followed by `widest_panel` values to spare.
+  Index lanes;             ///< At most `panel_vectors` vectors.
   Strip input;
   Strip output;
   /// Room for each strip at the panel's width.

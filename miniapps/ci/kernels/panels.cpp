@@ -131,6 +131,13 @@ void unpack(const Strip& strip, Index used, const double* packed, double* y) {
   }
 }
 
+/// As `links_within`, for lists too short to bisect.
+ROOFBEAM_INLINE std::span<const Link> run_within(const Link* first, const Link* end, Range determinants) {
+  while (first != end && first->determinant < determinants.begin) ++first;
+  while (first != end && end[-1].determinant >= determinants.end) --end;
+  return {first, end};
+}
+
 template <Index Width>
 Index like_strip(const LikeWork& work, const double* x, double* y, const PanelRoom& room) {
   const Range inputs = work.input.determinants;
@@ -142,12 +149,10 @@ Index like_strip(const LikeWork& work, const double* x, double* y, const PanelRo
   Index jumps = 0;
   for (Index i = work.intermediates.begin; i < work.intermediates.end; ++i) {
     const Link* const end = links + starts[i + 1];
-    const Link* first = links + starts[i];
-    while (first != end && first->determinant < outputs.begin) ++first;
-    Index height = 0;
-    for (; first + height != end && first[height].determinant < outputs.end; ++height)
-      room.matrix_rows[height] = work.places[first[height].taken].row;
-    if (height == 0) continue;
+    const std::span<const Link> to = run_within(links + starts[i], end, outputs);
+    if (to.empty()) continue;
+    const Index height = std::ssize(to);
+    for (Index row = 0; row < height; ++row) room.matrix_rows[row] = work.places[to[row].taken].row;
     Index depth = 0;
     for (const Link* link = links + starts[i]; link != end && link->determinant < inputs.end; ++link) {
       if (link->determinant < inputs.begin) continue;
@@ -159,14 +164,55 @@ Index like_strip(const LikeWork& work, const double* x, double* y, const PanelRo
       room.matrix_columns[depth++] = work.places[link->taken].column;
     }
     multiply<rows_at_once<Width>, Width>(work.elements, room, depth, 0, height,
-                                         StripSink<Width>{first, work.packed_output, outputs.begin});
+                                         StripSink<Width>{to.data(), work.packed_output, outputs.begin});
     jumps += depth * height;
   }
   unpack<Width>(work.output, work.lanes, work.packed_output, y);
   return jumps;
 }
 
+/// For one spectator, the lanes go along the matrix instead, which is symmetric. Of the sums for a whole run
+/// of its columns, the outputs pick theirs.
+Index like_alone(const LikeWork& work, const double* x, double* y, const PanelRoom& room) {
+  const Link* const links = work.like->links.data();
+  const Index* const starts = work.like->starts.data();
+  Index jumps = 0;
+  for (Index i = work.intermediates.begin; i < work.intermediates.end; ++i) {
+    const std::span<const Link> to =
+        run_within(links + starts[i], links + starts[i + 1], work.output.determinants);
+    if (to.empty()) continue;
+    Index depth = 0;
+    for (const Link& link : run_within(links + starts[i], links + starts[i + 1], work.input.determinants)) {
+      room.panel[depth] = link.sign * x[place_in(work.input, link.determinant)];
+      room.matrix_rows[depth++] = work.places[link.taken].row;
+    }
+    std::uint32_t last_column = 0;
+    for (const Link& link : to) last_column = std::max(last_column, work.places[link.taken].column);
+    double* const sums = room.panel + round_up(depth, lanes);
+    for (Index column = 0; column <= last_column; column += widest_panel) {
+      std::array<Vector, widest_panel / lanes> part{};
+      for (Index k = 0; k < depth; ++k) {
+        const double* const elements = work.elements + room.matrix_rows[k] + column;
+        ROOFBEAM_UNROLL
+        for (Index w = 0; w < std::ssize(part); ++w) part[w] += room.panel[k] * load(elements + w * lanes);
+      }
+      ROOFBEAM_UNROLL
+      for (Index w = 0; w < std::ssize(part); ++w) store(sums + column + w * lanes, part[w]);
+    }
+    for (const Link& link : to)
+      y[place_in(work.output, link.determinant)] += link.sign * sums[work.places[link.taken].column];
+    jumps += depth * std::ssize(to);
+  }
+  return jumps;
+}
+
 Index like(const LikeWork& work, const double* x, double* y, const PanelRoom& room) {
+  if (work.lanes <= most_lone_spectators) {
+    Index jumps = 0;
+    for (Index lane = 0; lane < work.lanes; ++lane)
+      jumps = like_alone(work, x + lane * work.input.across, y + lane * work.output.across, room);
+    return jumps;
+  }
   if (work.lanes <= lanes) return like_strip<1>(work, x, y, room);
   return work.lanes <= 2 * lanes ? like_strip<2>(work, x, y, room)
                                  : like_strip<panel_vectors>(work, x, y, room);

@@ -167,7 +167,8 @@ std::optional<Index> Side::find(std::span<const StateNumber> occupied) const {
   return left.begin;
 }
 
-Basis::Basis(const Space& space, const Nucleus& nucleus) {
+Basis::Basis(const Space& space, const Nucleus& nucleus, std::optional<Index> least_rows) {
+  constexpr Index short_sector = 100;
   const Truncation truncation(space, nucleus);
   most_weight_ = truncation.most_weight();
   const Numbers whole{nucleus.twice_m, nucleus.parity, most_weight_};
@@ -182,6 +183,9 @@ Basis::Basis(const Space& space, const Nucleus& nucleus) {
   }
   if (sides_[proton].size() == 0) refuse_empty(makers, nucleus, most_weight_);
   if (sides_[neutron].size() > sides_[proton].size()) std::swap(sides_[rows], sides_[columns]);
+  if (const Index fewer = sides_[columns].size();
+      least_rows && fewer >= *least_rows && fewer < short_sector * std::ssize(sides_[columns].sectors))
+    std::swap(sides_[rows], sides_[columns]);
 
   for (const int which : {rows, columns}) {
     const Side& other = sides_[1 - which];

@@ -71,8 +71,8 @@ void find_runs(const Side& side, std::span<const Link> links, std::span<const In
   }
 }
 
-Structure::Structure(const Space& space, const Nucleus& nucleus, Index lanes)
-    : basis(space, nucleus),
+Structure::Structure(const Space& space, const Nucleus& nucleus, Index lanes, std::optional<Index> least_rows)
+    : basis(space, nucleus, least_rows),
       like{like_intermediates(basis.side(rows)), like_intermediates(basis.side(columns))},
       mixed{mixed_if_any(basis, rows), mixed_if_any(basis, columns)},
       mixed_sectors{group_by_numbers(basis.side(rows), mixed[rows]),

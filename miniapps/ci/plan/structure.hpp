@@ -39,7 +39,8 @@ void find_runs(const Side& side, std::span<const Link> links, std::span<const In
 
 struct Structure {
   /// Throws InputError.
-  Structure(const Space& space, const Nucleus& nucleus, Index lanes = 1);
+  Structure(const Space& space, const Nucleus& nucleus, Index lanes = 1,
+            std::optional<Index> least_rows = {});
 
   /// "spe", "pp", "nn" or "pn".
   std::string_view name(int term) const;

@@ -146,10 +146,12 @@ Rounds plan_tasks(const Structure& structure, int term, const Assignment& assign
   const bool has_rounds = term == mixed_term && threads > 1;
   constexpr Index usual_rounds = 10;
   const Index workers = assignment.team_size * threads;
-  const Index parts = workers == 1 ? 1 : 2 * workers * (has_rounds ? usual_rounds : 1);
   const std::vector<Task> whole = term == mixed_term
                                       ? mixed_tasks(structure, assignment)
                                       : like_tasks(structure, term - rows_term, assignment, lanes, widest);
+  // Each piece of a task takes in all of its input again, so a lone one is cut no further than it must be.
+  const Index parts =
+      workers == 1 || whole.size() == 1 ? workers : 2 * workers * (has_rounds ? usual_rounds : 1);
   const std::vector<Task> own = deal(cut_large_tasks(structure, term, whole, parts), assignment);
   return has_rounds ? separate_writers(structure, own) : Rounds{own};
 }

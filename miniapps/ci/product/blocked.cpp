@@ -18,10 +18,12 @@ Index largest_matrix(const Structure& structure) {
 Index largest_strip(const Basis& basis) {
   Index largest = 0;
   for (const int which : {rows, columns}) {
-    for (const Sector& sector : basis.side(which).sectors)
+    for (const Sector& sector : basis.side(which).sectors) {
+      if (sector.determinants.size() <= most_lone_spectators) continue;
       largest =
           std::max(largest, sector.partners.size() *
                                 std::min(widest_panel, round_up(sector.determinants.size(), most_lanes)));
+    }
   }
   return largest;
 }
@@ -171,7 +173,9 @@ Work BlockedProduct::add_like(const Operator& op, int which, const Task& task, c
        .input = strip(task.input, input_states_.begin),
        .output = strip(task.output, output_states_.begin),
        .packed_input = scratch.strips.data(),
-       .packed_output = scratch.strips.data() + task.input.size() * round_up(lanes, kernels_.lanes)},
+       .packed_output =
+           scratch.strips.data() +
+           (lanes > most_lone_spectators ? task.input.size() * round_up(lanes, kernels_.lanes) : 0)},
       x, y, scratch.room);
   return {2 * jumps * lanes,
           double_bytes * lanes * ((task.is_first_piece ? task.input.size() : 0) + 2 * task.output.size())};

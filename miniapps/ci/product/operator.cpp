@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "miniapps/ci/kernels/kernels.hpp"
 #include "miniapps/ci/physics/angular.hpp"
 
 namespace roofbeam::ci {
@@ -120,7 +121,8 @@ Operator::Operator(const Structure& structure, const Space& space, const Interac
         energies[which][determinant] += of_orbits[side.states[state].orbit];
     }
   }
-  for (int term = rows_term; term < terms; ++term) elements[term] = Array(structure.places[term].elements);
+  for (int term = rows_term; term < terms; ++term)
+    elements[term] = Array(structure.places[term].elements + widest_panel);
   Uncoupler uncoupler(structure, space);
   for (const auto& [element, value] : interaction.two_body) uncoupler.add_two_body(element, value, elements);
   for (const auto& [orbits, value] : interaction.one_body) {

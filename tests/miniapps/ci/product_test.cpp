@@ -63,7 +63,7 @@ void expect_counts_as_modelled(const Communicator& world, const std::vector<Regi
 }
 
 void expect_product(const Problem& problem, Algorithm algorithm, const Kernels& set, int threads,
-                    std::vector<double>& expected) {
+                    std::array<std::vector<double>, 2>& by_species_of_rows) {
   Communicator world(MPI_COMM_WORLD);
   Profiler profiler(threads);
   world.count_into(&profiler);
@@ -82,6 +82,7 @@ void expect_product(const Problem& problem, Algorithm algorithm, const Kernels& 
     product.apply(vectors[0], vectors[1]);
   }
   expect_counts_as_modelled(world, profiler.take(), plan);
+  std::vector<double>& expected = by_species_of_rows[plan.structure.basis.side(rows).species];
   if (expected.empty()) expected = direct_product(problem, plan.structure.basis, product.slice());
   double worst = 0;
   for (Index i = 0; i < product.slice().size(); ++i) worst += std::pow(vectors[1][i] - expected[i], 2);
@@ -96,7 +97,7 @@ TEST(Product, EqualsTheDirectRowsAndCountsWhatIsModelled) {
     const Problem problem = random_problem(seed);
     SCOPED_TRACE(testing::Message() << "seed " << seed << ": " << problem.nucleus.valence[proton] << " and "
                                     << problem.nucleus.valence[neutron]);
-    std::vector<double> expected;
+    std::array<std::vector<double>, 2> expected;
     int turn = seed;
     for (const auto& [name, set] : sets) {
       SCOPED_TRACE(name);
