@@ -24,6 +24,49 @@ void sweep(const Equation& equation, int colour, const double* upcoming, Rows ro
   }
 }
 
+/// With a constant coefficient, two rows share loads: each one's neighbours along z are the other's along y.
+/// One relaxes its even half, and the other its odd half.
+void sweep_in_pairs(const Equation& equation, int colour, const double* upcoming, Rows rows) {
+  const Layout layout = equation.u.layout;
+  const Stencil& stencil = equation.stencil;
+  const Range places = vectors_over(layout, layout.stored[2]);
+  const Vector kept = splat(1 - stencil.omega);
+  const std::array couplings{splat(stencil.couplings[0]), splat(stencil.couplings[1]),
+                             splat(stencil.couplings[2])};
+  const Index to_x = layout.plane_pitch;
+  for (; rows.y.size() >= 2; rows.y.begin += 2) {
+    const Index odd_first = (rows.x + rows.y.begin + colour) & 1;
+    const Index y_even = rows.y.begin + odd_first;
+    const Index y_odd = rows.y.begin + 1 - odd_first;
+    const Index to_y = (y_odd - y_even) * layout.row_pitch;
+    const Index even_start = layout.row(rows.x, y_even) + places.begin;
+    const Index odd_start = even_start + to_y + layout.half_pitch;
+    double* even = equation.u.values.data() + even_start;
+    double* odd = equation.u.values.data() + odd_start;
+    const double* const even_f = equation.f.values.data() + even_start;
+    const double* const odd_f = equation.f.values.data() + odd_start;
+    const double* const even_steps = &stencil.steps[stencil.kind_of_row(rows.x, y_even)][places.begin];
+    const double* const odd_steps =
+        &stencil.steps[stencil.kind_of_row(rows.x, y_odd)][layout.half_pitch + places.begin];
+    const double* const ahead = upcoming != nullptr ? upcoming + layout.row(rows.x, rows.y.begin) : even_f;
+    for (Index i = 0; i < places.size(); i += lanes, even = opaque(even + lanes), odd = opaque(odd + lanes)) {
+      prefetch(ahead + i);
+      prefetch(ahead + i + layout.row_pitch);
+      const Vector after_even = load_once(odd - to_y);
+      const Vector before_odd = load_once(even + to_y);
+      Vector even_sum = load(even_f + i) + couplings[0] * (load(even - to_x) + load(even + to_x));
+      Vector odd_sum = load(odd_f + i) + couplings[0] * (load(odd - to_x) + load(odd + to_x));
+      even_sum += couplings[1] * (load(even - to_y) + before_odd);
+      odd_sum += couplings[1] * (load(odd + to_y) + after_even);
+      even_sum += couplings[2] * (load(odd - to_y - 1) + after_even);
+      odd_sum += couplings[2] * (load(even + to_y + 1) + before_odd);
+      store(even, kept * load(even) + load(even_steps + i) * even_sum);
+      store(odd, kept * load(odd) + load(odd_steps + i) * odd_sum);
+    }
+  }
+  if (!rows.y.empty()) sweep<ConstantOperator>(equation, colour, upcoming, rows);
+}
+
 template <class Operator>
 void jacobi(const Equation& equation, double weight, const Field& to, Rows rows) {
   const Vector factor = splat(weight / equation.stencil.omega);
@@ -131,7 +174,7 @@ double dot(const Stencil& stencil, const Field& x, const Field& y, Rows rows) {
 
 template <class Operator>
 Kernels kernels_for() {
-  return {sweep<Operator>,
+  return {std::is_same_v<Operator, ConstantOperator> ? sweep_in_pairs : sweep<Operator>,
           jacobi<Operator>,
           residual<Operator>,
           residual_squares<Operator>,
