@@ -6,6 +6,7 @@ roofbeam_add_library(ci
   input/number_lines.cpp
   input/orbit_file.cpp
   input/snt_file.cpp
+  job.cpp
   kernels/dispatch.cpp
   physics/angular.cpp
   physics/forces.cpp
@@ -26,7 +27,6 @@ roofbeam_add_library(ci
   product/jumps.cpp
   product/operator.cpp
   product/product.cpp
-  product_job.cpp
   request.cpp
   spectrum/checkpoint.cpp
   spectrum/krylov.cpp

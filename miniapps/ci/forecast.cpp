@@ -88,7 +88,7 @@ Plan::Plan(Request asked, const Resources& resources)
   budget_gigabytes = real(ceil_div(array_bytes + program_bytes, 100'000'000)) / 10;
 }
 
-Forecast forecast_product(const Plan& plan, int threads) {
+Forecast make_forecast(const Plan& plan, int threads) {
   const Request& request = plan.request;
   const Basis& basis = plan.structure.basis;
   Json operations{{"spe", 0}, {"pp", 0}, {"nn", 0}, {"pn", 0}};

@@ -19,6 +19,6 @@ struct Plan {
 };
 
 /// All but the parameters that the request has.
-Forecast forecast_product(const Plan& plan, int threads);
+Forecast make_forecast(const Plan& plan, int threads);
 
 }  // namespace roofbeam::ci

@@ -11,6 +11,7 @@ roofbeam_add_library(combi
   grid.cpp
   grid_set.cpp
   inspection.cpp
+  job.cpp
   kernels/dispatch.cpp
   plan/groups.cpp
   plan/new_coefficients.cpp
@@ -19,7 +20,6 @@ roofbeam_add_library(combi
   request.cpp
   solver.cpp
   solver_recovery.cpp
-  step_job.cpp
   tasks.cpp)
 target_link_libraries(roofbeam_combi PUBLIC roofbeam_common)
 roofbeam_add_kernels(roofbeam_combi SOURCES kernels/sweeps.cpp)

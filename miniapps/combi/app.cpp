@@ -1,7 +1,7 @@
 #include "miniapps/combi/app.hpp"
 
 #include "miniapps/combi/forecast.hpp"
-#include "miniapps/combi/step_job.hpp"
+#include "miniapps/combi/job.hpp"
 
 namespace roofbeam::combi {
 
@@ -9,13 +9,13 @@ Forecast App::plan(const Resources& resources) {
   const Request request = options_.resolve(resources.ranks, resources.dry_run);
   const std::vector<Group> groups =
       arrange_groups(request.scheme, *request.make_task(), request.choices, resources.ranks);
-  Forecast forecast = forecast_step(request, groups);
+  Forecast forecast = make_forecast(request, groups);
   forecast.parameters = request.parameters(groups);
   return forecast;
 }
 
 std::unique_ptr<Job> App::prepare(const Context& context) {
-  return make_step_job(options_.resolve(context.world.size(), false), context);
+  return make_job(options_.resolve(context.world.size(), false), context);
 }
 
 }  // namespace roofbeam::combi

@@ -53,7 +53,7 @@ Json messages_of(const Work& work) { return {{"messages", work.messages}, {"byte
 
 }  // namespace
 
-Forecast forecast_step(const Request& request, const std::vector<Group>& groups) {
+Forecast make_forecast(const Request& request, const std::vector<Group>& groups) {
   const Scheme& scheme = request.scheme;
   const Plan plan(scheme, groups, request.choices.variant, false);
   const models::CombinationSetup setup = setup_of(plan);

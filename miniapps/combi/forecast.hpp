@@ -6,6 +6,6 @@
 namespace roofbeam::combi {
 
 /// Of the step with these groups. Its `parameters` are left to the caller.
-Forecast forecast_step(const Request& request, const std::vector<Group>& groups);
+Forecast make_forecast(const Request& request, const std::vector<Group>& groups);
 
 }  // namespace roofbeam::combi

@@ -2,8 +2,11 @@ roofbeam_add_library(fft
   app.cpp
   axis_transform.cpp
   fftw_lines.cpp
+  forecast.cpp
+  job.cpp
   kernels/dispatch.cpp
   plan.cpp
+  request.cpp
   solver.cpp
   storage.cpp
   transpose.cpp

@@ -1,14 +1,9 @@
 #pragma once
 
 #include "common/app/mini_app.hpp"
-#include "common/poisson/field_options.hpp"
-#include "miniapps/fft/plan.hpp"
-#include "miniapps/fft/wisdom.hpp"
+#include "miniapps/fft/request.hpp"
 
 namespace roofbeam::fft {
-
-/// The model of a plan's regions.
-std::vector<models::RegionModel> model_regions(const Plan& plan);
 
 class App : public MiniApp {
  public:
@@ -16,14 +11,12 @@ class App : public MiniApp {
   std::string description() const override {
     return "Solves -Laplace(u) = f on a box by FFT, in pencils over MPI ranks.";
   }
-  std::vector<Option> options() override;
+  std::vector<Option> options() override { return request_.options(); }
   Forecast plan(const Resources& resources) override;
   std::unique_ptr<Job> prepare(const Context& context) override;
 
  private:
-  poisson::FieldOptions field_{poisson::Boundary::periodic};
-  Choices choices_;
-  WisdomFile wisdom_;
+  Request request_;
 };
 
 }  // namespace roofbeam::fft

@@ -9,6 +9,7 @@ roofbeam_add_library(fmm
   exchange/outline.cpp
   far_field.cpp
   forecast.cpp
+  job.cpp
   kernels/dispatch.cpp
   near_field.cpp
   operators/far_images.cpp
@@ -24,7 +25,6 @@ roofbeam_add_library(fmm
   request.cpp
   settings.cpp
   solver.cpp
-  sum_job.cpp
   tree/census.cpp
   tree/lists.cpp
   tree/neighbours.cpp

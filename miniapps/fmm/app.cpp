@@ -1,7 +1,7 @@
 #include "miniapps/fmm/app.hpp"
 
 #include "miniapps/fmm/forecast.hpp"
-#include "miniapps/fmm/sum_job.hpp"
+#include "miniapps/fmm/job.hpp"
 
 namespace roofbeam::fmm {
 
@@ -11,6 +11,6 @@ Forecast App::plan(const Resources& resources) {
   return make_forecast(request_, settings, expected_census(request_, settings, resources), resources);
 }
 
-std::unique_ptr<Job> App::prepare(const Context& context) { return make_sum_job(request_, context); }
+std::unique_ptr<Job> App::prepare(const Context& context) { return make_job(request_, context); }
 
 }  // namespace roofbeam::fmm

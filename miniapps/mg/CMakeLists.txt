@@ -5,12 +5,13 @@ roofbeam_add_library(mg
   direct_solver.cpp
   exchange.cpp
   forecast.cpp
+  job.cpp
   kernels/dispatch.cpp
   level.cpp
   plain_residual.cpp
   plan.cpp
+  request.cpp
   route.cpp
-  solve_job.cpp
   solver.cpp
   solver_fields.cpp
   stages.cpp

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "miniapps/mg/solve_job.hpp"
+#include "common/app/mini_app.hpp"
+#include "miniapps/mg/request.hpp"
 
 namespace roofbeam::mg {
 
@@ -10,13 +11,12 @@ class App : public MiniApp {
   std::string description() const override {
     return "Solves -div(k grad u) = f on a box by geometric multigrid.";
   }
-  std::vector<Option> options() override;
+  std::vector<Option> options() override { return request_.options(); }
   Forecast plan(const Resources& resources) override;
   std::unique_ptr<Job> prepare(const Context& context) override;
 
  private:
   Request request_;
-  Choices choices_;
 };
 
 }  // namespace roofbeam::mg

@@ -1,8 +1,13 @@
 #include "miniapps/mg/forecast.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <cmath>
 #include <set>
 
+#include "common/io/npy_field.hpp"
 #include "miniapps/mg/route.hpp"
 
 namespace roofbeam::mg {
@@ -52,6 +57,23 @@ Shape inner_position(const LevelPlan& level) {
   return position;
 }
 
+/// For a dry run, by the factor that the default settings reach.
+Index likely_cycles(const Plan& plan, const Goal& goal) {
+  const double factor = plan.choices().variable || plan.choices().smoother != Smoother::sor ? 0.2 : 0.03;
+  return std::clamp<Index>(std::llround(std::ceil(std::log(goal.tolerance) / std::log(factor))), 1,
+                           goal.most_cycles);
+}
+
+Json describe_layout(const Plan& plan) {
+  Json layout{{"grid", plan.for_user(plan.grid())},
+              {"largest_block", plan.for_user(shape_of(plan.levels().front().owned({})))}};
+  for (const LevelPlan& level : plan.levels()) {
+    layout["levels"].push_back(fmt::to_string(fmt::join(plan.for_user(level.shape()), "x")));
+    layout["ranks_on_levels"].push_back(volume(level.active_ranks()));
+  }
+  return layout;
+}
+
 }  // namespace
 
 Index array_bytes(const Plan& plan) {
@@ -91,6 +113,20 @@ std::vector<models::RegionModel> model_regions(const Plan& plan, Index cycles, I
     modelled.up = up_routes(level, levels[index + 1]);
   }
   return models::multigrid_regions(setup);
+}
+
+Forecast make_forecast(const Request& request, const Plan& plan) {
+  const Index cycles = likely_cycles(plan, request.goal);
+  Json layout = describe_layout(plan);
+  layout["assumed_cycles"] = cycles;
+  return {.parameters = request.parameters(plan),
+          .layout = layout,
+          .unknowns = volume(request.field.problem().shape()),
+          .array_bytes = array_bytes(plan),
+          .regions = model_regions(plan, cycles, 1),
+          .assumptions = {fmt::format("The solve takes {} cycle{}.", cycles, cycles == 1 ? "" : "s")},
+          .inputs = {{"rhs", request.field.rhs()}, {"coefficient", request.coefficient}},
+          .outputs = {{"output", request.field.output(), field_file_bytes(request.field.problem().shape())}}};
 }
 
 }  // namespace roofbeam::mg

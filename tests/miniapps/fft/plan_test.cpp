@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "miniapps/fft/app.hpp"
+#include "miniapps/fft/forecast.hpp"
 #include "miniapps/fft/storage.hpp"
 #include "tests/support/checks.hpp"
 

@@ -8,7 +8,7 @@
 
 #include "common/measure/summary.hpp"
 #include "common/poisson/built_in.hpp"
-#include "miniapps/fft/app.hpp"
+#include "miniapps/fft/forecast.hpp"
 #include "miniapps/fft/verify.hpp"
 #include "tests/support/kernel_sets.hpp"
 #include "tests/support/plain_poisson.hpp"

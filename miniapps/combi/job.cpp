@@ -1,4 +1,4 @@
-#include "miniapps/combi/step_job.hpp"
+#include "miniapps/combi/job.hpp"
 
 #include <fmt/format.h>
 
@@ -98,7 +98,7 @@ class StepJob : public Job {
     if (left.empty()) return;
     std::vector<Group> groups;
     for (const Json& group : left) groups.push_back({group[0], group[1]});
-    const Forecast after = forecast_step(request_, groups);
+    const Forecast after = make_forecast(request_, groups);
     forecast.regions = after.regions;
     forecast.layout = after.layout;
   }
@@ -160,7 +160,7 @@ class StepJob : public Job {
 
 }  // namespace
 
-std::unique_ptr<Job> make_step_job(Request request, const Context& context) {
+std::unique_ptr<Job> make_job(Request request, const Context& context) {
   return std::make_unique<StepJob>(std::move(request), context);
 }
 

@@ -1,4 +1,4 @@
-#include "miniapps/fmm/sum_job.hpp"
+#include "miniapps/fmm/job.hpp"
 
 #include <fmt/format.h>
 
@@ -163,7 +163,7 @@ class SumJob : public Job {
 
 }  // namespace
 
-std::unique_ptr<Job> make_sum_job(const Request& request, const Context& context) {
+std::unique_ptr<Job> make_job(const Request& request, const Context& context) {
   return std::make_unique<SumJob>(request, context);
 }
 

@@ -6,6 +6,6 @@
 namespace roofbeam::combi {
 
 /// Solves the task as its set-up. The job is then one more combination, which changes nothing but rounding.
-std::unique_ptr<Job> make_step_job(Request request, const Context& context);
+std::unique_ptr<Job> make_job(Request request, const Context& context);
 
 }  // namespace roofbeam::combi

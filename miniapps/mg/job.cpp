@@ -1,4 +1,4 @@
-#include "miniapps/mg/solve_job.hpp"
+#include "miniapps/mg/job.hpp"
 
 #include <fmt/format.h>
 
@@ -137,7 +137,7 @@ class SolveJob : public Job {
 
 }  // namespace
 
-std::unique_ptr<Job> make_solve_job(const Request& request, const Plan& plan, const Context& context) {
+std::unique_ptr<Job> make_job(const Request& request, const Plan& plan, const Context& context) {
   return std::make_unique<SolveJob>(request, plan, context);
 }
 

@@ -1,4 +1,4 @@
-#include "miniapps/ci/product_job.hpp"
+#include "miniapps/ci/job.hpp"
 
 #include <fmt/format.h>
 
@@ -129,7 +129,7 @@ class ProductJob : public Job {
 
 }  // namespace
 
-std::unique_ptr<Job> make_product_job(const Plan& plan, const Context& context) {
+std::unique_ptr<Job> make_job(const Plan& plan, const Context& context) {
   return std::make_unique<ProductJob>(plan, context);
 }
 

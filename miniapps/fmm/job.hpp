@@ -7,6 +7,6 @@ namespace roofbeam::fmm {
 
 /// Builds the tree and evaluates. If the first result comes near the tolerance or misses it, the job raises
 /// the order and the precision, unless the user fixed them. `request` must outlive it.
-std::unique_ptr<Job> make_sum_job(const Request& request, const Context& context);
+std::unique_ptr<Job> make_job(const Request& request, const Context& context);
 
 }  // namespace roofbeam::fmm
