@@ -31,6 +31,12 @@ def test_a_benchmark_runs(peer, size):
     assert printed.count("passes" if peer == "streaming" else "times as fast as") >= 2
 
 
+@pytest.mark.resources
+def test_jobs_and_their_regions_are_set_beside_the_roofline():
+    printed = benchmark("roofline", "combi", "--rounds=1")
+    assert printed.count("of the roofline") > printed.count("combi --lmin") == 2
+
+
 @pytest.mark.slow
 @pytest.mark.resources
 def test_predictions_are_set_beside_extra_ps():

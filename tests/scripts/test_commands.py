@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from support.running import assert_refused, load, needs_open_mpi, needs_two_cores, record_of, roofbeam, run
-from support.studies import Page, records_in
+from support.studies import Page, records_in, sweep_into
 
 pytestmark = needs_two_cores
 
@@ -35,10 +35,7 @@ options = { size = [24, 40] }
 @pytest.fixture(scope="module")
 def swept(tmp_path_factory):
     folder = tmp_path_factory.mktemp("swept")
-    (folder / "study.toml").write_text(STUDY)
-    done = roofbeam("sweep", folder / "study.toml", "-o", folder)
-    assert done.returncode == 0, done.stderr
-    assert "[14/14]" in done.stdout
+    assert "[14/14]" in sweep_into(folder, STUDY)
     return folder
 
 

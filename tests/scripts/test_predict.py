@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.running import assert_refused, load, needs_two_cores, record_of, roofbeam
-from support.studies import AWKWARD, ROOT, Page, records_in
+from support.studies import AWKWARD, ROOT, Page, records_in, sweep_into
 
 pytestmark = needs_two_cores
 
@@ -39,14 +39,13 @@ def retime(path, noise=1.0):
 @pytest.fixture(scope="module")
 def swept(tmp_path_factory):
     folder = tmp_path_factory.mktemp("predicting")
-    (folder / "study.toml").write_text(
+    sweep_into(
+        folder,
         "".join(
             f'[[series]]\napp = "{app}"\nranks = [1, 2]\noptions = {{ {options}, repeat = 1 }}\n'
             for app, options in SERIES.items()
-        )
+        ),
     )
-    done = roofbeam("sweep", folder / "study.toml", "-o", folder)
-    assert done.returncode == 0, done.stderr
     # A machine of round numbers, so that no answer depends on the probe's noise.
     machine = load(folder / "machine.json")
     machine["cores_per_node"] = 2

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from support.running import assert_refused, load, needs_two_cores, record_of, roofbeam
-from support.studies import AWKWARD, Page, assert_fits_schema, records_in, toml_text
+from support.studies import AWKWARD, Page, assert_fits_schema, records_in, sweep_into, toml_text
 
 pytestmark = needs_two_cores
 STUDY = f"""
@@ -36,9 +36,7 @@ options = {{ size = [16, 24, 32, 40, 48, 64] }}
 @pytest.fixture(scope="module")
 def swept(tmp_path_factory):
     folder = tmp_path_factory.mktemp("results")
-    (folder / "study.toml").write_text(STUDY)
-    done = roofbeam("sweep", folder / "study.toml", "-o", folder)
-    assert done.returncode == 0, done.stderr
+    sweep_into(folder, STUDY)
     return folder
 
 

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import jsonschema
 
+from support.running import roofbeam
+
 ROOT = Path(__file__).parent.parent.parent
 # Each part would do something, were it taken for more than text.
 AWKWARD = """=a b'c"d $(touch pwned) `touch pwned` <script>%j"""
@@ -16,6 +18,13 @@ AWKWARD = """=a b'c"d $(touch pwned) `touch pwned` <script>%j"""
 
 def toml_text(text):
     return json.dumps(text)
+
+
+def sweep_into(folder, study):
+    (folder / "study.toml").write_text(study)
+    done = roofbeam("sweep", folder / "study.toml", "-o", folder)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def benchmark(peer, *arguments):
