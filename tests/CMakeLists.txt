@@ -35,6 +35,6 @@ roofbeam_add_test(combi_plan_test LIBRARIES roofbeam_combi SOURCES miniapps/comb
 roofbeam_add_test(combi_solver_test LIBRARIES roofbeam_combi RANKS 1 2 4 7 12 SOURCES miniapps/combi/solver_test.cpp)
 roofbeam_add_kernels(combi_solver_test TARGETS emulated512 SOURCES ${PROJECT_SOURCE_DIR}/miniapps/combi/kernels/sweeps.cpp)
 
-roofbeam_add_test(ci_plan_test LIBRARIES roofbeam_ci SOURCES miniapps/ci/plan_test.cpp)
+roofbeam_add_test(ci_plan_test LIBRARIES roofbeam_ci SOURCES miniapps/ci/files_test.cpp miniapps/ci/plan_test.cpp)
 roofbeam_add_test(ci_product_test LIBRARIES roofbeam_ci RANKS 1 2 3 7 11 SOURCES miniapps/ci/product_test.cpp)
 roofbeam_add_kernels(ci_product_test TARGETS emulated512 SOURCES ${PROJECT_SOURCE_DIR}/miniapps/ci/kernels/panels.cpp)

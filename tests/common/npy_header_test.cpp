@@ -3,6 +3,7 @@
 #include <rapidcheck.h>
 
 #include "tests/support/checks.hpp"
+#include "tests/support/damage.hpp"
 
 namespace roofbeam {
 namespace {
@@ -44,9 +45,7 @@ TEST(NpyHeader, ADamagedHeaderIsRefusedOrStillAccountsForTheFile) {
   const TemporaryFolder folder;
   EXPECT_TRUE(rc::check([&] {
     for (int trial = 0; trial < 30; ++trial) {
-      std::string bytes = format_npy_header({3, 4, 5}) + std::string(480, '\0');
-      bytes[*rc::gen::resize(100, rc::gen::inRange(0, 76))] =
-          *rc::gen::elementOf(std::string("0(),':-{T\xff\0", 11));
+      const std::string bytes = damaged(format_npy_header({3, 4, 5})) + std::string(480, '\0');
       try {
         const NpyHeader header = read_npy_header(folder.write("a.npy", bytes));
         Index data_bytes = header.element_bytes;

@@ -4,6 +4,7 @@
 #include <rapidcheck.h>
 
 #include "tests/support/checks.hpp"
+#include "tests/support/damage.hpp"
 
 namespace roofbeam {
 namespace {
@@ -86,21 +87,36 @@ TEST(TextTable, GivesEachRowToOnePartOfALongFile) {
   }
 }
 
-TEST(TextTable, GivesOneAnswerForAnyTextInAnyNumberOfParts) {
+void assert_one_answer_in_any_number_of_parts(const std::string& text) {
+  const auto answer = [&](Index parts) -> std::pair<std::vector<double>, std::string> {
+    try {
+      return {values_of(text, parts), ""};
+    } catch (const InputError& error) {
+      return {{}, error.what()};
+    }
+  };
+  const auto whole = answer(1);
+  RC_LOG() << text;
+  RC_ASSERT(whole == answer(*rc::gen::inRange(2, 20)));
+  RC_ASSERT(std::ranges::all_of(whole.first, [](double value) { return std::abs(value) <= 1e100; }));
+}
+
+TEST(TextTable, GivesOneAnswerForAnyText) {
   EXPECT_TRUE(rc::check([] {
     const auto piece = rc::gen::element<std::string>("1", "2.5", ",", " ", ";", "\t", "\n", "\r", "\"", "#",
                                                      "x", "q", "1 2 3 4\n", "1,2,3,4\r\n");
     std::string text;
     for (const std::string& each : *rc::gen::container<std::vector<std::string>>(piece)) text += each;
-    const auto answer = [&](Index parts) -> std::pair<std::vector<double>, std::string> {
-      try {
-        return {values_of(text, parts), ""};
-      } catch (const InputError& error) {
-        return {{}, error.what()};
-      }
-    };
-    RC_ASSERT(answer(1) == answer(*rc::gen::inRange(2, 20)));
+    assert_one_answer_in_any_number_of_parts(text);
   }));
+}
+
+TEST(TextTable, GivesOneAnswerForADamagedTable) {
+  for (const char* text :
+       {"1.5 -2 3 0.25\n4 5 6e3 -1\n7 8 9 1\n", "Ions\r\nX;Y;Z;Q\r\n1,5;-2;3;0,25\r\n4;5;6;-1\r\n",
+        "id,q (e),x,y,z,note\n0,0.25,1.5,-2,3,\"a, b\"\n1,-1,4,5,6000,\n"}) {
+    EXPECT_TRUE(rc::check([&] { assert_one_answer_in_any_number_of_parts(damaged(text)); }));
+  }
 }
 
 }  // namespace
