@@ -1,7 +1,7 @@
 # Sourced by the other scripts. It installs only what is missing, so where a cluster's modules provide
 # everything it needs neither root nor a network.
 
-root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+root=$(cd -P "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cd "$root"
 
 # Installs Debian packages, or fails if that cannot be done here.

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from roofbeam.launchers.mpirun import Launcher
+from roofbeam.programs import APPS
 from support.running import needs_open_mpi, needs_two_cores
 
 ROOT = Path(__file__).parent.parent.parent
@@ -25,19 +26,26 @@ def blocks(page, language):
 @pytest.mark.resources
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name)
 def test_commands_work(page):
-    """`sh` blocks run in order, after each `toml` block is saved under the name in its first line. `bash`
-    blocks build the project or need a cluster, and are not run."""
-    for block in blocks(page, "toml"):
-        Path(block.splitlines()[0].removeprefix("# ")).write_text(block)
+    """`sh` blocks run in order, after each file is saved under the name in its first line. `bash` blocks are
+    the tests themselves, long studies, and what needs a cluster or another MPI."""
+    for block in blocks(page, "(?:toml|text)"):
+        if name := re.match(r"[#!] (\w+\.\w+)", block):
+            Path(name[1]).write_text(block)
+    Path("scripts").symlink_to(ROOT / "scripts")
     environment = Launcher().environment(2, 1)
     environment["PATH"] = os.pathsep.join(
         [os.environ["ROOFBEAM_BIN"], str(ROOT / ".venv/bin"), os.environ["PATH"]]
     )
-    script = "".join(blocks(page, "sh"))
+    script = "".join(blocks(page, "sh")).replace("~/", f"{Path.cwd()}/")
+    if page.name == "building.md":
+        script = f"cd {shlex.quote(str(ROOT))}\n{script}"
     done = subprocess.run(
         ["bash", "-ec", script], env=environment, capture_output=True, text=True, check=False
     )
     assert done.returncode == 0, done.stderr
+    if page.name == "README.md":
+        report = Path("roofbeam-demo/report.html").read_text()
+        assert all(f'id="{app}"' in report for app in APPS)
 
 
 @pytest.mark.resources
