@@ -54,7 +54,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "runs").mkdir()
-        probe(Launcher(), folder / "machine.json", folder)
+        print(probe(Launcher(), folder / "machine.json", folder))
         for job, ranks, threads in JOBS:
             if arguments.apps and job.split()[0] not in arguments.apps:
                 continue

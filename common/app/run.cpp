@@ -30,6 +30,10 @@ void check_files(const RunPlan& plan) {
       throw InputError(fmt::format("--{} would overwrite '{}', the file of --{}", output.option, output.path,
                                    other.option));
     }
+    const std::string ending = lower_case(std::filesystem::path(output.path).extension().string());
+    if (output.option == "output" && (ending == ".csv" || ending == ".tsv" || ending == ".txt"))
+      throw InputError(
+          fmt::format("--output writes a .npy array, and '{}' is the name of a text", output.path));
     if (!plan.options.dry_run || output.option == "json") require_writable(output.path, output.bytes);
     taken.push_back(output);
   }

@@ -7,21 +7,36 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <optional>
 
 namespace roofbeam {
 namespace {
 
 template <class Number>
-Number parse_number(std::string_view text, Number least, Number most, std::string_view kind) {
+std::optional<Number> number_in(std::string_view text) {
   std::string_view digits = trim(text);
   if (digits.starts_with('+')) digits.remove_prefix(1);
   Number value{};
   const auto [end, error] =
       std::from_chars(std::to_address(digits.begin()), std::to_address(digits.end()), value);
-  if (error != std::errc{} || end != std::to_address(digits.end()) || !(value >= least && value <= most)) {
-    throw InputError(fmt::format("'{}' is not {} from {} to {}", text, kind, least, most));
-  }
+  if (error != std::errc{} || end != std::to_address(digits.end())) return std::nullopt;
   return value;
+}
+
+/// Also such as 2.5e6.
+std::optional<Index> whole_number_in(std::string_view text) {
+  if (text.find_first_of("eE") == std::string_view::npos) return number_in<Index>(text);
+  constexpr double largest_exact = 0x1p53;
+  const std::optional<double> value = number_in<double>(text);
+  if (!value || *value != std::round(*value) || std::abs(*value) > largest_exact) return std::nullopt;
+  return std::llround(*value);
+}
+
+template <class Number>
+Number required(std::optional<Number> value, std::string_view text, Number least, Number most,
+                std::string_view kind) {
+  if (value && *value >= least && *value <= most) return *value;
+  throw InputError(fmt::format("'{}' is not {} from {} to {}", text, kind, least, most));
 }
 
 }  // namespace
@@ -51,11 +66,11 @@ std::vector<std::string> split_list(std::string_view text) {
 }
 
 Index parse_integer(std::string_view text, Index least, Index most) {
-  return parse_number(text, least, most, "a whole number");
+  return required(whole_number_in(text), text, least, most, "a whole number");
 }
 
 double parse_real(std::string_view text, double least, double most) {
-  return parse_number(text, least, most, "a number");
+  return required(number_in<double>(text), text, least, most, "a number");
 }
 
 std::size_t parse_name(std::string_view text, std::span<const std::string_view> names) {

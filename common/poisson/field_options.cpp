@@ -23,9 +23,10 @@ NpyHeader FieldOptions::add_field(const std::string& path) {
   NpyHeader header = read_npy_header(path);
   const auto is_allowed = [](Index cells) { return cells >= 1 && cells <= most_cells_per_axis; };
   if (header.shape.size() != 3 || !std::ranges::all_of(header.shape, is_allowed)) {
-    throw InputError(
-        fmt::format("'{}' has shape ({}), and a field needs three dimensions of 1 to {} cells each", path,
-                    fmt::join(header.shape, ", "), most_cells_per_axis));
+    throw InputError(fmt::format(
+        "'{}' has shape ({}), and a field needs three dimensions of 1 to {} cells each{}", path,
+        fmt::join(header.shape, ", "), most_cells_per_axis,
+        header.shape.size() == 2 ? ". Save a plane with shape (1, NY, NZ), and make x periodic" : ""));
   }
   const Shape shape{header.shape[0], header.shape[1], header.shape[2]};
   if (size_ && *size_ != shape) {

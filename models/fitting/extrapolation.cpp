@@ -28,6 +28,8 @@ bool names_a_choice(const std::string& option, const Json& value) {
   return item.is_string() && std::ranges::count(others, option) == 0;
 }
 
+std::string factor_text(double factor) { return fmt::format("{:.{}f}", factor, factor < 10 ? 1 : 0); }
+
 }  // namespace
 
 double distance_beyond(const Runs& runs, const Run& target) {
@@ -57,9 +59,11 @@ std::vector<std::string> extrapolations(const Runs& runs, const AppModel& model,
   std::vector<std::string> notes = gaps_in_probe(machine, target.layout);
   const auto [least_work, most_work] = extent_of(runs, work_of);
   if (target.work > noticeable * most_work)
-    notes.push_back(fmt::format("It has {:.3g} times the work of the largest run.", target.work / most_work));
+    notes.push_back(
+        fmt::format("It has {} times the work of the largest run.", factor_text(target.work / most_work)));
   if (noticeable * target.work < least_work)
-    notes.push_back(fmt::format("The smallest run has {:.3g} times its work.", least_work / target.work));
+    notes.push_back(
+        fmt::format("The smallest run has {} times its work.", factor_text(least_work / target.work)));
   const std::array<std::pair<const char*, Measure>, 3> counts{
       {{"ranks", ranks_of}, {"threads", threads_of}, {"nodes", nodes_of}}};
   for (const auto& [name, measure] : counts) {

@@ -72,7 +72,7 @@ def run_compare(arguments: argparse.Namespace) -> None:
 
 def run_fit(arguments: argparse.Namespace) -> None:
     fitted = fit.fit(arguments.folder)
-    print(fit.summary(fitted), flush=True)
+    print(fit.summary(fitted, with_parameters=True), flush=True)
     if not any(app["fitted"] for app in fitted["apps"].values()):
         raise InputError(
             f"'{arguments.folder}': {'; '.join(fit.obstacles(fitted)) or 'it has no usable record'}"
@@ -130,7 +130,7 @@ def run_demo(arguments: argparse.Namespace) -> None:
         write_whole(study, demo_study())
     sweep(read_study(study), StudyFolder(folder))
     fitted = fit.fit(folder)
-    print(fit.summary(fitted), "\nThe report is ready:", sep="\n", flush=True)
+    print(fit.summary(fitted, with_parameters=False), "\nThe report is ready:", sep="\n", flush=True)
     print(write_report(folder, fitted))
 
 
@@ -228,7 +228,10 @@ def run_command() -> None:
     words = sys.argv[1:]
     # What follows the two dashes of a prediction is the mini-app's.
     cut = words.index("--") if words[:1] == ["predict"] and "--" in words else len(words)
-    arguments = top.parse_args(words[:cut], argparse.Namespace(command=words[cut + 1 :]))
+    arguments, unknown = top.parse_known_args(words[:cut], argparse.Namespace(command=words[cut + 1 :]))
+    if unknown:
+        hint = ". The mini-app and its options go after two dashes" if words[0] == "predict" else ""
+        top.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
     try:
         if arguments.version:
             print("roofbeam", checked_output([program("probe"), "--version"]).partition(" ")[2], end="")

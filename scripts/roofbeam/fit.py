@@ -34,7 +34,7 @@ def obstacles(fitted: Json) -> list[str]:
     ]
 
 
-def summary(fitted: Json) -> str:
+def summary(fitted: Json, with_parameters: bool) -> str:
     lines = [f"Left out {entry['file']}: {entry['reason']}" for entry in fitted["excluded"]]
     for name, app in fitted["apps"].items():
         if not app["fitted"]:
@@ -54,7 +54,7 @@ def summary(fitted: Json) -> str:
                 for key, item in region["parameters"].items()
                 if item["status"] != "undetermined"
             )
-            if shown := ", ".join(texts):
+            if with_parameters and (shown := ", ".join(texts)):
                 lines.append(f"  {path}: {shown}")
     lines += [f"{name}: {note}" for name, app in fitted["apps"].items() for note in app["notes"]]
     return printable("\n".join(lines))

@@ -42,6 +42,7 @@ CASES = {
     "--json u.npy": "would overwrite",
     "--output no/such/u.npy": "No such file",
     "--output pipe": "not a regular file",
+    "--output u.CSV": "writes a .npy",
     "--json .": "Is a directory",
     "--output --dry-run": "--output",
     "--size 100000": "does not fit in memory",

@@ -204,6 +204,7 @@ def test_runs_of_another_machine_make_no_model(study):
     ("command", "words"),
     [
         ("predict DIR", "after two dashes"),
+        ("predict DIR fft --size 8", "after two dashes"),
         ("predict DIR -- fff", "fff"),
         ("predict DIR -- fft --size -3", "--size"),
         ("predict DIR -- fft --ranks 3", "--ranks cannot"),

@@ -81,13 +81,14 @@ def write_report(folder: Path, fit: Json) -> Path:
         study = StudyFolder(folder)
         sweep = study.manifest()["runs"]
         missing = [state for state in states_of(study) if state.word != DONE]
+        names = [name for name in dict.fromkeys([*APPS, *fit["apps"]]) if name in fit["apps"]]
         page = (
             templates()
             .get_template("page.html")
             .render(
                 title=folder.resolve().name,
                 machine=read_json(folder / "machine.json"),
-                apps=[app_section(folder, name, fit, sweep) for name in fit["apps"]],
+                apps=[app_section(folder, name, fit, sweep) for name in names],
                 solvers=as_svg(plots.time_against_error(fit["solvers"])) if fit["solvers"] else None,
                 missing=missing,
                 excluded=fit["excluded"],

@@ -103,6 +103,7 @@ def time_by_region(results: list[Result]) -> Figure:
 def time_by_thread(results: list[Result]) -> Figure:
     """Of the shell model: for each algorithm, the largest run with the most threads."""
     runs = grouped(results, lambda result: result.record["parameters"]["algorithm"])
+    palette = region_colours(results) if set(runs) == {"blocked"} else {}
     figure = new_figure(3.2)
     panels = figure.subplots(1, len(runs), sharey=True, squeeze=False)[0]
     for axes, (algorithm, group) in zip(panels, runs.items(), strict=True):
@@ -111,7 +112,13 @@ def time_by_thread(results: list[Result]) -> Figure:
         below = [0.0] * len(threads)
         for kind, colour in zip(threads[0], colours(), strict=False):
             seconds = [thread[kind] for thread in threads]
-            axes.bar(range(len(threads)), seconds, bottom=below, color=colour, label=kind.upper())
+            axes.bar(
+                range(len(threads)),
+                seconds,
+                bottom=below,
+                color=palette.get(f"job/{kind}", colour),
+                label=kind,
+            )
             below = [sum(pair) for pair in zip(below, seconds, strict=True)]
         axes.set_title(f"{algorithm}\n{result.size}", fontsize=9.5)
         axes.set(xlabel="thread", xticks=spread_out(list(range(len(threads))), 5))
@@ -212,13 +219,13 @@ def roofline(results: list[Result], rooflines: list[Json]) -> Figure:
         )
     axes.annotate(
         f"peak {with_prefix(peak, 'flop/s')}",
-        (right, peak),
-        (-4, 4),
+        (min(level["ridge"] for level in roof["levels"]), peak),
+        (0, 4),
         textcoords="offset points",
-        ha="right",
         fontsize=8.5,
     )
-    axes.set(xlim=(left, right), ylim=(axes.get_ylim()[0] * 0.9, peak * 1.4))
+    highest = max([peak, *(rate for each in points.values() for _, rate in each)])
+    axes.set(xlim=(left, right), ylim=(axes.get_ylim()[0] * 0.9, highest * 1.4))
     label_log_axis(axes.xaxis, "counted flops for each byte of memory traffic", None)
     label_log_axis(axes.yaxis, f"measured rate on {plural(cores, 'core')}", "flop/s")
     legend_beside(axes)
