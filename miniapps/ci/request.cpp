@@ -7,6 +7,7 @@
 
 #include "common/app/mini_app.hpp"
 #include "miniapps/ci/physics/observables.hpp"
+#include "miniapps/ci/plan/basis.hpp"
 
 namespace roofbeam::ci {
 namespace {
@@ -208,6 +209,7 @@ Request RequestOptions::resolve() const {
   if (is_built_in()) interaction = interaction_from_formula(space, nucleus, force());
   nucleus.parity = parity_.value_or(lowest_parity(space, interaction, nucleus));
   if (is_no_core) require_covered(space, interaction, nucleus);
+  require_few_enough_states(space, nucleus);
   const double lawson = choose_lawson(space);
   if (lawson > 0) interaction.add(centre_of_mass_quanta(space), lawson);
 

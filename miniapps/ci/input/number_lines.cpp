@@ -13,6 +13,7 @@ namespace roofbeam::ci {
 namespace {
 
 constexpr double largest_number = 1e12;
+constexpr std::size_t longest_line = 1'000'000;
 
 void split_at(std::string_view line, std::string_view separators, std::vector<std::string_view>& fields) {
   fields.clear();
@@ -43,6 +44,7 @@ NumberLines::NumberLines(std::string path, const std::vector<std::string_view>& 
 }
 
 void NumberLines::split(std::string_view line) {
+  if (line.size() > longest_line) refuse("it is longer than the limit of 1 MB");
   line = line.substr(0, line.find_first_of("!#"));
   // Beside other separators, a comma between two digits is a decimal mark.
   split_at(line, " \t;\"\f\x1a", fields_);

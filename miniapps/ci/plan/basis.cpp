@@ -25,6 +25,23 @@ constexpr double most_dimension = 1e13;
                   nucleon_names[species], count, what, limit));
 }
 
+/// The single-particle states that the truncation leaves to a species, by rising weight.
+std::vector<State> states_of(const Space& space, const Truncation& truncation, int species, int particles) {
+  const int most_weight = truncation.most_weight() - truncation.least_weight(1 - species);
+  std::vector<State> states;
+  for (int a = 0; a < space.size(); ++a) {
+    const Orbit& orbit = space.orbits[a];
+    if (orbit.species != species || orbit.weight == excluded_weight || particles == 0) continue;
+    if (truncation.least_weight(species, 1) + truncation.weight(a) > most_weight) continue;
+    for (int m = -orbit.twice_j; m <= orbit.twice_j; m += 2)
+      states.push_back({a, {m, orbit.l % 2, truncation.weight(a)}});
+  }
+  if (std::ssize(states) > most_states)
+    refuse_size(species, real(std::ssize(states)), "single-particle states", most_states);
+  std::ranges::stable_sort(states, {}, [](const State& state) { return state.numbers.weight; });
+  return states;
+}
+
 /// Makes the determinants of one species, up to a weight.
 class DeterminantMaker {
  public:
@@ -32,27 +49,17 @@ class DeterminantMaker {
       : most_weight_(truncation.most_weight() - truncation.least_weight(1 - species)),
         side_{.species = species, .particles = particles},
         occupied_(particles) {
-    for (int a = 0; a < space.size(); ++a) {
-      const Orbit& orbit = space.orbits[a];
-      if (orbit.species != species || orbit.weight == excluded_weight || particles == 0) continue;
-      if (truncation.least_weight(species, 1) + truncation.weight(a) > most_weight_) continue;
-      for (int m = -orbit.twice_j; m <= orbit.twice_j; m += 2)
-        side_.states.push_back({a, {m, orbit.l % 2, truncation.weight(a)}});
-    }
-    if (std::ssize(side_.states) > most_states)
-      refuse_size(species, real(std::ssize(side_.states)), "single-particle states", most_states);
-    std::ranges::stable_sort(side_.states, {}, [](const State& state) { return state.numbers.weight; });
+    side_.states = states_of(space, truncation, species, particles);
     for (const State& state : side_.states)
       weight_before_.push_back(weight_before_.back() + state.numbers.weight);
-    if (const double total = count_all(); total > most_determinants)
-      refuse_size(species, total, "determinants", most_determinants);
-    auto* last = &*sizes_.try_emplace({}).first;
-    visit(0, 0, {}, [&](const Numbers& numbers) {
-      if (last->first != numbers) last = &*sizes_.try_emplace(numbers).first;
-      ++last->second;
-      ++side_.made;
-    });
-    std::erase_if(sizes_, [](const auto& sector) { return sector.second == 0; });
+    // By weight alone, the count is quick however large it is.
+    double total = 0;
+    for (const auto& [numbers, count] :
+         count_by<double>([](const Numbers& numbers) { return Numbers{.weight = numbers.weight}; }))
+      total += count;
+    if (total > most_determinants) refuse_size(species, total, "determinants", most_determinants);
+    sizes_ = count_by<Index>([](const Numbers& numbers) { return numbers; });
+    for (const auto& [numbers, count] : sizes_) side_.made += count;
   }
 
   const std::map<Numbers, Index>& sizes() const { return sizes_; }
@@ -91,21 +98,20 @@ class DeterminantMaker {
            weight + weight_before_[end] - weight_before_[state] <= most_weight_;
   }
 
-  /// By particles placed and their weight, a state at a time.
-  double count_all() const {
-    std::vector<std::map<int, double>> ways(side_.particles + 1);
-    ways[0][0] = 1;
+  /// The determinants by those of their numbers that `keep` leaves, counted a state at a time.
+  template <class Count, class Keep>
+  std::map<Numbers, Count> count_by(const Keep& keep) const {
+    std::vector<std::map<Numbers, Count>> ways(side_.particles + 1);
+    ways[0][{}] = 1;
     for (Index state = 0; state < std::ssize(side_.states); ++state) {
+      const Numbers added = keep(side_.states[state].numbers);
       for (int placed = side_.particles - 1; placed >= 0; --placed) {
-        for (const auto& [weight, count] : ways[placed]) {
-          if (!fits(placed, state, weight)) break;
-          ways[placed + 1][weight + side_.states[state].numbers.weight] += count;
+        for (const auto& [numbers, count] : ways[placed]) {
+          if (fits(placed, state, numbers.weight)) ways[placed + 1][numbers + added] += count;
         }
       }
     }
-    double total = 0;
-    for (const auto& [weight, count] : ways.back()) total += count;
-    return total;
+    return ways.back();
   }
 
   template <class Visit>
@@ -165,6 +171,11 @@ std::optional<Index> Side::find(std::span<const StateNumber> occupied) const {
     (std::ranges::lexicographical_compare(occupied, this->occupied(middle)) ? left.end : left.begin) = middle;
   }
   return left.begin;
+}
+
+void require_few_enough_states(const Space& space, const Nucleus& nucleus) {
+  const Truncation truncation(space, nucleus);
+  for (const int species : {proton, neutron}) states_of(space, truncation, species, nucleus.valence[species]);
 }
 
 Basis::Basis(const Space& space, const Nucleus& nucleus, std::optional<Index> least_rows) {

@@ -68,6 +68,10 @@ struct Side {
   std::optional<Index> find(std::span<const StateNumber> occupied) const;
 };
 
+/// The limit on single-particle states, for a check before other work that grows with them. Throws
+/// InputError.
+void require_few_enough_states(const Space& space, const Nucleus& nucleus);
+
 class Basis {
  public:
   /// Throws InputError if it is empty, or beyond the limits. If the species with fewer determinants has short

@@ -61,5 +61,10 @@ TEST(InteractionFiles, DamagedOnesAreRefusedOrGiveAFiniteHamiltonian) {
   }
 }
 
+TEST(InteractionFiles, ALineBeyondTheLimitIsRefused) {
+  EXPECT_TRUE(refuses([] { gives_finite_elements({"\n" + std::string(1'000'001, '1'), ""}); },
+                      "line 2: it is longer"));
+}
+
 }  // namespace
 }  // namespace roofbeam::ci
