@@ -21,6 +21,20 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
+def stand_in_for_slurm():
+    """So that a dry run never asks this machine's."""
+    folder = Path("slurm").absolute()
+    folder.mkdir()
+    for name, script in {
+        "sinfo": "seq -f 'all* n%g far 2 64' 64",
+        "scontrol": "",
+        "srun": "echo pmix",
+    }.items():
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+    return str(folder)
+
+
 @needs_open_mpi
 @needs_two_cores
 @pytest.mark.resources
@@ -34,7 +48,7 @@ def test_commands_work(page):
     Path("scripts").symlink_to(ROOT / "scripts")
     environment = Launcher().environment(2, 1)
     environment["PATH"] = os.pathsep.join(
-        [os.environ["ROOFBEAM_BIN"], str(ROOT / ".venv/bin"), os.environ["PATH"]]
+        [os.environ["ROOFBEAM_BIN"], str(ROOT / ".venv/bin"), stand_in_for_slurm(), os.environ["PATH"]]
     )
     script = "".join(blocks(page, "sh")).replace("~/", f"{Path.cwd()}/")
     if page.name == "building.md":
