@@ -1,14 +1,11 @@
 """Runs a study's programs from this process, one at a time."""
 
-import ctypes
 import os
 import shlex
-import signal
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -21,16 +18,17 @@ from roofbeam.status import TIMED_OUT, why_it_failed
 from roofbeam.study import Run
 from roofbeam.units import printable
 
-SECONDS_TO_STOP = 10
-PR_SET_PDEATHSIG = 1
 
-
-def stop(process: subprocess.Popen[bytes]) -> None:
-    """Asked politely, the launcher takes its ranks with it."""
-    process.terminate()
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(SECONDS_TO_STOP)
-    process.kill()
+def watched(command: list[str]) -> list[str]:
+    """The command, made to end with this process, however that ends."""
+    return [
+        sys.executable,
+        "-I",
+        "-S",
+        str(Path(__file__).with_name("warden.py")),
+        str(os.getpid()),
+        *command,
+    ]
 
 
 def launch(
@@ -42,25 +40,17 @@ def launch(
     output: IO[str],
     locks: list[int],
 ) -> int:
-    """Returns the exit status. The run ends with this process, however that ends."""
-    prctl, parent = ctypes.CDLL(None).prctl, os.getpid()
-
-    def follow_parent() -> None:
-        prctl(PR_SET_PDEATHSIG, int(signal.SIGTERM))
-        if os.getppid() != parent:
-            os._exit(1)
-
+    """Returns the exit status."""
     with (
         launcher.standard_input().open() as given,
         subprocess.Popen(
-            launcher.command_line(ranks, threads, words),
+            watched(launcher.command_line(ranks, threads, words)),
             cwd=folder,
             env=launcher.environment(ranks, threads),
             stdin=given,
             stdout=output,
             stderr=subprocess.STDOUT,
             pass_fds=locks,
-            preexec_fn=follow_parent,
         ) as process,
     ):
         try:
@@ -68,7 +58,8 @@ def launch(
         except subprocess.TimeoutExpired:
             return TIMED_OUT
         finally:
-            stop(process)
+            process.terminate()
+            process.wait()
 
 
 def probe(launcher: Launcher, output: Path, folder: Path, locks: list[int] | None = None) -> str:
@@ -125,7 +116,6 @@ def run_all(
         print(probe(launcher, folder.machine, start, [running.fileno()]), flush=True)
     pending = [name for name in runs if not folder.result(name).exists()]
     done = len(runs) - len(pending)
-    tqdm.monitor_interval = 0  # A second thread would make it unsafe to run Python between fork and exec.
     progress = tqdm(pending, total=len(runs), initial=done, unit="run", disable=None, leave=False)
     for number, name in enumerate(progress, start=done + 1):
         progress.write(printable(f"[{number}/{len(runs)}] {runs[name]}"))
