@@ -1,10 +1,12 @@
 """Ranks that really die, under ULFM. scripts/test --all provides that MPI."""
 
+import math
 import os
 import random
 import signal
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -46,14 +48,13 @@ def result_of(process):
 def undisturbed(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("undisturbed"))
-        before = sum(os.times()[2:4])
-        return result_of(start())["value"], sum(os.times()[2:4]) - before
+        return result_of(start())["value"]
 
 
 @pytest.mark.parametrize(("kills", "groups"), [("0@700", 3), ("5@1,2@2048", 3)])
 def test_a_rank_that_kills_itself(undisturbed, kills, groups):
     result = result_of(start("--kill", kills))
-    assert result["value"] == pytest.approx(undisturbed[0], abs=1e-10)
+    assert result["value"] == pytest.approx(undisturbed, abs=1e-10)
     assert [loss["ranks"] for loss in result["losses"]] == [[int(kill[0])] for kill in kills.split(",")]
     assert len(result["groups"]) == groups
 
@@ -63,18 +64,30 @@ def processor_seconds(rank):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
+def killed_after(seconds, groups, chance):
+    """By the processor's time, which other work stretches less than the clock's. None if it ended first."""
+    process = start(groups=groups)
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+    while process.poll() is None:
+        with suppress(FileNotFoundError, ProcessLookupError):
+            if sum(map(processor_seconds, ranks := children.read_text().split())) >= seconds:
+                os.kill(int(chance.choice(ranks)), signal.SIGKILL)
+                return process
+        time.sleep(0.01)
+    assert process.returncode == 0
+    return None
+
+
 @pytest.mark.parametrize("groups", ["4,2", "2,2,1,1"])
 @pytest.mark.parametrize("seed", range(4))
 def test_a_rank_that_is_killed_at_any_moment(undisturbed, seed, groups):
     chance = random.Random(seed)
-    process = start(groups=groups)
-    # By the processor's time, which other work on the machine stretches far less than the clock's.
-    due = undisturbed[1] * chance.uniform(0.3, 0.5)
-    children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
-    while sum(map(processor_seconds, ranks := children.read_text().split())) < due:
-        assert process.poll() is None
-        time.sleep(0.01)
-    os.kill(int(chance.choice(ranks)), signal.SIGKILL)
+    # The run just before, on the same groups and under the same load, says how long one takes.
+    process, seconds = None, math.inf
+    while process is None:
+        before = sum(os.times()[2:4])
+        process = killed_after(seconds, groups, chance)
+        seconds = (sum(os.times()[2:4]) - before) * chance.uniform(0.3, 0.5)
     result = result_of(process)
-    assert result["value"] == pytest.approx(undisturbed[0], abs=1e-10)
+    assert result["value"] == pytest.approx(undisturbed, abs=1e-10)
     assert len(result["losses"]) == 1
