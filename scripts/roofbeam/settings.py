@@ -51,6 +51,8 @@ def option_text(value: Any, place: str) -> str:
         return str(value).lower()
     if not isinstance(value, str | int | float) or value == "" or "\0" in str(value):
         raise InputError(f'{place} cannot be {value!r}; write a vector as a string, such as "64,64,128"')
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")  # TOML takes 1e6 for a float, though it may be a count.
     return str(value)
 
 

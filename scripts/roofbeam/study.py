@@ -77,10 +77,13 @@ def balanced_grid(ranks: int, dimensions: int) -> list[int]:
 
 
 def whole_numbers(text: str, place: str, lengths: Collection[int]) -> list[int]:
-    items = text.split(",")
-    if len(items) not in lengths or not all(re.fullmatch(r"\s*[0-9]{1,12}\s*", item) for item in items):
-        raise InputError(f"{place} must be {' or '.join(map(str, lengths))} whole numbers, not '{text}'")
-    return [int(item) for item in items]
+    """Also such as 2.5e6, as the mini-apps take them."""
+    written = r"\s*([0-9]{1,12}|[0-9]{1,12}(\.[0-9]*)?[eE]\+?[0-9]{1,2})\s*"
+    values = [float(item) if re.fullmatch(written, item) else math.nan for item in text.split(",")]
+    if len(values) not in lengths or not all(value.is_integer() for value in values):
+        wanted = "a whole number" if max(lengths) == 1 else f"{' or '.join(map(str, lengths))} whole numbers"
+        raise InputError(f"{place} must be {wanted}, not '{text}'")
+    return [int(value) for value in values]
 
 
 def numbers(text: str, place: str) -> list[float]:

@@ -35,11 +35,17 @@ def test_a_weak_share_grows_along_the_process_grid():
     assert run.options == {"size": "24,16,16", "length": "1.5,1,1", "grid": "3,2,2"}
 
 
-def test_a_weak_share_of_particles_grows_with_the_ranks():
+@pytest.mark.parametrize("share", ["1000", "1e3", '"1e3"', '"0.1E+4"'])
+def test_a_weak_share_of_particles_grows_with_the_ranks(share):
     runs = study_of(
-        '[[series]]\napp = "fmm"\nscaling = "weak"\nranks = [1, 7]\noptions = {particles = 1000}'
+        f'[[series]]\napp = "fmm"\nscaling = "weak"\nranks = [1, 7]\noptions = {{particles = {share}}}'
     ).runs
     assert [run.options for run in runs] == [{"particles": "1000"}, {"particles": "7000"}]
+
+
+def test_a_count_with_an_exponent_stays_a_count():
+    (run,) = study_of('[[series]]\napp = "fmm"\noptions = {particles = 2.5e6, tolerance = 1e-3}').runs
+    assert run.options == {"particles": "2500000", "tolerance": "0.001"}
 
 
 def test_weak_lists_pair_up_with_ranks():
@@ -88,6 +94,7 @@ def test_a_runs_name_follows_its_options_and_its_input_file():
         (SERIES + 'options = {json = "x"}', "options.json"),
         (SERIES + 'scaling = "weak"\nranks = [1, 2]\noptions = {size = [8, 9, 10]}', "pairs up"),
         (SERIES + 'scaling = "weak"\nranks = [1, 2]', "needs size"),
+        (SERIES + 'scaling = "weak"\nranks = [1, 2]\noptions = {size = "1.25e1"}', "whole numbers"),
         ('[launcher]\nkind = "pbs"\n' + SERIES, "launcher.kind"),
         (SERIES + f"ranks = {list(range(1, 200))}\nthreads = {list(range(1, 200))}", "limit"),
     ],
