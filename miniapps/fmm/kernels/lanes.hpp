@@ -77,8 +77,13 @@ ROOFBEAM_INLINE unsigned lanes_below(Doubles x, Doubles limit) {
 #elif defined(ROOFBEAM_TARGET_AVX2)
 
 ROOFBEAM_INLINE Floats estimate_rsqrt(Floats x) { return _mm256_rsqrt_ps(x); }
+/// Within the range of floats. With its exponent narrowed, a double's upper half is a float, which is
+/// quicker than converting it.
 ROOFBEAM_INLINE Doubles estimate_rsqrt(Doubles x) {
-  return _mm256_cvtps_pd(_mm_rsqrt_ps(_mm256_cvtpd_ps(x)));
+  const __m256i bias = _mm256_set1_epi64x(std::int64_t{1023 - 127} << 52);
+  const __m256i narrowed = _mm256_slli_epi64(_mm256_sub_epi64(_mm256_castpd_si256(x), bias), 3);
+  const __m256i root = _mm256_castps_si256(_mm256_rsqrt_ps(_mm256_castsi256_ps(narrowed)));
+  return _mm256_castsi256_pd(_mm256_add_epi64(_mm256_srli_epi64(root, 3), bias));
 }
 ROOFBEAM_INLINE Doubles square_root(Doubles x) { return _mm256_sqrt_pd(x); }
 // Compared as integers, which leaves the multipliers free. Neither side is negative.

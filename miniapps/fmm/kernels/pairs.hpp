@@ -70,93 +70,122 @@ struct Pairs {
     }
   }
 
-  struct Close {
-    Index first;
-    unsigned lanes;
-  };
-
   using Place = std::array<Vector<Coordinate>, 3>;
 
-  ROOFBEAM_INLINE static std::array<Reals, 3> separation(const Tile& sources, Index j, const Place& at) {
-    std::array<Reals, 3> apart{};
-    ROOFBEAM_UNROLL
-    for (int axis = 0; axis < 3; ++axis)
-      apart[axis] = __builtin_convertvector(load(coordinates(sources, axis) + j) - at[axis], Reals);
-    return apart;
+  ROOFBEAM_INLINE static Reals separation(const Tile& sources, Index j, const Place& at, int axis) {
+    return __builtin_convertvector(load(coordinates(sources, axis) + j) - at[axis], Reals);
   }
 
-  struct Estimate {
-    Reals square, inverse;
-  };
-
-  ROOFBEAM_INLINE static Estimate estimate(const Tile& sources, Index j, const Place& at) {
-    const auto apart = separation(sources, j, at);
-    const Reals square = apart[0] * apart[0] + apart[1] * apart[1] + apart[2] * apart[2];
-    return {square, estimate_rsqrt(square)};
+  ROOFBEAM_INLINE static Reals square_distance(const Tile& sources, Index j, const Place& at) {
+    const std::array apart{separation(sources, j, at, 0), separation(sources, j, at, 1),
+                           separation(sources, j, at, 2)};
+    return apart[0] * apart[0] + apart[1] * apart[1] + apart[2] * apart[2];
   }
 
-  /// Zero for close pairs, which it notes.
-  ROOFBEAM_INLINE static Reals inverse_distance(const Estimate& first, Index j, Reals limit, Close*& close) {
-    Reals inverse = first.inverse;
-    if (const unsigned near = lanes_below(first.square, limit); near != 0) [[unlikely]] {
-      *close++ = {j, near};
-      inverse = first.square < limit ? Reals{} : inverse;
-    }
-    return refine(first.square, inverse);
-  }
-
-  /// One target against some sources. Returns the end of the close pairs that it noted. The chain from
-  /// coordinates to sums is longer than a CPU looks ahead, so three vectors are at different stages at once.
-  template <bool Mutual>
-  ROOFBEAM_INLINE static Close* sum_row(const Tile targets, Index target, const Tile sources, Range part,
-                                        Reals limit, Close* close) {
+  ROOFBEAM_INLINE static Place place_of(const Tile& targets, Index target) {
     Place at{};
     ROOFBEAM_UNROLL
     for (int axis = 0; axis < 3; ++axis) at[axis] = splat(coordinates(targets, axis)[target]);
-    const Reals own_charge = splat(charges(targets)[target]);
-    std::array<Reals, 4> total{};
-    Reals next = inverse_distance(estimate(sources, part.begin, at), part.begin, limit, close);
-    Estimate after_next = estimate(sources, part.begin + lanes, at);
+    return at;
+  }
+
+  using Inverses = std::array<Reals, most_sources / lanes + 1>;
+
+  /// The inverse distances from one target, and zero for close pairs, which go to the caller. The chain from
+  /// coordinates to sums is longer than a CPU looks ahead, so it ends here, and three vectors are at
+  /// different stages of it at once.
+  ROOFBEAM_INLINE static void invert_distances(const Tile targets, Index target, const Tile sources,
+                                               Range part, Reals limit, Inverses& inverses,
+                                               ClosePairs& close) {
+    struct Close {
+      Index first;
+      unsigned lanes;
+    };
+    std::array<Close, std::tuple_size_v<Inverses>> noted;
+    Close* end = noted.data();
+    Reals* inverse = inverses.data();
+    const Place at = place_of(targets, target);
+    Reals square = square_distance(sources, part.begin, at);
+    Reals estimate = estimate_rsqrt(square);
+    Reals next_square = square_distance(sources, part.begin + lanes, at);
     for (Index j = part.begin; j < part.end; j += lanes) {
-      const Reals inverse = next;
-      next = inverse_distance(after_next, j + lanes, limit, close);
-      after_next = estimate(sources, j + 2 * lanes, at);
-      const auto apart = separation(sources, j, at);
-      const Reals cube = inverse * inverse * inverse;
+      if (const unsigned near = lanes_below(square, limit); near != 0) [[unlikely]] {
+        *end++ = {j, near};
+        estimate = square < limit ? Reals{} : estimate;
+      }
+      *inverse++ = refine(square, estimate);
+      square = next_square;
+      estimate = estimate_rsqrt(square);
+      next_square = square_distance(sources, j + 2 * lanes, at);
+    }
+    for (const Close* each = noted.data(); each != end; ++each) {
+      for (unsigned bits = each->lanes; bits != 0; bits &= bits - 1) {
+        const Index source = each->first + std::countr_zero(bits);
+        if (source < sources.count) close.add(target, source);
+      }
+    }
+  }
+
+  /// Targets that go together share the loads and stores of the sources' sums.
+  template <bool Mutual, Index Targets>
+  ROOFBEAM_INLINE static void sum_rows(const Tile targets, Index first, const Tile sources, Range part,
+                                       Reals limit, ClosePairs& close) {
+    std::array<Inverses, Targets> inverses;
+    std::array<Place, Targets> at;
+    std::array<Reals, Targets> own_charge;
+    for (Index t = 0; t < Targets; ++t)
+      invert_distances(targets, first + t, sources, part, limit, inverses[t], close);
+    ROOFBEAM_UNROLL
+    for (Index t = 0; t < Targets; ++t) {
+      at[t] = place_of(targets, first + t);
+      own_charge[t] = splat(charges(targets)[first + t]);
+    }
+    std::array<std::array<Reals, 4>, Targets> total{};
+    for (Index j = part.begin, vector = 0; j < part.end; j += lanes, ++vector) {
       const Reals charge = load(charges(sources) + j);
-      const Reals pull = charge * cube;
-      total[0] += charge * inverse;
+      std::array<Reals, Targets> pull;
+      std::array<Reals, Targets> push;
+      Reals theirs = Mutual ? load(sums(sources, 0) + j) : Reals{};
       ROOFBEAM_UNROLL
-      for (int axis = 0; axis < 3; ++axis) total[1 + axis] += pull * apart[axis];
-      if constexpr (Mutual) {
-        const Reals push = own_charge * cube;
-        store(sums(sources, 0) + j, load(sums(sources, 0) + j) + own_charge * inverse);
+      for (Index t = 0; t < Targets; ++t) {
+        const Reals inverse = inverses[t][vector];
+        const Reals cube = inverse * inverse * inverse;
+        total[t][0] += charge * inverse;
+        theirs += own_charge[t] * inverse;
+        pull[t] = charge * cube;
+        push[t] = own_charge[t] * cube;
+      }
+      if constexpr (Mutual) store(sums(sources, 0) + j, theirs);
+      ROOFBEAM_UNROLL
+      for (int axis = 0; axis < 3; ++axis) {
+        if constexpr (Mutual) theirs = load(sums(sources, 1 + axis) + j);
         ROOFBEAM_UNROLL
-        for (int axis = 0; axis < 3; ++axis)
-          store(sums(sources, 1 + axis) + j, load(sums(sources, 1 + axis) + j) - push * apart[axis]);
+        for (Index t = 0; t < Targets; ++t) {
+          const Reals apart = separation(sources, j, at[t], axis);
+          total[t][1 + axis] += pull[t] * apart;
+          theirs -= push[t] * apart;
+        }
+        if constexpr (Mutual) store(sums(sources, 1 + axis) + j, theirs);
       }
     }
     ROOFBEAM_UNROLL
-    for (int which = 0; which < 4; ++which) sums(targets, which)[target] += sum_of_lanes<Real>(total[which]);
-    return close;
+    for (Index t = 0; t < Targets; ++t) {
+      ROOFBEAM_UNROLL
+      for (int which = 0; which < 4; ++which)
+        sums(targets, which)[first + t] += sum_of_lanes<Real>(total[t][which]);
+    }
   }
 
   template <bool Mutual>
   static void sum_part(const Tile& targets, const Tile& sources, Range part, double closest,
                        ClosePairs& close) {
-    std::array<Close, most_sources / lanes + 1> noted;
     const Reals limit = splat(static_cast<Real>(closest * closest));
     for (int which = 0; Mutual && which < 4; ++which)
       std::fill_n(sums(sources, which) + part.begin, part.size(), 0);
-    for (Index target = 0; target < targets.count; ++target) {
-      const Close* end = sum_row<Mutual>(targets, target, sources, part, limit, noted.data());
-      for (const Close* each = noted.data(); each != end; ++each) {
-        for (unsigned bits = each->lanes; bits != 0; bits &= bits - 1) {
-          const Index source = each->first + std::countr_zero(bits);
-          if (source < std::min(part.end, sources.count)) close.add(target, source);
-        }
-      }
-    }
+    Index target = 0;
+    for (; target + 2 <= targets.count; target += 2)
+      sum_rows<Mutual, 2>(targets, target, sources, part, limit, close);
+    if (target < targets.count) sum_rows<Mutual, 1>(targets, target, sources, part, limit, close);
   }
 
   static void sum(const Tile& targets, const Tile& sources, bool mutual, double closest, ClosePairs& close) {
