@@ -23,16 +23,17 @@ def report_overhead(ranks: int, threads: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=256)
+    parser.add_argument("--bc", default="periodic")
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--patient", action="store_true", help="let FFTW plan for minutes")
     arguments = parser.parse_args()
-    size = f"--size={arguments.size}"
+    problem = [f"--size={arguments.size}", f"--bc={arguments.bc}"]
     for name, (ranks, threads) in LAYOUTS.items():
         with tempfile.TemporaryDirectory() as folder:
-            common = [size, f"--wisdom={folder}/wisdom", *(["--patient"] if arguments.patient else [])]
+            common = [*problem, f"--wisdom={folder}/wisdom", *(["--patient"] if arguments.patient else [])]
             settings = {f"{name}, out of place": common, f"{name}, in place": [*common, "--in-place"]}
             peer = Peer("fftw-peer", (ranks, threads), settings)
-            compare("fft", [size], [peer.layout], peer, arguments.rounds)
+            compare("fft", problem, [peer.layout], peer, arguments.rounds)
         report_overhead(ranks, threads)
 
 

@@ -1,4 +1,4 @@
-// The periodic Poisson solve as FFTW's manual would have it done: FFTW-MPI with the transposed layout on
+// The Poisson solve as FFTW's manual would have it done: FFTW-MPI with the transposed layout on
 // several ranks, or the threaded 3-D plan on one. Prints its median time as JSON.
 //
 // It has every advantage that the project's solver has: huge pages, first touch, and a vectorised,
@@ -22,33 +22,62 @@ namespace {
 struct Settings {
   Index size = 256;
   Index repeat = 9;
+  poisson::Boundary boundary = poisson::Boundary::periodic;
   bool in_place = false;
   unsigned rigour = FFTW_MEASURE;
   std::string wisdom;
 };
 
 /// The layout of the modes is [y][x][z] under MPI and [x][y][z] otherwise, which in a cube is the same.
+/// Periodic modes are complex.
+template <bool Periodic>
 void divide_by_eigenvalues(const poisson::Axis& axis, Range planes, double* modes) {
+  constexpr Index parts = Periodic ? 2 : 1;
   const Index n = axis.cells;
-  const Index half = n / 2 + 1;
+  const Index in_line = Periodic ? n / 2 + 1 : n;
+  const auto gain = static_cast<double>((Periodic ? 1 : 8) * n * n * n);
   std::vector<double> eigenvalues(n);
-  for (Index k = 0; k < n; ++k) {
+  for (Index k = 0; k < n; ++k)
     eigenvalues[k] =
-        axis.eigenvalue(poisson::Operator::spectral, 2 * std::min(k, n - k)) * static_cast<double>(n * n * n);
-  }
+        gain * axis.eigenvalue(poisson::Operator::spectral, Periodic ? 2 * std::min(k, n - k) : k);
 #pragma omp parallel for
   for (Index line = 0; line < planes.size() * n; ++line) {
     const double across = eigenvalues[planes.begin + line / n] + eigenvalues[line % n];
-    double* const values = modes + 2 * half * line;
+    double* const values = modes + parts * in_line * line;
     const Index first = across == 0 ? 1 : 0;
-    if (across == 0) values[0] = values[1] = 0;
+    std::fill_n(values, parts * first, 0);
 #pragma omp simd
-    for (Index k = first; k < half; ++k) {
+    for (Index k = first; k < in_line; ++k) {
       const double green = 1 / (across + eigenvalues[k]);
-      values[2 * k] *= green;
-      values[2 * k + 1] *= green;
+      values[parts * k] *= green;
+      if constexpr (Periodic) values[parts * k + 1] *= green;
     }
   }
+}
+
+fftw_plan plan_transform(const Settings& settings, const Communicator& world, bool forward, double* cells,
+                         double* modes) {
+  const int n = to_int(settings.size);
+  const bool distributed = world.size() > 1;
+  const unsigned transposed = forward ? FFTW_MPI_TRANSPOSED_OUT : FFTW_MPI_TRANSPOSED_IN;
+  const unsigned flags = settings.rigour | FFTW_DESTROY_INPUT | (distributed ? transposed : 0);
+  if (settings.boundary != poisson::Boundary::periodic) {
+    const auto kinds = settings.boundary == poisson::Boundary::dirichlet
+                           ? std::array{FFTW_RODFT10, FFTW_RODFT01}
+                           : std::array{FFTW_REDFT10, FFTW_REDFT01};
+    const fftw_r2r_kind kind = kinds[forward ? 0 : 1];
+    double* const from = forward ? cells : modes;
+    double* const to = forward ? modes : cells;
+    return distributed ? fftw_mpi_plan_r2r_3d(n, n, n, from, to, world.handle(), kind, kind, kind, flags)
+                       : fftw_plan_r2r_3d(n, n, n, from, to, kind, kind, kind, flags);
+  }
+  auto* const spectrum = reinterpret_cast<fftw_complex*>(modes);
+  if (forward) {
+    return distributed ? fftw_mpi_plan_dft_r2c_3d(n, n, n, cells, spectrum, world.handle(), flags)
+                       : fftw_plan_dft_r2c_3d(n, n, n, cells, spectrum, flags);
+  }
+  return distributed ? fftw_mpi_plan_dft_c2r_3d(n, n, n, spectrum, cells, world.handle(), flags)
+                     : fftw_plan_dft_c2r_3d(n, n, n, spectrum, cells, flags);
 }
 
 void copy_lines(const double* from, Index from_pitch, double* to, Index to_pitch, Index lines) {
@@ -59,44 +88,40 @@ void copy_lines(const double* from, Index from_pitch, double* to, Index to_pitch
 
 void run(const Settings& settings, const Communicator& world) {
   const Index n = settings.size;
-  const Index half = n / 2 + 1;
-  const bool distributed = world.size() > 1;
+  const bool periodic = settings.boundary == poisson::Boundary::periodic;
+  const Index parts = periodic ? 2 : 1;
+  const Index in_line = periodic ? n / 2 + 1 : n;
   fftw_init_threads();
   fftw_mpi_init();
   fftw_plan_with_nthreads(omp_get_max_threads());
   fftw_import_wisdom_from_filename(settings.wisdom.c_str());
 
   std::array<std::ptrdiff_t, 4> mine{};  // Count and start of the planes of cells, then of modes.
-  const Index room = 2 * fftw_mpi_local_size_3d_transposed(n, n, half, world.handle(), mine.data(), &mine[1],
-                                                           &mine[2], &mine[3]);
+  const Index room = parts * fftw_mpi_local_size_3d_transposed(n, n, in_line, world.handle(), mine.data(),
+                                                               &mine[1], &mine[2], &mine[3]);
   const Array cells(room);
   const Array other(settings.in_place ? 0 : room);
   double* const modes = settings.in_place ? cells.data() : other.data();
-  auto* const spectrum = reinterpret_cast<fftw_complex*>(modes);
-  const unsigned flags = settings.rigour | FFTW_DESTROY_INPUT;
-  const int side = to_int(n);
-  fftw_plan forward = distributed ? fftw_mpi_plan_dft_r2c_3d(n, n, n, cells.data(), spectrum, world.handle(),
-                                                             flags | FFTW_MPI_TRANSPOSED_OUT)
-                                  : fftw_plan_dft_r2c_3d(side, side, side, cells.data(), spectrum, flags);
-  fftw_plan backward = distributed ? fftw_mpi_plan_dft_c2r_3d(n, n, n, spectrum, cells.data(), world.handle(),
-                                                              flags | FFTW_MPI_TRANSPOSED_IN)
-                                   : fftw_plan_dft_c2r_3d(side, side, side, spectrum, cells.data(), flags);
+  fftw_plan forward = plan_transform(settings, world, true, cells.data(), modes);
+  fftw_plan backward = plan_transform(settings, world, false, cells.data(), modes);
   fftw_mpi_gather_wisdom(world.handle());
   if (world.is_root() && !settings.wisdom.empty()) fftw_export_wisdom_to_filename(settings.wisdom.c_str());
 
-  const poisson::Problem problem{{{{n}, {n}, {n}}}};
+  const poisson::Axis axis{n, 1, settings.boundary};
   const Box box{Range{mine[1], mine[1] + mine[0]}, Range{0, n}, Range{0, n}};
-  const poisson::BuiltInProblem exact(poisson::Example::modes, problem, poisson::Operator::spectral, box);
+  const poisson::BuiltInProblem exact(poisson::Example::modes, {{axis, axis, axis}},
+                                      poisson::Operator::spectral, box);
   const Array field(volume(box));
   exact.fill(field.span());
-  const Index pitch = distributed || settings.in_place ? 2 * half : n;
+  const Index pitch = world.size() > 1 || settings.in_place ? parts * in_line : n;
+  const auto divide = periodic ? divide_by_eigenvalues<true> : divide_by_eigenvalues<false>;
   std::vector<double> samples;
   for (Index repeat = -1; repeat < settings.repeat; ++repeat) {
     copy_lines(field.data(), n, cells.data(), pitch, mine[0] * n);
     world.barrier();
     const double start = MPI_Wtime();
     fftw_execute(forward);
-    divide_by_eigenvalues(problem.axes[0], {mine[3], mine[3] + mine[2]}, modes);
+    divide(axis, {mine[3], mine[3] + mine[2]}, modes);
     fftw_execute(backward);
     const double seconds = world.reduced(MPI_Wtime() - start, Reduction::max);
     if (repeat >= 0) samples.push_back(seconds);
@@ -117,12 +142,12 @@ int main(int argc, char** argv) {
   Settings settings;
   const std::vector<Option> options{
       {"size", "N", "Cells along each axis", integer_into(settings.size, 2, 4096)},
+      {"bc", "B", "periodic, dirichlet or neumann", choice_into(settings.boundary, poisson::boundary_names)},
       {"repeat", "N", "Timed solves", integer_into(settings.repeat, 1, 1000)},
       {"in-place", "", "Transform in place", [&](const std::string&) { settings.in_place = true; }},
       {"patient", "", "Plan with FFTW_PATIENT", [&](const std::string&) { settings.rigour = FFTW_PATIENT; }},
       file_option("wisdom", "Where plans are kept", settings.wisdom)};
-  return run_program(
-      {.usage = {"fftw-peer", "Solves a periodic Poisson problem with FFTW's 3-D plans.", options},
-       .run = [&](const CommandLine&, const Communicator& world) { run(settings, world); }},
-      argc, argv);
+  return run_program({.usage = {"fftw-peer", "Solves a Poisson problem with FFTW's 3-D plans.", options},
+                      .run = [&](const CommandLine&, const Communicator& world) { run(settings, world); }},
+                     argc, argv);
 }

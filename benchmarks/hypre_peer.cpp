@@ -8,6 +8,7 @@
 
 #include "common/app/program.hpp"
 #include "common/base/text.hpp"
+#include "common/io/npy_field.hpp"
 #include "common/measure/statistics.hpp"
 #include "common/poisson/built_in.hpp"
 
@@ -25,6 +26,8 @@ struct Settings {
   Index sweeps = 1;
   Index skip = 1;
   Index galerkin = 0;
+  std::string coefficient;
+  std::string solution;
 };
 
 /// hypre's first axis is the contiguous one.
@@ -37,8 +40,34 @@ struct System {
   HYPRE_StructVector u = nullptr;
 };
 
+/// Between a cell and the next along an axis, or its wall.
+class Couplings {
+ public:
+  Couplings(const Settings& settings, const Box& box, const Communicator& world)
+      : n_(settings.size),
+        planes_{std::max<Index>(0, box[0].begin - 1), std::min(n_, box[0].end + 1)},
+        k_(planes_.size() * n_ * n_, 1) {
+    if (const std::string& path = settings.coefficient; !path.empty())
+      read_field(world, path, read_npy_header(path), {planes_, box[1], box[2]}, k_);
+  }
+
+  double towards(Shape cell, int axis, int step) const {
+    const double own = at(cell);
+    cell[axis] += step;
+    const bool is_wall = cell[axis] < 0 || cell[axis] == n_;
+    return 2 * static_cast<double>(n_ * n_) * (is_wall ? own : own * at(cell) / (own + at(cell)));
+  }
+
+ private:
+  double at(const Shape& cell) const { return k_[((cell[0] - planes_.begin) * n_ + cell[1]) * n_ + cell[2]]; }
+
+  Index n_;
+  Range planes_;
+  std::vector<double> k_;
+};
+
 /// The matrix is symmetric, so hypre stores only the diagonal and the three lower neighbours.
-void assemble_matrix(System& system, const Box& box, Index n, MPI_Comm communicator) {
+void assemble_matrix(System& system, const Box& box, const Couplings& couplings, MPI_Comm communicator) {
   HYPRE_StructStencil stencil = nullptr;
   HYPRE_StructStencilCreate(3, 4, &stencil);
   std::array<std::array<HYPRE_Int, 3>, 4> offsets{{{0, 0, 0}, {0, 0, -1}, {0, -1, 0}, {-1, 0, 0}}};
@@ -47,14 +76,14 @@ void assemble_matrix(System& system, const Box& box, Index n, MPI_Comm communica
   HYPRE_StructMatrixCreate(communicator, system.grid, stencil, &system.matrix);
   HYPRE_StructMatrixSetSymmetric(system.matrix, 1);
   HYPRE_StructMatrixInitialize(system.matrix);
-  const auto coupling = static_cast<double>(n * n);
+  const Index n = box[2].size();
   std::vector<double> values(volume(box));
   for (HYPRE_Int entry = 0; entry < 4; ++entry) {
     for (Index i = 0; i < std::ssize(values); ++i) {
       const Shape cell{box[0].begin + i / n / n, i / n % n, i % n};
-      const auto walls = static_cast<double>(std::ranges::count(cell, 0) + std::ranges::count(cell, n - 1));
-      if (entry == 0) values[i] = (6 + walls) * coupling;
-      if (entry > 0) values[i] = cell[entry - 1] == 0 ? 0 : -coupling;
+      values[i] = entry == 0 || cell[entry - 1] == 0 ? 0 : -couplings.towards(cell, entry - 1, -1);
+      for (int axis = 0; entry == 0 && axis < 3; ++axis)
+        values[i] += couplings.towards(cell, axis, -1) + couplings.towards(cell, axis, 1);
     }
     HYPRE_StructMatrixSetBoxValues(system.matrix, system.lower.data(), system.upper.data(), 1, &entry,
                                    values.data());
@@ -62,12 +91,13 @@ void assemble_matrix(System& system, const Box& box, Index n, MPI_Comm communica
   HYPRE_StructMatrixAssemble(system.matrix);
 }
 
-System assemble(const Box& box, Index n, std::vector<double>& f, MPI_Comm communicator) {
+System assemble(const Box& box, const Couplings& couplings, std::vector<double>& f, MPI_Comm communicator) {
+  const Index n = box[2].size();
   System system{{0, 0, to_int(box[0].begin)}, {to_int(n - 1), to_int(n - 1), to_int(box[0].end - 1)}};
   HYPRE_StructGridCreate(communicator, 3, &system.grid);
   HYPRE_StructGridSetExtents(system.grid, system.lower.data(), system.upper.data());
   HYPRE_StructGridAssemble(system.grid);
-  assemble_matrix(system, box, n, communicator);
+  assemble_matrix(system, box, couplings, communicator);
   for (HYPRE_StructVector* vector : {&system.f, &system.u}) {
     HYPRE_StructVectorCreate(communicator, system.grid, vector);
     HYPRE_StructVectorInitialize(*vector);
@@ -104,6 +134,20 @@ std::function<void()> set_up(const Settings& settings, const System& system, MPI
   return [=] { HYPRE_StructPCGSolve(pcg, system.matrix, system.f, system.u); };
 }
 
+/// The largest, relative to the file's largest value.
+double difference_from(const std::string& path, const Box& box, std::span<const double> u,
+                       const Communicator& world) {
+  std::vector<double> expected(u.size());
+  read_field(world, path, read_npy_header(path), box, expected);
+  double difference = 0;
+  double largest = 0;
+  for (std::size_t i = 0; i < u.size(); ++i) {
+    difference = std::max(difference, std::isfinite(u[i]) ? std::abs(u[i] - expected[i]) : HUGE_VAL);
+    largest = std::max(largest, std::abs(expected[i]));
+  }
+  return world.reduced(difference, Reduction::max) / world.reduced(largest, Reduction::max);
+}
+
 void run(const Settings& settings, const Communicator& world) {
   HYPRE_Init();
   const Index n = settings.size;
@@ -113,7 +157,7 @@ void run(const Settings& settings, const Communicator& world) {
                                       box);
   std::vector<double> field(volume(box));
   exact.fill(field);
-  System system = assemble(box, n, field, world.handle());
+  System system = assemble(box, Couplings(settings, box, world), field, world.handle());
   const auto solve = set_up(settings, system, world.handle());
 
   std::vector<double> samples(settings.repeat);
@@ -125,8 +169,9 @@ void run(const Settings& settings, const Communicator& world) {
     sample = world.reduced(MPI_Wtime() - start, Reduction::max);
   }
   HYPRE_StructVectorGetBoxValues(system.u, system.lower.data(), system.upper.data(), field.data());
-  if (const double error = exact.error(world, field); error > 1e-8)
-    throw RunError(fmt::format("the error is {}", error));
+  const double error = settings.solution.empty() ? exact.error(world, field)
+                                                 : difference_from(settings.solution, box, field, world);
+  if (error > 1e-8) throw RunError(fmt::format("the error is {}", error));
   if (world.is_root()) fmt::print("{{\"seconds\": {}}}\n", median(samples));
 }
 
@@ -139,6 +184,8 @@ int main(int argc, char** argv) {
   const std::vector<Option> options{
       {"size", "N", "Cells along each axis", integer_into(settings.size, 2, 1024)},
       {"repeat", "N", "Timed solves", integer_into(settings.repeat, 1, 100)},
+      file_option("coefficient", "k, as a .npy array", settings.coefficient),
+      file_option("solution", "The u to expect with it", settings.solution),
       {"pcg", "", "Use PFMG as the preconditioner of PCG", [&](const std::string&) { settings.pcg = true; }},
       {"relaxation", "N", "PFMG's kind of smoother", integer_into(settings.relaxation, 0, 3)},
       {"sweeps", "N", "Before and after the coarse correction", integer_into(settings.sweeps, 1, 4)},

@@ -10,16 +10,19 @@ from support.studies import benchmark
 
 @pytest.mark.resources
 @pytest.mark.parametrize(
-    ("peer", "size"),
+    ("peer", "problem"),
     [
         ("fftw", "--size=24"),
+        ("fftw", "--size=15 --bc=dirichlet"),
+        ("fftw", "--size=15 --bc=neumann"),
         ("hypre", "--size=24"),
+        ("hypre", "--size=15 --contrast=100"),
         ("streaming", "--schemes=2,2:5,5"),
         ("bundles", "--problem=--space=p"),
         pytest.param("fmm3d", "--particles=3000", marks=pytest.mark.slow),
     ],
 )
-def test_a_benchmark_runs(peer, size):
+def test_a_benchmark_runs(peer, problem):
     if peer == "fmm3d":
         pytest.importorskip("fmm3dpy")
     elif (
@@ -27,7 +30,7 @@ def test_a_benchmark_runs(peer, size):
         and not (Path(os.environ["ROOFBEAM_BIN"]).parent / "benchmarks" / f"{peer}-peer").exists()
     ):
         pytest.skip(f"{peer} is not installed for this MPI")
-    printed = benchmark(peer, size, "--rounds=1")
+    printed = benchmark(peer, *problem.split(), "--rounds=1")
     assert printed.count("passes" if peer == "streaming" else "times as fast as") >= 2
 
 
