@@ -154,13 +154,15 @@ Index like_strip(const LikeWork& work, const double* x, double* y, const PanelRo
     const Index height = std::ssize(to);
     for (Index row = 0; row < height; ++row) room.matrix_rows[row] = work.places[to[row].taken].row;
     Index depth = 0;
-    for (const Link& link : run_within(links + starts[i], end, inputs)) {
-      const double* const line = work.packed_input + (link.determinant - inputs.begin) * Width * lanes;
-      const Vector sign = splat(link.sign);
+    // Selected while they are copied: finding their run first takes a tenth longer in small blocks.
+    for (const Link* link = links + starts[i]; link != end && link->determinant < inputs.end; ++link) {
+      if (link->determinant < inputs.begin) continue;
+      const double* const line = work.packed_input + (link->determinant - inputs.begin) * Width * lanes;
+      const Vector sign = splat(link->sign);
       ROOFBEAM_UNROLL
       for (Index w = 0; w < Width; ++w)
         store(room.panel + (depth * Width + w) * lanes, sign * load(line + w * lanes));
-      room.matrix_columns[depth++] = work.places[link.taken].column;
+      room.matrix_columns[depth++] = work.places[link->taken].column;
     }
     multiply<rows_at_once<Width>, Width>(work.elements, room, depth, 0, height,
                                          StripSink<Width>{to.data(), work.packed_output, outputs.begin});
