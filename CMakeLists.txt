@@ -17,6 +17,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Most of the time for compiling a source goes to the libraries' headers.
 option(CMAKE_UNITY_BUILD "Compile sources in batches" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+# The archives go into the shared library, and into those of users.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Libraries that come from a cluster's modules are still found after installation.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
@@ -37,7 +40,6 @@ add_subdirectory(miniapps/fft)
 add_subdirectory(miniapps/fmm)
 add_subdirectory(miniapps/mg)
 add_subdirectory(miniapps/probe)
-roofbeam_mark_hot_loops(roofbeam_fmm miniapps/fmm/operators/matrix.cpp)
 if(ROOFBEAM_SIMGRID)
   # The roofbeam command of an ordinary build starts these programs, and finds the simulator beside them.
   file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
@@ -45,6 +47,8 @@ if(ROOFBEAM_SIMGRID)
   install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/smpimain DESTINATION lib/roofbeam/simgrid)
   return()
 endif()
+add_subdirectory(analysis)
+add_subdirectory(api)
 add_subdirectory(scripts)
 include(Package)
 

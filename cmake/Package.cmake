@@ -3,6 +3,7 @@
 include(CMakePackageConfigHelpers)
 
 install(DIRECTORY common miniapps models DESTINATION include/roofbeam FILES_MATCHING PATTERN *.hpp)
+install(DIRECTORY include/roofbeam DESTINATION include)
 install(DIRECTORY docs examples machines schemas studies DESTINATION share/roofbeam)
 install(FILES README.md DESTINATION share/roofbeam)
 install(EXPORT roofbeam NAMESPACE roofbeam:: FILE roofbeam-targets.cmake DESTINATION lib/cmake/roofbeam)

@@ -8,11 +8,11 @@ function(roofbeam_add_library name)
   endif()
 endfunction()
 
-# roofbeam_add_program(<name>)
-# roofbeam-<name>, from main.cpp and the library of that name. SimGrid loads it as a module.
+# roofbeam_add_program(<name> <sources>...)
+# roofbeam-<name>, from these sources and the library of that name. SimGrid loads it as a module.
 function(roofbeam_add_program name)
   if(ROOFBEAM_SIMGRID)
-    add_library(roofbeam-${name} MODULE main.cpp)
+    add_library(roofbeam-${name} MODULE ${ARGN})
     set_target_properties(roofbeam-${name} PROPERTIES
                           PREFIX "" SUFFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
     # Every rank loads a copy, so it is kept small. Its allocations are counted.
@@ -20,8 +20,8 @@ function(roofbeam_add_program name)
                         LINKER:--exclude-libs=ALL,--gc-sections,--wrap=_Znwm,--wrap=_ZdlPv,--wrap=_ZdlPvm)
     install(TARGETS roofbeam-${name} DESTINATION lib/roofbeam/simgrid)
   else()
-    add_executable(roofbeam-${name} main.cpp)
+    add_executable(roofbeam-${name} ${ARGN})
     install(TARGETS roofbeam-${name})
   endif()
-  target_link_libraries(roofbeam-${name} PRIVATE roofbeam_${name})
+  target_link_libraries(roofbeam-${name} PRIVATE roofbeam_${name} roofbeam_common)
 endfunction()

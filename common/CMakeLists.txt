@@ -1,5 +1,8 @@
 # What needs no MPI, and so serves the models and the kernels too.
 roofbeam_add_library(base
+  base/option.cpp
+  base/pattern.cpp
+  base/region_model.cpp
   base/text.cpp
   io/drafts.cpp
   io/files.cpp
@@ -8,21 +11,14 @@ roofbeam_add_library(base
   measure/statistics.cpp
   poisson/problem.cpp
   simd/instruction_set.cpp)
-target_include_directories(roofbeam_base PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:include/roofbeam>)
+target_include_directories(roofbeam_base PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:include/roofbeam> $<INSTALL_INTERFACE:include>)
 target_compile_features(roofbeam_base PUBLIC cxx_std_20)
 target_link_libraries(roofbeam_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
 
-roofbeam_add_library(common
-  app/build_info.cpp
-  app/command_line.cpp
-  app/config_file.cpp
-  app/environment.cpp
-  app/program.cpp
-  app/publish.cpp
-  app/record.cpp
-  app/run.cpp
-  app/run_options.cpp
-  app/table.cpp
+# What the solvers stand on.
+roofbeam_add_library(core
   io/array_file.cpp
   io/npy_field.cpp
   measure/clock.cpp
@@ -31,41 +27,58 @@ roofbeam_add_library(common
   measure/profiler.cpp
   measure/summary.cpp
   parallel/communicator.cpp
+  parallel/exchange.cpp
   parallel/lost_ranks.cpp
+  parallel/redistribution.cpp
   poisson/built_in.cpp
   poisson/field_options.cpp
+  poisson/problem_options.cpp
   poisson/right_hand_side.cpp
+  record/build_info.cpp
+  record/environment.cpp
+  record/record.cpp
   system/array.cpp
   system/memory.cpp
   system/placement.cpp
   system/simulation.cpp
+  system/target.cpp
   system/topology.cpp)
-target_link_libraries(roofbeam_common
-  PUBLIC roofbeam_base roofbeam_models MPI::MPI_CXX OpenMP::OpenMP_CXX
-  PRIVATE $<BUILD_INTERFACE:CLI11::CLI11> roofbeam::hwloc)
+target_link_libraries(roofbeam_core PUBLIC roofbeam_base MPI::MPI_CXX OpenMP::OpenMP_CXX PRIVATE roofbeam::hwloc)
+
+# The frame of a program, which lies above the models. No solver links it.
+roofbeam_add_library(common
+  app/command_line.cpp
+  app/config_file.cpp
+  app/program.cpp
+  app/publish.cpp
+  app/run.cpp
+  app/run_options.cpp
+  app/run_plan.cpp
+  app/table.cpp)
+target_link_libraries(roofbeam_common PUBLIC roofbeam_core roofbeam_models PRIVATE $<BUILD_INTERFACE:CLI11::CLI11>)
 
 add_subdirectory(io/tables)
 
-set_source_files_properties(measure/counters_papi.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(measure/counters_papi.cpp record/build_info.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(papi_FOUND)
-  target_sources(roofbeam_common PRIVATE measure/counters_papi.cpp)
-  target_link_libraries(roofbeam_common PRIVATE roofbeam::papi)
+  target_sources(roofbeam_core PRIVATE measure/counters_papi.cpp)
+  target_link_libraries(roofbeam_core PRIVATE roofbeam::papi)
 else()
-  target_sources(roofbeam_common PRIVATE measure/counters_absent.cpp)
+  target_sources(roofbeam_core PRIVATE measure/counters_absent.cpp)
 endif()
 
 if(ROOFBEAM_SIMGRID)
-  target_sources(roofbeam_common PRIVATE system/simulation_simgrid.cpp)
+  target_sources(roofbeam_core PRIVATE system/simulation_simgrid.cpp)
 else()
-  target_sources(roofbeam_common PRIVATE system/simulation_absent.cpp)
+  target_sources(roofbeam_core PRIVATE system/simulation_absent.cpp)
 endif()
 
 set(commit_header ${PROJECT_BINARY_DIR}/generated/commit.hpp)
 add_custom_target(roofbeam_commit BYPRODUCTS ${commit_header}
   COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DOUTPUT=${commit_header}
           -P ${PROJECT_SOURCE_DIR}/cmake/WriteCommit.cmake VERBATIM)
-add_dependencies(roofbeam_common roofbeam_commit)
+add_dependencies(roofbeam_core roofbeam_commit)
 string(TOUPPER ${CMAKE_BUILD_TYPE} build_type)
 string(STRIP "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}} ${OpenMP_CXX_FLAGS}" ROOFBEAM_FLAGS)
-configure_file(app/build_settings.hpp.in ${PROJECT_BINARY_DIR}/generated/build_settings.hpp @ONLY)
-target_include_directories(roofbeam_common PRIVATE ${PROJECT_BINARY_DIR})
+configure_file(record/build_settings.hpp.in ${PROJECT_BINARY_DIR}/generated/build_settings.hpp @ONLY)
+target_include_directories(roofbeam_core PRIVATE ${PROJECT_BINARY_DIR})

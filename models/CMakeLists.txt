@@ -1,18 +1,9 @@
 roofbeam_add_library(models
-  combination.cpp
-  fft.cpp
-  fmm.cpp
-  fmm_census.cpp
-  fmm_method.cpp
-  grid_sums.cpp
   machine.cpp
   machine_schema.cpp
-  multigrid.cpp
   network.cpp
-  patterns.cpp
   pricing.cpp
-  region_model.cpp
-  shell_model.cpp)
+  rounds.cpp)
 target_link_libraries(roofbeam_models PUBLIC roofbeam_base)
 
 # The reader checks a machine file against the schema that users get.
@@ -31,10 +22,8 @@ add_library(roofbeam_fitting STATIC
   fitting/app_model.cpp
   fitting/extrapolation.cpp
   fitting/prediction.cpp
-  fitting/printed.cpp
   fitting/region_fit.cpp
   fitting/runs.cpp
-  fitting/solver_choice.cpp
   fitting/study_fit.cpp
   fitting/validation.cpp)
 target_link_libraries(roofbeam_fitting PUBLIC roofbeam_projection PRIVATE Eigen3::Eigen)
@@ -45,7 +34,3 @@ add_library(roofbeam_projection STATIC
   projection/projection.cpp
   projection/system.cpp)
 target_link_libraries(roofbeam_projection PUBLIC roofbeam_models)
-
-add_executable(roofbeam-model main.cpp)
-target_link_libraries(roofbeam-model PRIVATE roofbeam_fitting)
-install(TARGETS roofbeam-model)

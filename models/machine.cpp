@@ -103,6 +103,17 @@ double Link::seconds_per_byte(double bytes) const {
   return std::max(1 / std::ranges::max(bandwidth.values), beyond_latency / std::max(1.0, bytes));
 }
 
+std::vector<Cache> Machine::caches() const {
+  std::vector<Cache> found;
+  for (const MemoryLevel& level : levels) {
+    if (level.bytes)
+      found.push_back({.level = to_int(found.size() + 1),
+                       .bytes = *level.bytes,
+                       .shared_by_cores = to_int(level.shared_by_cores)});
+  }
+  return found;
+}
+
 double Machine::peak_on(Index cores) const {
   return peak_flops.at(real(cores)) * std::min(1.0, real(cores) / peak_flops.arguments.front());
 }

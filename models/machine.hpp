@@ -7,6 +7,8 @@
 
 #include "common/base/index.hpp"
 #include "common/base/json.hpp"
+#include "common/base/work.hpp"
+#include "common/system/target.hpp"
 #include "models/network.hpp"
 
 namespace roofbeam::models {
@@ -40,9 +42,6 @@ struct Link {
   double seconds_per_byte(double bytes) const;
 };
 
-/// Of a simulated core whose computing takes no time.
-inline constexpr double unlimited_rate = 1e29;
-
 struct Machine {
   std::string cpu;
   Index cores_per_node = 1;
@@ -54,6 +53,7 @@ struct Machine {
   bool is_simulated = false;
 
   double peak_on(Index cores) const;
+  std::vector<Cache> caches() const;
 };
 
 /// As it stands in a machine file.

@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "models/patterns.hpp"
+#include "models/rounds.hpp"
 
 namespace roofbeam::models {
 

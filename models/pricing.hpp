@@ -7,19 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "common/base/region_model.hpp"
 #include "models/machine.hpp"
-#include "models/region_model.hpp"
 
 namespace roofbeam::models {
-
-/// Ranks fill the nodes in order, and each thread has a core.
-struct Layout {
-  Index ranks = 1;
-  Index threads = 1;
-  Index ranks_per_node = 1;
-
-  Index nodes() const { return ceil_div(ranks, ranks_per_node); }
-};
 
 /// As a sweep places them: evenly over the fewest nodes that have a core for each thread.
 constexpr Index even_ranks_per_node(Index ranks, Index threads, Index cores_per_node) {

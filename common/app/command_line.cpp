@@ -6,25 +6,12 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "common/app/build_info.hpp"
 #include "common/app/config_file.hpp"
 #include "common/base/text.hpp"
+#include "common/record/build_info.hpp"
 
 namespace roofbeam {
 namespace {
-
-bool is_on(const std::string& text) {
-  constexpr std::array<std::string_view, 8> words{"false", "true", "no", "yes", "off", "on", "0", "1"};
-  return text.empty() || parse_name(text, words) % 2 == 1;
-}
-
-void assign(const Option& option, const std::string& value, const std::string& place) {
-  try {
-    if (!option.value_name.empty() || is_on(value)) option.assign(value);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", place, error.what()));
-  }
-}
 
 void assign_from_file(const Usage& usage, const CLI::App& given, const std::string& path) {
   for (const Setting& setting : read_config_file(path)) {
@@ -38,18 +25,6 @@ void assign_from_file(const Usage& usage, const CLI::App& given, const std::stri
 }
 
 }  // namespace
-
-Option file_option(std::string name, std::string help, std::string& path) {
-  return {std::move(name), "FILE", std::move(help), [&path](const std::string& text) {
-            // As after `--output "$UNSET"`. Going on would compute the result and drop it.
-            if (text.empty()) throw InputError("the file name is empty");
-            if (text.starts_with("--"))
-              throw InputError(fmt::format("a file name must follow, not '{}'", text));
-            path = text;
-          }};
-}
-
-Json file_parameter(const std::string& path) { return path.empty() ? Json() : Json(path); }
 
 CommandLine parse_command_line(const Usage& usage, std::span<char* const> arguments) {
   CommandLine parsed;

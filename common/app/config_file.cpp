@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "common/base/text.hpp"
+#include "common/base/option.hpp"
 #include "common/io/files.hpp"
 
 namespace roofbeam {
@@ -42,12 +42,9 @@ std::string plain_value(std::string_view value) {
 
 Setting parse_setting(std::string_view line, int number) {
   const auto end = std::min(line.find_first_of("=: \t"), line.size());
-  std::string name = lower_case(line.substr(0, end));
-  std::ranges::replace(name, '_', '-');
-  name.erase(0, name.find_first_not_of('-'));
   std::string_view value = trim(line.substr(end));
   if (value.starts_with('=') || value.starts_with(':')) value = trim(value.substr(1));
-  return {number, name, plain_value(value)};
+  return {number, option_name(line.substr(0, end)), plain_value(value)};
 }
 
 }  // namespace

@@ -8,54 +8,19 @@
 #include <string>
 #include <vector>
 
-#include "common/app/command_line.hpp"
+#include "common/base/option.hpp"
 #include "common/base/or_null.hpp"
 #include "common/measure/profiler.hpp"
 #include "common/parallel/communicator.hpp"
-#include "common/simd/instruction_set.hpp"
-#include "models/region_model.hpp"
+#include "common/record/forecast.hpp"
 
 namespace roofbeam {
-
-struct Resources {
-  Index ranks = 1;
-  int threads = 1;
-  bool dry_run = false;  ///< No job will revise the forecast, so it may take more trouble.
-  InstructionSet instruction_set = InstructionSet::baseline;
-};
-
-/// A file that a run reads or writes. An empty path is none.
-struct FileUse {
-  std::string option;
-  std::string path;
-  Index bytes = 0;  ///< Of an output.
-};
-
-/// What is known of a run before it starts.
-struct Forecast {
-  Json parameters;  ///< Every option's effective value.
-  Json layout;
-  Index unknowns = 0;
-  Index array_bytes = 0;  ///< On the largest rank.
-  std::vector<models::RegionModel> regions;
-  std::vector<std::string> assumptions;
-  std::vector<FileUse> inputs;
-  std::vector<FileUse> outputs;
-};
 
 struct Context {
   Communicator& world;  ///< A job that survives the loss of ranks drops them from it.
   Profiler& profiler;
   InstructionSet instruction_set;
-};
-
-struct Verification {
-  std::string method;
-  double error = 0;
-  double tolerance = 0;
-  std::string failure;  ///< Why it did not pass, where the job knows better than the figures say.
-
-  bool passed() const { return error <= tolerance; }
+  Target target = profiler.threads();  ///< As given to `MiniApp::plan`.
 };
 
 /// A problem that is set up and ready to solve. Everything is collective.

@@ -2,16 +2,17 @@
 
 #include <fmt/format.h>
 
-#include "common/app/environment.hpp"
 #include "common/app/program.hpp"
 #include "common/app/publish.hpp"
-#include "common/app/record.hpp"
+#include "common/app/run_plan.hpp"
 #include "common/app/table.hpp"
 #include "common/base/text.hpp"
 #include "common/io/files.hpp"
 #include "common/measure/energy.hpp"
+#include "common/record/environment.hpp"
 #include "common/system/memory.hpp"
 #include "common/system/simulation.hpp"
+#include "models/pricing.hpp"
 
 namespace roofbeam {
 namespace {
@@ -36,12 +37,12 @@ void check_files(const RunPlan& plan) {
   }
 }
 
-RunPlan plan_run(MiniApp& app, const RunOptions& options, const CommandLine& line,
-                 const models::Layout& layout) {
-  RunPlan plan{app.name(), options, line.config, layout,
-               app.plan({layout.ranks, to_int(layout.threads), options.dry_run, options.instruction_set})};
-  if (!options.machine.empty()) plan.machine = models::read_machine(options.machine);
-  return plan;
+std::optional<models::Machine> machine_of(const RunOptions& options) {
+  return options.machine.empty() ? std::nullopt : std::optional(models::read_machine(options.machine));
+}
+
+Forecast forecast_of(MiniApp& app, Index ranks, const Target& target, bool is_dry_run) {
+  return app.plan({ranks, target.threads, is_dry_run, target.instruction_set, target});
 }
 
 void publish_record(const Json& record, const RunOptions& options) {
@@ -49,15 +50,21 @@ void publish_record(const Json& record, const RunOptions& options) {
 }
 
 void dry_run(MiniApp& app, const RunOptions& options, const CommandLine& line) {
-  RunPlan plan = plan_run(app, options, line,
-                          {.ranks = options.ranks.value_or(1), .threads = options.threads.value_or(1)});
+  RunPlan plan{.app = app.name(),
+               .options = options,
+               .config = line.config,
+               .layout = {.ranks = options.ranks.value_or(1), .threads = options.threads.value_or(1)},
+               .machine = machine_of(options)};
   models::Layout& layout = plan.layout;
+  const Target target(to_int(layout.threads), options.instruction_set,
+                      plan.machine ? plan.machine->caches() : std::vector<Cache>());
+  plan.forecast = forecast_of(app, layout.ranks, target, true);
   const Index room =
       plan.machine ? models::even_ranks_per_node(layout.ranks, layout.threads, plan.machine->cores_per_node)
                    : layout.ranks;
   layout.ranks_per_node = std::min(layout.ranks, options.ranks_per_node.value_or(room));
   check_files(plan);
-  publish_record(dry_run_record(plan), options);
+  publish_record(dry_run_record(plan.description()), options);
 }
 
 /// These options describe a dry run. A real one may repeat what is true of it, but not differ.
@@ -154,38 +161,29 @@ void measure(MiniApp& app, const Context& context, RunPlan& plan, Measurement& m
         failure_of([&] { in_region(profiler, "write", [&] { job->write_outputs(); }); });
   std::ranges::move(profiler.take(), std::back_inserter(outside));
 
-  const Index peak = peak_resident_bytes();
-  measurement.peak_memory_bytes = world.reduced(peak, Reduction::max);
-  measurement.total_peak_memory_bytes = world.reduced(peak, Reduction::sum);
-  measurement.job = summarise(world, timings.kept);
-  world.all_reduce(timings.job_seconds, Reduction::max);
   measurement.job_seconds = std::move(timings.job_seconds);
-  measurement.outside_job = summarise(world, {outside});
+  summarise_run(world, timings.kept, outside, measurement);
 }
 
 }  // namespace
 
 void solve_and_record(MiniApp& app, RunOptions options, const CommandLine& line, Communicator& world) {
-  const Topology topology;
-  const Placement placement = place_threads(world, topology);
+  const Placement placement = place_threads(world);
+  const ThreadCount team(placement.threads);
   const models::Layout layout{world.size(), placement.threads, placement.ranks_per_node};
-  world.agree([&] {
-    if (options.instruction_set > supported_instruction_sets().back())
-      throw InputError("--instruction-set: this CPU has no " +
-                       name_of(options.instruction_set, instruction_set_names));
-  });
-  options.instruction_set =
-      static_cast<InstructionSet>(world.reduced(static_cast<Index>(options.instruction_set), Reduction::min));
+  const Target target = agreed_target(world, placement.threads, options.instruction_set);
+  options.instruction_set = target.instruction_set;
   RunPlan plan;
   world.agree([&] {
     require_as_launched(options, layout);
-    plan = plan_run(app, options, line, layout);
+    plan = {app.name(),         options, line.config, layout, forecast_of(app, layout.ranks, target, false),
+            machine_of(options)};
   });
   require_memory(world, plan.memory_bytes(world.is_root()));
   world.on_root([&] { check_files(plan); });
 
   Measurement measurement;
-  measurement.environment = describe_environment(world, topology, placement, options.instruction_set);
+  measurement.environment = describe_environment(world, placement, options.instruction_set);
   measurement.counters = options.counters ? CounterChoice{*options.counters, "none were asked for"}
                                           : choose_counters(world, default_wishes());
   std::optional<Counters> counters;
@@ -195,11 +193,12 @@ void solve_and_record(MiniApp& app, RunOptions options, const CommandLine& line,
   });
   Profiler profiler(placement.threads, counters ? &*counters : nullptr);
   world.count_into(&profiler);
-  measure(app, {world, profiler, options.instruction_set}, plan, measurement);
+  measure(app, {world, profiler, options.instruction_set, target}, plan, measurement);
   world.count_into(nullptr);
 
-  const std::string record_failure = failure_of(
-      [&] { world.on_root([&] { publish_record(measured_record(plan, measurement), options); }); });
+  const std::string record_failure = failure_of([&] {
+    world.on_root([&] { publish_record(measured_record(plan.description(), measurement), options); });
+  });
   const std::string& output_failure = measurement.output_failure;
   if (!output_failure.empty() || !record_failure.empty())
     throw RunError(output_failure + (output_failure.empty() || record_failure.empty() ? "" : "; ") +

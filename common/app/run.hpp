@@ -2,6 +2,7 @@
 
 // The run loop that all mini-apps share.
 
+#include "common/app/command_line.hpp"
 #include "common/app/mini_app.hpp"
 #include "common/app/run_options.hpp"
 

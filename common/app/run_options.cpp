@@ -12,7 +12,6 @@ namespace {
 
 constexpr Index most_repeats = 10'000'000;
 constexpr Index most_ranks = Index{1} << 24;
-constexpr Index most_threads = 4096;
 
 std::vector<std::string> parse_events(const std::string& text) {
   std::vector<std::string> events;
@@ -39,8 +38,7 @@ std::vector<Option> RunOptions::options() {
       {"energy-counters", "A,B", "PAPI events that count a node's nanojoules, or none [RAPL's, if offered]",
        [this](const std::string& text) { energy_counters = parse_events(text); }},
       file_option("machine", "Show the model's time on this probed machine", machine),
-      {"instruction-set", "SET", "baseline, avx2 or avx512 [the widest that the CPU has]",
-       choice_into(instruction_set, instruction_set_names)},
+      instruction_set_option(instruction_set),
       {"dry-run", "", "Solve nothing: report the layout, memory and modelled counts",
        [this](const std::string& /*on*/) { dry_run = true; }},
       {"ranks", "P", "Ranks of a dry run [1]", integer_into(ranks, 1, most_ranks)},

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "common/app/command_line.hpp"
 #include "common/base/index.hpp"
-#include "common/simd/instruction_set.hpp"
+#include "common/base/option.hpp"
+#include "common/system/target.hpp"
 
 namespace roofbeam {
 

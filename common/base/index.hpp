@@ -5,10 +5,9 @@
 #include <string>
 #include <utility>
 
-namespace roofbeam {
+#include "roofbeam/base.hpp"
 
-/// The type of every size, count and offset.
-using Index = std::int64_t;
+namespace roofbeam {
 
 inline constexpr Index double_bytes = sizeof(double);
 inline constexpr Index cache_line_doubles = 8;

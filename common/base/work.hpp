@@ -28,6 +28,9 @@ struct Work {
 /// The resident size of a rank with no data, as measured with Open MPI on one node.
 inline constexpr Index program_bytes = 20'000'000;
 
+/// Of a simulated core whose computing takes no time.
+inline constexpr double unlimited_rate = 1e29;
+
 /// Longer messages are split. It keeps counts within `int`, and bytes within what one system call moves.
 inline constexpr Index longest_message_bytes = Index{1} << 30;
 

@@ -160,9 +160,7 @@ void require_finite(const std::filesystem::path& path, const NpyHeader& header, 
 }  // namespace
 
 std::string format_position(const Box& box, Index n, std::size_t axes) {
-  const Index line = n / box[2].size();
-  const Shape at{box[0].begin + line / box[1].size(), box[1].begin + line % box[1].size(),
-                 box[2].begin + n % box[2].size()};
+  const Shape at = cell_at(box, n);
   return fmt::format("[{}]", fmt::join(std::span(at).first(std::min(axes, at.size())), ", "));
 }
 

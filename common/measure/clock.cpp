@@ -17,13 +17,6 @@ namespace {
 
 constexpr double nanosecond = 1e-9;
 
-/// A dry run may open regions without ever starting MPI, and MPICH then refuses to tell the time.
-double wall_seconds() {
-  int has_started = 0;
-  MPI_Initialized(&has_started);
-  return has_started != 0 ? MPI_Wtime() : omp_get_wtime();
-}
-
 bool has_invariant_counter() {
 #ifdef __x86_64__
   constexpr unsigned power_management_leaf = 0x80000007;
@@ -38,6 +31,8 @@ bool has_invariant_counter() {
 }
 
 }  // namespace
+
+double wall_seconds() { return is_simulated() ? MPI_Wtime() : omp_get_wtime(); }
 
 Clock::Clock()
     : uses_counter_(has_invariant_counter() && !is_simulated()),

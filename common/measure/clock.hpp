@@ -4,8 +4,11 @@
 
 namespace roofbeam {
 
-/// MPI_Wtime's seconds at a third of its cost: where the CPU's time-stamp counter runs at a constant rate,
-/// regions read that, and the rate is measured against MPI_Wtime over the life of the clock.
+/// Seconds from some start, by the simulated clock if there is one. MPI need not be running.
+double wall_seconds();
+
+/// The same seconds at a third of the cost: where the CPU's time-stamp counter runs at a constant rate,
+/// regions read that, and the rate is measured against `wall_seconds` over the life of the clock.
 class Clock {
  public:
   Clock();

@@ -9,16 +9,6 @@
 
 namespace roofbeam {
 
-struct Range {
-  Index begin = 0;
-  Index end = 0;
-
-  constexpr Index size() const { return end - begin; }
-  constexpr bool empty() const { return end == begin; }
-  constexpr bool contains(Index value) const { return begin <= value && value < end; }
-  friend constexpr bool operator==(const Range&, const Range&) = default;
-};
-
 /// Empty if they do not meet.
 constexpr Range common_part(Range a, Range b) {
   const Index begin = std::max(a.begin, b.begin);
@@ -48,5 +38,14 @@ using Box = std::array<Range, 3>;
 constexpr Index volume(const Shape& shape) { return shape[0] * shape[1] * shape[2]; }
 constexpr Shape shape_of(const Box& box) { return {box[0].size(), box[1].size(), box[2].size()}; }
 constexpr Index volume(const Box& box) { return volume(shape_of(box)); }
+/// The n-th cell of a box in C order.
+constexpr Shape cell_at(const Box& box, Index n) {
+  const Index line = n / box[2].size();
+  return {box[0].begin + line / box[1].size(), box[1].begin + line % box[1].size(),
+          box[2].begin + n % box[2].size()};
+}
+constexpr Box common_part(const Box& a, const Box& b) {
+  return {common_part(a[0], b[0]), common_part(a[1], b[1]), common_part(a[2], b[2])};
+}
 
 }  // namespace roofbeam

@@ -16,14 +16,6 @@ namespace {
 
 constexpr int data_tag = 0;
 
-bool mpi_is_running() {
-  int has_started = 0;
-  int has_ended = 0;
-  MPI_Initialized(&has_started);
-  MPI_Finalized(&has_ended);
-  return has_started != 0 && has_ended == 0;
-}
-
 /// MPI would take some negative numbers for "any rank" or "no rank".
 void require_rank(int rank, int size) {
   if (rank < 0 || rank >= size)
@@ -36,6 +28,7 @@ void require_one_for_each(std::size_t given, int size) {
 }
 
 MPI_Comm duplicate(MPI_Comm parent) {
+  if (parent == MPI_COMM_SELF) return parent;
   if (!mpi_is_running()) throw InputError("a communicator must be made between MPI_Init and MPI_Finalize");
   if (parent == MPI_COMM_NULL) throw InputError("a communicator cannot be made from MPI_COMM_NULL");
   MPI_Comm copy = MPI_COMM_NULL;
@@ -54,6 +47,14 @@ void for_each_message(std::span<Element> data, Post post) {
 
 }  // namespace
 
+bool mpi_is_running() {
+  int has_started = 0;
+  int has_ended = 0;
+  MPI_Initialized(&has_started);
+  MPI_Finalized(&has_ended);
+  return has_started != 0 && has_ended == 0;
+}
+
 std::string mpi_error_text(int code) {
   std::array<char, MPI_MAX_ERROR_STRING> text{};
   int length = 0;
@@ -66,6 +67,7 @@ void check_mpi(int code, std::string_view call) {
 }
 
 void Requests::wait() {
+  if (pending_.empty()) return;
   // MPI_Waitall gives up on the rest when one fails, and in SimGrid takes the square of their number in time.
   if (failed_messages != nullptr || is_simulated()) {
     for (MPI_Request& request : pending_) {
@@ -83,7 +85,7 @@ void Requests::wait() {
 bool Requests::progress() {
   // Simulated messages move by themselves, and a switch to another rank inside a team of threads would be
   // fatal.
-  if (is_simulated()) return pending_.empty();
+  if (is_simulated() || pending_.empty()) return pending_.empty();
   int done = 0;
   check_mpi(MPI_Testall(to_int(pending_.size()), pending_.data(), &done, MPI_STATUSES_IGNORE), "MPI_Testall");
   if (done != 0) pending_.clear();
@@ -93,6 +95,7 @@ bool Requests::progress() {
 Communicator::Communicator(MPI_Comm parent) : Communicator(duplicate(parent), nullptr) {}
 
 Communicator::Communicator(MPI_Comm owned, Profiler* profiler) : handle_(owned), profiler_(profiler) {
+  if (is_alone()) return;
   check_mpi(MPI_Comm_rank(handle_, &rank_), "MPI_Comm_rank");
   check_mpi(MPI_Comm_size(handle_, &size_), "MPI_Comm_size");
 }
@@ -105,18 +108,20 @@ Communicator::Communicator(Communicator&& other) noexcept
 
 Communicator::~Communicator() {
   // Freeing is collective, and an exception may be this rank's alone.
-  if (handle_ != MPI_COMM_NULL && std::uncaught_exceptions() == 0 && mpi_is_running())
+  if (handle_ != MPI_COMM_NULL && !is_alone() && std::uncaught_exceptions() == 0 && mpi_is_running())
     MPI_Comm_free(&handle_);
 }
 
 Communicator Communicator::split(Index colour, Index key) const {
   if (colour < 0) throw std::invalid_argument(fmt::format("a colour must not be negative, as {} is", colour));
+  if (is_alone()) return {handle_, profiler_};
   MPI_Comm part = MPI_COMM_NULL;
   check_mpi(MPI_Comm_split(handle_, to_int(colour), to_int(key), &part), "MPI_Comm_split");
   return {part, profiler_};
 }
 
 Communicator Communicator::split_by_node() const {
+  if (is_alone()) return {handle_, profiler_};
   MPI_Comm node = MPI_COMM_NULL;
   check_mpi(MPI_Comm_split_type(handle_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node),
             "MPI_Comm_split_type");
@@ -127,10 +132,12 @@ void Communicator::count(Index messages, Index bytes) const {
   if (profiler_ != nullptr && size_ > 1) profiler_->count({.messages = messages, .message_bytes = bytes});
 }
 
-void Communicator::barrier() const { check_mpi(MPI_Barrier(handle_), "MPI_Barrier"); }
+void Communicator::barrier() const {
+  if (size_ > 1) check_mpi(MPI_Barrier(handle_), "MPI_Barrier");
+}
 
 void Communicator::start_barrier(Requests& requests) const {
-  check_mpi(MPI_Ibarrier(handle_, &requests.pending_.emplace_back()), "MPI_Ibarrier");
+  if (size_ > 1) check_mpi(MPI_Ibarrier(handle_, &requests.pending_.emplace_back()), "MPI_Ibarrier");
 }
 
 void Communicator::send(std::span<const std::byte> data, int to, Requests& requests) const {
@@ -152,8 +159,19 @@ void Communicator::receive(std::span<std::byte> data, int from, Requests& reques
   });
 }
 
+std::vector<Index> Communicator::all_gather(std::span<const Index> mine) const {
+  if (size_ == 1) return {mine.begin(), mine.end()};
+  std::vector<Index> all(mine.size() * size_);
+  const int bytes = to_int(mine.size_bytes());
+  check_mpi(MPI_Allgather(mine.data(), bytes, MPI_BYTE, all.data(), bytes, MPI_BYTE, handle_),
+            "MPI_Allgather");
+  count(1, bytes);
+  return all;
+}
+
 std::vector<Index> Communicator::all_to_all(const std::vector<Index>& for_each_rank) const {
   require_one_for_each(for_each_rank.size(), size_);
+  if (size_ == 1) return for_each_rank;
   std::vector<Index> received(size_);
   // NOLINTNEXTLINE(mpi-type-mismatch): Index is int64_t
   check_mpi(MPI_Alltoall(for_each_rank.data(), 1, MPI_INT64_T, received.data(), 1, MPI_INT64_T, handle_),
@@ -166,6 +184,10 @@ void Communicator::all_to_all(const double* from, const BufferParts& sent, doubl
                               const BufferParts& received) const {
   for (const auto* list : {&sent.counts, &sent.offsets, &received.counts, &received.offsets})
     require_one_for_each(list->size(), size_);
+  if (size_ == 1) {
+    std::copy_n(from + sent.offsets[0], sent.counts[0], to + received.offsets[0]);
+    return;
+  }
   check_mpi(MPI_Alltoallv(from, sent.counts.data(), sent.offsets.data(), MPI_DOUBLE, to,
                           received.counts.data(), received.offsets.data(), MPI_DOUBLE, handle_),
             "MPI_Alltoallv");
@@ -175,6 +197,7 @@ void Communicator::all_to_all(const double* from, const BufferParts& sent, doubl
 }
 
 void Communicator::all_reduce(void* values, std::size_t size, MPI_Datatype type, Reduction reduction) const {
+  if (size_ == 1) return;
   const std::array<MPI_Op, 3> operations{MPI_SUM, MPI_MIN, MPI_MAX};
   MPI_Op operation = operations.at(static_cast<int>(reduction));
   constexpr std::size_t few_values = 256;
@@ -204,6 +227,7 @@ void Communicator::all_reduce(std::span<Index> values, Reduction reduction) cons
 }
 
 Index Communicator::sum_before(Index value) const {
+  if (size_ == 1) return 0;
   Index with_mine = 0;
   check_mpi(MPI_Scan(&value, &with_mine, 1, MPI_INT64_T, MPI_SUM, handle_), "MPI_Scan");
   count(1, double_bytes);
@@ -216,6 +240,7 @@ int Communicator::first_rank_where(bool holds) const {
 
 std::string Communicator::broadcast(std::string text, int root) const {
   require_rank(root, size_);
+  if (size_ == 1) return text;
   Index length = std::ssize(text);
   check_mpi(MPI_Bcast(&length, 1, MPI_INT64_T, root, handle_), "MPI_Bcast");
   text.resize(length);
@@ -225,6 +250,7 @@ std::string Communicator::broadcast(std::string text, int root) const {
 }
 
 std::vector<std::string> Communicator::all_gather(const std::string& text) const {
+  if (size_ == 1) return {text};
   const Index longest = reduced<Index>(std::ssize(text), Reduction::max) + 1;
   std::string all(longest * size_, '\0');
   text.copy(&all[longest * rank_], text.size());

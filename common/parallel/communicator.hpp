@@ -24,6 +24,8 @@ struct MpiError : std::runtime_error {
 void check_mpi(int code, std::string_view call);
 std::string mpi_error_text(int code);
 
+bool mpi_is_running();
+
 enum class Reduction : std::uint8_t { sum, min, max };
 
 /// Sends and receives in flight. It keeps its memory, so only its first use allocates.
@@ -52,7 +54,8 @@ struct BufferParts {
 /// rank's slip alone, so it throws std::invalid_argument.
 class Communicator {
  public:
-  /// Works on a duplicate of `parent`. Throws InputError unless MPI is running. It may outlive MPI.
+  /// Works on a duplicate of `parent`, and may outlive MPI. On MPI_COMM_SELF it makes no call of MPI at all.
+  /// On any other, it throws InputError unless MPI is running.
   explicit Communicator(MPI_Comm parent);
   Communicator(Communicator&& other) noexcept;
   Communicator(const Communicator&) = delete;
@@ -84,6 +87,8 @@ class Communicator {
   void receive(std::span<double> data, int from, Requests& requests) const {
     receive(std::as_writable_bytes(data), from, requests);
   }
+  /// Each rank gives as many numbers, and gets those of all in the order of the ranks.
+  std::vector<Index> all_gather(std::span<const Index> mine) const;
   /// Gives each rank one number, and returns the number from each.
   std::vector<Index> all_to_all(const std::vector<Index>& for_each_rank) const;
   void all_to_all(const double* from, const BufferParts& sent, double* to, const BufferParts& received) const;
@@ -124,6 +129,7 @@ class Communicator {
 
  private:
   Communicator(MPI_Comm owned, Profiler* profiler);
+  bool is_alone() const { return handle_ == MPI_COMM_SELF; }
   void count(Index messages, Index bytes) const;
   void sum_by_messages(std::span<double> values) const;
   void all_reduce(void* values, std::size_t size, MPI_Datatype type, Reduction reduction) const;
@@ -133,23 +139,5 @@ class Communicator {
   int rank_ = 0;
   int size_ = 1;
 };
-
-/// Gives each rank a list, and returns the list from each. Collective.
-template <class Item>
-std::vector<std::vector<Item>> exchange_lists(const Communicator& world,
-                                              const std::vector<std::vector<Item>>& for_each_rank) {
-  std::vector<Index> sizes(for_each_rank.size());
-  for (std::size_t peer = 0; peer < sizes.size(); ++peer) sizes[peer] = std::ssize(for_each_rank[peer]);
-  sizes = world.all_to_all(sizes);
-  std::vector<std::vector<Item>> received(world.size());
-  Requests requests;
-  for (int peer = 0; peer < world.size(); ++peer) {
-    received[peer].resize(sizes[peer]);
-    world.receive(std::as_writable_bytes(std::span(received[peer])), peer, requests);
-    world.send(std::as_bytes(std::span(for_each_rank[peer])), peer, requests);
-  }
-  requests.wait();
-  return received;
-}
 
 }  // namespace roofbeam

@@ -47,25 +47,26 @@ void Communicator::sum_by_messages(std::span<double> values) const {
 #ifdef OMPI_HAVE_MPI_EXT_FTMPI
 
 bool Communicator::survives_lost_ranks() {
-  static const bool is_on = [] {
-    int* value = nullptr;
-    int is_set = 0;
-    check_mpi(MPI_Comm_get_attr(MPI_COMM_WORLD, MPIX_FT, static_cast<void*>(&value), &is_set),
-              "MPI_Comm_get_attr");
-    return is_set != 0 && *value != 0;
-  }();
-  return is_on;
+  if (!mpi_is_running()) return false;
+  int* value = nullptr;
+  int is_set = 0;
+  check_mpi(MPI_Comm_get_attr(MPI_COMM_WORLD, MPIX_FT, static_cast<void*>(&value), &is_set),
+            "MPI_Comm_get_attr");
+  return is_set != 0 && *value != 0;
 }
 
-void Communicator::revoke() const { check_mpi(MPIX_Comm_revoke(handle_), "MPIX_Comm_revoke"); }
+void Communicator::revoke() const {
+  if (!is_alone()) check_mpi(MPIX_Comm_revoke(handle_), "MPIX_Comm_revoke");
+}
 
 bool Communicator::all_are_well(bool is_well) const {
   int flag = is_well ? 1 : 0;
-  return (!survives_lost_ranks() || MPIX_Comm_agree(handle_, &flag) == MPI_SUCCESS) && flag != 0;
+  return (is_alone() || !survives_lost_ranks() || MPIX_Comm_agree(handle_, &flag) == MPI_SUCCESS) &&
+         flag != 0;
 }
 
 void Communicator::drop_lost_ranks() {
-  if (!survives_lost_ranks()) return;
+  if (is_alone() || !survives_lost_ranks()) return;
   MPI_Comm left = MPI_COMM_NULL;
   check_mpi(MPIX_Comm_shrink(handle_, &left), "MPIX_Comm_shrink");
   Communicator smaller(left, profiler_);

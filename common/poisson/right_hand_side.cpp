@@ -19,25 +19,33 @@ double read_right_hand_side(const Communicator& world, const FieldOptions& optio
   if (!problem.is_singular()) return 0;
 
   long double sum = 0;
-  long double magnitude = 0;
-  for (const double value : f.first(volume(box))) {
-    sum += value;
-    magnitude += std::abs(value);
-  }
+  for (const double value : f.first(volume(box))) sum += value;
   const auto cells = static_cast<long double>(volume(problem.shape()));
-  std::array means{static_cast<double>(sum / cells), static_cast<double>(magnitude / cells)};
-  world.all_reduce(means, Reduction::sum);
+  const double mean = world.reduced(static_cast<double>(sum / cells), Reduction::sum);
+  if (!options.subtracts_mean())
+    require_small_mean(world, problem, f.first(volume(box)), mean, fmt::format("'{}'", options.rhs()));
+  return mean;
+}
 
+void require_small_mean(const Communicator& world, const Problem& problem, std::span<const double> f,
+                        double mean, std::string_view name) {
+  if (!problem.is_singular() || !problem.has(Boundary::neumann)) return;
   // Data that should have no mean keep one from their own precision, or from the solver that made them.
   constexpr double tolerated = 1e-3;
-  if (problem.has(Boundary::neumann) && !options.subtracts_mean() &&
-      std::abs(means[0]) > tolerated * means[1]) {
-    throw InputError(
-        fmt::format("'{}' is incompatible with Neumann walls and no Dirichlet axis: f needs zero mean, and "
-                    "has {:.6g}, which is {:.2g} of the mean of |f|. --subtract-mean takes it off",
-                    options.rhs(), means[0], std::abs(means[0]) / means[1]));
+  const double share_of_a_cell = 1 / real(volume(problem.shape()));
+  double magnitude = 0;
+  // The sum over a few cells is a lower bound, and mostly settles it without a pass over f.
+  for (const Index stride : {Index{1021}, Index{61}, Index{1}}) {
+    magnitude = 0;
+#pragma omp parallel for simd reduction(+ : magnitude) if (parallel : std::ssize(f) > 10'000 * stride)
+    for (Index i = 0; i < std::ssize(f); i += stride) magnitude += std::abs(f[i]) * share_of_a_cell;
+    magnitude = world.reduced(magnitude, Reduction::sum);
+    if (std::abs(mean) <= tolerated * magnitude) return;
   }
-  return means[0];
+  throw InputError(
+      fmt::format("{} is incompatible with Neumann walls and no Dirichlet axis: f needs zero mean, and "
+                  "has {:.6g}, which is {:.2g} of the mean of |f|. --subtract-mean takes it off",
+                  name, mean, std::abs(mean) / magnitude));
 }
 
 void require_finite(std::string_view name, const Box& box, std::span<const double> field) {

@@ -14,6 +14,10 @@ namespace roofbeam::poisson {
 double read_right_hand_side(const Communicator& world, const FieldOptions& options, const Box& box,
                             std::span<double> f);
 
+/// Throws InputError if f has a large mean between Neumann walls, where the problem has no solution.
+void require_small_mean(const Communicator& world, const Problem& problem, std::span<const double> f,
+                        double mean, std::string_view name);
+
 /// Throws InputError, on this rank alone, naming the field and its first value that is not.
 void require_finite(std::string_view name, const Box& box, std::span<const double> field);
 

@@ -23,6 +23,23 @@ constexpr bool may_discard_pages = false;
 constexpr bool may_discard_pages = true;
 #endif
 
+class HostMemory : public MemorySpace {
+ public:
+  void* allocate(Index bytes) const override { return allocate_aligned(bytes); }
+  void release(void* memory) const override { FreeMemory()(memory); }
+  void fill_with_zeros(std::span<double> values) const override {
+#pragma omp parallel
+    {
+      const Range mine = share(std::ssize(values), omp_get_num_threads(), omp_get_thread_num());
+      std::fill(values.data() + mine.begin, values.data() + mine.end, 0.0);
+    }
+  }
+  void copy(const void* from, void* to, Index bytes) const override {
+    std::copy_n(static_cast<const std::byte*>(from), bytes, static_cast<std::byte*>(to));
+  }
+  bool is_open_to_mpi() const override { return true; }
+};
+
 }  // namespace
 
 void* allocate_aligned(Index bytes) {
@@ -49,12 +66,15 @@ void return_freed_memory() {
   if (!is_simulated()) malloc_trim(0);
 }
 
-Array::Array(Index size) : data_(static_cast<double*>(allocate_aligned(size * double_bytes))), size_(size) {
-#pragma omp parallel
-  {
-    const Range mine = share(size, omp_get_num_threads(), omp_get_thread_num());
-    std::fill(data() + mine.begin, data() + mine.end, 0.0);
-  }
+const MemorySpace& host_memory() {
+  // Never destroyed, since a caller's static solver may outlive it.
+  static const auto* const only = new HostMemory;
+  return *only;
+}
+
+Array::Array(Index size, const MemorySpace& space)
+    : data_(static_cast<double*>(space.allocate(size * double_bytes)), {&space}), size_(size) {
+  space.fill_with_zeros(span());
 }
 
 }  // namespace roofbeam

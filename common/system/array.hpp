@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdlib>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -39,20 +40,45 @@ using AlignedVector = std::vector<Value, AlignedAllocator<Value>>;
 /// Hands what has been freed back to the system. Each thread's heap would otherwise keep its own.
 void return_freed_memory();
 
-/// Zeroed doubles. Each thread first touches an equal, contiguous part, which places it in that thread's
-/// memory.
+/// Where a back end keeps its arrays. Code above the back-end seam may pass pointers into it around, and
+/// reaches the values only through `copy`.
+class MemorySpace {
+ public:
+  virtual ~MemorySpace() = default;
+
+  /// Aligned to a cache line, with undefined values. Throws std::bad_alloc.
+  virtual void* allocate(Index bytes) const = 0;
+  virtual void release(void* memory) const = 0;
+  virtual void fill_with_zeros(std::span<double> values) const = 0;
+  /// Either side may also be the host's memory.
+  virtual void copy(const void* from, void* to, Index bytes) const = 0;
+  /// Whether messages can be sent from it and received into it. Otherwise they go through the host.
+  virtual bool is_open_to_mpi() const = 0;
+};
+
+/// In it, each thread first touches an equal, contiguous part of an Array, which places that near the thread.
+const MemorySpace& host_memory();
+
+struct ReleaseInSpace {
+  const MemorySpace* space = &host_memory();
+
+  void operator()(void* memory) const { space->release(memory); }
+};
+
+/// Zeroed doubles.
 class Array {
  public:
   Array() = default;
-  explicit Array(Index size);
+  explicit Array(Index size, const MemorySpace& space = host_memory());
 
   double* data() const { return data_.get(); }
   double& operator[](Index i) const { return data()[i]; }
   Index size() const { return size_; }
   std::span<double> span() const { return {data(), static_cast<std::size_t>(size_)}; }
+  const MemorySpace& space() const { return *data_.get_deleter().space; }
 
  private:
-  std::unique_ptr<double, FreeMemory> data_;
+  std::unique_ptr<double, ReleaseInSpace> data_;
   Index size_ = 0;
 };
 
@@ -60,11 +86,14 @@ class Array {
 template <class Value>
 class Buffer {
  public:
+  Buffer() = default;
+  explicit Buffer(const MemorySpace& space) : data_(nullptr, {&space}) {}
+
   /// Makes room for this many. The values are then undefined.
   Value* hold(Index size) {
     if (!data_ || size > capacity_) {
       data_.reset();
-      data_.reset(static_cast<Value*>(allocate_aligned(size * Index{sizeof(Value)})));
+      data_.reset(static_cast<Value*>(space().allocate(size * Index{sizeof(Value)})));
       capacity_ = size;
     }
     return data();
@@ -75,10 +104,18 @@ class Buffer {
   std::span<Value> part(Range range) const {
     return {data() + range.begin, static_cast<std::size_t>(range.size())};
   }
+  const MemorySpace& space() const { return *data_.get_deleter().space; }
 
  private:
-  std::unique_ptr<Value, FreeMemory> data_;
+  std::unique_ptr<Value, ReleaseInSpace> data_;
   Index capacity_ = 0;
 };
+
+/// Whether two arrays share any value.
+inline bool overlap(std::span<const double> a, std::span<const double> b) {
+  constexpr std::less<> before;
+  return !a.empty() && !b.empty() && before(a.data(), b.data() + b.size()) &&
+         before(b.data(), a.data() + a.size());
+}
 
 }  // namespace roofbeam

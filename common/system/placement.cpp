@@ -10,6 +10,7 @@
 #include <set>
 #include <sstream>
 
+#include "common/base/text.hpp"
 #include "common/system/simulation.hpp"
 
 namespace roofbeam {
@@ -32,7 +33,9 @@ std::vector<std::vector<CoreSet>> gather_sets(const Communicator& node, const st
 }
 
 /// The cores of each OpenMP thread.
-std::vector<CoreSet> cores_of_threads(const Topology& topology) {
+std::vector<CoreSet> cores_of_threads(int count) {
+  const Topology& topology = Topology::of_this_node();
+  const ThreadCount team(count);
   std::vector<CoreSet> threads;
 #pragma omp parallel
   {
@@ -65,27 +68,51 @@ bool must_share_cores(std::vector<CoreSet> threads) {
   });
 }
 
-Placement place_threads(const Communicator& world, const Topology& topology) {
+Placement place_threads(const Communicator& world, std::optional<int> wanted) {
   const Communicator node = world.split_by_node();
-  omp_set_dynamic(0);
   Placement placement{.nodes = to_int(world.reduced<Index>(node.is_root() ? 1 : 0, Reduction::sum)),
                       .ranks_per_node = to_int(world.reduced<Index>(node.size(), Reduction::max))};
-  if (is_simulated()) {
-    omp_set_num_threads(1);
-    return placement;
-  }
-  const std::vector<CoreSet> offered = cores_of_threads(topology);
+  if (is_simulated()) return placement;
+  const std::vector<CoreSet> offered = cores_of_threads(wanted.value_or(omp_get_max_threads()));
   const Index fair = fair_thread_count(node, offered);
-  const bool chosen_by_user = std::getenv("OMP_NUM_THREADS") != nullptr;
-  const Index wanted = chosen_by_user ? std::ssize(offered) : std::min(fair, std::ssize(offered));
+  const bool chosen_by_user = wanted || std::getenv("OMP_NUM_THREADS") != nullptr;
+  const Index mine = chosen_by_user ? std::ssize(offered) : std::min(fair, std::ssize(offered));
 
-  placement.threads = to_int(world.reduced(wanted, Reduction::min));
-  omp_set_num_threads(placement.threads);
-  placement.binding = gather_sets(node, cores_of_threads(topology));
+  placement.threads = to_int(world.reduced(mine, Reduction::min));
+  placement.binding = gather_sets(node, cores_of_threads(placement.threads));
   std::vector<CoreSet> threads;
   for (const auto& rank : placement.binding) threads.insert(threads.end(), rank.begin(), rank.end());
   placement.shares_cores = world.first_rank_where(must_share_cores(threads)) < world.size();
   return placement;
+}
+
+Target agreed_target(const Communicator& world, int threads, InstructionSet instruction_set) {
+  Target target(threads);
+  world.agree([&] {
+    if (instruction_set > target.instruction_set)
+      throw InputError("--instruction-set: this CPU has no " +
+                       name_of(instruction_set, instruction_set_names));
+  });
+  std::array least{static_cast<Index>(instruction_set), target.first_cache_bytes, target.core_cache_bytes,
+                   target.last_cache_bytes, -target.last_cache_cores};
+  world.all_reduce(least, Reduction::min);
+  target.instruction_set = static_cast<InstructionSet>(least[0]);
+  target.first_cache_bytes = least[1];
+  target.core_cache_bytes = least[2];
+  target.last_cache_bytes = least[3];
+  target.last_cache_cores = -least[4];
+  return target;
+}
+
+ThreadCount::ThreadCount(int threads)
+    : threads_before_(omp_get_max_threads()), dynamic_before_(omp_get_dynamic()) {
+  omp_set_num_threads(threads);
+  omp_set_dynamic(0);
+}
+
+ThreadCount::~ThreadCount() {
+  omp_set_num_threads(threads_before_);
+  omp_set_dynamic(dynamic_before_);
 }
 
 }  // namespace roofbeam

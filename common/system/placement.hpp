@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string>
+#include <optional>
 #include <vector>
 
 #include "common/parallel/communicator.hpp"
@@ -21,8 +21,26 @@ struct Placement {
 /// Whether these threads cannot all have different cores.
 bool must_share_cores(std::vector<CoreSet> threads);
 
-/// Fixes the number of OpenMP threads, the same on all ranks, and finds where they run. Without
-/// OMP_NUM_THREADS, ranks divide the cores open to them, where OpenMP would give each rank all. Collective.
-Placement place_threads(const Communicator& world, const Topology& topology);
+/// Chooses the number of threads, the same on all ranks, and finds where they run. Unless `wanted` or
+/// OMP_NUM_THREADS says how many, ranks divide the cores open to them, where OpenMP would give each rank all.
+/// Collective.
+Placement place_threads(const Communicator& world, std::optional<int> wanted = {});
+
+/// The least that any rank has, so that all make the same plan. Throws InputError if a CPU lacks the
+/// instruction set. Collective.
+Target agreed_target(const Communicator& world, int threads, InstructionSet instruction_set);
+
+/// While it lasts, the calling thread's parallel sections have exactly so many threads.
+class ThreadCount {
+ public:
+  explicit ThreadCount(int threads);
+  ThreadCount(const ThreadCount&) = delete;
+  ThreadCount& operator=(const ThreadCount&) = delete;
+  ~ThreadCount();
+
+ private:
+  int threads_before_;
+  int dynamic_before_;
+};
 
 }  // namespace roofbeam

@@ -6,7 +6,6 @@
 #include <string>
 
 #include "common/base/work.hpp"
-#include "models/machine.hpp"
 
 namespace roofbeam {
 
@@ -15,7 +14,7 @@ bool is_simulated();
 /// The launcher describes the simulated machine in ROOFBEAM_NETWORK, ROOFBEAM_CORE_FLOPS and
 /// ROOFBEAM_CORE_BANDWIDTH. Without the two rates, computing takes no time.
 struct SimulatedMachine {
-  static constexpr double unlimited = models::unlimited_rate;
+  static constexpr double unlimited = unlimited_rate;
 
   std::string network;
   double core_flops = unlimited;

@@ -24,6 +24,11 @@ int core_depth(hwloc_topology_t topology) { return hwloc_get_type_or_below_depth
 
 Topology::Topology() : topology_(load_topology(), hwloc_topology_destroy) {}
 
+const Topology& Topology::of_this_node() {
+  static const Topology topology;
+  return topology;
+}
+
 int Topology::cores() const {
   return to_int(hwloc_get_nbobjs_by_depth(topology_.get(), core_depth(topology_.get())));
 }

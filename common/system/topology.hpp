@@ -4,18 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "common/base/index.hpp"
+#include "common/system/target.hpp"
 
 struct hwloc_topology;
 
 namespace roofbeam {
-
-struct Cache {
-  int level = 0;
-  Index bytes = 0;
-  Index line_bytes = 0;
-  int shared_by_cores = 1;
-};
 
 /// Physical cores, each named by its first hardware thread, in rising order.
 using CoreSet = std::vector<int>;
@@ -23,7 +16,8 @@ using CoreSet = std::vector<int>;
 /// This node's hardware.
 class Topology {
  public:
-  Topology();
+  /// Read once, since that takes milliseconds.
+  static const Topology& of_this_node();
 
   std::string cpu_model() const;
   int cores() const;
@@ -32,6 +26,8 @@ class Topology {
   CoreSet cores_of_this_thread() const;
 
  private:
+  Topology();
+
   std::unique_ptr<hwloc_topology, void (*)(hwloc_topology*)> topology_;
 };
 

@@ -28,6 +28,7 @@ roofbeam_add_library(ci
   product/jumps.cpp
   product/operator.cpp
   product/product.cpp
+  model/regions.cpp
   request.cpp
   spectrum/checkpoint.cpp
   spectrum/krylov.cpp
@@ -36,4 +37,4 @@ roofbeam_add_library(ci
   spectrum/vectors.cpp)
 target_link_libraries(roofbeam_ci PUBLIC roofbeam_common PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 roofbeam_add_kernels(roofbeam_ci SOURCES kernels/panels.cpp)
-roofbeam_add_program(ci)
+roofbeam_add_program(ci main.cpp)

@@ -2,7 +2,7 @@
 
 // The options of roofbeam-ci, and the problem that they ask for.
 
-#include "common/app/command_line.hpp"
+#include "common/base/option.hpp"
 #include "miniapps/ci/input/files.hpp"
 #include "miniapps/ci/physics/forces.hpp"
 #include "miniapps/ci/spectrum/spectrum.hpp"

@@ -17,10 +17,11 @@ roofbeam_add_library(combi
   plan/new_coefficients.cpp
   plan/plan.cpp
   plan/scheme.cpp
+  model/regions.cpp
   request.cpp
   solver.cpp
   solver_recovery.cpp
   tasks.cpp)
 target_link_libraries(roofbeam_combi PUBLIC roofbeam_common)
 roofbeam_add_kernels(roofbeam_combi SOURCES kernels/sweeps.cpp)
-roofbeam_add_program(combi)
+roofbeam_add_program(combi main.cpp)

@@ -1,6 +1,6 @@
 #include "miniapps/combi/forecast.hpp"
 
-#include "models/combination.hpp"
+#include "miniapps/combi/model/regions.hpp"
 
 namespace roofbeam::combi {
 namespace {

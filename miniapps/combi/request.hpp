@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/app/command_line.hpp"
+#include "common/base/option.hpp"
 #include "miniapps/combi/solver.hpp"
 #include "miniapps/combi/tasks.hpp"
 

@@ -6,6 +6,7 @@ roofbeam_add_library(fft
   job.cpp
   kernels/dispatch.cpp
   plan.cpp
+  model/regions.cpp
   request.cpp
   solver.cpp
   storage.cpp
@@ -14,4 +15,4 @@ roofbeam_add_library(fft
   wisdom.cpp)
 target_link_libraries(roofbeam_fft PUBLIC roofbeam_common PRIVATE roofbeam::fftw3)
 roofbeam_add_kernels(roofbeam_fft SOURCES kernels/passes.cpp)
-roofbeam_add_program(fft)
+roofbeam_add_program(fft main.cpp)

@@ -6,9 +6,9 @@
 #include "common/io/npy_field.hpp"
 #include "common/poisson/built_in.hpp"
 #include "miniapps/fft/block.hpp"
+#include "miniapps/fft/model/regions.hpp"
 #include "miniapps/fft/storage.hpp"
 #include "miniapps/fft/verify.hpp"
-#include "models/fft.hpp"
 
 namespace roofbeam::fft {
 namespace {

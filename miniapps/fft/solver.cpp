@@ -23,12 +23,6 @@ Plan for_ranks_of(const Communicator& world, const Plan& plan) {
   return plan;
 }
 
-bool overlap(std::span<const double> a, std::span<const double> b) {
-  constexpr std::less<> before;
-  return !a.empty() && !b.empty() && before(a.data(), b.data() + b.size()) &&
-         before(b.data(), a.data() + a.size());
-}
-
 }  // namespace
 
 Solver::Solver(const Plan& plan, const Communicator& world, Profiler& profiler, Kernels kernels)

@@ -59,7 +59,7 @@ std::string default_wisdom_file() {
   if (folder.empty()) folder = fs::path(environment("HOME")) / ".cache";
   if (folder.is_relative()) return {};
   // A cluster's unlike nodes share one home.
-  std::string cpu = Topology().cpu_model();
+  std::string cpu = Topology::of_this_node().cpu_model();
   std::erase_if(cpu, [](unsigned char c) { return std::isalnum(c) == 0; });
   return folder / "roofbeam" / ("fftw-wisdom-" + cpu);
 }

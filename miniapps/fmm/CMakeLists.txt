@@ -28,6 +28,9 @@ roofbeam_add_library(fmm
   particles.cpp
   periodic_images.cpp
   point_store.cpp
+  model/census.cpp
+  model/method.cpp
+  model/regions.cpp
   request.cpp
   settings.cpp
   solver.cpp
@@ -42,4 +45,5 @@ roofbeam_add_library(fmm
   tree/work_estimate.cpp)
 target_link_libraries(roofbeam_fmm PUBLIC roofbeam_common PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> roofbeam::fftw3)
 roofbeam_add_kernels(roofbeam_fmm SOURCES kernels/kernels.cpp)
-roofbeam_add_program(fmm)
+roofbeam_add_program(fmm main.cpp)
+roofbeam_mark_hot_loops(roofbeam_fmm operators/matrix.cpp)

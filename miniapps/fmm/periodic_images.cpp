@@ -1,5 +1,7 @@
 #include "miniapps/fmm/periodic_images.hpp"
 
+#include "common/parallel/exchange.hpp"
+
 #include <algorithm>
 #include <bit>
 #include <limits>

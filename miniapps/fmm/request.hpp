@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/app/command_line.hpp"
+#include "common/base/option.hpp"
 #include "common/io/tables/row_file.hpp"
 #include "miniapps/fmm/built_in.hpp"
 #include "miniapps/fmm/settings.hpp"

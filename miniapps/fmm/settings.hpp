@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "miniapps/fmm/kernels/kernels.hpp"
-#include "models/fmm.hpp"
+#include "miniapps/fmm/model/regions.hpp"
 
 namespace roofbeam::fmm {
 

@@ -11,6 +11,8 @@ roofbeam_add_library(mg
   level.cpp
   plain_residual.cpp
   plan.cpp
+  model/grid_sums.cpp
+  model/regions.cpp
   request.cpp
   route.cpp
   sensitivity.cpp
@@ -23,4 +25,4 @@ roofbeam_add_library(mg
   weights.cpp)
 target_link_libraries(roofbeam_mg PUBLIC roofbeam_common PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 roofbeam_add_kernels(roofbeam_mg SOURCES kernels/rows.cpp)
-roofbeam_add_program(mg)
+roofbeam_add_program(mg main.cpp)

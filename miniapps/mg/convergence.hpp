@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "models/multigrid.hpp"
+#include "miniapps/mg/model/regions.hpp"
 
 namespace roofbeam::mg {
 

@@ -3,8 +3,8 @@
 // What a plan will cost, without MPI and without data.
 
 #include "common/app/mini_app.hpp"
+#include "miniapps/mg/model/regions.hpp"
 #include "miniapps/mg/request.hpp"
-#include "models/multigrid.hpp"
 
 namespace roofbeam::mg {
 

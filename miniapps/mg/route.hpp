@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "miniapps/mg/field.hpp"
+#include "miniapps/mg/model/regions.hpp"
 #include "miniapps/mg/plan.hpp"
-#include "models/multigrid.hpp"
 
 namespace roofbeam::mg {
 

@@ -63,7 +63,7 @@ void run_in_turn(std::span<const Stage> stages, Index strip_rows, const Worker& 
     const Range mine = worker.share({0, stage.x.size() * height});
     for (Index first = 0; first < height; first += strip_rows) {
       for (Index plane = mine.begin / height; plane * height < mine.end; ++plane) {
-        const Range rows = common_part({first, std::min(height, first + strip_rows)},
+        const Range rows = common_part(Range{first, std::min(height, first + strip_rows)},
                                        {mine.begin - plane * height, mine.end - plane * height});
         if (rows.begin < rows.end)
           stage.run({stage.x.begin + plane, {stage.y.begin + rows.begin, stage.y.begin + rows.end}}, state);

@@ -3,11 +3,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "common/app/environment.hpp"
 #include "common/app/program.hpp"
 #include "common/app/publish.hpp"
 #include "common/base/text.hpp"
 #include "common/io/files.hpp"
+#include "common/record/environment.hpp"
 #include "common/system/simulation.hpp"
 #include "miniapps/probe/messages.hpp"
 #include "miniapps/probe/node.hpp"
@@ -77,8 +77,9 @@ void check_launch(const Communicator& world, std::optional<Index> ranks, const s
 /// The first node is measured, and its connection to the second.
 void run(const Communicator& world, const std::string& output, const models::Network& network) {
   omp_set_num_threads(1);
-  const Topology topology;
-  const Placement placement = place_threads(world, topology);
+  const Topology& topology = Topology::of_this_node();
+  const Placement placement = place_threads(world);
+  const ThreadCount threads(placement.threads);
   if (placement.shares_cores) throw InputError("ranks share a core; start at most one rank for each core");
   const InstructionSet set = supported_instruction_sets().back();
 
@@ -100,7 +101,7 @@ void run(const Communicator& world, const std::string& output, const models::Net
   if (first_size > 1) machine.within_node = probe_link(by_node, on_first && node.rank() < first_size / 2 * 2);
   if (pairs > 0) machine.between_nodes = probe_link(by_node, (on_first || on_second) && node.rank() < pairs);
 
-  const Json environment = describe_environment(world, topology, placement, set);
+  const Json environment = describe_environment(world, placement, set);
   world.on_root([&] {
     Json file = models::describe(machine);
     file["kind"] = kind_of_run();

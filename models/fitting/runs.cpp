@@ -7,7 +7,6 @@
 
 #include "common/base/errors.hpp"
 #include "common/io/json_file.hpp"
-#include "models/fitting/printed.hpp"
 
 namespace roofbeam::models {
 namespace {
@@ -23,7 +22,7 @@ std::string reason_to_exclude(const Json& record, const Machine& machine) {
   return {};
 }
 
-Run parse_run(const Json& record, const Machine& machine) {
+Run parse_run(const Json& record, const Machine& machine, PrintedModel printed) {
   if (record.at("kind") == "modelled") throw InputError("it is a dry run");
   const Json& environment = record.at("environment");
   Run run = price_run(record, machine,
@@ -38,14 +37,14 @@ Run parse_run(const Json& record, const Machine& machine) {
   const Json& result = record.at("result");
   if (result.contains("cycles")) run.cycles = result["cycles"];
   if (result.contains("error") && result["error"].is_number()) run.error = result["error"].get<double>();
-  run.printed = printed_seconds(record, run, machine);
+  if (printed != nullptr) run.printed = printed(record, run, machine);
   return run;
 }
 
-Run read_run(const std::filesystem::path& file, const Machine& machine) {
+Run read_run(const std::filesystem::path& file, const Machine& machine, PrintedModel printed) {
   if (file.extension() != ".json") return {.excluded = "its name does not end in .json"};
   try {
-    return parse_run(read_json(file), machine);
+    return parse_run(read_json(file), machine, printed);
   } catch (const InputError& error) {
     return {.excluded = error.what()};
   } catch (const Json::exception& error) {
@@ -99,12 +98,13 @@ Runs usable_runs_of(const std::string& app, const std::vector<Run>& runs) {
   return usable;
 }
 
-std::vector<Run> read_runs(const std::filesystem::path& folder, const Machine& machine) {
+std::vector<Run> read_runs(const std::filesystem::path& folder, const Machine& machine,
+                           PrintedModel printed) {
   std::vector<Run> runs;
   std::error_code missing;
   for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
     if (entry.path().filename().string().starts_with('.')) continue;
-    runs.push_back(read_run(entry.path(), machine));
+    runs.push_back(read_run(entry.path(), machine, printed));
     runs.back().file = entry.path().filename();
   }
   if (runs.empty())

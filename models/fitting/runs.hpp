@@ -50,9 +50,14 @@ inline double cores_of(const Run* run) { return real(run->layout.ranks * run->la
 /// What the record's model demands of this machine. Throws InputError or Json::exception.
 Run price_run(const Json& record, const Machine& machine, const Layout& layout);
 
+/// The seconds of some of a run's regions by another model, to set beside the fit.
+using PrintedModel = std::map<std::string, double> (*)(const Json& record, const Run& run,
+                                                       const Machine& machine);
+
 /// Every file in the folder but hidden ones, in order of name, priced on the machine. One that is no measured
 /// record gives a run with only its name and the reason. Throws InputError if there is no such file.
-std::vector<Run> read_runs(const std::filesystem::path& folder, const Machine& machine);
+std::vector<Run> read_runs(const std::filesystem::path& folder, const Machine& machine,
+                           PrintedModel printed = nullptr);
 
 Runs usable_runs_of(const std::string& app, const std::vector<Run>& runs);
 

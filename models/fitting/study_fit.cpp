@@ -7,7 +7,6 @@
 #include "common/base/text.hpp"
 #include "common/io/json_file.hpp"
 #include "common/measure/statistics.hpp"
-#include "models/fitting/solver_choice.hpp"
 #include "models/fitting/validation.hpp"
 
 namespace roofbeam::models {
@@ -163,15 +162,8 @@ Json fit_study(const Machine& machine, const std::vector<Run>& runs) {
   }
   for (const auto& [name, of_app] : by_app)
     fit["apps"][name] = fit_app(machine, of_app, usable_runs_of(name, runs));
-  fit["solvers"] = describe_solvers(runs);
   fit["rooflines"] = describe_rooflines(machine, runs);
   return fit;
-}
-
-Json fit_folder(const Json& request) {
-  const std::filesystem::path folder = request.at("folder").get<std::string>();
-  const Machine machine = read_machine(folder / "machine.json");
-  return fit_study(machine, read_runs(folder / "runs", machine));
 }
 
 }  // namespace roofbeam::models

@@ -11,7 +11,4 @@ namespace roofbeam::models {
 /// The result is the content of `fit.json`; docs/formats.md describes it.
 Json fit_study(const Machine& machine, const std::vector<Run>& runs);
 
-/// For the request's `folder`. Throws InputError.
-Json fit_folder(const Json& request);
-
 }  // namespace roofbeam::models

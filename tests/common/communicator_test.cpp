@@ -1,5 +1,7 @@
 #include "common/parallel/communicator.hpp"
 
+#include "common/parallel/exchange.hpp"
+
 #include "common/measure/profiler.hpp"
 #include "common/system/array.hpp"
 #include "tests/support/checks.hpp"

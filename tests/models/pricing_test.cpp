@@ -5,8 +5,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "models/fft.hpp"
-
 namespace roofbeam::models {
 namespace {
 
@@ -126,19 +124,6 @@ TEST(Pricing, SaysWhatWasNotProbed) {
   one_node.between_nodes.reset();
   EXPECT_TRUE(gaps_in_probe(one_node, {4, 1, 4}).empty());
   EXPECT_NE(gaps_in_probe(one_node, {8, 1, 4}).at(0).find("never probed"), std::string::npos);
-}
-
-TEST(FftModel, AgreesWithThePencilFormulas) {
-  const FftAxis axis{.cells = 1024, .by_fftw = true};
-  const auto regions = fft_regions(
-      {.axes = {axis, axis, axis}, .rows = 16, .columns = 8, .pitch = [](Index values) { return values; }});
-  Work total;
-  for (const RegionModel& region : regions) total += region.total;
-  const Index points = Index{1} << 30;
-  EXPECT_EQ(total.flops, (15 * 10 + 2) * points);
-  EXPECT_EQ(total.bytes, points * 5 * 16);
-  EXPECT_EQ(total.messages, 128 * 2 * (15 + 7));
-  EXPECT_EQ(total.message_bytes, points * 2 * 8 * 15 / 16 + points * 2 * 8 * 7 / 8);
 }
 
 }  // namespace

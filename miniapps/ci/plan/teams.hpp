@@ -3,8 +3,8 @@
 // The rows are cut into fragments, and so the matrix into blocks. Each block that has work gets a team of
 // ranks, in proportion to that work. Apart from this, every rank owns an equal slice of each vector.
 
+#include "miniapps/ci/model/regions.hpp"
 #include "miniapps/ci/plan/structure.hpp"
-#include "models/shell_model.hpp"
 
 namespace roofbeam::ci {
 

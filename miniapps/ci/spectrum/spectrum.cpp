@@ -105,11 +105,12 @@ class SpectrumFinder {
 
   void save_if_due(const Progress& now) {
     if (choices_.checkpoint.empty()) return;
-    if (!now.is_done && world_.reduced(MPI_Wtime() - saved_at_, Reduction::max) < choices_.checkpoint_seconds)
+    if (!now.is_done &&
+        world_.reduced(wall_seconds() - saved_at_, Reduction::max) < choices_.checkpoint_seconds)
       return;
     const Region region(profiler_, "checkpoint");
     checkpoint().save(world_, now, vectors_);
-    saved_at_ = MPI_Wtime();
+    saved_at_ = wall_seconds();
   }
 
   bool is_spurious(double penalty) const {
@@ -163,8 +164,8 @@ class SpectrumFinder {
   }
 
   void report(const Progress& progress, double energy, double residual) {
-    if (!world_.is_root() || MPI_Wtime() < reported_at_ + seconds_between_reports) return;
-    reported_at_ = MPI_Wtime();
+    if (!world_.is_root() || wall_seconds() < reported_at_ + seconds_between_reports) return;
+    reported_at_ = wall_seconds();
     fmt::print("Lanczos: {} products, {} states found, lowest {:.6f}, residual {:.1e}, parity {}\n",
                progress.products, progress.energies.size(), energy, residual,
                parity_signs[problem_.nucleus.parity]);
@@ -199,8 +200,8 @@ class SpectrumFinder {
   Apply spin_;
   Apply isospin_;
   Search search_;
-  double reported_at_ = MPI_Wtime();
-  double saved_at_ = MPI_Wtime();
+  double reported_at_ = wall_seconds();
+  double saved_at_ = wall_seconds();
 };
 
 void require_searchable(const Problem& problem, const SpectrumChoices& choices, const VectorBudget& budget,

@@ -1,5 +1,5 @@
 #include "miniapps/combi/exchange/reductions.hpp"
-#include "models/combination.hpp"
+#include "miniapps/combi/model/regions.hpp"
 
 namespace roofbeam::combi {
 namespace {

@@ -1,5 +1,7 @@
 #include "miniapps/fmm/exchange/halo.hpp"
 
+#include "common/parallel/exchange.hpp"
+
 #include <algorithm>
 
 namespace roofbeam::fmm {

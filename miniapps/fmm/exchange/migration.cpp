@@ -3,7 +3,7 @@
 #include <cstring>
 #include <map>
 
-#include "models/fmm.hpp"
+#include "miniapps/fmm/model/regions.hpp"
 
 namespace roofbeam::fmm {
 

@@ -1,5 +1,7 @@
 #include "miniapps/fmm/exchange/outline.hpp"
 
+#include "common/parallel/exchange.hpp"
+
 #include <unordered_map>
 
 namespace roofbeam::fmm {

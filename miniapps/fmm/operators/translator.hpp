@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "common/base/work.hpp"
+#include "miniapps/fmm/model/method.hpp"
 #include "miniapps/fmm/operators/surface_fit.hpp"
-#include "models/fmm_method.hpp"
 
 namespace roofbeam::fmm {
 

@@ -2,8 +2,8 @@
 
 #include "common/measure/profiler.hpp"
 #include "common/system/array.hpp"
+#include "miniapps/fmm/model/method.hpp"
 #include "miniapps/fmm/tree/tree.hpp"
-#include "models/fmm_method.hpp"
 
 namespace roofbeam::fmm {
 

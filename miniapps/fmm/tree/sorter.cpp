@@ -4,7 +4,7 @@
 #include <limits>
 #include <numeric>
 
-#include "models/fmm_census.hpp"
+#include "miniapps/fmm/model/census.hpp"
 
 namespace roofbeam::fmm {
 namespace {

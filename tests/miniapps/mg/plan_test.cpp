@@ -4,8 +4,8 @@
 
 #include "miniapps/mg/convergence.hpp"
 #include "miniapps/mg/forecast.hpp"
+#include "miniapps/mg/model/grid_sums.hpp"
 #include "miniapps/mg/route.hpp"
-#include "models/grid_sums.hpp"
 #include "tests/support/checks.hpp"
 
 namespace roofbeam::mg {

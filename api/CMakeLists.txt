@@ -1,0 +1,31 @@
+# The shared library. Only what include/roofbeam declares is visible in it.
+add_library(roofbeam SHARED
+  caller_grid.cpp
+  engine.cpp
+  mpi_start.cpp
+  poisson_engine.cpp
+  solver.cpp)
+set_target_properties(roofbeam PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+target_include_directories(roofbeam PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_link_libraries(roofbeam PUBLIC MPI::MPI_CXX PRIVATE roofbeam_core)
+# It may have left a call for the program's exit, so it is never unloaded.
+target_link_options(roofbeam PRIVATE LINKER:--exclude-libs=ALL,-z,nodelete)
+install(TARGETS roofbeam EXPORT roofbeam DESTINATION lib)
+
+# roofbeam_add_solver(<source> <the solver's library>)
+function(roofbeam_add_solver source library)
+  target_sources(roofbeam PRIVATE ${source})
+  target_link_libraries(roofbeam PRIVATE ${library})
+endfunction()
+
+# FFT
+
+# Multigrid
+
+# FMM
+
+# Combination
+
+# Shell model

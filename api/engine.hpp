@@ -1,0 +1,100 @@
+#pragma once
+
+// What lies behind each public solver: its ranks, threads, profiler and record.
+
+#include <deque>
+#include <optional>
+
+#include "common/base/option.hpp"
+#include "common/record/record.hpp"
+#include "common/system/placement.hpp"
+#include "roofbeam/solver.hpp"
+
+namespace roofbeam {
+
+/// A public call does its work inside `call`, `outside_job`, `part_of_job` or `job`. These set the number of
+/// threads for as long as they last, and give the options in a message their library spelling.
+class Engine {
+ public:
+  Engine(std::string app, MPI_Comm comm);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  virtual ~Engine() = default;
+
+  const Communicator& world() const { return world_; }
+  std::string record();
+  double seconds() const { return solves_.empty() ? 0 : solves_.back().front().seconds; }
+
+  template <class Step>
+  void call(const Step& step) {
+    const ThreadCount team(target_.threads);
+    try {
+      step();
+    } catch (const InputError& error) {
+      throw InputError(in_library_spelling(error.what()));
+    } catch (const RunError& error) {
+      throw RunError(in_library_spelling(error.what()));
+    }
+  }
+
+  /// In a region that the record lists outside the job, summed over all calls.
+  template <class Step>
+  void outside_job(std::string_view region, const Step& step) {
+    call([&] {
+      const Region whole(profiler(), region);
+      step();
+    });
+  }
+
+  /// It counts towards the next `job`.
+  template <class Step>
+  void part_of_job(const Step& step) {
+    try {
+      outside_job(models::job_region, step);
+    } catch (...) {
+      collect_regions();  // A solve that failed is no part of the record.
+      throw;
+    }
+  }
+
+  /// One solve, which the record takes as one repeat of the program's job.
+  template <class Step>
+  void job(const Step& step) {
+    part_of_job(step);
+    keep_solve();
+  }
+
+ protected:
+  /// Assigns these options and those that all solvers have, and then chooses the threads. A constructor calls
+  /// it first. Throws InputError, also if the ranks' options differ.
+  void configure(const Options& given, const std::vector<Option>& options);
+  /// Throws InputError unless all ranks give the same text. `what` is in the plural.
+  void require_same(std::string_view what, const std::string& text) const;
+
+  Profiler& profiler() { return *profiler_; }
+  const Target& target() const { return target_; }
+  Resources resources() const {
+    return {world_.size(), target_.threads, false, target_.instruction_set, target_};
+  }
+
+  // Of the latest solve, for the record. They are collective, and the root's answers count.
+  virtual Forecast forecast() = 0;
+  virtual Verification verification() = 0;
+  virtual Json result() = 0;
+
+ private:
+  /// Adds those outside the job to their sums, and returns the job's.
+  std::vector<RegionSample> collect_regions();
+  void keep_solve();
+
+  std::string app_;
+  Communicator world_;
+  Placement placement_;
+  Target target_;
+  std::optional<Profiler> profiler_;
+  std::deque<std::vector<RegionSample>> solves_;  ///< The latest.
+  Index all_solves_ = 0;
+  std::vector<RegionSample> outside_;
+};
+
+}  // namespace roofbeam

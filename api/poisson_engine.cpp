@@ -1,0 +1,154 @@
+#include "api/poisson_engine.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cstring>
+
+#include "common/poisson/right_hand_side.hpp"
+#include "roofbeam/poisson.hpp"
+
+namespace roofbeam {
+namespace {
+
+PoissonEngine& as_poisson(Engine& engine) { return static_cast<PoissonEngine&>(engine); }
+
+void copy_field(std::span<const double> from, std::span<double> to, Profiler& profiler) {
+  Region(profiler, "copy_f", Activity::pack).parallel([&](Worker& worker) {
+    const Range mine = worker.share({0, std::ssize(from)});
+    std::copy_n(from.data() + mine.begin, mine.size(), to.data() + mine.begin);
+    worker.count({.bytes = 2 * double_bytes * mine.size()});
+  });
+}
+
+}  // namespace
+
+void PoissonEngine::state_problem(const std::vector<Index>& shape, const Options& given,
+                                  const std::vector<Option>& solver_options) {
+  ArrayOrder order = ArrayOrder::c;
+  const Option order_option{"array-order", "c|fortran", "Whether the last axis is contiguous, or the first",
+                            choice_into(order, array_order_names)};
+  configure(given, joined({problem_options_.options(), solver_options, {order_option}}));
+  require_same("shape", fmt::to_string(fmt::join(shape, ",")));
+  call([&] {
+    const poisson::Problem stated = problem_options_.problem(shape);
+    grid_ = {shape, order};
+    problem_.axes = grid_.for_solver(stated.axes, poisson::Axis());
+  });
+}
+
+void PoissonEngine::join_boxes(const std::vector<Range>& callers_box, const Box& solvers_box) {
+  solvers_box_ = solvers_box;
+  const std::vector<Box> tiles = grid_.gather_tiles(world(), callers_box);
+  if (tiles.empty()) {
+    // It may be empty along an axis that the caller does not have.
+    box_ = grid_.for_caller(volume(solvers_box) == 0 ? Box() : solvers_box);
+    return;
+  }
+  box_ = callers_box;
+  const Box& tile = tiles[world().rank()];
+  if (world().first_rank_where(tile != solvers_box && volume(tile) + volume(solvers_box) > 0) <
+      world().size())
+    from_tiles_.emplace(world(), profiler(), tiles, gather_boxes(world(), solvers_box));
+}
+
+Json PoissonEngine::problem_parameters() const { return problem_options_.parameters(problem_); }
+
+Redistribution* PoissonEngine::route_of(std::span<const NamedValues> arrays, bool needs_room) {
+  const auto misfit = [&](Index size) {
+    return std::ranges::find_if(arrays,
+                                [&](const NamedValues& array) { return std::ssize(array.values) != size; });
+  };
+  // One reduction finds what is true of any rank.
+  std::array<Index, 5> findings{misfit(cells()) != arrays.end(),
+                                misfit(volume(grid_.whole())) != arrays.end(), needs_room, std::ssize(arrays),
+                                -std::ssize(arrays)};
+  world().all_reduce(findings, Reduction::max);
+  const auto [misses_box, misses_whole, any_needs_room, most_arrays, minus_fewest] = findings;
+  if (most_arrays != -minus_fewest) throw InputError("either all ranks give a first guess, or none");
+  if (misses_box != 0 && misses_whole != 0) {
+    world().agree([&] {
+      if (const auto array = misfit(cells()); array != arrays.end())
+        throw InputError(fmt::format("{} has {} values on rank {}, whose box has {} cells", array->name,
+                                     array->values.size(), world().rank(), cells()));
+    });
+  }
+  if (misses_box != 0 && !from_whole_)
+    from_whole_.emplace(world(), profiler(), std::vector(world().size(), grid_.whole()),
+                        gather_boxes(world(), solvers_box_));
+  std::optional<Redistribution>& route = misses_box != 0 ? from_whole_ : from_tiles_;
+  if ((route || any_needs_room != 0) && !has_room_) {
+    world().agree([&] {
+      own_f_.hold(volume(solvers_box_));
+      if (route) own_u_.hold(volume(solvers_box_));
+    });
+    has_room_ = route.has_value();
+  }
+  return route ? &*route : nullptr;
+}
+
+std::span<double> PoissonEngine::room(Buffer<double>& buffer) const {
+  return buffer.part({0, volume(solvers_box_)});
+}
+
+void PoissonEngine::take_coefficient(Values k, const std::function<void(Values)>& take) {
+  outside_job("set_coefficient", [&] {
+    if (Redistribution* route = route_of(std::array{NamedValues{"k", k}}, false)) {
+      route->to_solver(k, room(own_f_));
+      k = room(own_f_);
+    }
+    try {
+      take(k);
+    } catch (const InputError&) {
+      world().agree([&] { grid_.require_values("k", solvers_box_, k, true); });
+      throw;
+    }
+  });
+}
+
+void PoissonEngine::solve(Values f, std::span<double> u, std::optional<Values> guess) {
+  job([&] {
+    const std::array<NamedValues, 3> arrays{{{"f", f}, {"u", u}, {"the guess", guess.value_or(Values())}}};
+    const bool is_in_place = overlap(f, u);
+    if (Redistribution* route = route_of(std::span(arrays).first(guess ? 3 : 2), is_in_place)) {
+      route->to_solver(f, room(own_f_));
+      if (guess) route->to_solver(*guess, room(own_u_));
+      solve_and_check(room(own_f_), room(own_u_), guess ? std::optional<Values>(room(own_u_)) : std::nullopt);
+      route->to_caller(room(own_u_), u);
+      return;
+    }
+    if (is_in_place) copy_field(f, room(own_f_), profiler());
+    if (guess && guess->data() != u.data() && overlap(*guess, u)) {
+      std::memmove(u.data(), guess->data(), u.size_bytes());
+      guess = u;
+    }
+    try {
+      solve_and_check(is_in_place ? room(own_f_) : f, u, guess);
+    } catch (...) {
+      if (f.data() == u.data() && is_in_place) std::ranges::copy(room(own_f_), u.begin());  // f is not lost.
+      throw;
+    }
+  });
+}
+
+void PoissonEngine::solve_and_check(Values f, std::span<double> u, std::optional<Values> guess) {
+  try {
+    rhs_mean_ = solve_in_own_boxes(f, u, guess);
+  } catch (const InputError&) {
+    // The solver's own message counts along its own axes.
+    world().agree([&] { grid_.require_values("f", solvers_box_, f, false); });
+    if (guess) world().agree([&] { grid_.require_values("the guess", solvers_box_, *guess, false); });
+    throw;
+  }
+  if (!problem_options_.subtracts_mean()) poisson::require_small_mean(world(), problem_, f, rhs_mean_, "f");
+}
+
+const std::vector<Index>& PoissonSolver::shape() const { return as_poisson(engine()).grid().shape(); }
+const std::vector<Range>& PoissonSolver::box() const { return as_poisson(engine()).box(); }
+Index PoissonSolver::cells() const { return as_poisson(engine()).cells(); }
+
+void PoissonSolver::solve(std::span<const double> f, std::span<double> u) {
+  as_poisson(engine()).solve(f, u, {});
+}
+
+}  // namespace roofbeam

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+
+#include "common/base/json.hpp"
+#include "common/base/pattern.hpp"
+#include "common/base/work.hpp"
+
+namespace roofbeam::models {
+
+/// The region around one repeat of the job; all others lie inside it.
+inline constexpr const char* job_region = "job";
+
+/// Ranks fill the nodes in order, and each thread has a core.
+struct Layout {
+  Index ranks = 1;
+  Index threads = 1;
+  Index ranks_per_node = 1;
+
+  Index nodes() const { return ceil_div(ranks, ranks_per_node); }
+};
+
+/// What a region should do in one repeat, by formula. It says nothing of any machine. Modelled regions do
+/// not nest, so their sum is the job.
+struct RegionModel {
+  std::string path;
+  Index calls = 1;
+  Work total;    ///< Summed over ranks.
+  Work busiest;  ///< On the rank with the most to do.
+  /// The data that this rank goes through before it returns to the same place. It decides which cache serves.
+  Index working_set_bytes = 0;
+  /// Its flops for each lane of double precision that they take up: below 1 where lanes idle, and 2 in single
+  /// precision.
+  double lane_use = 1;
+  /// On the busiest rank, what costs time and is neither flop nor traffic: loops begun, or values gathered.
+  Index steps = 0;
+  /// Without any, the busiest rank's messages go one after the other to a distant rank.
+  std::vector<Pattern> patterns;
+  /// Regions with the same name here are summed and fitted as one, such as those of all coarse levels.
+  /// Empty for a region that is fitted alone.
+  std::string fitted_as;
+};
+
+Json describe(const Work& work);
+Work parse_work(const Json& work);
+/// As it stands in a record, under `modelled`.
+Json describe(const RegionModel& model);
+/// The reverse. Throws Json::exception or InputError.
+RegionModel parse_region_model(const std::string& path, const Json& described);
+
+}  // namespace roofbeam::models

@@ -1,0 +1,129 @@
+#include "common/parallel/redistribution.hpp"
+
+#include <algorithm>
+
+namespace roofbeam {
+namespace {
+
+/// The values of a box, in C order.
+struct BoxValues {
+  Box box;
+  double* data;
+
+  double* at(Index x, Index y, Index z) const {
+    return data + ((x - box[0].begin) * box[1].size() + y - box[1].begin) * box[2].size() + z - box[2].begin;
+  }
+};
+
+struct BoxCopy {
+  Box cells;
+  BoxValues from;
+  BoxValues to;
+};
+
+void copy_boxes(const std::vector<BoxCopy>& copies, Profiler& profiler, std::string_view name) {
+  constexpr Index worth_sharing = 20'000;
+  Index values = 0;
+  for (const BoxCopy& copy : copies) values += volume(copy.cells);
+  if (values == 0) return;
+  const Region region(profiler, name, Activity::pack);
+  region.parallel(values > worth_sharing ? region.threads() : 1, [&](Worker& worker) {
+    for (const auto& [cells, from, to] : copies) {
+      const Range rows = worker.share({0, cells[0].size() * cells[1].size()});
+      for (Index row = rows.begin; row < rows.end; ++row) {
+        const Index x = cells[0].begin + row / cells[1].size();
+        const Index y = cells[1].begin + row % cells[1].size();
+        std::copy_n(from.at(x, y, cells[2].begin), cells[2].size(), to.at(x, y, cells[2].begin));
+      }
+    }
+  });
+  profiler.count({.bytes = 2 * double_bytes * values});
+}
+
+bool lies_in_one_run(const Box& part, const Box& whole) {
+  const Shape sides = shape_of(part);
+  if (part[2] != whole[2]) return sides[0] * sides[1] == 1;
+  return part[1] == whole[1] || sides[0] == 1;
+}
+
+}  // namespace
+
+std::vector<Box> gather_boxes(const Communicator& world, const Box& mine) {
+  const std::vector<Index> ends = world.all_gather(
+      std::array{mine[0].begin, mine[0].end, mine[1].begin, mine[1].end, mine[2].begin, mine[2].end});
+  std::vector<Box> boxes(world.size());
+  for (std::size_t i = 0; i < ends.size(); i += 2) boxes[i / 6][i % 6 / 2] = {ends[i], ends[i + 1]};
+  return boxes;
+}
+
+Redistribution::Redistribution(const Communicator& world, Profiler& profiler, const std::vector<Box>& callers,
+                               const std::vector<Box>& solvers)
+    : world_(world),
+      profiler_(profiler),
+      caller_(side_of(callers[world.rank()], solvers)),
+      solver_(side_of(solvers[world.rank()], callers)),
+      caller_has_all_(std::ranges::count(callers, callers.front()) == world.size()),
+      exchange_(world) {
+  // Messages that lie in one run travel without a copy.
+  world.agree([&] {
+    for (Side* side : {&caller_, &solver_}) {
+      Index values = 0;
+      for (const auto& [peer, cells] : side->overlaps)
+        values += peer == world.rank() || lies_in_one_run(cells, side->box) ? 0 : volume(cells);
+      side->packed.hold(values);
+    }
+  });
+}
+
+Redistribution::Side Redistribution::side_of(const Box& box, const std::vector<Box>& others) const {
+  Side side{.box = box};
+  // Each rank starts with itself, so that not all turn to the same peer at once.
+  for (int step = 0; step < world_.size(); ++step) {
+    const int peer = (world_.rank() + step) % world_.size();
+    if (const Box cells = common_part(box, others[peer]); volume(cells) > 0)
+      side.overlaps.push_back({peer, cells});
+  }
+  return side;
+}
+
+void Redistribution::to_solver(std::span<const double> from, std::span<double> to) {
+  move(caller_, from.data(), solver_, to.data(), !caller_has_all_);
+}
+
+void Redistribution::to_caller(std::span<const double> from, std::span<double> to) {
+  move(solver_, from.data(), caller_, to.data(), true);
+}
+
+void Redistribution::move(Side& source, const double* from, Side& destination, double* to,
+                          bool communicates) {
+  const BoxValues given{source.box, const_cast<double*>(from)};  // It is only read.
+  const BoxValues wanted{destination.box, to};
+  std::vector<BoxCopy> packs;
+  std::vector<BoxCopy> unpacks;
+  exchange_.clear();
+  const auto list_messages = [&](const Side& side, const BoxValues& field, bool sends) {
+    double* next = side.packed.data();
+    for (const auto& [peer, cells] : side.overlaps) {
+      if (peer == world_.rank() || !communicates) continue;
+      std::span message(field.at(cells[0].begin, cells[1].begin, cells[2].begin), volume(cells));
+      if (!lies_in_one_run(cells, side.box)) {
+        message = {std::exchange(next, next + message.size()), message.size()};
+        const BoxValues packed{cells, message.data()};
+        sends ? packs.push_back({cells, field, packed}) : unpacks.push_back({cells, packed, field});
+      }
+      sends ? exchange_.send(message, peer) : exchange_.receive(message, peer);
+    }
+  };
+  list_messages(source, given, true);
+  list_messages(destination, wanted, false);
+
+  const Region whole(profiler_, "redistribute");
+  copy_boxes(packs, profiler_, "pack");
+  exchange_.start(profiler_);
+  if (const Box kept = common_part(source.box, destination.box); volume(kept) > 0)
+    copy_boxes({{kept, given, wanted}}, profiler_, "copy");
+  exchange_.finish(profiler_);
+  copy_boxes(unpacks, profiler_, "unpack");
+}
+
+}  // namespace roofbeam

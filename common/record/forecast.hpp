@@ -1,0 +1,51 @@
+#pragma once
+
+// What a mini-app tells the record.
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "common/base/or_null.hpp"
+#include "common/base/region_model.hpp"
+#include "common/system/target.hpp"
+
+namespace roofbeam {
+
+struct Resources {
+  Index ranks = 1;
+  int threads = 1;
+  bool dry_run = false;  ///< No job will revise the forecast, so it may take more trouble.
+  InstructionSet instruction_set = InstructionSet::baseline;
+  Target target = threads;  ///< Those two again, with the caches.
+};
+
+/// A file that a run reads or writes. An empty path is none.
+struct FileUse {
+  std::string option;
+  std::string path;
+  Index bytes = 0;  ///< Of an output.
+};
+
+/// What is known of a run before it starts.
+struct Forecast {
+  Json parameters;  ///< Every option's effective value.
+  Json layout;
+  Index unknowns = 0;
+  Index array_bytes = 0;  ///< On the largest rank.
+  std::vector<models::RegionModel> regions;
+  std::vector<std::string> assumptions;
+  std::vector<FileUse> inputs;
+  std::vector<FileUse> outputs;
+};
+
+struct Verification {
+  std::string method;
+  double error = 0;
+  double tolerance = 0;
+  std::string failure;  ///< Why it did not pass, where the job knows better than the figures say.
+
+  bool passed() const { return error <= tolerance; }
+};
+
+}  // namespace roofbeam

@@ -1,0 +1,186 @@
+#include "common/record/record.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "common/base/text.hpp"
+#include "common/io/json_file.hpp"
+#include "common/measure/statistics.hpp"
+#include "common/record/environment.hpp"
+#include "common/system/memory.hpp"
+#include "common/system/simulation.hpp"
+
+namespace roofbeam {
+namespace {
+
+Json describe(const Spread& spread) {
+  return {{"min", spread.min}, {"mean", spread.mean}, {"max", spread.max}, {"imbalance", spread.imbalance()}};
+}
+
+Json describe_statistics(const std::vector<double>& samples) {
+  const MedianInterval interval = median_interval(samples);
+  return {{"min", std::ranges::min(samples)},
+          {"median", median(samples)},
+          {"interval", {interval.low, interval.high}},
+          {"confidence", interval.confidence}};
+}
+
+/// The medians of regions need not add up, but their times in one repeat do. These are the one or two repeats
+/// that make the job's median or, if those were not kept, the nearest below it.
+std::array<std::size_t, 2> median_repeats(const std::vector<double>& kept, double job_median) {
+  std::vector<std::size_t> order(kept.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t repeat) { return kept[repeat]; });
+  const std::array middle{order[(order.size() - 1) / 2], order[order.size() / 2]};
+  if ((kept[middle[0]] + kept[middle[1]]) / 2 == job_median) return middle;
+  std::size_t nearest = order.front();
+  for (const std::size_t repeat : order) {
+    if (kept[repeat] <= job_median) nearest = repeat;
+  }
+  return {nearest, nearest};
+}
+
+/// The model of this region, or the sum of the models inside it. Null if there are none.
+Json describe_model(const RunDescription& run, const std::string& path) {
+  Json described;
+  Work work;
+  double seconds = 0;
+  for (const models::RegionModel& model : run.forecast.regions) {
+    if (!(model.path + '/').starts_with(path + '/')) continue;
+    work += model.total;
+    described = model.path == path ? models::describe(model) : models::describe(work);
+    if (!run.price) continue;
+    seconds += run.price(model);
+    described["seconds"] = seconds;
+  }
+  return described;
+}
+
+Json describe_region(const RunDescription& run, const RegionSummary& region,
+                     const std::vector<std::string>& events) {
+  Json described{{"path", region.path},
+                 {"activity", name_of(region.activity, activity_names)},
+                 {"calls", region.calls},
+                 {"ranks", region.ranks},
+                 {"seconds", describe_statistics(region.samples)}};
+  described["seconds"]["samples"] = region.samples;
+  described["seconds"]["over_ranks"] = describe(region.over_ranks);
+  if (region.over_threads) described["seconds"]["over_threads"] = describe(*region.over_threads);
+  described["counted"] = models::describe(region.work);
+  described["flop_imbalance"] = region.flop_imbalance;
+  if (Json model = describe_model(run, region.path); !model.is_null())
+    described["modelled"] = std::move(model);
+  for (std::size_t i = 0; region.events && i < events.size(); ++i)
+    described["counters"][events[i]] = (*region.events)[i];
+  return described;
+}
+
+Json start_record(const RunDescription& run, const std::string& kind) {
+  Json layout = run.forecast.layout;
+  layout["unknowns"] = run.forecast.unknowns;
+  layout["modelled_memory_bytes"] = run.memory_bytes;
+  return {{"schema", schema_version},
+          {"app", run.app},
+          {"kind", kind},
+          {"ranks", run.layout.ranks},
+          {"threads", run.layout.threads},
+          {"parameters", run.forecast.parameters},
+          {"layout", layout},
+          {"notes", run.notes}};
+}
+
+}  // namespace
+
+void summarise_run(const Communicator& world, const Repeats& repeats,
+                   const std::vector<RegionSample>& outside_job, Measurement& measurement) {
+  const Index peak = peak_resident_bytes();
+  measurement.peak_memory_bytes = world.reduced(peak, Reduction::max);
+  measurement.total_peak_memory_bytes = world.reduced(peak, Reduction::sum);
+  measurement.job = summarise(world, repeats);
+  world.all_reduce(measurement.job_seconds, Reduction::max);
+  measurement.outside_job = summarise(world, {outside_job});
+}
+
+Json dry_run_record(const RunDescription& run) {
+  Json record = start_record(run, "modelled");
+  record["environment"] = describe_build();
+  record["environment"]["nodes"] = run.layout.nodes();
+  record["environment"]["ranks_per_node"] = run.layout.ranks_per_node;
+  record["assumptions"] = run.forecast.assumptions;
+  record["assumptions"].push_back("The program and MPI take " + format_bytes(program_bytes) +
+                                  " on each rank.");
+
+  const Json whole = describe_model(run, models::job_region);
+  record["job"] = whole;
+  record["job"].erase("seconds");
+  if (run.price) record["job"]["modelled_seconds"] = whole["seconds"];
+  record["peak_memory_bytes"] = run.memory_bytes;
+  std::set<std::string> listed;
+  for (const models::RegionModel& model : run.forecast.regions) {
+    // With the regions around it.
+    for (std::size_t end = 0; end != std::string::npos;) {
+      end = model.path.find('/', end + 1);
+      const std::string path = model.path.substr(0, end);
+      if (!listed.insert(path).second) continue;
+      Json& region = record["regions"].emplace_back(Json{{"path", path}});
+      if (path == model.path) region["calls"] = model.calls;
+      region["modelled"] = describe_model(run, path);
+    }
+  }
+  return record;
+}
+
+Json measured_record(const RunDescription& run, const Measurement& measurement) {
+  const CounterChoice& counters = measurement.counters;
+  const Verification& verification = measurement.verification;
+  const RegionSummary& whole = measurement.job.front();
+
+  Json record = start_record(run, kind_of_run());
+  record["parameters"]["counters"] = counters.events;
+  record["parameters"]["energy_counters"] = measurement.energy_events;
+  record["environment"] = measurement.environment;
+  if (is_simulated()) {
+    record["notes"].push_back("Times are those of a " + simulated_machine().name() +
+                              ". Memory is counted allocations.");
+  } else if (counters.events.empty()) {
+    record["notes"].push_back("No hardware counters: " + counters.why_none + ".");
+  }
+  if (measurement.environment.at("shares_cores").get<bool>()) {
+    record["notes"].push_back(
+        "Ranks or threads share a core, so these times stay out of fits. Check the binding.");
+  }
+  if (!measurement.output_failure.empty())
+    record["notes"].push_back("The result was not written: " + measurement.output_failure + ".");
+  record["verification"] = {{"passed", verification.passed()},
+                            {"error", verification.error},
+                            {"tolerance", verification.tolerance},
+                            {"method", verification.method}};
+  record["result"] = measurement.result;
+  const Json statistics = describe_statistics(measurement.job_seconds);
+  const double seconds = statistics["median"];
+  record["job"] = {{"seconds", statistics}};
+  record["job"].update(models::describe(whole.work));
+  record["job"]["unknowns_per_second"] = static_cast<double>(run.forecast.unknowns) / seconds;
+  if (measurement.joules) record["job"]["joules"] = *measurement.joules;
+  if (run.price) record["job"]["modelled_seconds"] = describe_model(run, whole.path)["seconds"];
+  record["peak_memory_bytes"] = measurement.peak_memory_bytes;
+  record["total_peak_memory_bytes"] = measurement.total_peak_memory_bytes;
+  const auto [lower, upper] = median_repeats(whole.slowest, seconds);
+  for (const RegionSummary& region : measurement.job) {
+    Json& described = record["regions"].emplace_back(describe_region(run, region, counters.events));
+    described["seconds"]["in_median_repeat"] = (region.samples[lower] + region.samples[upper]) / 2;
+  }
+  // The job has one time: it lasts until the slowest rank ends, even if the busiest ends sooner.
+  Json& of_job = record["regions"][0]["seconds"];
+  of_job.update(statistics);
+  of_job.update(Json{{"samples", whole.slowest}, {"in_median_repeat", seconds}});
+  for (const RegionSummary& region : measurement.outside_job) {
+    record["outside_job"].push_back(describe_region(run, region, counters.events));
+  }
+  // Last, since an object that grows copies what it holds.
+  record["job"]["seconds"]["samples"] = measurement.job_seconds;
+  return record;
+}
+
+}  // namespace roofbeam

@@ -1,0 +1,48 @@
+#pragma once
+
+// The record: all that passes from a mini-app to the analysis. docs/formats.md describes its fields.
+
+#include <functional>
+#include <optional>
+
+#include "common/measure/counter_choice.hpp"
+#include "common/measure/summary.hpp"
+#include "common/record/forecast.hpp"
+
+namespace roofbeam {
+
+/// What dry and real runs have in common.
+struct RunDescription {
+  std::string app;
+  models::Layout layout;
+  Forecast forecast;
+  Index memory_bytes = 0;  ///< Modelled, on the largest rank.
+  std::vector<std::string> notes;
+  /// A region's modelled seconds, if a machine is known.
+  std::function<double(const models::RegionModel&)> price;
+};
+
+struct Measurement {
+  Json environment;
+  CounterChoice counters;
+  std::vector<double> job_seconds;         ///< Of every repeat, on its slowest rank.
+  std::vector<RegionSummary> job;          ///< The first is the whole job.
+  std::vector<RegionSummary> outside_job;  ///< Set-up, verification and output.
+  std::optional<double> joules;
+  std::vector<std::string> energy_events;
+  Verification verification;
+  Json result;
+  std::string output_failure;  ///< Why a verified result could not be written.
+  Index peak_memory_bytes = 0;
+  Index total_peak_memory_bytes = 0;
+};
+
+/// Fills in the regions and the memory of all ranks. `job_seconds` goes from this rank's times to the slowest
+/// rank's. Collective.
+void summarise_run(const Communicator& world, const Repeats& repeats,
+                   const std::vector<RegionSample>& outside_job, Measurement& measurement);
+
+Json dry_run_record(const RunDescription& run);
+Json measured_record(const RunDescription& run, const Measurement& measurement);
+
+}  // namespace roofbeam

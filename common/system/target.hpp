@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "common/base/index.hpp"
+#include "common/simd/instruction_set.hpp"
+
+namespace roofbeam {
+
+struct Cache {
+  int level = 0;
+  Index bytes = 0;
+  Index line_bytes = 0;
+  int shared_by_cores = 1;
+};
+
+/// Each has a back end in every mini-app.
+enum class Device : std::uint8_t { cpu };
+
+inline constexpr Index most_threads = 4096;
+
+/// What a rank computes on. Every plan and model is made for one, and all ranks have the same.
+struct Target {
+  /// So many threads of this node's CPU, with its widest vectors.
+  Target(int thread_count = 1);
+  /// `caches` are the data caches, the nearest first. Without any, they are this node's.
+  Target(int thread_count, InstructionSet set, std::span<const Cache> caches);
+
+  /// The doubles in a vector.
+  Index lanes() const { return Index{2} << static_cast<int>(instruction_set); }
+
+  Device device = Device::cpu;
+  InstructionSet instruction_set;
+  int threads;
+  // These values serve on a node that does not tell its caches.
+  Index first_cache_bytes = Index{32} << 10;
+  Index core_cache_bytes = Index{1} << 20;  ///< A core's share of the second level.
+  Index last_cache_bytes = Index{32} << 20;
+  Index last_cache_cores = 8;  ///< That share one such cache.
+};
+
+struct Option;
+Option instruction_set_option(InstructionSet& chosen);
+
+}  // namespace roofbeam

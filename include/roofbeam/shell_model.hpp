@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "roofbeam/solver.hpp"
+
+namespace roofbeam {
+
+struct NuclearLevel {
+  double energy = 0;  ///< In MeV.
+  double j = 0;
+  int parity = 1;           ///< +1 or -1.
+  std::optional<double> t;  ///< The isospin, if protons and neutrons have the same orbits.
+  double residual = 0;
+  std::vector<double> occupations;  ///< Of each orbit, the protons' first.
+};
+
+/// Finds the lowest levels of a nucleus in the M-scheme. It takes the options of roofbeam-ci, such as
+/// "interaction=usdb.snt protons=4 neutrons=4 states=5".
+///
+/// Each parity has a basis of its own, and each rank holds one range of its states. A `parity` is +1 or -1,
+/// or 0 for the one that the options name or, failing that, that of the lowest configuration.
+class ROOFBEAM_PUBLIC ShellModel : public AnySolver {
+ public:
+  ShellModel(MPI_Comm comm, const Options& options);
+
+  /// The lowest levels, in order of energy. They last until the next solve.
+  const std::vector<NuclearLevel>& solve();
+  /// This rank's part of the unit vector of one of those levels, in the basis of its parity.
+  std::span<const double> vector(Index level) const;
+
+  /// Sets y = H x, for this rank's parts of both.
+  void apply(std::span<const double> x, std::span<double> y, int parity = 0);
+
+  /// The number of states in the basis, and those that this rank holds.
+  Index dimension(int parity = 0) const;
+  Range own_states(int parity = 0) const;
+};
+
+}  // namespace roofbeam

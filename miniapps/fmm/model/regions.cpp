@@ -1,0 +1,346 @@
+#include "miniapps/fmm/model/regions.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "common/base/errors.hpp"
+
+namespace roofbeam::models {
+namespace {
+
+constexpr double one_way_flops = 21;
+constexpr double mutual_flops = 30;
+constexpr double word = double_bytes;
+/// A point's coordinates with its charge or its number, and a target's results.
+constexpr double point_bytes = 32;
+/// A node, its neighbours, and its entries in the lists.
+constexpr double box_bytes = 112 + 2 * 108;
+
+/// A node of the global tree, and the room that the list of nodes grows into.
+constexpr double global_box_bytes = 180;
+
+double recurrence_steps(const FmmMethod& method) {
+  return real(Index{method.degree() + 1} * (method.degree() + 2) / 2);
+}
+
+/// Each way, between harmonics and what M2L works on.
+double conversion_flops(const FmmMethod& method) {
+  if (method.m2l == M2l::compressed) return 0;
+  if (method.m2l == M2l::taylor) return 2 * real(method.terms() * method.taylor_terms());
+  const double cells = real(method.padded_grid());
+  return 2 * real(method.terms() * method.surface_points()) + std::round(2.5 * cells * std::log2(cells));
+}
+
+double operator_bytes(const FmmKernels& kernels, bool periodic) {
+  const FmmMethod& method = kernels.method;
+  const double terms = real(method.terms());
+  double bytes = word * terms * ((periodic ? 3 : 2) * terms + 2 * real(method.equivalent_charges()));
+  for (int index = 0; index < offset_count; ++index) {
+    const BoxOffset offset = offset_at(index);
+    if (!is_well_separated(offset)) continue;
+    if (method.m2l == M2l::fft) bytes += real(kernels.m2l_box_bytes());
+    if (method.m2l == M2l::compressed && std::ranges::min(offset) >= 0)
+      bytes += real(kernels.m2l_flops(offset)) * (kernels.single ? 2 : 4);
+  }
+  return bytes;
+}
+
+struct Amounts {
+  double flops = 0;
+  double bytes = 0;
+  double messages = 0;
+  double message_bytes = 0;
+
+  Work over(double ranks) const {
+    constexpr double most_counted = 2e18;
+    if (std::max({flops, bytes, messages, message_bytes}) > most_counted)
+      throw InputError("the problem is too large for any memory, and for 64-bit counts of its work");
+    const auto whole = [ranks](double amount) { return std::llround(amount / ranks); };
+    return {whole(flops), whole(bytes), whole(messages), whole(message_bytes)};
+  }
+};
+
+void mark_single(RegionModel& model) {
+  model.fitted_as = model.path + " in single precision";
+  model.lane_use = 2;
+}
+
+class RegionList {
+ public:
+  explicit RegionList(const FmmSetup& setup)
+      : setup_(setup),
+        census_(setup.census),
+        method_(setup.kernels.method),
+        ranks_(real(setup.ranks)),
+        terms_(real(method_.terms())),
+        points_(census_.sources + (setup.kernels.mutual ? 0 : census_.targets)),
+        halo_(setup.halo()) {}
+
+  std::vector<RegionModel> all() {
+    add_tree();
+    add_kernels();
+    if (setup_.ranks > 1) add_exchanges();
+    return std::move(regions_);
+  }
+
+ private:
+  RegionModel& add(const std::string& path, const Amounts& total, Index calls = 1) {
+    return regions_.emplace_back(
+        RegionModel{.path = "job/" + path,
+                    .calls = calls,
+                    .total = total.over(1),
+                    .busiest = total.over(ranks_),
+                    .working_set_bytes = std::llround(3 * point_bytes * points_ / ranks_)});
+  }
+
+  std::vector<RankAxis> everyone() const { return groups_of(setup_.ranks, 1, setup_.ranks); }
+
+  std::vector<Pattern> sums(double times, double values) const {
+    return std::vector(setup_.ranks > 1 ? 1 : 0,
+                       Pattern{Traffic::allreduce, times, values * word, everyone()});
+  }
+
+  /// Each rank tells each other one a number.
+  Pattern counts(double times) const {
+    return {Traffic::butterfly, times, word * ranks_ / 2 * std::ceil(std::log2(ranks_)), everyone()};
+  }
+
+  /// With fewer points than turns, most turns have nothing to wait for.
+  Pattern migration(double times, double all_bytes) const {
+    const double busy = std::min(1.0, 2 * points_ / ranks_ * migration_peers_at_once / ranks_);
+    return {Traffic::all_to_all, times * busy, all_bytes / ranks_ / times / busy, everyone(),
+            migration_peers_at_once};
+  }
+
+  /// `bytes` are those of a mean rank, and an inner one sends the most.
+  Pattern to_neighbours(double times, double bytes) const {
+    constexpr double ragged = 1.4;  // A run of the curve has this much more surface than a cube.
+    const double reach = std::min(1.0, std::cbrt(ranks_ / census_.leaves));
+    Pattern pattern{Traffic::curve_halo, times, ragged * bytes,
+                    std::vector(3, RankAxis{1, 1, reach, setup_.periodic})};
+    for (Index places = 1, a = 0; places < setup_.ranks; places *= 2, ++a) pattern.axes[a % 3].members *= 2;
+    double most = 1;
+    double mean = 1;
+    for (const RankAxis& axis : pattern.axes) {
+      most *= 1 + reach * real(std::min<Index>(2, axis.members - 1));
+      mean *= 1 + reach * 2 * (1 - 1 / real(axis.members));
+    }
+    if (!setup_.periodic) pattern.bytes *= (most - 1) / (mean - 1);
+    return pattern;
+  }
+
+  void add_tree() {
+    const double reduces = setup_.ranks > 1 ? ranks_ : 0;
+    add("tree/root", {0, 2 * point_bytes * points_, 2 * reduces, 9 * word * reduces}).patterns = sums(2, 7);
+    add("tree/sort", {0, point_bytes * (3 * census_.sorted_points + 2 * points_)}, 2);
+    add("tree/lists", {0, box_bytes * census_.boxes}, 3);
+    const double moved = setup_.ranks > 1 ? 3 * census_.sources + 9 * census_.targets : 0;
+    add("evaluate/reorder",
+        {0, word * (5 * census_.sources + 13 * census_.targets + moved), reduces, word * reduces}, 2)
+        .patterns = sums(1, 1);
+    if (setup_.periodic) {
+      add("evaluate/background",
+          {18 * census_.sources + 26 * census_.targets, word * (4 * census_.sources + 11 * census_.targets),
+           reduces, 5 * word * reduces})
+          .patterns = sums(1, 5);
+    }
+  }
+
+  void add_kernels() {
+    const FmmKernels& kernels = setup_.kernels;
+    const double steps = recurrence_steps(method_);
+    const double children = census_.boxes - 1;
+    const auto levels = std::llround(std::ceil(std::log2(std::max(1.0, census_.leaves)) / 3));
+    add("evaluate/p2m",
+        {8 * steps * census_.sources, word * (4 * census_.sources + terms_ * census_.leaves)});
+    add("evaluate/m2m", {2 * terms_ * terms_ * children, word * terms_ * children}, levels);
+    RegionModel& p2p =
+        add("evaluate/p2p", {mutual_flops * census_.mutual_sums + one_way_flops * census_.one_way_sums,
+                             word * (4 * census_.sources + 8 * census_.targets)});
+    if (kernels.single) mark_single(p2p);
+
+    const double converted = 2 * census_.boxes + ranks_ * halo_.multipoles;
+    double flops = converted * conversion_flops(method_) + (setup_.periodic ? 2 * terms_ * terms_ : 0);
+    for (int index = 0; index < offset_count; ++index) {
+      if (census_.m2l[index] > 0) flops += census_.m2l[index] * real(kernels.m2l_flops(offset_at(index)));
+    }
+    RegionModel& m2l =
+        add("evaluate/m2l", {flops, converted * (word * terms_ + real(kernels.m2l_box_bytes()))}, 2);
+    if (kernels.has_single_m2l()) mark_single(m2l);
+    if (method_.m2l != M2l::compressed)
+      m2l.fitted_as = m2l.path + " by " + std::string(m2l_names.at(static_cast<std::size_t>(method_.m2l)));
+
+    const double charges = real(method_.equivalent_charges());
+    const Amounts adaptive{
+        charges * (2 * terms_ * census_.adaptive_boxes + one_way_flops * census_.adaptive_points),
+        word * terms_ * census_.adaptive_boxes};
+    add("evaluate/p2l", adaptive);
+    add("evaluate/m2p", adaptive);
+    add("evaluate/l2l", {2 * terms_ * terms_ * children, 2 * word * terms_ * children}, levels);
+    add("evaluate/l2p",
+        {16 * steps * census_.targets, word * (11 * census_.targets + terms_ * census_.leaves)});
+  }
+
+  /// Points start on any rank, whatever their place.
+  void add_exchanges() {
+    const double others = ranks_ - 1;
+    const double sets = setup_.kernels.mutual ? 1 : 2;
+    const double leaving = others / ranks_;
+    const GlobalTree global = setup_.global_tree();
+    const double passes = real(std::ssize(global.summed_counts));
+    const double summed = std::accumulate(global.summed_counts.begin(), global.summed_counts.end(), 0.0);
+    RegionModel& partition = add("tree/partition", {0, 3 * point_bytes * points_ * passes,
+                                                    sets * passes * ranks_, sets * ranks_ * summed * word});
+    partition.steps = std::llround(global.boxes * 189);
+    for (const double values : global.summed_counts) partition.patterns.push_back(sums(sets, values).front());
+    add("tree/reorder", {0, 2 * (point_bytes + word) * points_});
+
+    const double there = leaving * point_bytes * points_;
+    add("tree/migrate", {0, 0, 2 * sets * ranks_ * others, sets * word * ranks_ * others + there}, 2)
+        .patterns = {counts(sets), migration(sets, there)};
+    const double charges = leaving * word * census_.sources;
+    const double back = leaving * point_bytes * census_.targets;
+    add("evaluate/migrate", {0, 0, 2 * ranks_ * others, charges + back}, 2).patterns = {migration(1, charges),
+                                                                                        migration(1, back)};
+    const double plan_bytes = 48 * halo_.multipoles + 16 * halo_.leaves;
+    add("tree/halo_plan",
+        {0, 0, 2 * ranks_ * (others + halo_.leaf_messages), ranks_ * (2 * word * others + plan_bytes)}, 2)
+        .patterns = {counts(2), to_neighbours(2, plan_bytes / 2)};
+
+    const auto add_halo = [&](const std::string& path, double messages, double bytes) {
+      add(path, {0, 4 * ranks_ * bytes, ranks_ * messages, ranks_ * bytes}, 2).patterns = {
+          to_neighbours(1, bytes)};
+    };
+    add_halo("evaluate/p2p_halo", halo_.leaf_messages,
+             halo_.leaves * point_bytes * census_.sources / census_.leaves);
+    add_halo("evaluate/m2l_halo", halo_.multipole_messages, halo_.multipoles * word * terms_);
+
+    const double expansions = 2 * others * word * terms_;
+    RegionModel& up_and_down = add("evaluate/global_tree", {0, 4 * expansions, 2 * others, expansions}, 2);
+    for (Index apart = 1; apart < setup_.ranks; apart *= 8) {
+      const Index children = std::min<Index>(8, ceil_div(setup_.ranks, apart));
+      up_and_down.patterns.push_back(
+          {Traffic::scatter,
+           2,
+           real(children - 1) * word * terms_,
+           {{children, apart, 1}, {std::max<Index>(1, setup_.ranks / apart / 8), 8 * apart}}});
+    }
+  }
+
+  const FmmSetup& setup_;
+  const FmmCensus& census_;
+  const FmmMethod& method_;
+  double ranks_;
+  double terms_;
+  double points_;
+  FmmHalo halo_;
+  std::vector<RegionModel> regions_;
+};
+
+/// Along one axis, for a rank with `own` of `all` boxes: those within `depth` of its own, on average.
+double within_reach(double own, double all, double depth, bool periodic) {
+  return std::min(all, own + 2 * depth * (periodic ? 1 : 1 - own / all));
+}
+
+}  // namespace
+
+Index FmmKernels::m2l_flops(const BoxOffset& offset) const {
+  if (method.m2l == M2l::fft) return 8 * method.half_spectrum();
+  if (method.m2l == M2l::taylor) return 2 * method.taylor_terms() * method.taylor_terms();
+  const auto [terms, rank] = method.compression(offset);
+  return 4 * terms * rank;
+}
+
+Index FmmKernels::m2l_box_bytes() const {
+  if (method.m2l == M2l::fft) return 2 * method.half_spectrum() * double_bytes;
+  if (method.m2l == M2l::taylor) return method.taylor_terms() * double_bytes;
+  return method.terms() * (single ? 4 : 8);
+}
+
+FmmCosts::FmmCosts(const FmmKernels& kernels) {
+  constexpr double product_flops = 12;  // In a cycle, in double precision.
+  sum = (kernels.single ? 1.5 : 3.6) * (kernels.mutual ? 1 : 0.8);
+  pair = kernels.mutual ? sum * 14 / 27 : sum;
+  point = 60 + 3 * recurrence_steps(kernels.method);
+  const double terms = real(kernels.method.terms());
+  box = 3000 + (4 * terms * terms + 2 * conversion_flops(kernels.method)) / product_flops;
+  const FmmCensus level = EvenCube{64, 64, true, true, 8}.census();
+  for (int index = 0; index < offset_count; ++index) {
+    if (level.m2l[index] > 0)
+      m2l += level.m2l[index] / level.m2l_pairs() * real(kernels.m2l_flops(offset_at(index)));
+  }
+  m2l = 25 + m2l / (kernels.method.m2l == M2l::fft ? 4 : product_flops * (kernels.has_single_m2l() ? 2 : 1));
+  constexpr double exact_sum = 3.3;
+  adaptive = exact_sum * real(kernels.method.equivalent_charges());
+  direct_limit = std::llround(adaptive / sum);
+}
+
+Index FmmCosts::best_leaf_size(bool periodic) const {
+  const double occupancy = std::sqrt(8.0 / 7 * (box + 189 * m2l) / (27 * pair));
+  // A periodic root cannot be fitted to the points, so the best lies in the middle of a factor of eight.
+  return std::llround(periodic ? occupancy * std::sqrt(8.0) : occupancy / typical_occupancy(1));
+}
+
+FmmHalo FmmSetup::halo() const {
+  if (ranks == 1) return {};
+  FmmHalo halo;
+  const double along = std::cbrt(real(ranks));
+  const double neighbours = std::min(real(ranks), cubed(within_reach(1, along, 1, periodic))) - 1;
+  const double leaves_along = std::cbrt(census.leaves);
+  const double own_leaves = leaves_along / along;
+  halo.leaves = cubed(within_reach(own_leaves, leaves_along, 1, periodic)) - cubed(own_leaves);
+  halo.leaf_messages = neighbours;
+  for (int above = 0; std::ldexp(leaves_along, -above) > (periodic ? 1.5 : 2.5); ++above) {
+    const double all = std::ldexp(leaves_along, -above);
+    const double own = all / along;
+    if (own > 1.5) {
+      halo.multipoles += cubed(within_reach(own, all, 2, periodic)) - cubed(own);
+      halo.multipole_messages += neighbours;
+    } else {
+      // A global level, whose boxes some ranks own, each from a rank of its own.
+      const double touching = periodic ? std::min(3.0, all / 2) : within_reach(1, all, 1, false);
+      const double others =
+          (cubed(within_reach(2, all, 2, periodic)) - cubed(touching)) * cubed(std::min(1.0, own));
+      halo.multipoles += others;
+      halo.multipole_messages += std::min(others, real(ranks - 1));
+    }
+  }
+  return halo;
+}
+
+GlobalTree FmmSetup::global_tree() const {
+  return EvenCube{census.sources, census.targets, kernels.mutual, periodic, leaf_size, ranks}.global_tree();
+}
+
+std::vector<RegionModel> FmmSetup::regions() const { return RegionList(*this).all(); }
+
+Index FmmSetup::array_bytes() const {
+  const FmmHalo received = halo();
+  const double share = 1 / real(ranks);
+  const double points = census.sources + (kernels.mutual ? 0 : census.targets);
+  const double row = word * real(round_up(kernels.method.terms(), 16));
+  const double box = real(kernels.m2l_box_bytes());
+  // The caller's rows, two buffers of records, the sorted points with their origins, and the results.
+  double bytes = share * (points * (4 * point_bytes + word + 2 + (ranks > 1 ? 3 * word : 0)) +
+                          census.targets * (point_bytes + word));
+  bytes += share * census.boxes * (row + box + 3 * box_bytes);
+  // The largest halo is that of an inner rank with a ragged run of the curve, or of one in a cluster.
+  const double of_even_points = ranks > 2 ? 1.6 : 1;
+  bytes += (census.adaptive_boxes > 0 ? 2.4 : of_even_points) *
+           (received.multipoles * (3 * row + box + box_bytes) +
+            received.leaves * 3 * point_bytes * census.sources / census.leaves);
+  if (ranks > 1) bytes += global_tree().boxes * global_box_bytes;
+  bytes += operator_bytes(kernels, periodic) + threads * (192 * box + 600'000);
+  const double charges = real(kernels.method.equivalent_charges());
+  // Each thread that sets up holds an operator between equivalent charges, and its products. At high orders
+  // the rest of the set-up weighs more, and leaves some of its heap behind.
+  const double matrices = word * charges * (charges + 3 * real(kernels.method.terms()));
+  const bool is_high = matrices > 1e7;
+  const double setters = std::min(threads, 16);
+  const double to_set_up = matrices * (is_high ? 1.1 + 0.6 * setters : 1.15 * setters);
+  if (is_high) bytes += 0.4 * matrices;
+  return std::llround(std::min(1e18, std::max(bytes, to_set_up + operator_bytes(kernels, periodic))));
+}
+
+}  // namespace roofbeam::models

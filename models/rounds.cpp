@@ -1,0 +1,229 @@
+#include "models/rounds.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "common/parallel/box.hpp"
+
+namespace roofbeam::models {
+namespace {
+
+constexpr Index most_listed = 400'000;
+constexpr Index most_listed_rounds = 32;
+constexpr double short_reduction_bytes = 2048;
+
+using Place = std::vector<Index>;
+
+class RoundMaker {
+ public:
+  RoundMaker(const Pattern& pattern, const Sampling& sampling, const std::function<void(const Round&)>& visit)
+      : pattern_(pattern), axes_(pattern.axes), sampling_(sampling), visit_(visit) {
+    for (const RankAxis& axis : axes_) {
+      places_ *= axis.members;
+      if (axis.reach > 0) members_ *= axis.members;
+    }
+    round_.is_reversed = pattern.traffic == Traffic::gather;
+    list_senders();
+  }
+
+  void run() {
+    if (members_ == 1 && pattern_.traffic != Traffic::halo) return;
+    const Traffic traffic = pattern_.traffic;
+    if (traffic == Traffic::all_to_all || has_leaders()) {
+      to_all_members();
+    } else if (traffic == Traffic::butterfly) {
+      butterfly(1, [&](Index) { return pattern_.bytes / real(doublings()); });
+    } else if (traffic == Traffic::allreduce) {
+      allreduce();
+    } else if (traffic == Traffic::shift) {
+      emit(1, [&](const Place& at) { send_ahead(at, 1, pattern_.bytes, 1); });
+    } else {
+      emit(1, [&](const Place& at) { to_neighbours(at); });
+    }
+  }
+
+ private:
+  Index doublings() const {
+    return static_cast<Index>(std::bit_width(static_cast<std::uint64_t>(members_ - 1)));
+  }
+
+  bool has_leaders() const { return pattern_.traffic == Traffic::scatter || round_.is_reversed; }
+
+  Place place_of(Index number) const {
+    Place at;
+    for (const RankAxis& axis : axes_) {
+      const Index choices = has_leaders() && axis.reach > 0 ? 1 : axis.members;
+      at.push_back(std::exchange(number, number / choices) % choices);
+    }
+    return at;
+  }
+
+  /// Along a curve, the bits of a number go to the axes in turn.
+  template <class Visit>
+  void for_each_curve_bit(const Visit& visit) const {
+    Index of_number = 1;
+    for (Index of_place = 1; of_number < places_; of_place *= 2) {
+      for (std::size_t a = 0; a < axes_.size(); ++a) {
+        if (of_place < axes_[a].members) visit(a, of_place, std::exchange(of_number, 2 * of_number));
+      }
+    }
+  }
+
+  Place place_on_curve(Index number) const {
+    Place at(axes_.size());
+    for_each_curve_bit([&](std::size_t a, Index of_place, Index of_number) {
+      at[a] += (number & of_number) != 0 ? of_place : 0;
+    });
+    return at;
+  }
+
+  Index rank_at(const Place& at) const {
+    Index rank = 0;
+    if (pattern_.traffic != Traffic::curve_halo) {
+      for (std::size_t a = 0; a < axes_.size(); ++a) rank += at[a] * axes_[a].stride;
+      return std::min(rank, sampling_.ranks - 1);
+    }
+    for_each_curve_bit([&](std::size_t a, Index of_place, Index of_number) {
+      rank += (at[a] & of_place) != 0 ? of_number : 0;
+    });
+    return rank * sampling_.ranks / places_;
+  }
+
+  void list_senders() {
+    const bool is_curve = pattern_.traffic == Traffic::curve_halo;
+    const Index all = is_curve ? sampling_.ranks : places_ / (has_leaders() ? members_ : 1);
+    const Index window = sampling_.window;
+    round_.has_all_senders = all <= 2 * window;
+    const Index middle = std::max(window, all / 2 / window * window);
+    for (const Range some : {Range{0, window}, Range{middle, middle + window}}) {
+      for (Index number = some.begin; number < std::min(some.end, all); ++number)
+        senders_.push_back(is_curve ? place_on_curve(ceil_div(number * places_, all)) : place_of(number));
+    }
+  }
+
+  template <class Send>
+  void emit(double times, const Send& send) {
+    round_.times = pattern_.times * times;
+    round_.messages.clear();
+    for (const Place& at : senders_) send(at);
+    visit_(round_);
+  }
+
+  void send(const Place& from, double bytes, double count) {
+    const Message message{rank_at(from), rank_at(peer_), bytes, count};
+    if (message.from != message.to) round_.messages.push_back(message);
+  }
+
+  Index member_at(const Place& at) const {
+    Index member = 0;
+    for (Index a = std::ssize(axes_) - 1; a >= 0; --a)
+      member = axes_[a].reach > 0 ? member * axes_[a].members + at[a] : member;
+    return member;
+  }
+
+  void send_to_member(const Place& from, Index member, double bytes, double count) {
+    peer_ = from;
+    for (std::size_t a = 0; a < axes_.size(); ++a) {
+      if (axes_[a].reach > 0) peer_[a] = std::exchange(member, member / axes_[a].members) % axes_[a].members;
+    }
+    send(from, bytes, count);
+  }
+
+  void send_ahead(const Place& from, Index by, double bytes, double count) {
+    const Index member = member_at(from) + by;
+    if (member < members_ || pattern_.traffic != Traffic::shift)
+      send_to_member(from, member % members_, bytes, count);
+  }
+
+  void to_all_members() {
+    const Index peers = members_ - 1;
+    const Index at_once = std::min(pattern_.at_once, peers);
+    const Index rounds = ceil_div(peers, at_once);
+    const Index listed_rounds = std::min(rounds, most_listed_rounds);
+    const Index affordable = std::max<Index>(4, most_listed / listed_rounds / std::ssize(senders_));
+    for (Index listed = 0; listed < listed_rounds; ++listed) {
+      const Range alike = share(rounds, listed_rounds, listed);
+      const Index first = (alike.begin + alike.end) / 2 * at_once;
+      const Index width = std::min(at_once, peers - first);
+      const Index samples = std::min(width, affordable);
+      const double count = real(width) / real(samples);
+      Index turn = 0;  // Each sender takes other samples than its neighbour.
+      emit(real(alike.size()), [&](const Place& at) {
+        turn += 7919;
+        for (Index sample = 0; sample < samples; ++sample)
+          send_ahead(at, 1 + first + (sample * width / samples + turn) % width,
+                     pattern_.bytes / real(peers) * count, count);
+      });
+    }
+  }
+
+  void butterfly(double times, const std::function<double(Index apart)>& bytes_of) {
+    for (Index apart = 1; apart < members_; apart *= 2) {
+      emit(times, [&](const Place& at) {
+        if (const Index partner = member_at(at) ^ apart; partner < members_)
+          send_to_member(at, partner, bytes_of(apart), 1);
+      });
+    }
+  }
+
+  /// A long one halves its data on the way in and doubles them on the way out. The members beyond a power of
+  /// two hand theirs to a neighbour first, and get the sum back.
+  void allreduce() {
+    const bool is_long = pattern_.bytes > short_reduction_bytes;
+    if (!is_long && sampling_.reduces_by_trees) {
+      butterfly(2, [&](Index) { return pattern_.bytes; });
+      return;
+    }
+    const Index all = members_;
+    members_ = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(all)));
+    butterfly(is_long ? 2 : 1, [&](Index apart) { return pattern_.bytes / real(is_long ? 2 * apart : 1); });
+    if (std::exchange(members_, all) == all) return;
+    emit(2, [&](const Place& at) {
+      if (member_at(at) % 2 == 1) send_to_member(at, member_at(at) - 1, pattern_.bytes, 1);
+    });
+  }
+
+  void to_neighbours(const Place& at) {
+    Index directions = 1;
+    double of_busiest = 1;
+    for (const RankAxis& axis : axes_) {
+      if (axis.reach == 0 || axis.members == 1) continue;
+      directions *= 3;
+      of_busiest *= 1 + (axis.periodic || axis.members > 2 ? 2 : 1) * axis.reach;
+    }
+    for (Index direction = 1; direction < directions; ++direction) {
+      double share = 1 / (of_busiest - 1);
+      peer_ = at;
+      Index digits = direction;
+      for (std::size_t a = 0; a < axes_.size(); ++a) {
+        const RankAxis& axis = axes_[a];
+        if (axis.reach == 0 || axis.members == 1) continue;
+        const Index step = (std::exchange(digits, digits / 3) + 1) % 3 - 1;
+        const Index beside = at[a] + step;
+        peer_[a] = (beside + axis.members) % axis.members;
+        if (step != 0) share *= axis.periodic || beside == peer_[a] ? axis.reach : 0;
+      }
+      if (share > 0) send(at, share * pattern_.bytes, 1);
+    }
+  }
+
+  const Pattern& pattern_;
+  const std::vector<RankAxis>& axes_;
+  const Sampling& sampling_;
+  const std::function<void(const Round&)>& visit_;
+  Index places_ = 1;
+  Index members_ = 1;  ///< Of one group.
+  std::vector<Place> senders_;
+  Place peer_;
+  Round round_;
+};
+
+}  // namespace
+
+void for_each_round(const Pattern& pattern, const Sampling& sampling,
+                    const std::function<void(const Round&)>& visit) {
+  RoundMaker(pattern, sampling, visit).run();
+}
+
+}  // namespace roofbeam::models

@@ -1,0 +1,13 @@
+# These link the shared library, as users do.
+
+# Engine
+
+# FFT
+
+# Multigrid
+
+# FMM
+
+# Combination
+
+# Shell model
