@@ -3,7 +3,7 @@
 import argparse
 import statistics
 
-from roofbeam.units import with_prefix
+from roofbeam_command.units import with_prefix
 from side_by_side import record_of
 
 PROBLEMS = [

@@ -11,13 +11,13 @@ from pathlib import Path
 from extrap.fileio.file_reader.json_file_reader import JsonFileReader
 from extrap.modelers.model_generator import ModelGenerator
 
-from roofbeam.files import Json, read_json
-from roofbeam.folder import StudyFolder
-from roofbeam.launchers.mpirun import Launcher
-from roofbeam.predict import Setting, predict
-from roofbeam.study import Run, Study
-from roofbeam.sweep import sweep
-from roofbeam.units import aligned, percent
+from roofbeam_command.files import Json, read_json
+from roofbeam_command.folder import StudyFolder
+from roofbeam_command.launchers.mpirun import Launcher
+from roofbeam_command.predict import Setting, predict
+from roofbeam_command.study import Run, Study
+from roofbeam_command.sweep import sweep
+from roofbeam_command.units import aligned, percent
 from side_by_side import record_of
 
 LAYOUTS = [(1, 1), (2, 1), (1, 2)]

@@ -3,7 +3,7 @@
 import argparse
 import tempfile
 
-from roofbeam.units import with_prefix
+from roofbeam_command.units import with_prefix
 from side_by_side import Peer, compare, output_of, record_of
 
 LAYOUTS = {"FFTW-MPI": (2, 1), "FFTW's threaded plan": (1, 2)}

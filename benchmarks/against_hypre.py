@@ -5,7 +5,7 @@ import tempfile
 
 import numpy as np
 
-from roofbeam.units import with_prefix
+from roofbeam_command.units import with_prefix
 from side_by_side import Peer, compare, record_of, report_growth
 
 LAYOUTS = [(2, 1), (1, 2)]

@@ -6,12 +6,12 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from roofbeam.files import Json
-from roofbeam.fit import fit
-from roofbeam.launchers.mpirun import Launcher
-from roofbeam.local_runs import probe
-from roofbeam.programs import program
-from roofbeam.units import percent, with_prefix
+from roofbeam_command.files import Json
+from roofbeam_command.fit import fit
+from roofbeam_command.launchers.mpirun import Launcher
+from roofbeam_command.local_runs import probe
+from roofbeam_command.programs import program
+from roofbeam_command.units import percent, with_prefix
 from side_by_side import launch
 
 # The mini-app and its options, ranks and threads.

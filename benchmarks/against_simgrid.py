@@ -6,13 +6,13 @@ import tempfile
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from roofbeam.files import read_json
-from roofbeam.folder import StudyFolder
-from roofbeam.launchers.simgrid import NETWORKS, Simulator
-from roofbeam.predict import Setting, predict
-from roofbeam.study import Run, Study
-from roofbeam.sweep import sweep
-from roofbeam.units import with_prefix
+from roofbeam_command.files import read_json
+from roofbeam_command.folder import StudyFolder
+from roofbeam_command.launchers.simgrid import NETWORKS, Simulator
+from roofbeam_command.predict import Setting, predict
+from roofbeam_command.study import Run, Study
+from roofbeam_command.sweep import sweep
+from roofbeam_command.units import with_prefix
 
 PROBLEMS = {
     "fft": {"size": "256"},

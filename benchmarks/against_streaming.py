@@ -3,7 +3,7 @@
 import argparse
 import statistics
 
-from roofbeam.units import with_prefix
+from roofbeam_command.units import with_prefix
 from side_by_side import output_of, record_of
 
 LAYOUTS = [(2, 1, "2"), (2, 1, "1,1"), (1, 2, "1")]  # Ranks, threads and groups.

@@ -8,10 +8,10 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from roofbeam.files import Json, read_json
-from roofbeam.launchers.mpirun import Launcher
-from roofbeam.programs import checked_output, program
-from roofbeam.units import with_prefix
+from roofbeam_command.files import Json, read_json
+from roofbeam_command.launchers.mpirun import Launcher
+from roofbeam_command.programs import checked_output, program
+from roofbeam_command.units import with_prefix
 
 
 def launch(ranks: int, threads: int, words: list[str]) -> str:

@@ -4,7 +4,7 @@ configure_file(roofbeam.sh.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/roofbeam @ONLY
                FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 set(share ${PROJECT_BINARY_DIR}/share/roofbeam)
 file(MAKE_DIRECTORY ${share})
-file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/roofbeam ${share}/roofbeam SYMBOLIC)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/roofbeam_command ${share}/roofbeam_command SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/.venv ${share}/venv SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/machines ${share}/machines SYMBOLIC)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${share}/scripts SYMBOLIC)
@@ -14,7 +14,7 @@ set(setup_python ${CMAKE_CURRENT_SOURCE_DIR}/setup-python)
 add_custom_target(roofbeam_python ALL COMMAND ${setup_python} ${PROJECT_SOURCE_DIR}/.venv --optional VERBATIM)
 
 install(PROGRAMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/roofbeam TYPE BIN)
-install(DIRECTORY roofbeam DESTINATION share/roofbeam PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY roofbeam_command DESTINATION share/roofbeam PATTERN __pycache__ EXCLUDE)
 install(PROGRAMS setup-python setup_python.py DESTINATION share/roofbeam/scripts)
 install(FILES ${PROJECT_SOURCE_DIR}/pyproject.toml DESTINATION share/roofbeam)
 install(CODE "execute_process(COMMAND \"${setup_python}\"

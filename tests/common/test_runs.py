@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from roofbeam.launchers.mpirun import Launcher
-from roofbeam.programs import APPS, program
+from roofbeam_command.launchers.mpirun import Launcher
+from roofbeam_command.programs import APPS, program
 from support.running import assert_refused, load, needs_open_mpi, needs_two_cores, record_of, run
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from roofbeam.launchers.mpirun import Launcher
-from roofbeam.programs import program
+from roofbeam_command.launchers.mpirun import Launcher
+from roofbeam_command.programs import program
 from support.running import assert_refused, load, run
 
 pytestmark = pytest.mark.resources

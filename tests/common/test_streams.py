@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from roofbeam.launchers.mpirun import Launcher
-from roofbeam.programs import APPS, program
+from roofbeam_command.launchers.mpirun import Launcher
+from roofbeam_command.programs import APPS, program
 from support.running import assert_refused
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from roofbeam.programs import program
+from roofbeam_command.programs import program
 from support.running import load
 
 pytestmark = [

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from roofbeam.errors import InputError
-from roofbeam.programs import ask_model
+from roofbeam_command.errors import InputError
+from roofbeam_command.programs import ask_model
 from support.running import assert_refused, load, roofbeam, run
 from support.studies import ROOT, edit, released_study
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from roofbeam.errors import InputError
-from roofbeam.launchers.choose import minutes
+from roofbeam_command.errors import InputError
+from roofbeam_command.launchers.choose import minutes
 from support.running import assert_refused, load, needs_open_mpi, needs_two_cores, roofbeam
 from support.slurm import needs_slurm, one_node_slurm
 from support.studies import AWKWARD, Page, assert_fits_schema, records_in, toml_text

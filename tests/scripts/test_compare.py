@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from roofbeam.compare import compare
-from roofbeam.folder import StudyFolder
+from roofbeam_command.compare import compare
+from roofbeam_command.folder import StudyFolder
 from support.running import load
 from support.studies import compared, edit, released_study, set_times
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from roofbeam.launchers.mpirun import Launcher
-from roofbeam.programs import APPS
+from roofbeam_command.launchers.mpirun import Launcher
+from roofbeam_command.programs import APPS
 from support.running import needs_open_mpi, needs_two_cores
 
 ROOT = Path(__file__).parent.parent.parent

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from roofbeam.launchers.mpirun import Launcher
+from roofbeam_command.launchers.mpirun import Launcher
 from support.running import load
 from support.studies import ROOT, assert_fits_schema
 

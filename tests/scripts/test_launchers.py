@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from roofbeam.launchers import slurm
-from roofbeam.launchers.batch import Job
-from roofbeam.launchers.choose import parse_launcher
-from roofbeam.launchers.mpirun import is_open_mpi
+from roofbeam_command.launchers import slurm
+from roofbeam_command.launchers.batch import Job
+from roofbeam_command.launchers.choose import parse_launcher
+from roofbeam_command.launchers.mpirun import is_open_mpi
 from support.sites import Site, stand_in
 
 IS_BUILT_WITH_OPEN_MPI = is_open_mpi(os.environ["ROOFBEAM_MPIRUN"])

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from roofbeam.programs import APPS, program
-from roofbeam.run_files import READ, WRITTEN
+from roofbeam_command.programs import APPS, program
+from roofbeam_command.run_files import READ, WRITTEN
 from support.running import assert_refused, load, roofbeam, run
 from support.studies import ROOT, released_study
 
@@ -122,7 +122,7 @@ def test_a_signal_while_writing_leaves_no_draft(number):
     script = (
         f"import os, signal, sys; signal.signal({number.value}, signal.SIG_DFL); "
         f"os.fsync = lambda _: signal.raise_signal({number.value}); "
-        "from roofbeam.__main__ import main; sys.exit(main())"
+        "from roofbeam_command.__main__ import main; sys.exit(main())"
     )
     done = subprocess.run(
         [sys.executable, "-c", script, "compare", "a", "b", "--json", "out"],

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from roofbeam.project import PAPERS_MACHINES, project
+from roofbeam_command.project import PAPERS_MACHINES, project
 from support.nuclei import HAS_NUCLEAR_DATA, NUCLEAR_DATA
 from support.running import assert_refused, load, roofbeam
 from support.studies import AWKWARD, ROOT, Page, assert_fits_schema

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from roofbeam import batch_runs
-from roofbeam.errors import CommandError, InputError
-from roofbeam.folder import StudyFolder
-from roofbeam.status import listing, queue_of, states_of
-from roofbeam.study import read_study
-from roofbeam.sweep import sweep
+from roofbeam_command import batch_runs
+from roofbeam_command.errors import CommandError, InputError
+from roofbeam_command.folder import StudyFolder
+from roofbeam_command.status import listing, queue_of, states_of
+from roofbeam_command.study import read_study
+from roofbeam_command.sweep import sweep
 from support.running import roofbeam, run
 from support.sites import Site, stand_in
 from support.studies import edit

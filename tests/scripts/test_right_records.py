@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from roofbeam import provenance
-from roofbeam.errors import InputError
-from roofbeam.folder import StudyFolder
-from roofbeam.study import read_study
+from roofbeam_command import provenance
+from roofbeam_command.errors import InputError
+from roofbeam_command.folder import StudyFolder
+from roofbeam_command.study import read_study
 from support.running import assert_refused, load, roofbeam
 from support.studies import Page, compared, edit, released_study, set_times, unprobed_folder
 

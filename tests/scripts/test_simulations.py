@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from roofbeam.launchers.simgrid import NETWORKS, Simulator, find_programs
+from roofbeam_command.launchers.simgrid import NETWORKS, Simulator, find_programs
 from support.running import assert_refused, load, roofbeam
 from support.studies import AWKWARD, ROOT, Page, assert_fits_schema, benchmark, records_in
 

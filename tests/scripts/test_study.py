@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from roofbeam.errors import InputError
-from roofbeam.study import balanced_grid, read_study
+from roofbeam_command.errors import InputError
+from roofbeam_command.study import balanced_grid, read_study
 
 SERIES = '[[series]]\napp = "fft"\n'
 

@@ -7,12 +7,12 @@ import sys
 
 import pytest
 
-from roofbeam.local_runs import watched
+from roofbeam_command.local_runs import watched
 
 # Asks for a run as a sweep does. The run inherits the lock, and so holds it while any of its processes lives.
 SWEEP = """
 import fcntl, subprocess, sys
-from roofbeam.local_runs import watched
+from roofbeam_command.local_runs import watched
 lock = open("lock", "w")
 fcntl.flock(lock, fcntl.LOCK_EX)
 subprocess.run(watched(["sh", "-c", sys.argv[1]]), pass_fds=[lock.fileno()])

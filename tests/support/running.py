@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from roofbeam.launchers.mpirun import Launcher, is_open_mpi, local_cores
-from roofbeam.programs import program
+from roofbeam_command.launchers.mpirun import Launcher, is_open_mpi, local_cores
+from roofbeam_command.programs import program
 
 needs_open_mpi = pytest.mark.skipif(not is_open_mpi(os.environ["ROOFBEAM_MPIRUN"]), reason="needs Open MPI")
 needs_two_cores = pytest.mark.skipif(local_cores() < 2, reason="needs two cores")

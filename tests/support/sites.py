@@ -8,8 +8,8 @@ import sys
 import time
 from pathlib import Path
 
-from roofbeam import batch_runs, status, submitter
-from roofbeam.launchers import patience, slurm
+from roofbeam_command import batch_runs, status, submitter
+from roofbeam_command.launchers import patience, slurm
 from support import mock_slurm
 
 

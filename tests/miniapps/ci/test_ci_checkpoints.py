@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from roofbeam.programs import program
+from roofbeam_command.programs import program
 from support.nuclei import column, nucleons, states_of
 from support.running import assert_refused, record_of, run
 

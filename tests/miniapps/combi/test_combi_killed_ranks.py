@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from roofbeam.programs import program
+from roofbeam_command.programs import program
 from support.running import load
 
 MPIRUN = os.environ.get("ROOFBEAM_ULFM_MPIRUN")

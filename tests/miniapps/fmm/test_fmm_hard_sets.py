@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.spatial import cKDTree
 
-from roofbeam.launchers.mpirun import Launcher
+from roofbeam_command.launchers.mpirun import Launcher
 from support.hard_sets import FAMILIES, hard_set
 from support.running import load, run
 

@@ -1,0 +1,58 @@
+"""Tells a verified record from whatever else may lie among the runs."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from roofbeam_command.errors import InputError
+from roofbeam_command.files import Json, read_json
+
+COUNTS = ["flops", "bytes", "messages", "message_bytes"]
+BUILD = ("version", "commit", "compiler", "flags")
+
+# What the commands read of a record. A list stands for one or more of its item, and a tuple for so many.
+SECONDS = {"min": float, "median": float, "interval": (float, float), "samples": [float]}
+LAYOUT = {
+    "app": str,
+    "kind": str,
+    "ranks": int,
+    "threads": int,
+    "parameters": dict,
+    "layout": {"unknowns": int},
+    "environment": dict.fromkeys([*BUILD, "date", "cpu", "mpi", "instruction_set"], str)
+    | {"shares_cores": bool},
+    "verification": {"passed": bool},
+    "job": {"seconds": SECONDS},
+    "peak_memory_bytes": int,
+    "regions": [{"path": str, "calls": float, "seconds": SECONDS, "counted": dict.fromkeys(COUNTS, float)}],
+}
+
+
+def misfit(value: Any, layout: Any, place: str) -> str | None:
+    """The first place where the value departs from the layout."""
+    if isinstance(layout, dict) and isinstance(value, dict):
+        parts = [(value.get(key), item, f"{place}.{key}") for key, item in layout.items()]
+    elif isinstance(layout, list | tuple) and isinstance(value, list) and len(value) >= len(layout):
+        parts = [(item, layout[0], place) for item in value]
+    elif layout is float:
+        return None if type(value) in (int, float) and -math.inf < value < math.inf else place
+    else:
+        return None if type(value) is layout else place
+    return next(filter(None, (misfit(*part) for part in parts)), None)
+
+
+def read_record(path: Path) -> Json:
+    """Raises InputError, with the file's name and the reason, for anything but a verified record."""
+    if path.suffix != ".json":
+        raise InputError(f"'{path}' has a name that does not end in .json")
+    try:
+        record = read_json(path)
+    except OSError as error:
+        raise InputError(f"'{path}' cannot be read: {error.strerror}") from error
+    if record.get("kind") == "modelled":
+        raise InputError(f"'{path}' is of a dry run")
+    if place := misfit(record, LAYOUT, ""):
+        raise InputError(f"'{path}' is not a complete record: {place[1:]} is missing or of the wrong type")
+    if not record["verification"]["passed"]:
+        raise InputError(f"'{path}' is of a run that failed verification")
+    return record

@@ -1,0 +1,99 @@
+"""Puts the report together."""
+
+from pathlib import Path
+
+import jinja2
+
+from roofbeam_command.errors import InputError
+from roofbeam_command.files import Json, read_json, write_whole
+from roofbeam_command.fit import parameter_text
+from roofbeam_command.folder import StudyFolder
+from roofbeam_command.programs import APPS
+from roofbeam_command.report import plots
+from roofbeam_command.report.drawing import as_svg
+from roofbeam_command.results import Result, load_results, strong_curves, team_curves, weak_curves
+from roofbeam_command.status import DONE, states_of
+from roofbeam_command.units import percent, plural, with_prefix
+
+
+def draw(results: list[Result], fitted: Json, rooflines: list[Json]) -> dict[str, str]:
+    figures = {
+        "model": plots.measured_and_modelled(results),
+        "regions": plots.time_by_region(results),
+    }
+    if results[0].kind == "measured":
+        figures["roofline"] = plots.roofline(results, rooflines)
+    if teams := team_curves(results):
+        figures["teams"] = plots.time_against_team_size(teams)
+    for name, curves in (("strong", strong_curves(results)), ("weak", weak_curves(results))):
+        if curves:
+            figures[name] = plots.scaling(curves)
+    if "thread_seconds" in results[0].record["result"]:
+        figures["threads"] = plots.time_by_thread(results)
+    if fitted["fitted"]:
+        figures["held_out"] = plots.held_out_error(results)
+    return {name: as_svg(figure) for name, figure in figures.items()}
+
+
+def app_section(folder: StudyFolder, name: str, fit: Json) -> Json:
+    fitted = fit["apps"][name]
+    results = load_results(folder, fitted)
+    usable = [result for result in results if "excluded" not in result.times]
+    # Runs that shared cores are drawn only if there are no others, and the page then says so.
+    drawn = usable or results
+    return {
+        "name": name,
+        "title": APPS[name].title if name in APPS else name,
+        "fit": fitted,
+        "kind": drawn[0].kind,
+        "results": results,
+        "usable": len(usable),
+        "largest": max(
+            drawn, key=lambda result: (result.times["unknowns"], result.cores, result.record["ranks"])
+        ),
+        "plots": draw(drawn, fitted, fit["rooflines"]),
+        "parameters": list(
+            dict.fromkeys(key for region in fitted["regions"].values() for key in region["parameters"])
+        ),
+    }
+
+
+def templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "si": with_prefix,
+        "percent": percent,
+        "plural": plural,
+        "short": plots.short_name,
+    }
+    environment.globals["parameter_text"] = parameter_text
+    return environment
+
+
+def write_report(folder: Path, fit: Json) -> Path:
+    study = StudyFolder(folder)
+    try:
+        missing = [state for state in states_of(study) if state.word != DONE]
+        names = [name for name in dict.fromkeys([*APPS, *fit["apps"]]) if name in fit["apps"]]
+        page = (
+            templates()
+            .get_template("page.html")
+            .render(
+                title=folder.resolve().name,
+                machine=read_json(folder / "machine.json"),
+                apps=[app_section(study, name, fit) for name in names],
+                solvers=as_svg(plots.time_against_error(fit["solvers"])) if fit["solvers"] else None,
+                missing=missing,
+                excluded=fit["excluded"],
+            )
+        )
+    except (KeyError, jinja2.UndefinedError) as error:
+        raise InputError(f"a file in '{folder}' lacks a field that roofbeam writes: {error}") from error
+    write_whole(study.report, page)
+    return study.report

@@ -1,0 +1,266 @@
+"""A study's records joined with their fit, and arranged for drawing."""
+
+import itertools
+import math
+import os
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+from typing import TypeVar
+
+from roofbeam_command.errors import InputError
+from roofbeam_command.files import Json, read_json
+from roofbeam_command.folder import StudyFolder
+from roofbeam_command.run_files import DATA
+from roofbeam_command.units import plural
+
+Key = TypeVar("Key", bound=Hashable)
+Item = TypeVar("Item")
+
+# These do not change the job.
+INCIDENTAL = {
+    "size",
+    "particles",
+    "lmin",
+    "lmax",
+    "protons",
+    "neutrons",
+    "max_excitation",
+    "repeat",
+    "warmup",
+    "json",
+    "output",
+    "machine",
+    "config",
+    "wisdom",
+    "counters",
+    "energy_counters",
+    "states",
+    "memory",
+    "checkpoint",
+    "checkpoint_seconds",
+}
+# These usually follow from the size or the ranks, and name a run only if nothing else tells it from another.
+DERIVED = ["grid", "chunks", "length", "omega", "order", "leaf_size", "precision", "groups", "steps"]
+DERIVED += ["twice_m", "parity", "weights", "lawson", "fragments", "columns", "target_columns"]
+
+
+def value_text(value: object) -> str:
+    if not isinstance(value, list):
+        return str(value)
+    if len(set(map(str, value))) == 1 and "x" not in str(value[0]):  # Equal groups still count.
+        return value_text(value[0])
+    runs = ((text, len(list(same))) for text, same in itertools.groupby(map(value_text, value)))
+    return ",".join(
+        f"{count}*{text}" if count > 1 and "x" in text else ",".join([text] * count) for text, count in runs
+    )
+
+
+@dataclass
+class Result:
+    record: Json
+    times: Json  # Its entry in the fit: measured and modelled seconds.
+    weak_series: list[int]
+    label: str = ""
+    variant: str = ""  # Its label, and the options, other than the size, in which it differs from other runs.
+    command: str = ""  # If it belongs to the latest study.
+    fingerprints: dict[str, str] = field(default_factory=dict)  # Of its inputs, if a sweep made it.
+    replaced_input: str = ""  # Names the versions of its inputs that a later sweep found changed.
+    written: float = 0
+
+    @property
+    def kind(self) -> str:
+        return str(self.record["kind"])
+
+    @property
+    def cores(self) -> int:
+        return int(self.record["ranks"] * self.record["threads"])
+
+    @property
+    def layout(self) -> str:
+        return f"{plural(self.record['ranks'], 'rank')} of {plural(self.record['threads'], 'thread')}"
+
+    @property
+    def size(self) -> str:
+        if isinstance(side := self.record["parameters"].get("size"), int):
+            return f"{side}³"
+        if "particles" in self.record["parameters"]:
+            return f"{self.record['parameters']['particles']:,} particles"
+        if "protons" in (options := self.record["parameters"]):
+            truncation = (
+                "" if options["max_excitation"] is None else f", to {options['max_excitation']} excitations"
+            )
+            return ", ".join(plural(options[f"{name}s"], name) for name in ("proton", "neutron")) + truncation
+        if "lmax" in self.record["parameters"]:
+            low, high = (",".join(map(str, self.record["parameters"][name])) for name in ("lmin", "lmax"))
+            return f"({low}) to ({high})"
+        if not (sides := self.record["parameters"].get("size")):
+            return f"{self.times['unknowns']:,} unknowns"
+        return f"{sides[0]}³" if sides == [sides[0]] * 3 else "\N{MULTIPLICATION SIGN}".join(map(str, sides))
+
+    @property
+    def problem(self) -> str:
+        return f"{self.size} {self.variant}".strip()
+
+    def times_of(self, region: Json) -> Json:
+        """The modelled times of one of the record's regions."""
+        path, name = region["path"], region.get("modelled", {}).get("fitted_as", "")
+        if path == "job":
+            return self.times
+        # One that is fitted under a longer name stands alone there. The others are parts of a sum.
+        fitted = self.times["regions"].get(name if name.startswith(path) else path)
+        return fitted or self.times.get("parts", {}).get(path) or {}
+
+    def recency(self) -> tuple[str, float]:
+        """Dates have only whole seconds."""
+        return self.record["environment"]["date"], self.written
+
+    def order(self) -> tuple[int, str, int, int]:
+        return self.times["unknowns"], self.variant, self.cores, self.record["threads"]
+
+
+@dataclass(frozen=True)
+class ScalingCurve:
+    label: str
+    results: list[Result]  # By rising number of cores.
+
+    def seconds(self) -> list[float]:
+        return [result.times["measured"] for result in self.results]
+
+    def ideal_seconds(self) -> list[float]:
+        """At the first run's rate for each core and each counted flop."""
+        loads = [max(1, result.record["job"]["flops"]) / result.cores for result in self.results]
+        return [self.seconds()[0] * load / loads[0] for load in loads]
+
+    def efficiencies(self) -> list[float]:
+        return [ideal / seconds for ideal, seconds in zip(self.ideal_seconds(), self.seconds(), strict=True)]
+
+
+def grouped(results: Iterable[Result], key: Callable[[Result], Key]) -> dict[Key, list[Result]]:
+    groups = defaultdict(list)
+    for result in results:
+        groups[key(result)].append(result)
+    return dict(groups)
+
+
+def short_names(files: set[str]) -> dict[str, str]:
+    """Without their folders, unless two would then look the same."""
+    paths = set(map(PurePath, files))
+    is_clear = len({path.name for path in paths}) == len(paths)
+    return {file: PurePath(file).name if is_clear else str(PurePath(file)) for file in files}
+
+
+def name_variants(results: list[Result]) -> None:
+    settings = [dict(result.record["parameters"]) for result in results]
+    for option in DATA:
+        naming = [each for each in settings if isinstance(each.get(option), str)]
+        short = short_names({each[option] for each in naming})
+        for each in naming:
+            each[option] = short[each[option]]
+    # An option that older records lack does not set them apart.
+    names = dict.fromkeys(name for each in settings for name in each)
+    varied = [name for name in names if len({str(each[name]) for each in settings if name in each}) > 1]
+
+    def describe(names: list[str]) -> None:
+        for result, each in zip(results, settings, strict=True):
+            options = (f"{name}={value_text(each.get(name))}" for name in names)
+            result.variant = " ".join(filter(None, [result.label, *options, result.replaced_input]))
+
+    essential = [name for name in varied if name not in INCIDENTAL.union(DERIVED)]
+    describe(essential)
+    twins = grouped(results, lambda result: (result.problem, result.layout)).values()
+    compared = [
+        name
+        for name in DERIVED
+        if any(len({str(twin.record["parameters"].get(name)) for twin in group}) > 1 for group in twins)
+    ]
+    describe(essential + compared)
+
+
+def joined(records: list[tuple[Path, Json, Json]], folder: StudyFolder) -> list[Result]:
+    """One mini-app's records, each with its file and times, and with what the sweeps say of them."""
+    manifest = folder.manifest()
+    entries = defaultdict(list)
+    for entry in manifest["runs"]:
+        entries[folder.result(entry["name"])].append(entry)
+    history = manifest.get("inputs", {})
+    inputs = {folder.result(name): each for name, each in history.items()}
+    newest = {file: version for each in history.values() for file, version in each.items()}
+    results = [
+        Result(
+            record,
+            times,
+            [entry["series"] for entry in entries[path] if entry["scaling"] == "weak"],
+            next(filter(None, (entry.get("label") for entry in entries[path])), ""),
+            command=next((entry["command"] for entry in entries[path]), ""),
+            fingerprints=inputs.get(path, {}),
+            replaced_input=" ".join(
+                f"(earlier {PurePath(file).name} {version[:6]})"
+                for file, version in inputs.get(path, {}).items()
+                if version != newest[file]
+            ),
+            written=path.stat().st_mtime,
+        )
+        for path, record, times in records
+    ]
+    name_variants(results)
+    return sorted(results, key=Result.order)
+
+
+def load_results(folder: StudyFolder, app: Json) -> list[Result]:
+    """Those of a mini-app's fit, which has each file's name as UTF-8."""
+    paths = {os.fsencode(path.name).decode(errors="replace"): path for path in folder.files_among_runs()}
+    return joined([(paths[run["file"]], read_json(paths[run["file"]]), run) for run in app["runs"]], folder)
+
+
+def verified_results(folder: StudyFolder) -> dict[str, list[Result]]:
+    """By mini-app, and without a fit."""
+    by_app = defaultdict(list)
+    for file, record in folder.records().items():
+        times = {"file": file, "unknowns": record["layout"]["unknowns"]}
+        by_app[record["app"]].append((folder.runs / file, record, times))
+    if not by_app:
+        raise InputError(f"'{folder.runs}' holds no verified record; run roofbeam sweep first")
+    return {app: joined(records, folder) for app, records in by_app.items()}
+
+
+def curves_of(groups: dict[str, list[Result]]) -> list[ScalingCurve]:
+    return [
+        ScalingCurve(label, sorted(group, key=lambda result: result.cores))
+        for label, group in groups.items()
+        if len({result.cores for result in group}) > 1
+    ]
+
+
+def strong_curves(results: list[Result]) -> list[ScalingCurve]:
+    """One problem on more and more ranks, or threads."""
+    by_ranks = grouped(results, lambda r: f"{r.problem}, ranks of {plural(r.record['threads'], 'thread')}")
+    by_threads = grouped(results, lambda r: f"{r.problem}, threads on {plural(r.record['ranks'], 'rank')}")
+    return curves_of(by_ranks) + curves_of(by_threads)
+
+
+def weak_curves(results: list[Result]) -> list[ScalingCurve]:
+    groups = {}
+    for series in sorted({series for result in results for series in result.weak_series}):
+        members = (result for result in results if series in result.weak_series)
+        for threads, group in grouped(members, lambda result: result.record["threads"]).items():
+            groups[f"series {series}: from {group[0].problem}, ranks of {plural(threads, 'thread')}"] = group
+    return curves_of(groups)
+
+
+def team_curves(results: list[Result]) -> dict[str, dict[int, Result]]:
+    """Of the combination technique: one scheme and variant, by the size of the largest team."""
+    with_teams = (result for result in results if result.record["app"] == "combi")
+    curves = {
+        label: {max(result.record["layout"]["team_sizes"]): result for result in group}
+        for label, group in grouped(
+            with_teams, lambda r: f"{r.size}, {r.layout}, variant {r.record['parameters']['variant']}"
+        ).items()
+    }
+    return {label: dict(sorted(curve.items())) for label, curve in sorted(curves.items()) if len(curve) > 1}
+
+
+def spread_out(items: list[Item], most: int) -> list[Item]:
+    """At most this many, evenly picked, the last among them."""
+    return items[::-1][:: math.ceil(len(items) / most) or 1][::-1]
