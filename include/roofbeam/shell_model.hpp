@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "roofbeam/solver.hpp"
@@ -15,6 +16,14 @@ struct NuclearLevel {
   std::optional<double> t;  ///< The isospin, if protons and neutrons have the same orbits.
   double residual = 0;
   std::vector<double> occupations;  ///< Of each orbit, the protons' first.
+  /// The oscillator quanta in the motion of the centre of mass, if there is a Lawson term.
+  std::optional<double> centre_of_mass_quanta;
+};
+
+/// A single-particle state.
+struct NucleonState {
+  int orbit = 0;  ///< Its place in `ShellModel::orbits`, from 0.
+  int twice_m = 0;
 };
 
 /// Finds the lowest levels of a nucleus in the M-scheme. It takes the options of roofbeam-ci, such as
@@ -37,6 +46,12 @@ class ROOFBEAM_PUBLIC ShellModel : public AnySolver {
   /// The number of states in the basis, and those that this rank holds.
   Index dimension(int parity = 0) const;
   Range own_states(int parity = 0) const;
+
+  /// Names such as "proton 0d5/2", in the order of a level's `occupations`.
+  const std::vector<std::string>& orbits() const;
+  /// What an entry of a vector stands for: the determinant whose creation operators are these, from left to
+  /// right, with the protons first. `state` counts from 0 in the whole basis, and may be any rank's.
+  std::vector<NucleonState> occupied(Index state, int parity = 0) const;
 };
 
 }  // namespace roofbeam
