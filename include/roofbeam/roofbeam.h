@@ -147,10 +147,16 @@ typedef struct roofbeam_level {
   double j;
   double t;  // The isospin, or NaN unless protons and neutrons have the same orbits.
   double residual;
-  const double* occupations;  // Of each orbit, the protons' first.
+  double centre_of_mass_quanta;  // NaN without a Lawson term.
+  const double* occupations;     // Of each orbit, the protons' first.
   int64_t orbits;
   int parity;
 } roofbeam_level;
+
+typedef struct roofbeam_nucleon {
+  int orbit;  // Its place among the orbits, from 0.
+  int twice_m;
+} roofbeam_nucleon;
 
 int roofbeam_ci_create(roofbeam_ci** solver, MPI_Comm comm, const char* options);
 int roofbeam_ci_create_f(roofbeam_ci** solver, const MPI_Fint* comm, const char* options);
@@ -161,6 +167,11 @@ int roofbeam_ci_apply(roofbeam_ci* solver, const double* x, int64_t x_length, do
                       int parity);
 int roofbeam_ci_dimension(const roofbeam_ci* solver, int parity, int64_t* dimension);
 int roofbeam_ci_own_states(const roofbeam_ci* solver, int parity, roofbeam_range* states);
+// Names such as "proton 0d5/2", in the order of a level's occupations. They last as long as the solver.
+int roofbeam_ci_orbits(const roofbeam_ci* solver, const char* const** names, int64_t* count);
+// The determinant of a basis state, counted from 0. It lasts until this thread's next such call.
+int roofbeam_ci_occupied(const roofbeam_ci* solver, int64_t state, int parity,
+                         const roofbeam_nucleon** nucleons, int64_t* count);
 
 // ---- What all five have (solver.hpp)
 
