@@ -21,6 +21,7 @@ function(roofbeam_add_solver source library)
 endfunction()
 
 # FFT
+roofbeam_add_solver(poisson_fft.cpp roofbeam_fft)
 
 # Multigrid
 

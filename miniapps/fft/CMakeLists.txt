@@ -1,18 +1,19 @@
 roofbeam_add_library(fft
-  app.cpp
-  axis_transform.cpp
-  fftw_lines.cpp
-  forecast.cpp
-  job.cpp
-  kernels/dispatch.cpp
-  plan.cpp
+  backend.cpp
+  cpu/axis_transform.cpp
+  cpu/fftw_lines.cpp
+  cpu/kernels/dispatch.cpp
+  cpu/operations.cpp
+  exchange/transpose.cpp
+  model/forecast.cpp
   model/regions.cpp
-  request.cpp
+  options.cpp
+  plan/plan.cpp
+  plan/radices.cpp
+  plan/storage.cpp
   solver.cpp
-  storage.cpp
-  transpose.cpp
   verify.cpp
   wisdom.cpp)
-target_link_libraries(roofbeam_fft PUBLIC roofbeam_common PRIVATE roofbeam::fftw3)
-roofbeam_add_kernels(roofbeam_fft SOURCES kernels/passes.cpp)
-roofbeam_add_program(fft main.cpp)
+target_link_libraries(roofbeam_fft PUBLIC roofbeam_core PRIVATE roofbeam::fftw3)
+roofbeam_add_kernels(roofbeam_fft SOURCES cpu/kernels/passes.cpp)
+roofbeam_add_program(fft app/app.cpp app/job.cpp app/main.cpp)

@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "common/system/array.hpp"
-#include "miniapps/fft/kernels/kernels.hpp"
-#include "miniapps/fft/transpose.hpp"
+#include "miniapps/fft/backend.hpp"
+#include "miniapps/fft/exchange/transpose.hpp"
+#include "miniapps/fft/wisdom.hpp"
 
 namespace roofbeam::fft {
 
@@ -14,41 +14,40 @@ namespace roofbeam::fft {
 class Solver {
  public:
   /// The plan is for the ranks of `world` and the threads of `profiler`. Collective.
-  Solver(const Plan& plan, const Communicator& world, Profiler& profiler, Kernels kernels);
+  Solver(const Plan& plan, const Communicator& world, Profiler& profiler, const Backend& backend,
+         const WisdomFile& wisdom = {});
 
+  const Plan& plan() const { return plan_; }
   /// The part of f and u that this rank holds, in C order.
   const Box& box() const { return box_; }
-  /// The room that u needs. It may exceed the box, because u serves as working space.
-  Index solution_size() const { return storage_.solution; }
+  /// The number of cells in that box.
+  Index solution_size() const { return storage_.field; }
 
-  /// f has the box's size, or that of u, and they must not overlap. Collective. Throws InputError if they
-  /// are otherwise or f is not finite, and RunError if u overflows.
-  void solve(std::span<const double> f, std::span<double> u);
-  /// The same without the checks and their two reductions, for arrays that are known to be right.
+  /// f has the box's size, and is left alone. u has at least that size, and must not overlap f. Returns the
+  /// mean of f that was ignored. Collective. Throws InputError if the arrays are otherwise or f is not
+  /// finite, and RunError if u overflows.
+  double solve(std::span<const double> f, std::span<double> u);
+
+  /// The solve itself, without any reduction, for arrays that are known to be right.
   void solve_unchecked(std::span<const double> f, std::span<double> u);
+  /// After that, the checks of the values that `solve` makes, and the mean that it returns.
+  double check_solution(std::span<const double> f, std::span<const double> u) const;
 
  private:
-  void tabulate_eigenvalues(Index rank);
-  void z_pass(std::string_view name, Direction way, const Field& field, Range planes);
-  void y_pass(std::string_view name, Direction way, Range planes);
-  void fused_pass(std::string_view name, Direction way, const Field& field, Range planes);
-  void x_pass();
-  Scratch scratch_of(const Worker& worker) const;
+  void allocate();
+  void bind(std::span<double> u);
 
   Plan plan_;
   Communicator world_;
   Profiler& profiler_;
-  Kernels kernels_;
   Box box_;
-  Storage storage_;
-  Residence residence_;
+  PencilStorage storage_;
   Transpose zy_;
   Transpose yx_;
-  std::vector<AxisTransform> axes_;
-  Array pencil_;
-  Array staging_;
-  Array thread_space_;
-  std::vector<double> column_eigenvalues_;
+  std::unique_ptr<Operations> operations_;
+  ByHome<Array> arrays_;
+  ByHome<double*> starts_;
+  std::vector<PencilPart> x_lines_;
 };
 
 }  // namespace roofbeam::fft

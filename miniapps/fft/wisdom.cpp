@@ -10,8 +10,8 @@
 
 #include "common/base/errors.hpp"
 #include "common/io/files.hpp"
+#include "common/system/fftw_lock.hpp"
 #include "common/system/topology.hpp"
-#include "miniapps/fft/fftw_lines.hpp"
 
 namespace roofbeam::fft {
 namespace {
@@ -19,23 +19,29 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string export_wisdom() {
+  const auto lock = fftw_planner_lock();
   std::string wisdom;
   fftw_export_wisdom([](char c, void* text) { static_cast<std::string*>(text)->push_back(c); }, &wisdom);
   return wisdom;
+}
+
+bool import_wisdom(const std::string& wisdom) {
+  const auto lock = fftw_planner_lock();
+  return fftw_import_wisdom_from_string(wisdom.c_str()) != 0;
 }
 
 void load(const WisdomFile& file) {
   constexpr Index most_bytes = 64'000'000;
   if (std::error_code missing; !fs::exists(file.path, missing)) return;
   const std::string wisdom = read_file(file.path, most_bytes);
-  if (!wisdom.empty() && fftw_import_wisdom_from_string(wisdom.c_str()) == 0) {
+  if (!wisdom.empty() && !import_wisdom(wisdom)) {
     throw InputError(
         fmt::format("'{}' is not wisdom for this build of FFTW; remove it, or name another file", file.path));
   }
 }
 
 void save(const WisdomFile& file, const std::string& wisdom) {
-  if (!file.named_by_user) fs::create_directories(fs::path(file.path).parent_path());
+  if (file.is_cache) fs::create_directories(fs::path(file.path).parent_path());
   write_file(file.path, wisdom);
 }
 
@@ -45,7 +51,7 @@ void with_file(const WisdomFile& file, Step step) {
   try {
     step();
   } catch (const std::runtime_error&) {
-    if (file.named_by_user) throw;
+    if (!file.is_cache) throw;
   }
 }
 
@@ -66,20 +72,22 @@ std::string default_wisdom_file() {
 
 }  // namespace
 
-void share_wisdom(const Communicator& world, const Plan& plan, WisdomFile file) {
-  if (plan.radices(0) && plan.radices(1) && plan.radices(2)) return;
+void with_shared_wisdom(const Communicator& world, WisdomFile file, const std::function<void()>& planning) {
   std::string wisdom;
   world.on_root([&] {
-    if (!file.named_by_user) file.path = default_wisdom_file();
+    if (file.is_cache) file.path = default_wisdom_file();
     with_file(file, [&] { load(file); });
     const std::string known = export_wisdom();
-    for (int axis = 0; axis < 3; ++axis) {
-      if (!plan.radices(axis)) const FftwLines planned(plan.problem().axes[axis]);
-    }
+    planning();
     wisdom = export_wisdom();
     if (wisdom.size() != known.size()) with_file(file, [&] { save(file, wisdom); });
   });
-  fftw_import_wisdom_from_string(world.broadcast(wisdom).c_str());
+  wisdom = world.broadcast(wisdom);
+  world.agree([&] {
+    if (world.is_root()) return;
+    import_wisdom(wisdom);
+    planning();
+  });
 }
 
 }  // namespace roofbeam::fft

@@ -1,20 +1,20 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "common/parallel/communicator.hpp"
-#include "miniapps/fft/plan.hpp"
 
 namespace roofbeam::fft {
 
 struct WisdomFile {
   std::string path;  ///< Empty for none.
-  /// Otherwise it is in the user's cache folder, and trouble with it only costs planning time.
-  bool named_by_user = false;
+  /// In place of a path: a file in the user's cache folder, trouble with which only costs planning time.
+  bool is_cache = false;
 };
 
-/// The root plans FFTW's part of this plan, with the help of the file, and adds what it learns to it. All
-/// ranks then hold its wisdom, so they plan at once and alike. Throws InputError. Collective.
-void share_wisdom(const Communicator& world, const Plan& plan, WisdomFile file);
+/// The root takes this step first, with the help of the file, and adds what FFTW learns to it. The other
+/// ranks then take it with the root's wisdom, so they plan at once and alike. Throws InputError. Collective.
+void with_shared_wisdom(const Communicator& world, WisdomFile file, const std::function<void()>& planning);
 
 }  // namespace roofbeam::fft

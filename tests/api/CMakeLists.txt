@@ -3,6 +3,7 @@
 # Engine
 
 # FFT
+roofbeam_add_test(api_fft_test LIBRARIES roofbeam roofbeam_core RANKS 1 3 4 SOURCES fft_test.cpp)
 
 # Multigrid
 

@@ -1,12 +1,12 @@
-#include "miniapps/fft/kernels/butterflies.hpp"
+#include "miniapps/fft/cpu/kernels/butterflies.hpp"
 
 #include <gtest/gtest.h>
 
 #include <complex>
 
-#include "miniapps/fft/kernels/flop_counts.hpp"
+#include "miniapps/fft/cpu/kernels/flop_counts.hpp"
 
-namespace roofbeam::fft::ROOFBEAM_TARGET {
+namespace roofbeam::fft::cpu::ROOFBEAM_TARGET {
 namespace {
 
 /// A number that counts the arithmetic done with it.
@@ -53,4 +53,4 @@ TEST(Butterflies, AreFourierTransformsOfTheStatedCost) {
 }
 
 }  // namespace
-}  // namespace roofbeam::fft::ROOFBEAM_TARGET
+}  // namespace roofbeam::fft::cpu::ROOFBEAM_TARGET

@@ -1,4 +1,4 @@
-// The library's calls with bad arguments.
+// The solver's calls with bad arguments.
 
 #include <gtest/gtest.h>
 

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "miniapps/fft/forecast.hpp"
-#include "miniapps/fft/storage.hpp"
+#include "miniapps/fft/model/regions.hpp"
+#include "miniapps/fft/plan/storage.hpp"
 #include "tests/support/checks.hpp"
 
 namespace roofbeam::fft {
@@ -14,10 +14,10 @@ poisson::Problem problem_of(Index nx, Index ny, Index nz) { return {{{{nx}, {ny}
 TEST(Plan, TakesSlabsWhileTheyLastAndPencilsBeyond) {
   EXPECT_EQ(Plan(problem_of(256, 256, 256), {}, 2, 1).grid().columns, 1);
   EXPECT_EQ(Plan(problem_of(1, 512, 512), {}, 4, 1).grid().rows, 1);
-  const Grid large = Plan(problem_of(8192, 8192, 8192), {}, Index{1} << 20, 1).grid();
+  const PencilGrid large = Plan(problem_of(8192, 8192, 8192), {}, Index{1} << 20, 1).grid();
   EXPECT_EQ(large.rows, 1024);
   EXPECT_EQ(large.columns, 1024);
-  EXPECT_TRUE(refuses([] { Plan(problem_of(8, 8, 8), {.grid = Grid{2, 2}}, 3, 1); }, "needs 4 ranks"));
+  EXPECT_TRUE(refuses([] { Plan(problem_of(8, 8, 8), {.grid = PencilGrid{2, 2}}, 3, 1); }, "needs 4 ranks"));
 }
 
 TEST(Plan, KeepsMemoryNearFourFields) {
@@ -29,32 +29,77 @@ TEST(Plan, KeepsMemoryNearFourFields) {
   }
 }
 
+TEST(Plan, NeedsThreeFieldsOnOneRankAlsoWithSeparatePasses) {
+  const Plan plan(problem_of(1, 4096, 4096), {}, 1, 1);
+  ASSERT_FALSE(plan.fused());
+  const PencilStorage storage = storage_of(plan, 0);
+  EXPECT_LT(real(storage.bytes(1) - storage.tables * double_bytes), 3.1 * 8 * 4096 * 4096);
+}
+
+Target with_caches(Index first, Index second, Index last) {
+  const std::array caches{Cache{1, first << 10}, Cache{2, second << 10}, Cache{3, last << 10, 64, 2}};
+  return {1, InstructionSet::baseline, caches};
+}
+
+TEST(Plan, FollowsTheCachesOfItsTarget) {
+  const auto plan = [](Index side, const Target& target) {
+    return Plan(problem_of(8, side, side), {}, 1, target);
+  };
+  const Target small = with_caches(8, 64, 256);
+  const Target usual = with_caches(48, 1024, 32768);
+  const Target large = with_caches(256, 16384, 1 << 20);
+  EXPECT_TRUE(plan(128, small).fused());
+  EXPECT_FALSE(plan(256, small).fused());
+  EXPECT_TRUE(plan(724, usual).fused());
+  EXPECT_FALSE(plan(725, usual).fused());
+  EXPECT_TRUE(plan(2048, large).fused());
+  EXPECT_LT(plan(8, small).cached_bytes(), 128 << 10);
+  EXPECT_GT(plan(8, large).cached_bytes(), 400 << 20);
+  EXPECT_EQ(plan(8, usual).cached_tile_values(), 3072);
+}
+
+TEST(FftModel, AgreesWithThePencilFormulas) {
+  const Choices choices{.transforms = Transforms::fftw, .grid = PencilGrid{16, 8}, .chunks = 1};
+  Work total;
+  for (const auto& region : model_regions(Plan(problem_of(1024, 1024, 1024), choices, 128, 1)))
+    total += region.total;
+  const Index points = Index{1} << 30;
+  EXPECT_EQ(total.flops, (15 * 10 + 2) * points);
+  EXPECT_EQ(total.bytes, points * 5 * 16);
+  EXPECT_EQ(total.messages, 128 * 2 * (15 + 7));
+  // The planes of the two transposes have 1024 and 2048 cache lines, and 17 more of padding.
+  EXPECT_EQ(total.message_bytes,
+            points * 2 * 8 * 15 / 16 / 1024 * 1041 + points * 2 * 8 * 7 / 8 / 2048 * 2065);
+}
+
 TEST(Plan, RefusesAnAllToAllBeyondIntCounts) {
   const Plan plan(problem_of(2048, 2048, 2048), {.transpose = TransposeKind::alltoall}, 2, 1);
   EXPECT_TRUE(refuses([&] { storage_of(plan, 0); }, "pipelined"));
 }
 
-TEST(Plan, EveryBlockSentIsABlockReceivedAndTheModelSumsThem) {
+TEST(Plan, EveryPartSentIsAPartReceivedAndTheModelSumsThem) {
   EXPECT_TRUE(rc::check([] {
     const auto upto = [](Index most) { return *rc::gen::inRange<Index>(1, most + 1); };
-    const Grid grid{upto(12), upto(12)};
+    const PencilGrid grid{upto(12), upto(12)};
     const Index ranks = grid.rows * grid.columns;
     const Plan plan(problem_of(upto(300), upto(300), upto(300)), {.grid = grid}, ranks, 1);
+    std::vector<PencilStorage> storages(ranks);
+    for (Index rank = 0; rank < ranks; ++rank) storages[rank] = storage_of(plan, rank);
     Index cells = 0;
     Index sent = 0;
     for (Index rank = 0; rank < ranks; ++rank) {
       cells += volume(plan.z_pencil(rank));
-      const auto check = [&](auto layout_of, Index stride) {
-        const TransposeLayout mine = layout_of(plan, rank);
+      const auto check = [&](TransposeLayout PencilStorage::* which, Index stride) {
+        const TransposeLayout mine = storages[rank].*which;
         for (Index peer = 0; peer < std::ssize(mine.outer); ++peer) {
-          const Slot theirs = layout_of(plan, rank + (peer - mine.me) * stride).inner[mine.me];
+          const PartSlot theirs = (storages[rank + (peer - mine.me) * stride].*which).inner[mine.me];
           RC_ASSERT(theirs.size() == mine.outer[peer].size());
           RC_ASSERT(theirs.y == mine.outer[peer].y && theirs.z == mine.outer[peer].z);
           if (peer != mine.me) sent += theirs.size();
         }
       };
-      check(layout_zy, 1);
-      check(layout_yx, grid.columns);
+      check(&PencilStorage::zy, 1);
+      if (grid.rows > 1) check(&PencilStorage::yx, grid.columns);
     }
     RC_ASSERT(cells == volume(plan.problem().shape()));
     Work modelled;
@@ -63,18 +108,23 @@ TEST(Plan, EveryBlockSentIsABlockReceivedAndTheModelSumsThem) {
   }));
 }
 
-TEST(Block, GivesEveryValueAPlaceOfItsOwnAndPadsLittle) {
+TEST(PlaneFormat, GivesEveryValueAPlaceOfItsOwnAndPadsLittle) {
   EXPECT_TRUE(rc::check([] {
-    const Block block{.y = {0, *rc::gen::inRange<Index>(1, 40)}, .z = {0, *rc::gen::inRange<Index>(1, 40)}};
+    const PencilPart part{.y = {0, *rc::gen::inRange<Index>(1, 40)},
+                          .z = {0, *rc::gen::inRange<Index>(1, 40)}};
+    const PlaneFormat format{.strip_width = *rc::gen::inRange<Index>(1, 50)};
     std::set<Index> places;
-    for (Index n = 0; n < block.y.size() * block.z.size(); ++n)
-      places.insert(block.position(n / block.z.size(), n % block.z.size()));
-    RC_ASSERT(std::ssize(places) == block.y.size() * block.z.size());
+    for (Index n = 0; n < part.y.size() * part.z.size(); ++n)
+      places.insert(format.position(part, n / part.z.size(), n % part.z.size()));
+    RC_ASSERT(std::ssize(places) == part.y.size() * part.z.size());
     RC_ASSERT(*places.rbegin() == std::ssize(places) - 1);
   }));
+  const PlaneFormat plain_rows{.strip_width = poisson::most_cells_per_axis};
+  EXPECT_EQ(plain_rows.position({.y = {0, 32}, .z = {0, 256}}, 3, 20), 3 * 256 + 20);
+  EXPECT_EQ(plain_rows.pitch(8192), 8192);
   for (Index values = 0; values < 100'000; ++values) {
-    ASSERT_GE(plane_pitch(values), values);
-    ASSERT_LE(100 * plane_pitch(values), 103 * values);
+    ASSERT_GE(cpu_format.pitch(values), values);
+    ASSERT_LE(100 * cpu_format.pitch(values), 103 * values);
   }
 }
 

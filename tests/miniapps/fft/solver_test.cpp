@@ -6,15 +6,19 @@
 #include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
+#include <numeric>
+
 #include "common/measure/summary.hpp"
 #include "common/poisson/built_in.hpp"
-#include "miniapps/fft/forecast.hpp"
+#include "miniapps/fft/cpu/operations.hpp"
+#include "miniapps/fft/model/regions.hpp"
 #include "miniapps/fft/verify.hpp"
+#include "tests/support/guarded_memory.hpp"
 #include "tests/support/kernel_sets.hpp"
 #include "tests/support/plain_poisson.hpp"
 
 namespace roofbeam::fft {
-namespace emulated512 {
+namespace cpu::emulated512 {
 Kernels kernels();
 }
 namespace {
@@ -23,29 +27,81 @@ using poisson::Boundary;
 using poisson::Operator;
 using poisson::Problem;
 
+auto backends() { return kernel_sets(kernels, cpu::backend(cpu::emulated512::kernels())); }
+
+/// The CPU's operations, on memory that nothing else may touch.
+class GuardedPasses : public Operations {
+ public:
+  GuardedPasses(std::unique_ptr<Operations> inner, const GuardedMemory& memory)
+      : inner_(std::move(inner)), memory_(memory) {}
+
+  const MemorySpace& memory() const override { return memory_; }
+  void z_pass(const Region& region, Direction way, double* field, PencilParts modes, Range planes) override {
+    const GuardedMemory::Access access(memory_);
+    inner_->z_pass(region, way, field, modes, planes);
+  }
+  void y_pass(const Region& region, Direction way, PencilParts cells, PencilParts modes,
+              Range planes) override {
+    const GuardedMemory::Access access(memory_);
+    inner_->y_pass(region, way, cells, modes, planes);
+  }
+  void fused_pass(const Region& region, Direction way, double* field, PencilParts modes,
+                  Range planes) override {
+    const GuardedMemory::Access access(memory_);
+    inner_->fused_pass(region, way, field, modes, planes);
+  }
+  void x_pass(const Region& region, PencilParts pencil) override {
+    const GuardedMemory::Access access(memory_);
+    inner_->x_pass(region, pencil);
+  }
+  double dropped_mean() const override { return inner_->dropped_mean(); }
+
+ private:
+  std::unique_ptr<Operations> inner_;
+  const GuardedMemory& memory_;
+};
+
+/// With these caches, even a small problem is streamed. Only the larger second level holds a plane.
+Target tiny_caches(bool holds_planes, int threads) {
+  const std::array caches{Cache{1, 1024}, Cache{2, holds_planes ? 1 << 20 : 8}, Cache{3, 8}};
+  return {threads, InstructionSet::baseline, caches};
+}
+
 class FftSolver : public testing::Test {
  protected:
-  std::vector<Grid> grids() const {
-    std::vector<Grid> all;
+  std::vector<PencilGrid> grids() const {
+    std::vector<PencilGrid> all;
     for (Index rows = 1; rows <= world_.size(); ++rows) {
       if (world_.size() % rows == 0) all.push_back({rows, world_.size() / rows});
     }
     return all;
   }
 
-  /// Solves twice, and checks the counted work against the model.
-  std::vector<double> solve(const Plan& plan, const Kernels& kernels, const std::vector<double>& f) const {
+  /// Solves twice, the second time into a u that starts `shift` values into a cache line. Checks that nothing
+  /// around u is written, the mean, and the counted work against the model.
+  std::vector<double> solve(const Plan& plan, const Backend& backend, const std::vector<double>& f,
+                            Index shift = 0) const {
     Profiler profiler(plan.threads());
     Communicator counted(MPI_COMM_WORLD);
     counted.count_into(&profiler);
-    Solver solver(plan, counted, profiler, kernels);
-    const Array u(solver.solution_size());
-    solver.solve(f, u.span());
+    Solver solver(plan, counted, profiler, backend);
+    const double sum = world_.reduced(std::accumulate(f.begin(), f.end(), 0.0), Reduction::sum);
+    const double magnitude =
+        world_.reduced(std::sqrt(std::inner_product(f.begin(), f.end(), f.begin(), 0.0)), Reduction::max);
+    const Problem& problem = plan.problem();
+    std::vector<double> first_u(f.size());
+    EXPECT_NEAR(solver.solve(f, first_u), problem.is_singular() ? sum / real(volume(problem.shape())) : 0,
+                1e-14 * magnitude);
+    constexpr double untouched = 1e100;
+    const Array room(std::ssize(f) + 3 * cache_line_doubles);
+    std::ranges::fill(room.span(), untouched);
+    const std::span<double> u = room.span().subspan(cache_line_doubles + shift, f.size());
     profiler.take();
     {
       const Region job(profiler, models::job_region);
-      solver.solve(f, u.span());
+      solver.solve(f, u);
     }
+    EXPECT_EQ(std::ranges::count(room.span(), untouched), 3 * cache_line_doubles);
     const auto regions = summarise(world_, {profiler.take()});
     Work total;
     for (const models::RegionModel& model : model_regions(plan)) {
@@ -58,17 +114,18 @@ class FftSolver : public testing::Test {
     return {u.data(), u.data() + f.size()};
   }
 
-  void check(const Problem& problem, const Choices& choices, int threads) const {
+  void check(const Problem& problem, const Choices& choices, const Target& target, Index shift = 0) const {
     const Shape shape = problem.shape();
     const std::vector<double> f = plain::random_field(volume(shape));
     const std::vector<double> expected = plain::solve(problem, choices.op, f);
-    const Plan plan(problem, choices, world_.size(), threads);
+    const Plan plan(problem, choices, world_.size(), target);
     const Box box = plan.z_pencil(world_.rank());
-    for (const auto& [name, set] : kernel_sets(kernels, emulated512::kernels())) {
+    for (const auto& [name, set] : backends()) {
       SCOPED_TRACE(
           fmt::format("{} cells, grid {},{}, {}", shape, plan.grid().rows, plan.grid().columns, name));
-      EXPECT_LT(plain::relative_error(solve(plan, set, plain::part_of(f, shape, box)), expected, shape, box),
-                1e-12);
+      EXPECT_LT(
+          plain::relative_error(solve(plan, set, plain::part_of(f, shape, box), shift), expected, shape, box),
+          1e-12);
     }
   }
 
@@ -101,6 +158,44 @@ TEST_F(FftSolver, TransformsEveryRadixInEveryPositionAlongEveryAxis) {
   }
 }
 
+TEST_F(FftSolver, StreamsRowsOfAnyLengthIntoArraysOfAnyAlignment) {
+  Index turn = 0;
+  for (const Index cells : {5, 8, 15, 24, 256, 261, 264, 520}) {
+    for (const bool holds_planes : {false, true}) {
+      const Problem problem{{{{7, 0.1}, {5, 0.1}, {cells, 0.1, static_cast<Boundary>(turn % 3)}}}};
+      const Choices choices{.transpose = static_cast<TransposeKind>(turn / 2 % 2),
+                            .grid = grids()[turn / 3 % grids().size()]};
+      check(problem, choices, tiny_caches(holds_planes, holds_planes ? 1 : 2), 3 * turn % cache_line_doubles);
+      ++turn;
+    }
+  }
+}
+
+TEST_F(FftSolver, TouchesFieldsOnlyThroughItsOperations) {
+  const Problem problem{{{{14}, {9, 2, Boundary::neumann}, {11}}}};
+  const Shape shape = problem.shape();
+  const std::vector<double> whole_f = plain::random_field(volume(shape));
+  const std::vector<double> expected = plain::solve(problem, Operator::spectral, whole_f);
+  const GuardedMemory memory;
+  const Backend guarded = [&](const Plan& plan, Index rank, int threads) {
+    return std::make_unique<GuardedPasses>(backend_for(plan.target())(plan, rank, threads), memory);
+  };
+  Profiler profiler(1);
+  for (const PencilGrid grid : grids()) {
+    for (const bool holds_planes : {false, true}) {
+      const Plan plan(problem, {.grid = grid, .chunks = 2}, world_.size(), tiny_caches(holds_planes, 1));
+      Solver solver(plan, world_, profiler, guarded);
+      std::vector<double> values = plain::part_of(whole_f, shape, solver.box());
+      const Array f(std::ssize(values), memory);
+      const Array u(std::ssize(values), memory);
+      memory.copy(values.data(), f.data(), f.size() * double_bytes);
+      solver.solve(f.span(), u.span());
+      memory.copy(u.data(), values.data(), u.size() * double_bytes);
+      EXPECT_LT(plain::relative_error(values, expected, shape, solver.box()), 1e-12);
+    }
+  }
+}
+
 TEST_F(FftSolver, StreamsLargeFieldsCorrectly) {
   // Beyond the plain solver's reach, so against the exact solution. Only the first has aligned lines.
   for (const Problem& problem :
@@ -112,7 +207,7 @@ TEST_F(FftSolver, StreamsLargeFieldsCorrectly) {
                                         plan.z_pencil(world_.rank()));
     std::vector<double> f(volume(plan.z_pencil(world_.rank())));
     exact.fill(f);
-    for (const auto& [name, set] : kernel_sets(kernels, emulated512::kernels())) {
+    for (const auto& [name, set] : backends()) {
       EXPECT_LT(exact.error(world_, solve(plan, set, f)), 1e-13) << name;
     }
   }

@@ -1,0 +1,130 @@
+#include "miniapps/fft/cpu/axis_transform.hpp"
+
+#include <cmath>
+#include <numbers>
+
+#include "miniapps/fft/cpu/kernels/flop_counts.hpp"
+
+namespace roofbeam::fft::cpu {
+namespace {
+
+using poisson::Boundary;
+
+double half_turns(Index numerator, Index denominator) {
+  return std::numbers::pi * static_cast<double>(numerator) / static_cast<double>(denominator);
+}
+
+/// The row in which decimation in frequency leaves frequency k: its digits, reversed.
+Index row_of_frequency(const std::vector<RadixStage>& stages, Index k) {
+  Index row = 0;
+  for (const RadixStage& stage : stages) {
+    row += k % stage.radix * stage.span;
+    k /= stage.radix;
+  }
+  return row;
+}
+
+Index mode_of_frequency(const poisson::Axis& axis, Index k) {
+  if (axis.boundary == Boundary::periodic) return std::max<Index>(0, 2 * std::min(k, axis.cells - k) - 1);
+  return axis.boundary == Boundary::neumann ? k : axis.cells - 1 - k;
+}
+
+std::vector<RadixStage> plan_stages(Index run, const std::vector<int>& radices) {
+  std::vector<RadixStage> stages;
+  for (const int radix : radices) {
+    RadixStage& stage = stages.emplace_back(RadixStage{.radix = radix, .span = run / radix});
+    for (Index j = 0; stage.span > 1 && j < stage.span; ++j) {
+      for (Index r = 1; r < radix; ++r) {
+        const double angle = -half_turns(2 * j * r, run);
+        stage.twiddles.insert(stage.twiddles.end(), {std::cos(angle), std::sin(angle)});
+      }
+    }
+    if (radix > largest_butterfly) stage.convolution = std::make_unique<Convolution>(radix);
+    run = stage.span;
+  }
+  return stages;
+}
+
+Index complex_flops(const std::vector<RadixStage>& stages, Index length) {
+  Index total = 0;
+  for (const RadixStage& stage : stages) {
+    const Convolution* inner = stage.convolution.get();
+    const Index butterfly = inner == nullptr
+                                ? flops::butterfly(stage.radix)
+                                : 2 * complex_flops(inner->stages, inner->length) +
+                                      inner->length * flops::complex_product + flops::butterfly(2);
+    const Index twiddling = std::ssize(stage.twiddles) / 2 * flops::complex_product;
+    total += length / (stage.radix * stage.span) * (stage.span * butterfly + twiddling);
+  }
+  return total;
+}
+
+/// A generator's powers return to 1 only after all other residues.
+std::vector<int> powers_of_a_generator(int prime) {
+  std::vector<int> powers;
+  for (Index base = 2; std::ssize(powers) < prime; ++base) {
+    powers = {1, to_int(base)};
+    while (powers.back() != 1) powers.push_back(to_int(powers.back() * base % prime));
+  }
+  return powers;
+}
+
+}  // namespace
+
+Convolution::Convolution(int prime)
+    : length(convolution_length(prime)),
+      stages(plan_stages(length, radices_of(length))),
+      powers(powers_of_a_generator(prime)),
+      spectrum(length) {
+  // Padding goes between two copies of the roots, so that the longer convolution wraps as the true one does.
+  std::vector<std::complex<double>> roots(length);
+  for (Index q = 0; q < prime - 1; ++q) {
+    roots[q] = std::polar(1 / real(length), -half_turns(Index{2} * powers[prime - 1 - q], prime));
+    if (q > 0) roots[length - (prime - 1) + q] = roots[q];
+  }
+  transform_once(roots);
+  for (Index k = 0; k < length; ++k) spectrum[row_of_frequency(stages, k)] = roots[k];
+}
+
+AxisTransform::AxisTransform(const Plan& plan, int which)
+    : cells(plan.problem().axes[which].cells),
+      boundary(plan.problem().axes[which].boundary),
+      eigenvalues(cells),
+      cached_values(plan.cached_tile_values()) {
+  const poisson::Axis& axis = plan.problem().axes[which];
+  const poisson::Operator op = plan.op();
+  if (const auto& radices = plan.radices(which)) {
+    stages = plan_stages(cells, *radices);
+    line_flops = complex_flops(stages, cells) / 2;
+    plan_modes(axis, op);
+    return;
+  }
+  const FftwLines& lines = fftw.emplace(axis);
+  gain = lines.gain();
+  sum_gain = lines.sum_gain();
+  for (Index mode = 0; mode < cells; ++mode) eigenvalues[mode] = axis.eigenvalue(op, mode);
+  // FFTW's own count depends on its plan and takes a vector operation for one, so this is the customary one.
+  line_flops = std::llround(2.5 * static_cast<double>(cells) * std::log2(cells));
+  green_flops = cells * flops::divide;
+}
+
+void AxisTransform::plan_modes(const poisson::Axis& axis, poisson::Operator op) {
+  const bool periodic = boundary == Boundary::periodic;
+  if (!periodic) rotations.resize(cells);
+  for (Index k = 0; k < cells; ++k) {
+    const Index row = row_of_frequency(stages, k);
+    const double angle = half_turns(k, 2 * cells);
+    eigenvalues[row] = axis.eigenvalue(op, mode_of_frequency(axis, k));
+    if (!periodic) rotations[row] = {std::cos(angle), std::sin(angle)};
+    if (k == 0 || 2 * k == cells) unpaired.push_back(row);
+  }
+  gain = 2 * static_cast<double>(cells);
+  sum_gain = std::numbers::sqrt2;
+  Index pairs = 0;
+  for (const RadixStage& stage : stages) pairs += stage.pairs();
+  line_flops += std::ssize(unpaired) + pairs * (flops::separate + (periodic ? 0 : flops::rotate)) / 2;
+  green_flops = std::ssize(unpaired) * flops::divide +
+                pairs * ((periodic ? 1 : 2) * flops::reciprocals + flops::scale_pair) / 2;
+}
+
+}  // namespace roofbeam::fft::cpu

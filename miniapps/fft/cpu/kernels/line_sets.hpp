@@ -1,0 +1,152 @@
+#pragma once
+
+// Where the lines of each pass lie. `move<How>(tile, lines)` moves at most a tile's worth of them.
+
+#include "miniapps/fft/cpu/kernels/tile_moves.hpp"
+
+ROOFBEAM_BEGIN_TARGET
+namespace roofbeam::fft::cpu::ROOFBEAM_TARGET {
+
+ROOFBEAM_INLINE Index line_in_lane(Range lines, Index lane) {
+  return std::min(lines.begin + lane, lines.end - 1);
+}
+
+/// The z lines of f or u.
+struct FieldLines {
+  const AxisTransform& axis;
+  double* data;
+  Residence residence;
+
+  template <Move How>
+  void move(Tile& tile, Range lines) const {
+    Starts starts{};
+    for (Index lane = 0; lane < width; ++lane) starts[lane] = data + line_in_lane(lines, lane) * axis.cells;
+    move_contiguous<How>(tile, order_of_cells(axis), axis.cells, starts);
+  }
+
+  /// The cache lines at a line's ends are not streamed, and a store that missed them would hold up the rest.
+  void prefetch_ends(Range lines) const {
+    const Index in_runs = axis.cells / strip_width * strip_width;
+    for (Index line = lines.begin; line < lines.end; ++line) {
+      const double* const start = data + line * axis.cells;
+      if (!starts_cache_line(start)) prefetch(start);
+      if (in_runs < axis.cells) {
+        prefetch(start + in_runs);
+      } else if (!starts_cache_line(start)) {
+        prefetch(start + in_runs - 1);
+      }
+    }
+  }
+};
+
+/// The z lines of parts that each hold part of z's modes.
+struct ZLines {
+  PencilParts parts;
+  Residence residence;
+
+  template <Move How>
+  void move(Tile& tile, Range lines) const {
+    const Index rows_per_plane = parts.front().y.size();
+    std::array<Index, width> planes{};
+    std::array<Index, width> rows{};
+    Index plane = lines.begin / rows_per_plane;
+    Index row = lines.begin % rows_per_plane;
+    for (Index lane = 0; lane < width; ++lane) {
+      planes[lane] = plane;
+      rows[lane] = row;
+      if (lane + 1 < lines.size() && ++row == rows_per_plane) {
+        row = 0;
+        ++plane;
+      }
+    }
+    for (const PencilPart& part : parts) {
+      const RowOrder modes = RowOrder{}.after(part.z.begin);
+      const Index wide = cpu_format.wide_columns(part);
+      Starts starts{};
+      if (wide > 0) {
+        for (Index lane = 0; lane < width; ++lane)
+          starts[lane] = cpu_format.at(part, planes[lane], rows[lane], 0);
+        move_along<How>(tile, modes, wide / strip_width, starts, strip_width * rows_per_plane);
+      }
+      if (wide < part.z.size()) {
+        for (Index lane = 0; lane < width; ++lane)
+          starts[lane] = cpu_format.at(part, planes[lane], rows[lane], wide);
+        move_singly<How>(tile, modes.after(wide), part.z.size() - wide, starts, same_strides(1));
+      }
+    }
+  }
+};
+
+/// The y lines of parts that each hold part of y. Those of all the planes' wide strips count first, so
+/// that only the lines of narrow strips move singly.
+struct YLines {
+  RowOrder rows;
+  PencilParts parts;
+  Range planes;
+  Residence residence;
+
+  struct Place {
+    Index plane;
+    Index column;
+  };
+
+  Index wide_lines() const { return planes.size() * cpu_format.wide_columns(parts.front()); }
+
+  Place place_of(Index line) const {
+    const Index wide = cpu_format.wide_columns(parts.front());
+    if (line < wide_lines()) return {planes.begin + line / wide, line % wide};
+    const Index narrow = parts.front().z.size() - wide;
+    return {planes.begin + (line - wide_lines()) / narrow, wide + (line - wide_lines()) % narrow};
+  }
+
+  template <Move How>
+  void move(Tile& tile, Range lines) const {
+    if (lines.end <= wide_lines()) {
+      const Place first = place_of(lines.begin);
+      const Place second = place_of(lines.end - lanes);
+      for (const PencilPart& part : parts) {
+        move_across<How>(tile, rows.after(part.y.begin), part.y.size(),
+                         cpu_format.at(part, first.plane, 0, first.column),
+                         cpu_format.at(part, second.plane, 0, second.column), strip_width);
+      }
+    } else if constexpr (How != Move::peek) {
+      move_narrow<How>(tile, lines);
+    }
+  }
+
+  template <Move How>
+  void move_narrow(Tile& tile, Range lines) const {
+    std::array<Place, width> places{};
+    for (Index lane = 0; lane < width; ++lane) places[lane] = place_of(line_in_lane(lines, lane));
+    for (const PencilPart& part : parts) {
+      Starts starts{};
+      Strides strides{};
+      for (Index lane = 0; lane < width; ++lane) {
+        starts[lane] = cpu_format.at(part, places[lane].plane, 0, places[lane].column);
+        strides[lane] = cpu_format.row_stride(part, places[lane].column);
+      }
+      move_singly<How>(tile, rows.after(part.y.begin), part.y.size(), starts, strides);
+    }
+  }
+};
+
+/// The x lines of the x pencil.
+struct XLines {
+  const AxisTransform& axis;
+  const Columns& columns;
+
+  template <Move How>
+  void move(Tile& tile, Range lines) const {
+    double* const first = columns.data + lines.begin;
+    if (lines.size() == width) {
+      move_across<How>(tile, order_of_cells(axis), axis.cells, first, first + lanes, columns.pitch);
+      return;
+    }
+    Starts starts{};
+    for (Index lane = 0; lane < width; ++lane) starts[lane] = columns.data + line_in_lane(lines, lane);
+    move_singly<How>(tile, order_of_cells(axis), axis.cells, starts, same_strides(columns.pitch));
+  }
+};
+
+}  // namespace roofbeam::fft::cpu::ROOFBEAM_TARGET
+ROOFBEAM_END_TARGET

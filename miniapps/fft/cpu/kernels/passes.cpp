@@ -1,0 +1,103 @@
+// Compiled once for each instruction set.
+
+#include "miniapps/fft/cpu/kernels/line_sets.hpp"
+#include "miniapps/fft/cpu/kernels/tile_transforms.hpp"
+
+ROOFBEAM_BEGIN_TARGET
+namespace roofbeam::fft::cpu::ROOFBEAM_TARGET {
+namespace {
+
+Range tile_at(Index first, Range lines) {
+  return {std::min(first, lines.end), std::min(first + width, lines.end)};
+}
+
+Index line_bytes(const AxisTransform& axis, Residence residence) {
+  return residence == Residence::thread ? 0 : axis.cells * double_bytes;
+}
+
+template <Direction Way, class From, class To>
+Work transform_lines(const AxisTransform& axis, const From& from, const To& to, Range lines,
+                     TileSpace scratch) {
+  const Work per_line{axis.line_flops, line_bytes(axis, from.residence) + line_bytes(axis, to.residence)};
+  Tile tile(axis, scratch);
+  Work work;
+  for (Index first = lines.begin; first < lines.end; first += width) {
+    const Range now = tile_at(first, lines);
+    const Range next = tile_at(first + width, lines);
+    from.template move<Move::in>(tile, now);
+    tile.clear_lookahead();
+    if (from.residence != Residence::thread && !next.empty()) from.template move<Move::peek>(tile, next);
+    if constexpr (std::is_same_v<To, FieldLines>) {
+      if (to.residence == Residence::memory) to.prefetch_ends(now);
+    }
+    transform<Way>(axis, tile);
+    if (to.residence == Residence::memory) {
+      to.template move<Move::stream>(tile, now);
+    } else {
+      to.template move<Move::out>(tile, now);
+    }
+    work += now.size() * per_line;
+  }
+  finish_streaming();
+  return work;
+}
+
+template <class Cells, class Modes>
+Work transform_lines(Direction way, const AxisTransform& axis, const Cells& cells, const Modes& modes,
+                     Range lines, TileSpace scratch) {
+  if (way == Direction::forward)
+    return transform_lines<Direction::forward>(axis, cells, modes, lines, scratch);
+  return transform_lines<Direction::backward>(axis, modes, cells, lines, scratch);
+}
+
+Work z_pass(Direction way, const AxisTransform& axis, const FieldView& field, const PencilView& modes,
+            Range lines, TileSpace scratch) {
+  return transform_lines(way, axis, FieldLines{axis, field.data, field.residence},
+                         ZLines{modes.parts, modes.residence}, lines, scratch);
+}
+
+Work y_pass(Direction way, const AxisTransform& axis, const PencilView& cells, const PencilView& modes,
+            Range planes, Range lines, TileSpace scratch) {
+  return transform_lines(way, axis, YLines{order_of_cells(axis), cells.parts, planes, cells.residence},
+                         YLines{RowOrder{}, modes.parts, planes, modes.residence}, lines, scratch);
+}
+
+/// Each tile of a panel prefetches some planes' share of the next. Memory serves such runs of cache lines
+/// much faster than the single line from each plane that the next tile needs.
+void peek_at_next_panel(const AxisTransform& axis, const Columns& columns, Range lines, Index first,
+                        Tile& tile) {
+  const Index into_panel = (first - lines.begin) % panel_width;
+  const Index next_panel = first - into_panel + panel_width;
+  if (next_panel + panel_width > lines.end) return;
+  const Range planes = share(axis.cells, panel_width / width, into_panel / width);
+  for (Index plane = planes.begin; plane < planes.end; ++plane) {
+    tile.ahead.add(columns.data + plane * columns.pitch + next_panel, panel_width / cache_line_doubles,
+                   cache_line_doubles);
+  }
+}
+
+Work x_pass(const AxisTransform& axis, const Columns& columns, Range lines, TileSpace scratch) {
+  const Work per_line{2 * axis.line_flops + axis.green_flops, 2 * axis.cells * double_bytes};
+  const XLines pencil{axis, columns};
+  Tile tile(axis, scratch);
+  Work work;
+  for (Index first = lines.begin; first < lines.end; first += width) {
+    const Range now = tile_at(first, lines);
+    std::array<double, width> across{};
+    for (Index lane = 0; lane < width; ++lane) across[lane] = columns.eigenvalues[line_in_lane(now, lane)];
+    pencil.move<Move::in>(tile, now);
+    tile.clear_lookahead();
+    peek_at_next_panel(axis, columns, lines, first, tile);
+    solve_lines(axis, tile, load_row(across.data()));
+    pencil.move<Move::out>(tile, now);
+    work += now.size() * per_line;
+  }
+  return work;
+}
+
+}  // namespace
+
+Kernels kernels() { return {z_pass, y_pass, x_pass}; }
+
+}  // namespace roofbeam::fft::cpu::ROOFBEAM_TARGET
+ROOFBEAM_END_TARGET

@@ -1,0 +1,141 @@
+#include "miniapps/fft/cpu/operations.hpp"
+
+#include "miniapps/fft/plan/storage.hpp"
+
+namespace roofbeam::fft::cpu {
+namespace {
+
+class ThreadedPasses : public Operations {
+ public:
+  ThreadedPasses(const Kernels& kernels, const Plan& plan, const PencilStorage& storage, int threads)
+      : kernels_(kernels),
+        problem_(plan.problem()),
+        batch_(plan.batch()),
+        residence_(storage.bytes(plan.threads()) > plan.cached_bytes() ? Residence::memory
+                                                                       : Residence::cache),
+        whole_plane_{.pitch = storage.zy.inner.front().pitch,
+                     .y = storage.zy.inner.front().y,
+                     .z = storage.zy.inner.front().z},
+        tile_per_thread_(storage.tile_per_thread),
+        space_per_thread_(tile_per_thread_ + round_up(storage.planes_per_thread, cache_line_doubles)),
+        thread_space_(threads * space_per_thread_) {
+    for (int axis = 0; axis < 3; ++axis) axes_.emplace_back(plan, axis);
+    // The transforms' gain goes into the eigenvalues, which saves a pass to normalise.
+    const double gain = axes_[0].gain * axes_[1].gain * axes_[2].gain;
+    for (AxisTransform& axis : axes_) {
+      for (double& eigenvalue : axis.eigenvalues) eigenvalue *= gain;
+    }
+    for (const PartSlot& slot : storage.x_lines)
+      column_eigenvalues_.push_back(eigenvalues_across({.y = slot.y, .z = slot.z}));
+  }
+
+  const MemorySpace& memory() const override { return host_memory(); }
+
+  void z_pass(const Region& region, Direction way, double* field, PencilParts modes, Range planes) override {
+    const Index rows = modes.front().y.size();
+    const Range lines{planes.begin * rows, planes.end * rows};
+    region.parallel([&](Worker& worker) {
+      worker.count(kernels_.z_pass(way, axes_[2], {field, residence_}, {modes, residence_},
+                                   worker.share(lines, widest_tile), space_of(worker)));
+    });
+  }
+
+  void y_pass(const Region& region, Direction way, PencilParts cells, PencilParts modes,
+              Range planes) override {
+    // In place, a tile is written where it was just read, and finds that in the cache.
+    const Residence residence = cells.front().data == modes.front().data ? Residence::cache : residence_;
+    const Range lines{0, planes.size() * cells.front().z.size()};
+    region.parallel([&](Worker& worker) {
+      worker.count(kernels_.y_pass(way, axes_[1], {cells, residence}, {modes, residence}, planes,
+                                   worker.share(lines, widest_tile), space_of(worker)));
+    });
+  }
+
+  void fused_pass(const Region& region, Direction way, double* field, PencilParts modes,
+                  Range planes) override {
+    region.parallel([&](Worker& worker) {
+      const Range mine = worker.share(planes);
+      for (Index first = mine.begin; first < mine.end; first += batch_) {
+        worker.count(fuse_batch(way, {field, residence_}, {modes, residence_},
+                                {first, std::min(first + batch_, mine.end)}, space_of(worker)));
+      }
+    });
+  }
+
+  void x_pass(const Region& region, PencilParts pencil) override {
+    dropped_mean_ = mean_in(pencil.front());
+    region.parallel([&](Worker& worker) {
+      for (std::size_t i = 0; i < pencil.size(); ++i) {
+        const Columns columns{pencil[i].data, pencil[i].pitch, column_eigenvalues_[i].data()};
+        const Range lines = worker.share({0, pencil[i].plane_values()}, widest_tile);
+        worker.count(kernels_.x_pass(axes_[0], columns, lines, space_of(worker)));
+      }
+    });
+  }
+
+  double dropped_mean() const override { return dropped_mean_; }
+
+ private:
+  TileSpace space_of(const Worker& worker) const {
+    return {thread_space_.data() + worker.index() * space_per_thread_};
+  }
+
+  /// For each x line, the sum of its eigenvalues along y and z.
+  std::vector<double> eigenvalues_across(const PencilPart& part) const {
+    std::vector<double> sums(part.plane_values());
+    for (Index y = 0; y < part.y.size(); ++y) {
+      for (Index z = 0; z < part.z.size(); ++z) {
+        sums[cpu_format.position(part, y, z)] =
+            axes_[1].eigenvalues[part.y.begin + y] + axes_[2].eigenvalues[part.z.begin + z];
+      }
+    }
+    return sums;
+  }
+
+  /// Between z and y, the planes lie in the thread's own space, after its tile.
+  Work fuse_batch(Direction way, const FieldView& field, const PencilView& modes, Range planes,
+                  TileSpace space) const {
+    PencilPart between = whole_plane_;
+    between.data = space.data + tile_per_thread_;
+    between.first_plane = planes.begin;
+    const PencilView in_cache{{&between, 1}, Residence::thread};
+    const Range z_lines{planes.begin * between.y.size(), planes.end * between.y.size()};
+    const Range y_lines{0, planes.size() * between.z.size()};
+    Work work;
+    if (way == Direction::forward) work += kernels_.z_pass(way, axes_[2], field, in_cache, z_lines, space);
+    work += kernels_.y_pass(way, axes_[1], in_cache, modes, planes, y_lines, space);
+    if (way == Direction::backward) work += kernels_.z_pass(way, axes_[2], field, in_cache, z_lines, space);
+    return work;
+  }
+
+  /// The first x line of all holds each plane's sum.
+  double mean_in(const PencilPart& part) const {
+    if (!problem_.is_singular() || part.y.begin != 0 || part.z.begin != 0) return 0;
+    long double sum = 0;
+    for (Index plane = 0; plane < axes_[0].cells; ++plane) sum += part.data[plane * part.pitch];
+    return static_cast<double>(sum /
+                               (axes_[1].sum_gain * axes_[2].sum_gain * real(volume(problem_.shape()))));
+  }
+
+  Kernels kernels_;
+  poisson::Problem problem_;
+  Index batch_;
+  Residence residence_;
+  PencilPart whole_plane_;  ///< Where the passes are fused.
+  Index tile_per_thread_;
+  Index space_per_thread_;
+  Array thread_space_;
+  std::vector<AxisTransform> axes_;
+  std::vector<std::vector<double>> column_eigenvalues_;  ///< For each part of the x pencil.
+  double dropped_mean_ = 0;
+};
+
+}  // namespace
+
+Backend backend(const Kernels& kernels) {
+  return [kernels](const Plan& plan, Index rank, int threads) {
+    return std::make_unique<ThreadedPasses>(kernels, plan, storage_of(plan, rank), threads);
+  };
+}
+
+}  // namespace roofbeam::fft::cpu

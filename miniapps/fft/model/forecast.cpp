@@ -1,0 +1,36 @@
+#include "miniapps/fft/model/forecast.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "miniapps/fft/model/regions.hpp"
+#include "miniapps/fft/plan/storage.hpp"
+
+namespace roofbeam::fft {
+namespace {
+
+Json describe_layout(const Plan& plan) {
+  Json layout{{"grid", {plan.grid().rows, plan.grid().columns}},
+              {"largest_pencil", shape_of(plan.z_pencil(0))},
+              {"fused", plan.fused()}};
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto& radices = plan.radices(axis);
+    layout["transforms"].push_back(radices ? fmt::to_string(fmt::join(*radices, "*")) : "fftw");
+  }
+  return layout;
+}
+
+}  // namespace
+
+Forecast make_forecast(Json parameters, const SolverOptions& options, const Plan& plan) {
+  parameters.update(options.parameters(plan));
+  return {.parameters = std::move(parameters),
+          .layout = describe_layout(plan),
+          .unknowns = volume(plan.problem().shape()),
+          .array_bytes = storage_of(plan, 0).bytes(plan.threads()),
+          .regions = model_regions(plan),
+          .assumptions = {"The work does not depend on the values of f."},
+          .outputs = {{"wisdom", options.wisdom.path}}};
+}
+
+}  // namespace roofbeam::fft

@@ -1,0 +1,100 @@
+#pragma once
+
+// Who owns what, as arithmetic: no MPI and no data.
+//
+// Rank r * columns + c is at row r and column c of the process grid. It holds, in turn,
+//   a z pencil: part r of x, part c of y, all of z          (f and u)
+//   a y pencil: part r of x, all of y, part c of z's modes
+//   an x pencil: all of x, part r of y's modes, part c of z's modes.
+// Every transform takes n reals to n reals, so all three tile the same box.
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "common/poisson/problem.hpp"
+#include "common/system/target.hpp"
+#include "miniapps/fft/plan/plane_format.hpp"
+#include "miniapps/fft/plan/radices.hpp"
+
+namespace roofbeam::fft {
+
+/// `radix` means the project's kernels.
+enum class Transforms : std::uint8_t { radix, fftw };
+inline constexpr std::array<std::string_view, 2> transforms_names{"radix", "fftw"};
+
+enum class TransposeKind : std::uint8_t { pipelined, alltoall };
+inline constexpr std::array<std::string_view, 2> transpose_names{"pipelined", "alltoall"};
+
+enum class Direction : std::uint8_t { forward, backward };
+
+struct PencilGrid {
+  Index rows = 1;
+  Index columns = 1;
+};
+
+/// What the user may decide. What is unset, the plan chooses.
+struct Choices {
+  poisson::Operator op = poisson::Operator::spectral;
+  Transforms transforms = Transforms::radix;
+  TransposeKind transpose = TransposeKind::pipelined;
+  std::optional<PencilGrid> grid;
+  std::optional<Index> chunks;
+};
+
+/// The same on every rank.
+class Plan {
+ public:
+  /// Throws InputError for a problem or choices that cannot work.
+  Plan(const poisson::Problem& problem, const Choices& choices, Index ranks, const Target& target);
+
+  const poisson::Problem& problem() const { return problem_; }
+  poisson::Operator op() const { return choices_.op; }
+  Transforms transforms() const { return choices_.transforms; }
+  TransposeKind transpose() const { return choices_.transpose; }
+  const PencilGrid& grid() const { return grid_; }
+  Index ranks() const { return grid_.rows * grid_.columns; }
+  const Target& target() const { return target_; }
+  int threads() const { return target_.threads; }
+  /// Of the pencils, and so of the messages.
+  const PlaneFormat& format() const { return format_; }
+  /// Nothing where FFTW transforms the axis.
+  const std::optional<std::vector<int>>& radices(int axis) const { return radices_[axis]; }
+  /// Each thread takes `batch` planes at a time through the z and y transforms, within its cache.
+  bool fused() const { return fused_; }
+  Index batch() const { return batch_; }
+  /// A pencil's parts travel in this many chunks, cut between planes.
+  Index chunks() const { return chunks_; }
+  /// Where a rank has more bytes than this, what a pass writes has left the caches before the next reads it.
+  Index cached_bytes() const;
+  /// A transform finishes runs of at most this many values one after another, within the first-level cache.
+  Index cached_tile_values() const { return target_.first_cache_bytes / 2 / double_bytes; }
+
+  Index row_of(Index rank) const { return rank / grid_.columns; }
+  Index column_of(Index rank) const { return rank % grid_.columns; }
+  Range x_cells(Index row) const { return share(problem_.axes[0].cells, grid_.rows, row); }
+  Range y_cells(Index column) const { return share(problem_.axes[1].cells, grid_.columns, column); }
+  Range y_modes(Index row) const { return share(problem_.axes[1].cells, grid_.rows, row); }
+  Range z_modes(Index column) const { return share(problem_.axes[2].cells, grid_.columns, column); }
+  Box z_pencil(Index rank) const {
+    return {x_cells(row_of(rank)), y_cells(column_of(rank)), Range{0, problem_.axes[2].cells}};
+  }
+
+ private:
+  void choose_fusion();
+  void choose_chunks();
+
+  poisson::Problem problem_;
+  Choices choices_;
+  Target target_;
+  PlaneFormat format_;
+  PencilGrid grid_;
+  std::array<std::optional<std::vector<int>>, 3> radices_;
+  bool fused_ = false;
+  Index batch_ = 1;
+  Index chunks_ = 1;
+};
+
+}  // namespace roofbeam::fft

@@ -1,0 +1,33 @@
+#include "miniapps/fft/plan/radices.hpp"
+
+#include <algorithm>
+
+namespace roofbeam::fft {
+
+std::vector<int> radices_of(Index cells) {
+  int twos = 0;
+  for (; cells % 2 == 0; cells /= 2) ++twos;
+  std::vector<int> radices;
+  for (int prime = 3; cells > 1; prime += 2) {
+    if (Index{prime} * prime > cells) prime = to_int(cells);
+    for (; cells % prime == 0; cells /= prime) radices.push_back(prime);
+  }
+  if (twos == 1) {
+    radices.push_back(2);
+    twos = 0;
+  }
+  for (; twos % 3 != 0; twos -= 2) radices.push_back(4);
+  radices.insert(radices.end(), twos / 3, 8);
+  // The last pass needs no twiddle factors, which saves most at the largest radix.
+  std::ranges::sort(radices);
+  return radices;
+}
+
+Index convolution_length(Index prime) {
+  if (radices_of(prime - 1).back() <= largest_butterfly) return prime - 1;
+  Index padded = round_up(2 * prime - 3, 8);
+  while (radices_of(padded).back() > 8) padded += 8;
+  return padded;
+}
+
+}  // namespace roofbeam::fft

@@ -1,0 +1,117 @@
+#include "miniapps/fft/plan/storage.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "common/base/errors.hpp"
+#include "miniapps/fft/plan/tiles.hpp"
+
+namespace roofbeam::fft {
+namespace {
+
+PartSlot slot_for(const Plan& plan, Range x, Range y, Range z) {
+  return {.planes = x.size(), .pitch = plan.format().pitch(y.size() * z.size()), .y = y, .z = z};
+}
+
+void append(PartSlot& slot, Home home, ByHome<Index>& lengths) {
+  slot.home = home;
+  slot.offset = lengths[home];
+  lengths[home] += slot.size();
+}
+
+/// The outer slots go into u while its `room` lasts, and otherwise into `staging`. One transpose ends before
+/// the next begins, so each fills the arrays from their starts.
+void place(TransposeLayout& layout, Home pencil, Home staging, Index room, ByHome<Index>& longest) {
+  ByHome<Index> lengths;
+  for (Index member = 0; member < std::ssize(layout.inner); ++member) {
+    PartSlot& outer = layout.outer[member];
+    append(layout.inner[member], pencil, lengths);
+    if (member == layout.me) {
+      outer = layout.inner[member];
+    } else {
+      const bool fits = room > 0 && lengths[Home::solution] + outer.size() <= room;
+      append(outer, fits ? Home::solution : staging, lengths);
+    }
+  }
+  std::ranges::transform(lengths.values, longest.values, longest.values.begin(), std::ranges::max);
+}
+
+/// Separate passes write u only after the transposes between y and x, whose messages can therefore wait in
+/// it.
+Index room_in_solution(const Plan& plan, const PencilStorage& storage) {
+  if (plan.fused()) return 0;
+  const Index room = storage.field - (cache_line_doubles - 1);
+  if (plan.transpose() == TransposeKind::pipelined) return room;
+  // An all-to-all sends from one array.
+  Index sent = -storage.yx.outer[storage.yx.me].size();
+  for (const PartSlot& slot : storage.yx.outer) sent += slot.size();
+  return sent <= room ? room : 0;
+}
+
+void place_pencils(const Plan& plan, PencilStorage& storage) {
+  if (!plan.fused() && plan.grid().rows == 1) {
+    // The y pencil has all of x already, so the y and x passes work on it in place.
+    place(storage.zy, Home::y_pencil, Home::staging, 0, storage.lengths);
+    storage.x_lines = storage.yx.outer = storage.yx.inner = storage.zy.inner;
+    return;
+  }
+  if (!plan.fused()) place(storage.zy, Home::y_pencil, Home::x_pencil, 0, storage.lengths);
+  place(storage.yx, Home::x_pencil, Home::staging, room_in_solution(plan, storage), storage.lengths);
+  // The inner slots follow one another along x.
+  storage.x_lines = {storage.yx.inner.front()};
+  storage.x_lines.front().planes = plan.problem().axes[0].cells;
+}
+
+/// Beside its tile, a thread needs the rows of the longest convolution or, for FFTW, the tile's lines and one
+/// more.
+void add_axis(Index cells, const std::optional<std::vector<int>>& radices, PencilStorage& storage) {
+  constexpr Index table_values_per_cell = 6;
+  constexpr Index table_values_per_convolved_row = 4;
+  Index beside_tile = radices ? 0 : (widest_tile + 1) * fftw_line_pitch(cells);
+  for (const int radix : radices.value_or(std::vector<int>{})) {
+    if (radix <= largest_butterfly) continue;
+    beside_tile = std::max(beside_tile, widest_tile * convolution_length(radix));
+    storage.tables += table_values_per_convolved_row * convolution_length(radix);
+  }
+  storage.tables += table_values_per_cell * cells;
+  storage.tile_per_thread = std::max(storage.tile_per_thread, tile_values(cells) + beside_tile);
+}
+
+}  // namespace
+
+std::vector<PencilPart> parts_at(const std::vector<PartSlot>& slots, const ByHome<double*>& arrays) {
+  std::vector<PencilPart> parts(slots.size());
+  std::ranges::transform(slots, parts.begin(), [&](const PartSlot& slot) {
+    return PencilPart{.data = arrays[slot.home] + slot.offset, .pitch = slot.pitch, .y = slot.y, .z = slot.z};
+  });
+  return parts;
+}
+
+PencilStorage storage_of(const Plan& plan, Index rank) {
+  const Index row = plan.row_of(rank);
+  const Index column = plan.column_of(rank);
+  const Range x = plan.x_cells(row);
+  const Range z = plan.z_modes(column);
+  PencilStorage storage{.zy = {.me = column}, .yx = {.me = row}, .field = volume(plan.z_pencil(rank))};
+  for (Index peer = 0; peer < plan.grid().columns; ++peer) {
+    storage.zy.outer.push_back(slot_for(plan, x, plan.y_cells(column), plan.z_modes(peer)));
+    storage.zy.inner.push_back(slot_for(plan, x, plan.y_cells(peer), z));
+  }
+  for (Index peer = 0; peer < plan.grid().rows; ++peer) {
+    storage.yx.outer.push_back(slot_for(plan, x, plan.y_modes(peer), z));
+    storage.yx.inner.push_back(slot_for(plan, plan.x_cells(peer), plan.y_modes(row), z));
+  }
+  place_pencils(plan, storage);
+
+  if (plan.fused()) storage.planes_per_thread = plan.batch() * storage.zy.inner.front().pitch;
+  for (const PartSlot& slot : storage.x_lines) storage.tables += slot.pitch;
+  for (int axis = 0; axis < 3; ++axis) add_axis(plan.problem().axes[axis].cells, plan.radices(axis), storage);
+  if (plan.ranks() > 1 && plan.transpose() == TransposeKind::alltoall &&
+      std::ranges::max(storage.lengths.values) > std::numeric_limits<int>::max()) {
+    throw InputError(
+        "the alltoall transpose takes at most 2^31 values on a rank; use pipelined, or more ranks");
+  }
+  return storage;
+}
+
+}  // namespace roofbeam::fft

@@ -1,0 +1,70 @@
+#pragma once
+
+// Where the parts of one rank's pencils lie in its arrays.
+
+#include <vector>
+
+#include "miniapps/fft/plan/plan.hpp"
+
+namespace roofbeam::fft {
+
+/// The arrays that hold parts. The last is the caller's u, from its first whole cache line on.
+enum class Home : std::uint8_t { y_pencil, x_pencil, staging, solution };
+
+template <class Value>
+struct ByHome {
+  std::array<Value, 4> values{};
+
+  Value& operator[](Home home) { return values[static_cast<std::size_t>(home)]; }
+  const Value& operator[](Home home) const { return values[static_cast<std::size_t>(home)]; }
+  bool operator==(const ByHome&) const = default;
+};
+
+/// A part's place in an array.
+struct PartSlot {
+  Home home = Home::staging;
+  Index offset = 0;
+  Index planes = 0;
+  Index pitch = 0;
+  Range y;
+  Range z;
+
+  Index size() const { return planes * pitch; }
+};
+
+std::vector<PencilPart> parts_at(const std::vector<PartSlot>& slots, const ByHome<double*>& arrays);
+
+/// One transpose, by member of its group. On the way in, data go from the outer slots of one rank to the
+/// inner slots of the others; on the way back, the reverse. The inner slots make up the next pencil. The
+/// rank's own outer slot is its inner slot, and never moves.
+struct TransposeLayout {
+  Index me = 0;
+  std::vector<PartSlot> outer;
+  std::vector<PartSlot> inner;
+};
+
+struct PencilStorage {
+  TransposeLayout zy;
+  TransposeLayout yx;
+  /// The x pencil as the x pass sees it. Each of these has all planes.
+  std::vector<PartSlot> x_lines;
+
+  Index field = 0;  ///< The length of f, and of u.
+  ByHome<Index> lengths;
+  Index planes_per_thread = 0;
+  Index tile_per_thread = 0;
+  Index tables = 0;  ///< Eigenvalues, twiddle factors and the like.
+
+  /// What the solver allocates.
+  Index own_bytes(int threads) const {
+    const Index arrays = lengths[Home::y_pencil] + lengths[Home::x_pencil] + lengths[Home::staging];
+    return (arrays + threads * (planes_per_thread + tile_per_thread) + tables) * double_bytes;
+  }
+  /// With f and u.
+  Index bytes(int threads) const { return own_bytes(threads) + 2 * field * double_bytes; }
+};
+
+/// Rank 0 has the most. Throws InputError if the arrays are too long for the chosen kind of transpose.
+PencilStorage storage_of(const Plan& plan, Index rank);
+
+}  // namespace roofbeam::fft
