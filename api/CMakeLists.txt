@@ -24,6 +24,7 @@ endfunction()
 roofbeam_add_solver(poisson_fft.cpp roofbeam_fft)
 
 # Multigrid
+roofbeam_add_solver(poisson_multigrid.cpp roofbeam_mg)
 
 # FMM
 

@@ -1,19 +1,18 @@
 roofbeam_add_library(mg
-  app.cpp
   coefficients.cpp
   convergence.cpp
   direct_solver.cpp
   exchange.cpp
   flux_balance.cpp
-  forecast.cpp
-  job.cpp
+  model/forecast.cpp
   kernels/dispatch.cpp
   level.cpp
   plain_residual.cpp
   plan.cpp
   model/grid_sums.cpp
   model/regions.cpp
-  request.cpp
+  options.cpp
+  verdict.cpp
   route.cpp
   sensitivity.cpp
   solver.cpp
@@ -23,6 +22,6 @@ roofbeam_add_library(mg
   stencil.cpp
   wavefront.cpp
   weights.cpp)
-target_link_libraries(roofbeam_mg PUBLIC roofbeam_common PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
+target_link_libraries(roofbeam_mg PUBLIC roofbeam_core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 roofbeam_add_kernels(roofbeam_mg SOURCES kernels/rows.cpp)
-roofbeam_add_program(mg main.cpp)
+roofbeam_add_program(mg app/main.cpp app/app.cpp app/job.cpp app/request.cpp)

@@ -9,7 +9,7 @@ double Goal::allowed_error() const { return std::clamp(10 * tolerance, 1e-5, 0.1
 
 std::optional<double> Progress::factor() const {
   if (residuals.empty()) return std::nullopt;
-  return std::pow(residuals.back(), 1 / static_cast<double>(cycles()));
+  return std::pow(residuals.back() / first_residual, 1 / static_cast<double>(cycles()));
 }
 
 std::optional<Index> Progress::cycles_for(double tolerance) const {

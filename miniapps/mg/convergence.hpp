@@ -12,6 +12,8 @@ namespace roofbeam::mg {
 struct Goal {
   double tolerance = 1e-10;  ///< For the 2-norm of the residual, relative to that of f.
   Index most_cycles = 1000;
+  /// Whether a solve succeeds if only rounding keeps its residual above the tolerance.
+  bool yields_to_rounding = true;
 
   /// For the largest error of u, relative to its largest value.
   double allowed_error() const;
@@ -27,7 +29,9 @@ struct Progress {
   /// On the largest error of u, relative to its largest value. None where the residual speaks for the error.
   std::optional<double> error_bound;
   models::MultigridEffort effort;
+  double first_residual = 1;  ///< Before any cycle: 1 from zero, or that of the first guess.
 
+  double residual() const { return residuals.empty() ? first_residual : residuals.back(); }
   Index cycles() const { return std::ssize(residuals); }
   bool is_sure(const Goal& goal) const { return error_bound.value_or(HUGE_VAL) <= goal.allowed_error(); }
   /// The geometric mean of what the cycles multiplied the residual by.

@@ -11,17 +11,19 @@
 
 namespace roofbeam::mg {
 
-Progress Solver::solve(const Goal& goal) {
+Progress Solver::solve(const Goal& goal) { return solve_from({}, goal); }
+
+Progress Solver::solve_from(Progress progress, const Goal& goal) {
   if (std::isnan(goal.tolerance) || goal.tolerance <= 0 || goal.tolerance >= 1)
     throw InputError(fmt::format("the tolerance must lie between 0 and 1, and is {}", goal.tolerance));
   if (goal.most_cycles < 1)
     throw InputError(fmt::format("a solve needs at least one cycle, and is allowed {}", goal.most_cycles));
   require_fields();
-  Progress progress;
   if (f_norm_ == 0) {
     std::ranges::fill(solution().values.span(), 0);
+    progress.first_residual = 0;
   } else if (bounds_error()) {
-    progress = solve_with_error_bound(goal);
+    solve_with_error_bound(goal, progress);
   } else {
     iterate({.goal = goal, .norm = f_norm_}, progress);
   }
@@ -31,6 +33,7 @@ Progress Solver::solve(const Goal& goal) {
 }
 
 void Solver::iterate(Iteration iteration, Progress& progress) {
+  if (progress.effort.guessed && iteration.is_met_by(progress.first_residual)) return;
   if (plan_.method() == Method::cg) {
     iterate_conjugate_gradients(iteration, progress);
   } else {
@@ -38,10 +41,15 @@ void Solver::iterate(Iteration iteration, Progress& progress) {
   }
 }
 
+bool Solver::Iteration::is_met_by(double relative_residual) {
+  if (stricter_tolerance && relative_residual <= goal.tolerance)
+    goal.tolerance = std::exchange(stricter_tolerance, nullptr)();
+  return relative_residual <= goal.tolerance;
+}
+
 void Solver::Iteration::record(double residual, Progress& progress) {
   progress.residuals.push_back(residual / norm);
-  if (stricter_tolerance && progress.residuals.back() <= goal.tolerance)
-    goal.tolerance = std::exchange(stricter_tolerance, nullptr)();
+  is_met_by(progress.residuals.back());
 }
 
 /// A V-cycle. A level's region closes while the coarser ones work, so that it holds its own time only.
@@ -71,10 +79,11 @@ void Solver::start_from_coarse_solutions() {
 }
 
 void Solver::iterate_cycles(Iteration& iteration, Progress& progress) {
-  const bool full = plan_.method() == Method::fmg && !iteration.corrects;
+  const bool full = plan_.method() == Method::fmg && !iteration.corrects && !progress.effort.guessed;
   if (full) start_from_coarse_solutions();
   std::optional<Ending> ending;
-  for (Start start = full ? Start::interpolated : Start::zero; !ending; start = Start::current) {
+  const Start first = progress.effort.guessed ? Start::current : Start::zero;
+  for (Start start = full ? Start::interpolated : first; !ending; start = Start::current) {
     iteration.record(norm_over_ranks(cycle(0, start, true)), progress);
     ending = reason_to_stop(progress.residuals, iteration.goal, true);
   }
@@ -92,7 +101,8 @@ void Solver::iterate_conjugate_gradients(Iteration& iteration, Progress& progres
   const auto& [x, b, p, q] = krylov_;
   const Field& r = level.f;
   const Field& z = level.u;
-  level.run("vectors", std::array{stages.combine(0, b, 0, x), stages.combine(1, b, 0, r)});
+  if (!progress.effort.guessed)
+    level.run("vectors", std::array{stages.combine(0, b, 0, x), stages.combine(1, b, 0, r)});
   double alpha = 0;
   double rz = 1;
   double highest = 1;

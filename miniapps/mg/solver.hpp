@@ -9,6 +9,10 @@
 #include "miniapps/mg/direct_solver.hpp"
 #include "miniapps/mg/sensitivity.hpp"
 
+namespace roofbeam {
+struct Verification;
+}
+
 namespace roofbeam::mg {
 
 /// Solves -∇·(k∇u) = f by multigrid. Fields are given and returned as this rank's box, in the user's axes
@@ -43,6 +47,13 @@ class Solver {
   };
   /// Between a solve and the taking of its u.
   Check check();
+  Verification verdict();
+  Verification solve(std::span<const double> f, std::span<double> u,
+                     std::optional<std::span<const double>> guess, const Goal& goal);
+  const Progress& progress() const { return last_solve(); }
+  double rhs_mean() const { return (f_means_[0] + f_means_[1]) * f_scale_; }
+  const std::array<double, 2>& range_of_u() const { return u_range_; }
+  bool overflows() const { return !std::isfinite(u_range_[0]) || !std::isfinite(u_range_[1]); }
 
  private:
   /// Conjugate gradients' vectors. The finest level's f is their residual, and its u the preconditioned one.
@@ -61,6 +72,7 @@ class Solver {
     /// If set, gives the tolerance to go on to once the goal's is met.
     std::function<double()> stricter_tolerance;
 
+    bool is_met_by(double relative_residual);
     void record(double residual, Progress& progress);
   };
 
@@ -81,6 +93,9 @@ class Solver {
   void require_fields() const;
   const Progress& last_solve() const;
 
+  Verification require_success();
+  Progress take_guess(std::span<const double> guess);
+  Progress solve_from(Progress progress, const Goal& goal);
   double cycle(std::size_t index, Start start, bool measure);
   void start_from_coarse_solutions();
   void iterate(Iteration iteration, Progress& progress);
@@ -91,7 +106,7 @@ class Solver {
   double norm_over_ranks(double my_squares) const;
 
   bool bounds_error() const;
-  Progress solve_with_error_bound(const Goal& goal);
+  void solve_with_error_bound(const Goal& goal, Progress& progress);
   void refine(const Goal& goal, Scales scales, Progress& progress);
   double correct(const Goal& goal, double residual, Progress& progress);
   double balance(std::span<const Field* const> parts);
@@ -110,6 +125,7 @@ class Solver {
   std::array<double, 2> k_range_{1, 1};
   double f_scale_ = 1;
   std::array<double, 2> f_means_{};  ///< Taken off f, one after the other.
+  std::array<double, 2> u_range_{};
   double f_norm_ = 0;
   bool has_coefficient_ = false;
   bool has_rhs_ = false;

@@ -120,10 +120,9 @@ void Solver::centre_running_residual(Progress& progress) {
              [&](const Shape& cell, Findings& /*mine*/) { r.at(cell) -= mean; });
 }
 
-Progress Solver::solve_with_error_bound(const Goal& goal) {
-  Progress progress;
+void Solver::solve_with_error_bound(const Goal& goal, Progress& progress) {
   Scales scales;
-  Index measured_after = 0;
+  Index measured_after = -1;
   const auto measure = [&] {
     if (std::exchange(measured_after, progress.cycles()) != progress.cycles())
       scales = scales_of(solution(), progress);
@@ -135,12 +134,11 @@ Progress Solver::solve_with_error_bound(const Goal& goal) {
                     std::max(goal.allowed_error() / scales.error - scales.rounding, scales.rounding / 100));
   };
   iterate({.goal = goal, .norm = f_norm_, .stricter_tolerance = stricter_tolerance}, progress);
-  if (progress.residuals.back() <= goal.tolerance) progress.ending = Ending::converged;
-  if (progress.ending == Ending::diverged || progress.ending == Ending::out_of_cycles) return progress;
+  if (progress.residual() <= goal.tolerance) progress.ending = Ending::converged;
+  if (progress.ending == Ending::diverged || progress.ending == Ending::out_of_cycles) return;
   measure();
-  progress.error_bound = scales.error * (progress.residuals.back() + scales.rounding);
+  progress.error_bound = scales.error * (progress.residual() + scales.rounding);
   if (progress.ending != Ending::converged || !progress.is_sure(goal)) refine(goal, scales, progress);
-  return progress;
 }
 
 /// Adds a correction to `refined_`, and returns the relative residual of their sum before it was rounded.
@@ -193,7 +191,7 @@ void Solver::refine(const Goal& goal, Scales scales, Progress& progress) {
   }
   std::swap(solution(), refined_);
   restore_right_hand_side();
-  progress.residuals.back() = residual;
+  (progress.cycles() > 0 ? progress.residuals.back() : progress.first_residual) = residual;
   progress.error_bound = scales.error * left + rounding_unit;
   if (residual <= goal.tolerance) {
     progress.ending = progress.is_sure(goal) ? Ending::converged : Ending::unsure;

@@ -11,7 +11,7 @@
 #include "common/poisson/right_hand_side.hpp"
 #include "miniapps/mg/coefficients.hpp"
 #include "miniapps/mg/plain_residual.hpp"
-#include "miniapps/mg/solver.hpp"
+#include "miniapps/mg/verdict.hpp"
 
 namespace roofbeam::mg {
 namespace {
@@ -163,20 +163,40 @@ const Progress& Solver::last_solve() const {
 }
 
 std::span<const double> Solver::take_solution() {
-  const Progress& progress = last_solve();
-  if (progress.ending != Ending::converged) {
-    const Check found = check();
-    if (std::isnan(found.residual) || found.residual > found.excused) {
-      throw RunError(fmt::format(
-          "the solve failed: after {} cycles, the residual is {:.2g}{}", progress.cycles(), found.residual,
-          progress.error_bound ? fmt::format(" and the error up to {:.2g}", *progress.error_bound) : ""));
-    }
-  }
+  require_success();
   const std::span<const double> u = take_iterate();
-  const auto [least, most] = poisson::range_of(team_.world, u);
-  if (!std::isfinite(least) || !std::isfinite(most))
-    throw RunError("the solution overflows; scale f, k or the box");
+  if (overflows()) throw RunError(std::string(overflow_message));
   return u;
+}
+
+Progress Solver::take_guess(std::span<const double> guess) {
+  team_.world.agree([&] { poisson::require_finite("the guess", box(), guess); });
+  const Region region(team_.profiler, "guess");
+  const Field& u = solution();
+  const long double scale = static_cast<long double>(f_scale_) / k_scale_ * unit_ * unit_;
+  for_each_own_cell([&](const Shape& cell, Index position) {
+    u.at(cell) = static_cast<double>(std::clamp(guess[position] / scale, -1e100L, 1e100L));
+  });
+  const double mean = plan_.singular() ? mean_of(u) : 0;
+  for_each_cell(u.layout.owned, [&](const Shape& cell) { u.at(cell) -= mean; });
+  finest().fill_ghosts(u);
+  const double residual =
+      (plan_.method() == Method::cg
+           ? replace_residual()
+           : norm_over_ranks(finest().run("residual", finest().stages.residual_squares(u, rhs(), 2)))) /
+      f_norm_;
+  if (!(residual < (plan_.method() == Method::fmg ? 0.01 : 1))) return {};
+  return {.effort = {.guessed = true}, .first_residual = residual};
+}
+
+Verification Solver::solve(std::span<const double> f, std::span<double> u,
+                           std::optional<std::span<const double>> guess, const Goal& goal) {
+  set_right_hand_side([&](std::span<double> to) { std::ranges::copy(f, to.begin()); });
+  solve_from(guess ? take_guess(*guess) : Progress(), goal);
+  Verification found = require_success();
+  std::ranges::copy(take_iterate(), u.begin());
+  if (overflows()) throw RunError(std::string(overflow_message));
+  return found;
 }
 
 std::span<const double> Solver::take_iterate() {
@@ -188,6 +208,7 @@ std::span<const double> Solver::take_iterate() {
   for_each_own_cell([&](const Shape& cell, Index position) {
     u[position] = static_cast<double>((solution().at(cell) - mean) * scale);
   });
+  u_range_ = poisson::range_of(team_.world, u);
   return u;
 }
 

@@ -87,7 +87,7 @@ class LevelModel {
   /// balance takes two passes. At the end, f is restored. A centring takes two passes too.
   void add_error_bound() {
     in_level_ = false;
-    const auto& [true_residuals, ranges, balances, corrections, centrings] = setup_.effort;
+    const auto& [true_residuals, ranges, balances, corrections, centrings, guessed] = setup_.effort;
     const Index once = balances ? 1 : 0;
     const auto balance = [&](Index parts) {
       return Work{25 + 54 * parts, (4 + parts + (setup_.variable ? 3 : 0)) * double_bytes};

@@ -45,6 +45,7 @@ struct MultigridEffort {
   bool balances = false;     ///< That bound needed the residual in twice the precision.
   Index corrections = 0;     ///< Further iterations from zero, for such a residual.
   Index centrings = 0;       ///< How often the running residual had its mean taken off.
+  bool guessed = false;
 };
 
 /// The problem, the plan's sizes, and how long the solve runs.

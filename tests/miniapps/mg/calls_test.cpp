@@ -112,7 +112,7 @@ TEST_F(MgCalls, AFailedSolveHasNoSolution) {
   });
   const Progress progress = solver.solve({.tolerance = 1e-3, .most_cycles = 5});
   EXPECT_EQ(progress.ending, Ending::unsure);
-  EXPECT_TRUE(refuses<RunError>([&] { solver.take_solution(); }, "the solve failed"));
+  EXPECT_TRUE(refuses<RunError>([&] { solver.take_solution(); }, "u may be wrong"));
 }
 
 TEST_F(MgCalls, BadPlansThrow) {

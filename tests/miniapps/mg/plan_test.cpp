@@ -3,7 +3,7 @@
 #include <map>
 
 #include "miniapps/mg/convergence.hpp"
-#include "miniapps/mg/forecast.hpp"
+#include "miniapps/mg/model/forecast.hpp"
 #include "miniapps/mg/model/grid_sums.hpp"
 #include "miniapps/mg/route.hpp"
 #include "tests/support/checks.hpp"

@@ -7,7 +7,7 @@
 #include <gtest/gtest.h>
 
 #include "common/measure/summary.hpp"
-#include "miniapps/mg/forecast.hpp"
+#include "miniapps/mg/model/forecast.hpp"
 #include "tests/support/kernel_sets.hpp"
 #include "tests/support/plain_multigrid.hpp"
 #include "tests/support/plain_poisson.hpp"

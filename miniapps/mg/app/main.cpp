@@ -1,5 +1,5 @@
 #include "common/app/run.hpp"
-#include "miniapps/mg/app.hpp"
+#include "miniapps/mg/app/app.hpp"
 
 int main(int argc, char** argv) {
   roofbeam::mg::App app;

@@ -1,4 +1,4 @@
-#include "miniapps/mg/forecast.hpp"
+#include "miniapps/mg/model/forecast.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -7,8 +7,6 @@
 #include <cmath>
 #include <set>
 
-#include "common/io/npy_field.hpp"
-#include "common/poisson/built_in.hpp"
 #include "miniapps/mg/kernels/kernels.hpp"
 #include "miniapps/mg/route.hpp"
 
@@ -40,9 +38,8 @@ Index transfer_values(const Layout& result) {
 Index values_at(const Plan& plan, const Shape& position, int threads) {
   const auto& levels = plan.levels();
   const Layout finest = level_layout(plan, 0, position);
-  Index values = threads * Scratch::size_for(finest.row_pitch) +
-                 (plan.may_hide_errors() ? 2 * finest.size : 0) +
-                 poisson::BuiltInProblem::table_values(shape_of(finest.owned));
+  Index values =
+      threads * Scratch::size_for(finest.row_pitch) + (plan.may_hide_errors() ? 2 * finest.size : 0);
   for (std::size_t index = 0; index < levels.size(); ++index) {
     const LevelPlan& level = levels[index];
     const Layout layout = level_layout(plan, index, position);
@@ -130,19 +127,22 @@ std::vector<models::RegionModel> model_regions(const Plan& plan, Index cycles,
   return models::multigrid_regions(setup);
 }
 
-Forecast make_forecast(const Request& request, const Plan& plan, int threads) {
-  const Index cycles = likely_cycles(plan, request.goal);
-  Json layout = describe_layout(plan);
-  layout["assumed_cycles"] = cycles;
-  return {
-      .parameters = request.parameters(plan),
-      .layout = layout,
-      .unknowns = volume(request.field.problem().shape()),
-      .array_bytes = array_bytes(plan, threads),
-      .regions = model_regions(plan, cycles, {.true_residuals = 1, .ranges = plan.may_hide_errors() ? 1 : 0}),
-      .assumptions = {fmt::format("The solve takes {} cycle{}.", cycles, cycles == 1 ? "" : "s")},
-      .inputs = {{"rhs", request.field.rhs()}, {"coefficient", request.coefficient}},
-      .outputs = {{"output", request.field.output(), npy_file_bytes(request.field.file_shape())}}};
+Forecast make_forecast(Json stated, const SolverOptions& options, const Plan& plan, const Progress* solve) {
+  stated.update(options.parameters(plan));
+  const Index cycles = likely_cycles(plan, options.goal());
+  Forecast forecast{.parameters = std::move(stated),
+                    .layout = describe_layout(plan),
+                    .unknowns = volume(plan.problem().shape()),
+                    .array_bytes = array_bytes(plan)};
+  forecast.layout["assumed_cycles"] = cycles;
+  if (solve != nullptr) {
+    forecast.regions = model_regions(plan, solve->cycles(), solve->effort);
+  } else {
+    forecast.regions =
+        model_regions(plan, cycles, {.true_residuals = 1, .ranges = plan.may_hide_errors() ? 1 : 0});
+    forecast.assumptions = {fmt::format("The solve takes {} cycle{}.", cycles, cycles == 1 ? "" : "s")};
+  }
+  return forecast;
 }
 
 }  // namespace roofbeam::mg

@@ -2,9 +2,9 @@
 
 // What a plan will cost, without MPI and without data.
 
-#include "common/app/mini_app.hpp"
+#include "common/record/forecast.hpp"
 #include "miniapps/mg/model/regions.hpp"
-#include "miniapps/mg/request.hpp"
+#include "miniapps/mg/options.hpp"
 
 namespace roofbeam::mg {
 
@@ -14,6 +14,8 @@ Index array_bytes(const Plan& plan, int threads = 1);
 std::vector<models::RegionModel> model_regions(const Plan& plan, Index cycles,
                                                const models::MultigridEffort& effort);
 
-Forecast make_forecast(const Request& request, const Plan& plan, int threads);
+/// `stated` are the parameters that state the problem. Without a `solve` that has run, it assumes the cycles.
+Forecast make_forecast(Json stated, const SolverOptions& options, const Plan& plan,
+                       const Progress* solve = nullptr);
 
 }  // namespace roofbeam::mg

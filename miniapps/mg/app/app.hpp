@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/app/mini_app.hpp"
-#include "miniapps/mg/request.hpp"
+#include "miniapps/mg/app/request.hpp"
 
 namespace roofbeam::mg {
 
