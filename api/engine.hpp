@@ -24,6 +24,10 @@ class Engine {
   const Communicator& world() const { return world_; }
   std::string record();
   double seconds() const { return solves_.empty() ? 0 : solves_.back().front().seconds; }
+  /// Throws InputError, on this rank alone. The other ranks may be anywhere in the solve.
+  void require_outside_callback() const {
+    if (is_in_callback_) throw InputError("a solver cannot be called from inside one of its own callbacks");
+  }
 
   template <class Step>
   void call(const Step& step) {
@@ -65,12 +69,26 @@ class Engine {
   }
 
  protected:
+  /// Lives while the caller's code runs within a solve.
+  class InCallback {
+   public:
+    explicit InCallback(const Engine& engine) : engine_(engine) { engine_.is_in_callback_ = true; }
+    InCallback(const InCallback&) = delete;
+    InCallback& operator=(const InCallback&) = delete;
+    ~InCallback() { engine_.is_in_callback_ = false; }
+
+   private:
+    const Engine& engine_;
+  };
+
   /// Assigns these options and those that all solvers have, and then chooses the threads. A constructor calls
   /// it first. Throws InputError, also if the ranks' options differ.
   void configure(const Options& given, const std::vector<Option>& options);
   /// Throws InputError unless all ranks give the same text. `what` is in the plural.
   void require_same(std::string_view what, const std::string& text) const;
 
+  /// After a solve that may have survived the loss of ranks. Collective.
+  void drop_lost_ranks() { world_.drop_lost_ranks(); }
   Profiler& profiler() { return *profiler_; }
   const Target& target() const { return target_; }
   Resources resources() const {
@@ -95,6 +113,7 @@ class Engine {
   std::deque<std::vector<RegionSample>> solves_;  ///< The latest.
   Index all_solves_ = 0;
   std::vector<RegionSample> outside_;
+  mutable bool is_in_callback_ = false;
 };
 
 }  // namespace roofbeam

@@ -26,11 +26,15 @@ Engine& AnySolver::engine() const {
   return *engine_;
 }
 
-std::string AnySolver::record() { return engine().record(); }
+std::string AnySolver::record() {
+  engine().require_outside_callback();
+  return engine().record();
+}
 
 double AnySolver::seconds() const { return engine().seconds(); }
 
 void AnySolver::agree(std::string_view complaint) {
+  engine().require_outside_callback();
   engine().world().agree([&] {
     if (!complaint.empty()) throw InputError(std::string(complaint));
   });
