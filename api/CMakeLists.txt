@@ -29,5 +29,6 @@ roofbeam_add_solver(poisson_multigrid.cpp roofbeam_mg)
 # FMM
 
 # Combination
+roofbeam_add_solver(combination.cpp roofbeam_combi)
 
 # Shell model

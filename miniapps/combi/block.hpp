@@ -6,6 +6,9 @@
 
 namespace roofbeam::combi {
 
+/// A pass over fewer values is left to one thread.
+inline constexpr Index values_worth_sharing = 20'000;
+
 /// A box within an array, by its axes in memory, the contiguous one first.
 struct Block {
   double* first = nullptr;

@@ -13,20 +13,20 @@ std::vector<Field> fields_of(GridSet* set) {
 }  // namespace
 
 Combiner::Combiner(Plan plan, const Communicator& ranks, Profiler& profiler, const Kernels& kernels,
-                   GridValues& values)
+                   TaskGuard& guard, GridValues& values)
     : plan_(std::move(plan)),
       profiler_(profiler),
       membership_(plan_, ranks),
       gathers_grids_(plan_.variant() == Variant::gather_grids && membership_.team.size() > 1),
-      own_(plan_, plan_.groups()[membership_.group_number], membership_.group, profiler, kernels, values,
-           !gathers_grids_),
+      own_(plan_, plan_.groups()[membership_.group_number], membership_.group, profiler, kernels, guard,
+           values, !gathers_grids_),
       team_channel_{membership_.team, profiler} {
   if (gathers_grids_) {
     const Group as_leaders{plan_.common(), plan_.groups()[membership_.group_number].grids};
     GridValues none;
     if (membership_.leads())
       of_team_ = std::make_unique<GridSet>(plan_, as_leaders, membership_.group_leaders, profiler, kernels,
-                                           none, true);
+                                           guard, none, true);
     grid_gather_ = plan_gather(plan_, membership_, fields_of(&own_), fields_of(of_team_.get()));
   }
   if (plan_.exchanged() == 0 || (gathers_grids_ && !membership_.leads())) return;

@@ -9,7 +9,7 @@ namespace roofbeam::combi {
 class Combiner {
  public:
   /// It takes from `values` those of grids that this rank had with the same part.
-  Combiner(Plan plan, const Communicator& ranks, Profiler& profiler, const Kernels& kernels,
+  Combiner(Plan plan, const Communicator& ranks, Profiler& profiler, const Kernels& kernels, TaskGuard& guard,
            GridValues& values);
 
   const Plan& plan() const { return plan_; }

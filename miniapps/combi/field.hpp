@@ -21,6 +21,10 @@ struct Field {
   Index size = 1;
   double* values = nullptr;
 
+  /// Whether an axis comes later than another in the order of memory.
+  bool is_outside(int axis, int other) const {
+    return std::ranges::find(*order, axis) > std::ranges::find(*order, other);
+  }
   /// By positions along each axis.
   Block block(const std::vector<Range>& positions) const;
   /// Its points within a portion.

@@ -1,22 +1,46 @@
 #include "miniapps/combi/grid.hpp"
 
+#include <fmt/format.h>
+
+#include <cmath>
+
 namespace roofbeam::combi {
 
-Grid::Grid(int member, Field field, Array values, const Seat& seat, Channel& channel)
+Grid::Grid(int member, Field field, Array values, const Seat& seat, Channel& channel, TaskGuard& guard)
     : member_(member),
       field_(std::move(field)),
       values_(values.data() == nullptr ? Array(field_.size) : std::move(values)),
       seat_(seat),
+      portion_(seat.portion()),
       channel_(channel),
+      guard_(guard),
       faces_(field_.points.size()) {
   field_.values = values_.data();
+}
+
+Range Grid::own_points(int axis) const {
+  const Index step = seat_.scheme.axes()[axis].reach(level()[axis]);
+  return {ceil_div(portion_[axis].begin, step), ceil_div(portion_[axis].end, step)};
+}
+
+bool Grid::is_finite() const {
+  // Zero times a value is zero if that is finite. This quick look takes in the ghosts.
+  double zero = 0;
+#pragma omp parallel for simd reduction(+ : zero) if (parallel : field_.size > values_worth_sharing)
+  for (Index i = 0; i < field_.size; ++i) zero += 0 * field_.values[i];
+  if (zero == 0) return true;
+  bool are_finite = true;
+  for_each_run(own_values(), own_values(), [&](const double* values, const double* /*same*/, Index length) {
+    are_finite =
+        are_finite && std::all_of(values, values + length, [](double x) { return std::isfinite(x); });
+  });
+  return are_finite;
 }
 
 void Grid::fill(const std::function<double(std::span<const double>)>& value_at) {
   const AxisPoints& innermost = *field_.points[field_.order->front()];
   const Index rows = field_.size == 0 ? 0 : field_.size / innermost.size();
-#pragma omp parallel for
-  for (Index row = 0; row < rows; ++row) {
+  const auto fill_row = [&](Index row) {
     std::array<double, most_dimensions> point{};
     for (std::size_t axis = 0; axis < field_.points.size(); ++axis)
       point[axis] = field_.points[axis]->coordinate(row * innermost.size() / field_.strides[axis] %
@@ -25,7 +49,16 @@ void Grid::fill(const std::function<double(std::span<const double>)>& value_at) 
       point[field_.order->front()] = innermost.coordinate(i);
       field_.values[row * innermost.size() + i] = value_at(std::span(point).first(field_.points.size()));
     }
+  };
+  std::exception_ptr error;
+#pragma omp parallel for
+  for (Index row = 0; row < rows; ++row) {
+    if (const std::exception_ptr thrown = error_of([&] { fill_row(row); })) {
+#pragma omp critical(roofbeam_grid_fill)
+      error = thrown;
+    }
   }
+  if (error) std::rethrow_exception(error);
 }
 
 Grid::Faces Grid::plan_faces(int axis) const {
@@ -55,12 +88,15 @@ Grid::Faces Grid::plan_faces(int axis) const {
 }
 
 Lines Grid::lines(int axis) {
+  if (axis < 0 || axis >= std::ssize(faces_))
+    throw InputError(
+        fmt::format("there is no axis {}: the grids have {}, counted from 0", axis, faces_.size()));
   std::optional<Faces>& known = faces_[axis];
   const Faces& faces = known ? *known : known.emplace(plan_faces(axis));
-  faces.exchange.run(channel_);
+  guard_.exchange(ranks(), axis, [&] { faces.exchange.run(channel_); });
   const AxisPoints& points = *field_.points[axis];
   const Index slice = std::ssize(faces.values) / 2;
-  const Range own = points.positions(seat_.scheme.axes()[axis].part(seat_.parts[axis], seat_.at[axis]));
+  const Range own = own_positions(axis);
   return {field_.values,
           slice == 0 || own.empty() ? 0 : slice / field_.strides[axis],
           points.size(),

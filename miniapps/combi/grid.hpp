@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "miniapps/combi/exchange/ghosts.hpp"
+#include "miniapps/combi/task_guard.hpp"
 
 namespace roofbeam::combi {
 
@@ -27,12 +28,17 @@ struct Lines {
 class Grid {
  public:
   /// `values` are those of a grid with the same part, or empty for zeros.
-  Grid(int member, Field field, Array values, const Seat& seat, Channel& channel);
+  Grid(int member, Field field, Array values, const Seat& seat, Channel& channel, TaskGuard& guard);
 
   /// Its place in the scheme's index set.
   int member() const { return member_; }
   const Level& level() const { return seat_.scheme.levels()[member_]; }
   const Field& field() const { return field_; }
+  /// The rank's own points within the field.
+  Block own_values() const { return field_.within(portion_); }
+  /// Their positions in the field along an axis, and their numbers on the grid, where i lies at i / 2^l.
+  Range own_positions(int axis) const { return field_.points[axis]->positions(portion_[axis]); }
+  Range own_points(int axis) const;
   /// The ranks of the group.
   const Communicator& ranks() const { return channel_.ranks; }
   Profiler& profiler() const { return channel_.profiler; }
@@ -41,6 +47,9 @@ class Grid {
   void fill(const std::function<double(std::span<const double>)>& value_at);
   /// Fetches the neighbouring slices. Collective over the group.
   Lines lines(int axis);
+  void clear() { host_memory().fill_with_zeros({field_.values, static_cast<std::size_t>(field_.size)}); }
+  /// Of the rank's own points.
+  bool is_finite() const;
 
   /// The interpolant, if the point lies in this rank's part and the ghosts are fresh; else zero.
   double interpolate(std::span<const double> point) const;
@@ -58,7 +67,9 @@ class Grid {
   Field field_;
   Array values_;
   const Seat& seat_;
+  Portion portion_;
   Channel& channel_;
+  TaskGuard& guard_;
   std::vector<std::optional<Faces>> faces_;
 };
 

@@ -5,7 +5,7 @@
 namespace roofbeam::combi {
 
 GridSet::GridSet(const Plan& plan, const Group& group, const Communicator& ranks, Profiler& profiler,
-                 const Kernels& kernels, GridValues& values, bool has_sparse_grid)
+                 const Kernels& kernels, TaskGuard& guard, GridValues& values, bool has_sparse_grid)
     : seat_{plan.scheme(), group.parts, coordinates_of(group.parts, ranks.rank())},
       channel_{ranks, profiler},
       sparse_channel_{ranks, profiler},
@@ -15,7 +15,7 @@ GridSet::GridSet(const Plan& plan, const Group& group, const Communicator& ranks
   fields.reserve(group.grids.size());
   for (const int member : group.grids)
     fields.push_back(
-        grids_.emplace_back(member, shapes_.grid(member), std::move(values[member]), seat_, channel_)
+        grids_.emplace_back(member, shapes_.grid(member), std::move(values[member]), seat_, channel_, guard)
             .field());
   grid_ghosts_ = {seat_, fields};
   if (!has_sparse_grid) return;

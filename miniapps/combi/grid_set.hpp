@@ -16,7 +16,7 @@ class GridSet {
  public:
   /// `ranks` are those of the decomposition. Without `has_sparse_grid`, it only holds the grids.
   GridSet(const Plan& plan, const Group& group, const Communicator& ranks, Profiler& profiler,
-          const Kernels& kernels, GridValues& values, bool has_sparse_grid);
+          const Kernels& kernels, TaskGuard& guard, GridValues& values, bool has_sparse_grid);
 
   const Seat& seat() const { return seat_; }
   std::deque<Grid>& grids() { return grids_; }

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
-#include <set>
 
 #include "common/base/errors.hpp"
 
@@ -31,46 +30,23 @@ void require_same_points(const Communicator& ranks, std::span<const double> poin
   if (extremes[0] != -extremes[1]) throw InputError("all ranks must evaluate at the same points");
 }
 
+void require_counts(Index steps, Index every) {
+  if (steps < 0) throw InputError(fmt::format("the number of steps must not be negative, as {} is", steps));
+  if (every < 0)
+    throw InputError(fmt::format("the steps between combinations must not be negative, as {} is", every));
+}
+
 }  // namespace
 
-void check_failures(const Choices& choices, Index ranks, Index steps) {
-  std::set<Index> failing;
-  for (const Failure& failure : choices.failures) {
-    const std::string named = fmt::format("the loss of rank {} at step {}", failure.rank, failure.step);
-    if (failure.rank < 0 || failure.step < 0) throw InputError(fmt::format("{}: both count from 0", named));
-    if (failure.rank >= ranks) throw InputError(fmt::format("{}: the last rank is {}", named, ranks - 1));
-    if (failure.step > steps) throw InputError(fmt::format("{}: the last step is {}", named, steps));
-    if (!failing.insert(failure.rank).second)
-      throw InputError(fmt::format("{}: that rank is lost twice", named));
-    if (std::ssize(failing) == ranks) throw InputError(fmt::format("{} would leave no rank", named));
-    if (choices.recovery == Recovery::none)
-      throw InputError(fmt::format("{} needs a recovery other than none", named));
-  }
-}
-
-std::vector<Group> arrange_groups(const Scheme& scheme, const Task& task, const Choices& choices,
-                                  Index ranks) {
-  if (ranks < 1) throw InputError(fmt::format("the groups need at least one rank, and have {}", ranks));
-  std::vector<int> grids;
-  for (int member = 0; member < std::ssize(scheme.levels()); ++member) {
-    if (choices.grids == GridChoice::all || scheme.coefficients()[member] != 0) grids.push_back(member);
-  }
-  // A second group keeps the solution that the first loses.
-  std::vector<Group> groups =
-      choices.groups.empty()
-          ? choose_groups(scheme, ranks, std::ssize(grids), choices.recovery == Recovery::none ? 1 : 2)
-          : parse_groups(choices.groups, scheme, ranks);
-  assign_grids(grids, choices.assignment, costs_of(task, scheme), groups);
-  return groups;
-}
-
 Solver::Solver(const Scheme& scheme, const Task& task, Choices choices, const Communicator& world,
-               Profiler& profiler, const Kernels& kernels)
+               Profiler& profiler, const Kernels& kernels, const std::optional<Target>& target)
     : scheme_(scheme),
       task_(task),
       choices_(std::move(choices)),
       profiler_(profiler),
+      target_(target ? *target : Target(profiler.threads())),
       kernels_(kernels),
+      guard_(std::make_unique<TaskGuard>(task.may_throw())),
       ranks_(std::make_unique<Communicator>(world.split(0))),
       first_number_(world.rank()),
       numbers_(world.size()),
@@ -79,43 +55,62 @@ Solver::Solver(const Scheme& scheme, const Task& task, Choices choices, const Co
   if (std::ranges::any_of(choices_.failures, &Failure::kills) && !Communicator::survives_lost_ranks())
     throw InputError("killing a rank needs an MPI that was launched with ULFM");
   std::iota(numbers_.begin(), numbers_.end(), 0);
-  rebuild(choices_.recovery != Recovery::none);
+  rebuild(recovers());
 }
 
-Combiner& Solver::combiner() const {
-  if (!is_active()) throw InputError("this rank was lost, and has no grids");
-  return *combiner_;
-}
-
-void Solver::require_first_run(std::string_view call) const {
-  if (!has_run_)
-    throw InputError(fmt::format("the grids have no values: call first_run or solve before {}", call));
-}
-
-void Solver::drop_combiner() {
-  for (std::size_t i = 0; combiner_ && i < combiner_->own().grids().size(); ++i) {
-    Grid& grid = combiner_->own().grids()[i];
-    kept_[grid.member()] = grid.release();
+void Solver::solve(Index steps, Index every) {
+  require_counts(steps, every);
+  restart();
+  if (steps == 0) {
+    first_run();
+    return;
   }
-  combiner_.reset();
+  advance(steps, every);
+  if (!recovers()) return;
+  // Later combinations need not keep a solution to recover from.
+  solution_ = {};
+  has_solution_.assign(groups_.size(), false);
+  if (is_active()) rebuild(false);
 }
 
-void Solver::rebuild(bool keep_solution) {
-  drop_combiner();
-  // Variant 1 leaves the solution with the leaders, whose parts change with the groups.
-  const Variant variant = keep_solution && choices_.variant == Variant::gather_grids
-                              ? Variant::gather_surpluses
-                              : choices_.variant;
-  combiner_ = std::make_unique<Combiner>(Plan(scheme_, groups_, variant, keep_solution), *ranks_, profiler_,
-                                         kernels_, kept_);
-  kept_.clear();
+void Solver::advance(Index steps, Index every, const Frame& last_combination) {
+  require_counts(steps, every);
+  if (steps > std::numeric_limits<Index>::max() - steps_taken())
+    throw InputError(fmt::format("{} further steps are more than can be counted", steps));
+  const Index last_step = steps_taken() + steps;
+  if (!steps_taken_) start_again();
+  if (is_active() && recovers() && !combiner_->plan().keeps_solution()) rebuild(true);
+  const Frame earlier_combination = [this](const std::function<void()>& combination) {
+    const Region region(profiler_, "combine");
+    combination();
+  };
+  for (bool is_done = false; is_active() && !is_done;) {
+    const Index from = combined_step_.value_or(0);
+    const Range run{from, every == 0 ? last_step : from + std::min(last_step - from, every)};
+    const Frame& frame = run.end == last_step && last_combination ? last_combination : earlier_combination;
+    if (recovers()) {
+      is_done = try_run_and_combine(run.end, frame) && run.end == last_step;
+      continue;
+    }
+    if (!combined_step_) first_run();
+    if (!run.empty()) next_run(run);
+    frame([this] { combine(); });
+    combined_step_ = run.end;
+    is_done = run.end == last_step;
+  }
+  has_run_ = true;
+  steps_taken_ = last_step;
+}
+
+void Solver::restart() {
+  has_run_ = false;
+  steps_taken_.reset();
 }
 
 void Solver::first_run() {
+  restart();
+  if (is_active() && !run_task("first_run", [&](Grid& grid) { start_grid(grid); })) throw_task_error();
   has_run_ = true;
-  if (!is_active()) return;
-  const Region region(profiler_, "first_run", Activity::compute);
-  for (Grid& grid : combiner_->own().grids()) task_.first_run(grid);
 }
 
 void Solver::next_run(Range steps) {
@@ -123,9 +118,9 @@ void Solver::next_run(Range steps) {
   if (steps.begin < 0 || steps.end < steps.begin)
     throw InputError(
         fmt::format("steps count upwards from 0, and not from {} to {}", steps.begin, steps.end));
-  if (!is_active()) return;
-  const Region region(profiler_, "next_run", Activity::compute);
-  for (Grid& grid : combiner_->own().grids()) task_.next_run(grid, steps);
+  steps_taken_.reset();
+  if (is_active() && !run_task("next_run", [&](Grid& grid) { task_.next_run(grid, steps); }))
+    throw_task_error();
 }
 
 void Solver::combine() {
@@ -154,29 +149,48 @@ std::vector<double> Solver::evaluate(std::span<const double> points) {
   return values;
 }
 
-void Solver::solve(Index steps, Index every) {
-  if (steps < 0 || every < 0)
-    throw InputError(fmt::format("neither the steps, {}, nor those between combinations, {}, may be negative",
-                                 steps, every));
-  if (!is_active()) return;
-  const auto run_from = [&](Index step) {
-    return Range{step, every == 0 ? steps : step + std::min(steps - step, every)};
-  };
-  if (choices_.recovery == Recovery::none || steps == 0) {
-    first_run();
-    for (Index step = 0; step < steps; step = run_from(step).end) {
-      next_run(run_from(step));
-      const Region region(profiler_, "combine");
-      combine();
-    }
-    return;
+Combiner& Solver::combiner() const {
+  if (!is_active()) throw InputError("this rank was lost, and has no grids");
+  return *combiner_;
+}
+
+void Solver::require_first_run(std::string_view call) const {
+  if (!has_run_)
+    throw InputError(
+        fmt::format("the grids have no values before a solve or a first_run, and {} needs them", call));
+}
+
+void Solver::start_grid(Grid& grid) const {
+  grid.clear();
+  task_.first_run(grid);
+}
+
+bool Solver::run_task(std::string_view name, const std::function<void(Grid&)>& on_grid) {
+  const Region region(profiler_, name, Activity::compute);
+  guard_->begin_run();
+  for (Grid& grid : combiner_->own().grids()) guard_->work(grid.ranks(), [&] { on_grid(grid); });
+  return !guard_->any_has_failed(*ranks_);
+}
+
+void Solver::throw_task_error() {
+  restart();
+  is_failing_ = false;
+  throw_together(*ranks_, guard_->take_error());
+}
+
+void Solver::drop_combiner() {
+  for (std::size_t i = 0; combiner_ && i < combiner_->own().grids().size(); ++i) {
+    Grid& grid = combiner_->own().grids()[i];
+    kept_[grid.member()] = grid.release();
   }
-  // An earlier solve left a combiner that keeps no solution to recover from.
-  if (std::exchange(has_run_, true)) rebuild(true);
-  start_again();
-  while (is_active() && combined_step_ < steps) try_run_and_combine(run_from(combined_step_).end);
-  solution_ = {};
-  if (is_active()) rebuild(false);
+  combiner_.reset();
+}
+
+void Solver::rebuild(bool keep_solution) {
+  drop_combiner();
+  combiner_ = std::make_unique<Combiner>(Plan(scheme_, groups_, choices_.variant, keep_solution, target_),
+                                         *ranks_, profiler_, kernels_, *guard_, kept_);
+  kept_.clear();
 }
 
 }  // namespace roofbeam::combi

@@ -10,33 +10,11 @@
 
 namespace roofbeam::combi {
 
-enum class Recovery : std::uint8_t { none, recompute, coefficients };
-inline constexpr std::array<std::string_view, 3> recovery_names{"none", "recompute", "coefficients"};
-enum class GridChoice : std::uint8_t { nonzero, all };
-inline constexpr std::array<std::string_view, 2> grid_choice_names{"nonzero", "all"};
-
-/// A loss that is asked for, to try recovery out.
-struct Failure {
-  Index rank = 0;
-  Index step = 0;
-  bool kills = false;  ///< Otherwise the rank only drops its data and takes no further part.
-};
-
-struct Choices {
-  std::string groups;  ///< As for `parse_groups`, or empty to have them chosen.
-  Variant variant = Variant::gather_surpluses;
-  Assignment assignment = Assignment::cost;
-  GridChoice grids = GridChoice::nonzero;
-  Recovery recovery = Recovery::none;
-  std::vector<Failure> failures;
-};
-
-/// Throws InputError if the failures cannot be survived, or come after the last step.
-void check_failures(const Choices& choices, Index ranks, Index steps);
-
 /// The groups with their grids. It needs no MPI. Throws InputError.
-std::vector<Group> arrange_groups(const Scheme& scheme, const Task& task, const Choices& choices,
-                                  Index ranks);
+inline std::vector<Group> arrange_groups(const Scheme& scheme, const Task& task, const Choices& choices,
+                                         Index ranks) {
+  return arrange_groups(scheme, costs_of(task, scheme), choices, ranks);
+}
 
 struct Loss {
   Index step = 0;            ///< The last of the run in which it happened.
@@ -50,13 +28,23 @@ struct Loss {
 
 class Solver {
  public:
-  /// The task must outlive it.
+  /// Calls the combination that it is given, within a region of its own choice.
+  using Frame = std::function<void(const std::function<void()>& combination)>;
+
+  /// The task must outlive it. Without a target, it plans for the profiler's threads on this CPU.
   Solver(const Scheme& scheme, const Task& task, Choices choices, const Communicator& world,
-         Profiler& profiler, const Kernels& kernels);
+         Profiler& profiler, const Kernels& kernels, const std::optional<Target>& target = {});
 
   /// The first run, and then these steps with a combination after every so many and after the last. With
   /// `every` zero, there is only that one. It recovers from lost ranks, if the choices say how.
   void solve(Index steps, Index every);
+  /// The same, but it goes on from where the last `solve` or `advance` ended, and combines even after no
+  /// steps. After `restart`, a task's error or a run that was called by itself, it begins with the first run.
+  void advance(Index steps, Index every, const Frame& last_combination = {});
+  void restart();
+  /// Whether there has been a first run, and no error of the task since.
+  bool has_values() const { return has_run_; }
+  Index steps_taken() const { return steps_taken_.value_or(0); }
 
   /// The phases one by one, without recovery.
   void first_run();
@@ -71,9 +59,16 @@ class Solver {
   /// Only on an active rank.
   Combiner& combiner() const;
   const std::vector<Loss>& losses() const { return losses_; }
+  const Scheme& scheme() const { return scheme_; }
+  const Target& target() const { return target_; }
 
  private:
+  bool recovers() const { return choices_.recovery != Recovery::none; }
   void require_first_run(std::string_view call) const;
+  void start_grid(Grid& grid) const;
+  /// False, on every rank alike, if the task has thrown on any.
+  bool run_task(std::string_view name, const std::function<void(Grid&)>& on_grid);
+  void throw_task_error();
   void drop_combiner();
   void rebuild(bool keep_solution);
 
@@ -83,7 +78,8 @@ class Solver {
   /// False, on every rank alike, if any was lost meanwhile.
   bool survives(const std::function<void()>& phase);
   bool fail_as_asked(Index last_step);
-  void try_run_and_combine(Index last_step);
+  /// False if it had to recover instead.
+  bool try_run_and_combine(Index last_step, const Frame& frame);
   void recover(Index step, bool all_are_spoilt);
   std::vector<Index> find_survivors();
   void regroup(const std::vector<Index>& survivors, Loss& loss);
@@ -93,7 +89,9 @@ class Solver {
   const Task& task_;
   Choices choices_;
   Profiler& profiler_;
+  Target target_;
   Kernels kernels_;
+  std::unique_ptr<TaskGuard> guard_;
   std::unique_ptr<Communicator> ranks_;
   Index first_number_;  ///< This rank's, at the start.
   std::vector<Index> numbers_;
@@ -102,7 +100,8 @@ class Solver {
   GridValues kept_;  ///< Between two combiners.
 
   bool has_run_ = false;
-  Index combined_step_ = 0;
+  std::optional<Index> steps_taken_;  ///< None if `advance` cannot go on.
+  std::optional<Index> combined_step_;
   std::vector<double> solution_;    ///< This rank's part of the sparse grid at that step.
   std::vector<bool> has_solution_;  ///< By group.
   /// By member: the step that its grid has reached, or none before its first run.

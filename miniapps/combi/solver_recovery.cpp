@@ -8,7 +8,7 @@
 namespace roofbeam::combi {
 
 void Solver::start_again() {
-  combined_step_ = 0;
+  combined_step_.reset();
   reached_.assign(scheme_.levels().size(), std::nullopt);
   has_solution_.assign(groups_.size(), false);
   use_all_grids();
@@ -26,7 +26,7 @@ bool Solver::survives(const std::function<void()>& phase) {
   bool is_well = false;
   bool has_left_early = false;
   try {
-    is_well = Communicator::carries_on_through(phase);
+    is_well = ranks_->carries_on_through(phase);
   } catch (const MpiError&) {
     if (!Communicator::survives_lost_ranks()) throw;
     has_left_early = true;
@@ -50,33 +50,32 @@ bool Solver::fail_as_asked(Index last_step) {
   return std::erase_if(choices_.failures, is_due) > 0;
 }
 
-void Solver::try_run_and_combine(Index last_step) {
+bool Solver::try_run_and_combine(Index last_step, const Frame& frame) {
   const bool is_asked = fail_as_asked(last_step);
+  bool task_is_well = true;
   const bool has_run = survives([&] {
-    const Region region(profiler_, "next_run", Activity::compute);
-    for (Grid& grid : combiner_->own().grids()) {
+    task_is_well = run_task("next_run", [&](Grid& grid) {
       const std::optional<Index> reached = reached_[grid.member()];
-      if (!reached) task_.first_run(grid);
-      if (reached != last_step) task_.next_run(grid, {reached.value_or(0), last_step});
-    }
+      if (!reached) start_grid(grid);
+      if (const Range steps{reached.value_or(0), last_step}; !steps.empty()) task_.next_run(grid, steps);
+    });
   });
+  // After a loss the ranks may differ on that. The error then waits for the next run.
+  if (has_run && !task_is_well) throw_task_error();
   // A group that has lost nobody has done its work, whatever became of the others.
   std::ranges::fill(reached_, last_step);
   if (!has_run || is_asked) {
     recover(last_step, false);
-    return;
+    return false;
   }
-  const bool has_combined = survives([&] {
-    const Region region(profiler_, "combine");
-    combiner_->combine(coefficients_);
-  });
-  if (!has_combined) {
+  if (!survives([&] { frame([this] { combiner_->combine(coefficients_); }); })) {
     recover(last_step, true);
-    return;
+    return false;
   }
   combined_step_ = last_step;
   keep_solution();
   use_all_grids();
+  return true;
 }
 
 void Solver::keep_solution() {
@@ -119,7 +118,10 @@ void Solver::regroup(const std::vector<Index>& survivors, Loss& loss) {
     const bool is_whole = left == std::ssize(members);
     std::vector<Group> parts = is_whole ? std::vector{groups_[i]} : split_group(groups_[i].parts, left);
     if (!is_whole) {
-      if (std::ranges::binary_search(members, first_number_)) kept_.clear();
+      if (std::ranges::binary_search(members, first_number_)) {
+        kept_.clear();
+        guard_->take_error();  // It may have come of the lost rank's missing values.
+      }
       loss.grids.insert(loss.grids.end(), groups_[i].grids.begin(), groups_[i].grids.end());
       orphans.insert(orphans.end(), groups_[i].grids.begin(), groups_[i].grids.end());
     }
@@ -146,12 +148,12 @@ std::vector<bool> Solver::plan_redo(Loss& loss, bool all_are_spoilt) {
     return std::vector<bool>(reached_.size());
   }
   loss.coefficients.reset();
-  if (combined_step_ > 0 && std::ranges::count(has_solution_, true) == 0) start_again();
-  loss.redone_from = combined_step_;
+  if (combined_step_ && std::ranges::count(has_solution_, true) == 0) start_again();
+  loss.redone_from = combined_step_.value_or(0);
   for (std::size_t member = 0; member < reached_.size(); ++member) {
     // Grids that an earlier loss left out are wanted again too.
     is_lost[member] = is_lost[member] || !available_[member];
-    if (is_lost[member]) reached_[member] = combined_step_ > 0 ? std::optional(combined_step_) : std::nullopt;
+    if (is_lost[member]) reached_[member] = combined_step_;
   }
   use_all_grids();
   return is_lost;
@@ -169,7 +171,7 @@ void Solver::recover(Index step, bool all_are_spoilt) {
     }
     regroup(survivors, loss);
     const std::vector<bool> is_lost = plan_redo(loss, all_are_spoilt);
-    const bool restores = combined_step_ > 0 && !loss.coefficients;
+    const bool restores = combined_step_ && !loss.coefficients;
     is_restored = survives([&] { rebuild(true); }) && (!restores || survives([&] {
                     const bool gives = combiner_->membership().group_number ==
                                        std::ranges::find(has_solution_, true) - has_solution_.begin();

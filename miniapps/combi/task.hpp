@@ -10,12 +10,16 @@ class Task {
  public:
   virtual ~Task() = default;
 
-  /// Sets the values at the start.
+  /// Sets the values at the start, which are zero until then.
   virtual void first_run(Grid& grid) const = 0;
   /// Takes these time steps, counted from zero.
   virtual void next_run(Grid& grid, Range steps) const = 0;
   /// In any unit, to assign the grids by.
   virtual double cost(const Level& /*level*/, Index points) const { return static_cast<double>(points); }
+  /// Whether a run may throw on some ranks only. If so, the solver guards it, at the price of a small
+  /// reduction over the group for each grid and each call of `lines`. Those ranks then get their exception
+  /// back, and all others a RunError.
+  virtual bool may_throw() const { return false; }
 };
 
 /// By a grid's member.

@@ -10,5 +10,6 @@ roofbeam_add_test(api_fft_test LIBRARIES roofbeam roofbeam_core RANKS 1 3 4 SOUR
 # FMM
 
 # Combination
+roofbeam_add_test(api_combination_test LIBRARIES roofbeam RANKS 1 3 6 SOURCES combination_test.cpp)
 
 # Shell model

@@ -3,12 +3,11 @@
 namespace roofbeam::combi {
 
 void copy_blocks(const std::vector<std::array<Block, 2>>& pairs, Profiler& profiler) {
-  constexpr Index worth_sharing = 20'000;
   Index values = 0;
   for (const auto& pair : pairs) values += pair[0].size();
   if (values == 0) return;
   const Region region(profiler, "pack", Activity::pack);
-  region.parallel(values > worth_sharing ? region.threads() : 1, [&](Worker& /*worker*/) {
+  region.parallel(values > values_worth_sharing ? region.threads() : 1, [&](Worker& /*worker*/) {
 #pragma omp for schedule(dynamic) nowait
     for (const auto& pair : pairs) copy_block(pair[0], pair[1]);
   });

@@ -15,6 +15,7 @@ struct Membership {
   Communicator all;
   Index group_number;
   Communicator group;
+  Communicator for_task;  ///< The group again, so that a task's own messages meet none of ours.
   Decomposition team_parts;
   Coordinates team_at;  ///< In the common decomposition.
   Communicator team;
@@ -24,7 +25,8 @@ struct Membership {
 
   bool leads() const { return team.is_root(); }
   void revoke() const {
-    for (const Communicator* ranks : {&all, &group, &team, &counterparts, &group_leaders}) ranks->revoke();
+    for (const Communicator* ranks : {&all, &group, &for_task, &team, &counterparts, &group_leaders})
+      ranks->revoke();
   }
   /// The portion of one of the team's ranks.
   Portion portion_of(const Plan& plan, Index team_rank) const;

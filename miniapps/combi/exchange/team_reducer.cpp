@@ -1,5 +1,4 @@
 #include "miniapps/combi/exchange/reductions.hpp"
-#include "miniapps/combi/model/regions.hpp"
 
 namespace roofbeam::combi {
 namespace {
@@ -45,10 +44,9 @@ class TeamReducer : public Reducer {
     }
     if (membership_.leads()) {
       const Region region(channel_.profiler, "allreduce", Activity::wait);
-      for (Index first = 0; first < std::ssize(summed_); first += models::allreduce_values) {
+      for (Index first = 0; first < std::ssize(summed_); first += allreduce_values) {
         membership_.counterparts.all_reduce(
-            summed_.subspan(first, std::min(models::allreduce_values, std::ssize(summed_) - first)),
-            Reduction::sum);
+            summed_.subspan(first, std::min(allreduce_values, std::ssize(summed_) - first)), Reduction::sum);
       }
     }
     if (!gather_.empty()) {
@@ -74,6 +72,7 @@ Membership::Membership(const Plan& plan, const Communicator& parent)
     : all(parent.split(0)),
       group_number(plan.group_of(all.rank())),
       group(all.split(group_number)),
+      for_task(group.split(0)),
       team_parts(plan.team_parts(group_number)),
       team_at(team_of(coordinates_of(plan.groups()[group_number].parts, group.rank()), team_parts)),
       team(group.split(rank_at(plan.common(), team_at))),

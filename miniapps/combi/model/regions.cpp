@@ -6,9 +6,12 @@
 #include <numeric>
 #include <span>
 
+#include "miniapps/combi/plan/plan.hpp"
+
 namespace roofbeam::models {
 namespace {
 
+using combi::allreduce_values;
 using Axes = std::vector<SplitAxis>;
 using Table = std::vector<std::vector<Index>> SplitAxis::*;
 

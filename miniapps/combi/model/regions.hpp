@@ -8,9 +8,6 @@
 
 namespace roofbeam::models {
 
-/// Leaders sum at most this many values at once, which bounds the memory that MPI takes for it.
-inline constexpr Index allreduce_values = Index{1} << 19;
-
 /// One axis of a decomposition. Each table is by the level above the coarsest, and then by the part.
 struct SplitAxis {
   std::vector<std::vector<Index>> owned;

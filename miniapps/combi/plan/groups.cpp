@@ -95,6 +95,12 @@ Portion portion_at(const Scheme& scheme, const Decomposition& parts, const Coord
 
 std::string format_decomposition(const Decomposition& parts) { return fmt::to_string(fmt::join(parts, "x")); }
 
+std::vector<std::string> describe_groups(const std::vector<Group>& groups) {
+  std::vector<std::string> described(groups.size());
+  std::ranges::transform(groups, described.begin(), format_decomposition, &Group::parts);
+  return described;
+}
+
 std::vector<Group> parse_groups(const std::string& text, const Scheme& scheme, Index ranks) {
   std::string list = text;
   std::ranges::replace(list, '+', ',');

@@ -26,6 +26,8 @@ struct Group {
   std::vector<int> grids;
 };
 
+/// Their decompositions.
+std::vector<std::string> describe_groups(const std::vector<Group>& groups);
 /// From sizes or decompositions between commas or plus signs. Throws InputError.
 std::vector<Group> parse_groups(const std::string& text, const Scheme& scheme, Index ranks);
 /// As few groups as leave each rank few ghosts, and at least `fewest` if the ranks allow.

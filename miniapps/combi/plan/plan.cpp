@@ -29,10 +29,14 @@ std::vector<Group> checked_groups(const Scheme& scheme, std::vector<Group> group
 
 }  // namespace
 
-Plan::Plan(Scheme scheme, std::vector<Group> groups, Variant variant, bool keep_solution)
+Plan::Plan(Scheme scheme, std::vector<Group> groups, Variant variant, bool keep_solution,
+           const Target& target)
     : scheme_(std::move(scheme)),
       groups_(checked_groups(scheme_, std::move(groups))),
-      variant_(variant),
+      // Variant 1 leaves the solution with the leaders, whose parts change with the groups.
+      variant_(keep_solution && variant == Variant::gather_grids ? Variant::gather_surpluses : variant),
+      keeps_solution_(keep_solution),
+      target_(target),
       common_(groups_.front().parts) {
   if (variant < Variant::gather_grids || variant > Variant::joint)
     throw InputError(fmt::format("the variant must be 1, 2 or 3, and is {}", static_cast<int>(variant)));

@@ -2,21 +2,26 @@
 
 // Who holds and exchanges what in a combination step. Groups take the ranks in turn.
 
-#include "miniapps/combi/plan/groups.hpp"
+#include "common/system/target.hpp"
+#include "miniapps/combi/plan/choices.hpp"
 
 namespace roofbeam::combi {
 
-enum class Variant : std::uint8_t { gather_grids = 1, gather_surpluses, joint };
+/// Leaders sum at most this many values at once, which bounds the memory that MPI takes for it.
+inline constexpr Index allreduce_values = Index{1} << 19;
 
 class Plan {
  public:
   /// With `keep_solution`, every group gets every subspace, so that any can restore another's grids.
   /// Throws InputError for groups that do not fit the scheme.
-  Plan(Scheme scheme, std::vector<Group> groups, Variant variant, bool keep_solution);
+  Plan(Scheme scheme, std::vector<Group> groups, Variant variant, bool keep_solution,
+       const Target& target = {});
 
   const Scheme& scheme() const { return scheme_; }
   const std::vector<Group>& groups() const { return groups_; }
   Variant variant() const { return variant_; }
+  bool keeps_solution() const { return keeps_solution_; }
+  const Target& target() const { return target_; }
   Index first_rank(Index group) const { return first_ranks_[group]; }
   Index group_of(Index rank) const {
     return std::ranges::upper_bound(first_ranks_, rank) - first_ranks_.begin() - 1;
@@ -37,6 +42,8 @@ class Plan {
   Scheme scheme_;
   std::vector<Group> groups_;
   Variant variant_;
+  bool keeps_solution_;
+  Target target_;
   std::vector<Index> first_ranks_{0};
   Decomposition common_;
   std::vector<int> summed_;

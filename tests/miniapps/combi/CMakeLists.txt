@@ -1,3 +1,4 @@
 roofbeam_add_test(combi_plan_test LIBRARIES roofbeam_combi SOURCES plan_test.cpp)
-roofbeam_add_test(combi_solver_test LIBRARIES roofbeam_combi RANKS 1 2 4 7 12 SOURCES calls_test.cpp solver_test.cpp)
+roofbeam_add_test(combi_solver_test LIBRARIES roofbeam_combi RANKS 1 2 4 7 12
+                  SOURCES calls_test.cpp solver_test.cpp ${PROJECT_SOURCE_DIR}/miniapps/combi/app/tasks.cpp)
 roofbeam_add_kernels(combi_solver_test TARGETS emulated512 SOURCES ${PROJECT_SOURCE_DIR}/miniapps/combi/kernels/sweeps.cpp)

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
+#include "miniapps/combi/app/tasks.hpp"
 #include "miniapps/combi/solver.hpp"
-#include "miniapps/combi/tasks.hpp"
 #include "tests/support/checks.hpp"
 
 namespace roofbeam::combi {

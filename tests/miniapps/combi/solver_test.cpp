@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "miniapps/combi/tasks.hpp"
+#include "miniapps/combi/app/tasks.hpp"
 #include "tests/support/kernel_sets.hpp"
 #include "tests/support/plain_combination.hpp"
 

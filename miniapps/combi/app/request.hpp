@@ -1,8 +1,7 @@
 #pragma once
 
-#include "common/base/option.hpp"
-#include "miniapps/combi/solver.hpp"
-#include "miniapps/combi/tasks.hpp"
+#include "miniapps/combi/app/tasks.hpp"
+#include "miniapps/combi/options.hpp"
 
 namespace roofbeam::combi {
 
@@ -17,8 +16,8 @@ struct Request {
   Index steps;
   double end_time;
   double diffusivity;
-  Index combine_every;
   std::vector<double> at;
+  SolverOptions options;
   Choices choices;
 
   std::unique_ptr<KnownTask> make_task() const;
@@ -32,24 +31,15 @@ class RequestOptions {
   Request resolve(Index ranks, bool is_dry_run) const;
 
  private:
-  Scheme resolve_scheme() const;
   Index resolve_steps(const Scheme& scheme) const;
-  Choices resolve_choices(Index ranks, Index steps, bool is_dry_run) const;
 
-  Level lmin_;
-  Level lmax_;
+  SolverOptions solver_;
   TaskKind kind_ = TaskKind::interpolate;
   std::optional<Function> function_;
   std::optional<Index> steps_;
   std::optional<double> end_time_;
   std::optional<double> diffusivity_;
-  std::optional<Index> combine_every_;
   std::vector<double> at_;
-  std::optional<Recovery> recovery_;
-  Choices choices_;
 };
-
-/// Their decompositions.
-std::vector<std::string> describe_groups(const std::vector<Group>& groups);
 
 }  // namespace roofbeam::combi

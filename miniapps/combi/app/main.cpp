@@ -1,5 +1,5 @@
 #include "common/app/run.hpp"
-#include "miniapps/combi/app.hpp"
+#include "miniapps/combi/app/app.hpp"
 
 int main(int argc, char** argv) {
   roofbeam::combi::App app;

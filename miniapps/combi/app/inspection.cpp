@@ -1,4 +1,4 @@
-#include "miniapps/combi/inspection.hpp"
+#include "miniapps/combi/app/inspection.hpp"
 
 #include <cmath>
 #include <random>

@@ -1,4 +1,4 @@
-#include "miniapps/combi/forecast.hpp"
+#include "miniapps/combi/model/forecast.hpp"
 
 #include "miniapps/combi/model/regions.hpp"
 
@@ -53,15 +53,16 @@ Json messages_of(const Work& work) { return {{"messages", work.messages}, {"byte
 
 }  // namespace
 
-Forecast make_forecast(const Request& request, const std::vector<Group>& groups) {
-  const Scheme& scheme = request.scheme;
-  const Plan plan(scheme, groups, request.choices.variant, false);
+Forecast make_forecast(const Plan& plan, const Choices& choices) {
+  const Scheme& scheme = plan.scheme();
+  const std::vector<Group>& groups = plan.groups();
   const models::CombinationSetup setup = setup_of(plan);
   Forecast forecast{.array_bytes = setup.array_bytes(1), .regions = setup.regions()};
-  if (request.choices.recovery != Recovery::none)
-    forecast.array_bytes = setup_of(Plan(scheme, groups, request.choices.variant, true)).array_bytes(2);
-  if (!request.choices.failures.empty())
-    forecast.assumptions.emplace_back("The groups are those before any loss.");
+  if (choices.recovery != Recovery::none) {
+    const Plan keeping(scheme, groups, plan.variant(), true, plan.target());
+    forecast.array_bytes = std::max(forecast.array_bytes, setup_of(keeping).array_bytes(2));
+  }
+  if (!choices.failures.empty()) forecast.assumptions.emplace_back("The groups are those before any loss.");
 
   Index grids = 0;
   Index sparse_points = 0;

@@ -1,7 +1,8 @@
-#include "miniapps/combi/app.hpp"
+#include "miniapps/combi/app/app.hpp"
 
-#include "miniapps/combi/forecast.hpp"
-#include "miniapps/combi/job.hpp"
+#include "miniapps/combi/app/job.hpp"
+#include "miniapps/combi/model/forecast.hpp"
+#include "miniapps/combi/solver.hpp"
 
 namespace roofbeam::combi {
 
@@ -9,7 +10,8 @@ Forecast App::plan(const Resources& resources) {
   const Request request = options_.resolve(resources.ranks, resources.dry_run);
   const std::vector<Group> groups =
       arrange_groups(request.scheme, *request.make_task(), request.choices, resources.ranks);
-  Forecast forecast = make_forecast(request, groups);
+  Forecast forecast = make_forecast(
+      Plan(request.scheme, groups, request.choices.variant, false, resources.target), request.choices);
   forecast.parameters = request.parameters(groups);
   return forecast;
 }

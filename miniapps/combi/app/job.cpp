@@ -1,11 +1,12 @@
-#include "miniapps/combi/job.hpp"
+#include "miniapps/combi/app/job.hpp"
 
 #include <fmt/format.h>
 
 #include <cmath>
 
-#include "miniapps/combi/forecast.hpp"
-#include "miniapps/combi/inspection.hpp"
+#include "miniapps/combi/app/inspection.hpp"
+#include "miniapps/combi/model/forecast.hpp"
+#include "miniapps/combi/outcome.hpp"
 
 namespace roofbeam::combi {
 namespace {
@@ -23,24 +24,6 @@ std::vector<double> error_points(int dimensions) {
   return points;
 }
 
-Json describe_loss(const Scheme& scheme, const Loss& loss) {
-  Json described{{"step", loss.step},
-                 {"ranks", loss.ranks},
-                 {"groups", describe_groups(loss.groups)},
-                 {"lost_grids", Json::array()}};
-  for (const int grid : loss.grids) described["lost_grids"].push_back(scheme.levels()[grid]);
-  if (!loss.coefficients) {
-    described["redone_from"] = loss.redone_from;
-    return described;
-  }
-  for (std::size_t grid = 0; grid < scheme.levels().size(); ++grid) {
-    if (const int coefficient = loss.coefficients->coefficients[grid]; coefficient != 0)
-      described["coefficients"].push_back({{"level", scheme.levels()[grid]}, {"coefficient", coefficient}});
-  }
-  described["coefficients_are_best"] = loss.coefficients->is_best;
-  return described;
-}
-
 class StepJob : public Job {
  public:
   StepJob(Request request, const Context& context)
@@ -48,16 +31,16 @@ class StepJob : public Job {
         task_(request_.make_task()),
         world_(context.world),
         solver_(request_.scheme, *task_, request_.choices, world_, context.profiler,
-                kernels(context.instruction_set)) {
+                kernels(context.instruction_set), context.target) {
     const Region region(context.profiler, "solve");
-    solver_.solve(request_.steps, request_.combine_every);
+    solver_.solve(request_.steps, request_.options.steps_between_combinations());
     context.world.drop_lost_ranks();
   }
 
   void run() override { solver_.combine(); }
 
   Verification verify() override {
-    const Json verdict = from_an_active_rank([&] {
+    const Json verdict = from_an_active_rank(solver_, world_, [&] {
       found_ = inspect(solver_.combiner(),
                        [&](std::span<const double> point) { return task_->exact(point, request_.steps); });
       const Verification judged =
@@ -68,48 +51,29 @@ class StepJob : public Job {
   }
 
   Json result() override {
-    return from_an_active_rank([&] {
-      Json result{{"grids", 0}, {"groups", describe_groups(solver_.combiner().plan().groups())}};
-      for (const Group& group : solver_.combiner().plan().groups())
-        result["grids"] = result["grids"].get<std::size_t>() + group.grids.size();
-      if (!request_.at.empty()) result["value"] = solver_.evaluate(request_.at).front();
-      result["rms_error"] = rms_error();
-      result["max"] = found_.largest;
-      if (request_.kind == TaskKind::advection) result["mean"] = found_.mean;
-      result["losses"] = Json::array();
-      for (const Loss& loss : solver_.losses())
-        result["losses"].push_back(describe_loss(request_.scheme, loss));
-      return result;
-    });
+    Json result = describe_outcome(solver_, world_);
+    result.update(from_an_active_rank(solver_, world_, [&] {
+      Json answer;
+      if (!request_.at.empty()) answer["value"] = solver_.evaluate(request_.at).front();
+      answer["rms_error"] = rms_error();
+      answer["max"] = found_.largest;
+      if (request_.kind == TaskKind::advection) answer["mean"] = found_.mean;
+      return answer;
+    }));
+    return result;
   }
 
   void write_outputs() override {}
 
   /// The timed steps run on the groups that are left.
   void revise(Forecast& forecast) const override {
-    const Json left = from_an_active_rank([&] {
-      Json groups = Json::array();
-      for (std::size_t i = 0; !solver_.losses().empty() && i < solver_.losses().back().groups.size(); ++i) {
-        const Group& group = solver_.losses().back().groups[i];
-        groups.push_back(Json::array({group.parts, group.grids}));
-      }
-      return groups;
-    });
-    if (left.empty()) return;
-    std::vector<Group> groups;
-    for (const Json& group : left) groups.push_back({group[0], group[1]});
-    const Forecast after = make_forecast(request_, groups);
+    if (request_.choices.recovery == Recovery::none) return;
+    const Forecast after = make_forecast(current_plan(solver_, world_), request_.choices);
     forecast.regions = after.regions;
     forecast.layout = after.layout;
   }
 
  private:
-  /// For all ranks, of which those that were lost by request know nothing.
-  Json from_an_active_rank(const std::function<Json()>& find) const {
-    const std::string text = solver_.is_active() ? find().dump() : "";
-    return Json::parse(world_.broadcast(text, world_.first_rank_where(solver_.is_active())));
-  }
-
   double relative(double error) const {
     return std::isfinite(found_.largest) ? error / std::max(1.0, found_.largest) : HUGE_VAL;
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/app/mini_app.hpp"
-#include "miniapps/combi/request.hpp"
+#include "miniapps/combi/app/request.hpp"
 
 namespace roofbeam::combi {
 

@@ -1,4 +1,4 @@
-#include "miniapps/combi/tasks.hpp"
+#include "miniapps/combi/app/tasks.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -66,7 +66,6 @@ double Advection::exact(std::span<const double> point, Index steps) const {
 }
 
 void Advection::next_run(Grid& grid, Range steps) const {
-  constexpr Index worth_sharing = 20'000;
   for (Index step = steps.begin; step < steps.end; ++step) {
     for (std::size_t axis = 0; axis < grid.level().size(); ++axis) {
       const double cells = std::ldexp(1.0, grid.level()[axis]);
@@ -75,7 +74,7 @@ void Advection::next_run(Grid& grid, Range steps) const {
       const Weights weights{spread + courant / 2, 1 - 2 * spread, spread - courant / 2};
       const Lines lines = grid.lines(to_int(axis));
       const Index bundles = ceil_div(lines.inners, most_lines);
-#pragma omp parallel for if (grid.field().size > worth_sharing)
+#pragma omp parallel for if (grid.field().size > values_worth_sharing)
       for (Index part = 0; part < lines.outers * bundles; ++part)
         step_lines(lines, part / bundles, share(lines.inners, bundles, part % bundles), weights);
     }

@@ -1,0 +1,47 @@
+#include "miniapps/combi/plan/choices.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "common/base/errors.hpp"
+
+namespace roofbeam::combi {
+
+void check_failures(const Choices& choices, Index ranks, Index steps) {
+  std::set<Index> failing;
+  for (const Failure& failure : choices.failures) {
+    const std::string named = fmt::format("the loss of rank {} at step {}", failure.rank, failure.step);
+    if (failure.rank < 0 || failure.step < 0) throw InputError(fmt::format("{}: both count from 0", named));
+    if (failure.rank >= ranks) throw InputError(fmt::format("{}: the last rank is {}", named, ranks - 1));
+    if (failure.step > steps) throw InputError(fmt::format("{}: the last step is {}", named, steps));
+    if (!failing.insert(failure.rank).second)
+      throw InputError(fmt::format("{}: that rank is lost twice", named));
+    if (std::ssize(failing) == ranks) throw InputError(fmt::format("{} would leave no rank", named));
+    if (choices.recovery == Recovery::none)
+      throw InputError(fmt::format("{} needs a recovery other than none", named));
+  }
+}
+
+std::vector<int> chosen_grids(const Scheme& scheme, GridChoice choice) {
+  std::vector<int> grids;
+  for (int member = 0; member < std::ssize(scheme.levels()); ++member) {
+    if (choice == GridChoice::all || scheme.coefficients()[member] != 0) grids.push_back(member);
+  }
+  return grids;
+}
+
+std::vector<Group> arrange_groups(const Scheme& scheme, const std::function<double(int)>& cost,
+                                  const Choices& choices, Index ranks) {
+  if (ranks < 1) throw InputError(fmt::format("the groups need at least one rank, and have {}", ranks));
+  const std::vector<int> grids = chosen_grids(scheme, choices.grids);
+  // A second group keeps the solution that the first loses.
+  std::vector<Group> groups =
+      choices.groups.empty()
+          ? choose_groups(scheme, ranks, std::ssize(grids), choices.recovery == Recovery::none ? 1 : 2)
+          : parse_groups(choices.groups, scheme, ranks);
+  assign_grids(grids, choices.assignment, cost, groups);
+  return groups;
+}
+
+}  // namespace roofbeam::combi
