@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import subprocess
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -15,10 +16,23 @@ from support.running import needs_open_mpi, needs_two_cores
 
 ROOT = Path(__file__).parent.parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TUTORIAL = ROOT / "docs/tutorial.md"
+LIBRARIES = ROOT / "docs/libraries.md"
+
+# Lines and columns that depend on the CPU, its counters, the working folder or the timings.
+INCIDENTAL = re.compile(
+    r"^(?:note|energy|  \(rest\)|  [A-Z]|/).*|^.*, measured$|PAPI_\w+|\w*counters=\S+", re.MULTILINE
+)
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def pages_with(language, but):
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if page != but and blocks(page, language)], ids=lambda page: page.name
+    )
 
 
 def stand_in_for_slurm():
@@ -35,11 +49,7 @@ def stand_in_for_slurm():
     return str(folder)
 
 
-@needs_open_mpi
-@needs_two_cores
-@pytest.mark.resources
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name)
-def test_commands_work(page):
+def run_commands(page):
     """`sh` blocks run in order, after each file is saved under the name in its first line. `bash` blocks are
     the tests themselves, long studies, and what needs a cluster or another MPI."""
     for block in blocks(page, "(?:toml|text)"):
@@ -57,17 +67,54 @@ def test_commands_work(page):
         ["bash", "-ec", script], env=environment, capture_output=True, text=True, check=False
     )
     assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def outline(output):
+    """The label of each line, the headings of each table, and the names of all `name=value` fields."""
+    # The size of the caches decides whether the FFT's passes along z and y are one region.
+    output = re.sub(r"(forward|backward)_\w+", r"\1", INCIDENTAL.sub("", output))
+    parts = []
+    for line in filter(str.strip, output.splitlines()):
+        if line.startswith("region"):
+            parts.append(" ".join(line.split()))
+        elif label := re.match(r" {0,4}[^\s\d]+", line):
+            parts.append(label[0])
+        parts += re.findall(r"\w+=", line)
+    return [part for part, _ in groupby(parts)]
+
+
+def anchors(page):
+    prose = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@needs_open_mpi
+@needs_two_cores
+@pytest.mark.resources
+@pages_with("sh", but=TUTORIAL)
+def test_commands_work(page):
+    run_commands(page)
     if page.name == "README.md":
         report = Path("roofbeam-demo/report.html").read_text()
         assert all(f'id="{app}"' in report for app in APPS)
 
 
+@needs_open_mpi
+@needs_two_cores
 @pytest.mark.resources
-def test_the_examples_in_cpp_compile():
+def test_the_tutorial_shows_what_its_commands_print():
+    assert outline(run_commands(TUTORIAL)) == outline("".join(blocks(TUTORIAL, "text")))
+
+
+@pytest.mark.resources
+@pages_with("cpp", but=LIBRARIES)
+def test_the_examples_in_cpp_compile(page):
     build = Path(os.environ["ROOFBEAM_BIN"]).parent
     commands = json.loads((build / "compile_commands.json").read_text())
     command = next(each["command"] for each in commands if "roofbeam-combi.dir" in each["command"])
-    Path("examples.cpp").write_text("".join(block for page in PAGES for block in blocks(page, "cpp")))
+    Path("examples.cpp").write_text("".join(blocks(page, "cpp")))
     words = [*shlex.split(command.partition(" -o ")[0]), "-fsyntax-only", "examples.cpp"]
     done = subprocess.run(words, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
@@ -75,5 +122,7 @@ def test_the_examples_in_cpp_compile():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text()):
-        assert (page.parent / target).exists()
+    for name, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]+))?\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
