@@ -27,6 +27,7 @@ roofbeam_add_solver(poisson_fft.cpp roofbeam_fft)
 roofbeam_add_solver(poisson_multigrid.cpp roofbeam_mg)
 
 # FMM
+roofbeam_add_solver(fmm.cpp roofbeam_fmm)
 
 # Combination
 roofbeam_add_solver(combination.cpp roofbeam_combi)

@@ -21,10 +21,23 @@ void require_charges(const Strided& charges, Index sources) {
     throw InputError(fmt::format("there are {} charges for {} sources", charges.count, sources));
 }
 
-void require_results(std::span<const double> results, Index targets) {
-  if (std::ssize(results) != 4 * targets)
-    throw InputError(fmt::format("the results have room for {} values, and {} targets need four each",
-                                 results.size(), targets));
+void require_results(Index values, Index targets) {
+  if (values != 4 * targets)
+    throw InputError(
+        fmt::format("the results have room for {} values, and {} targets need four each", values, targets));
+}
+
+void require_results(std::span<const double> potential, std::span<const double> gradient, Index targets) {
+  const auto require = [targets](std::string_view name, std::span<const double> values, Index width) {
+    if (!values.empty() && std::ssize(values) != width * targets)
+      throw InputError(fmt::format("the {} has room for {} values, and {} targets need {}", name,
+                                   values.size(), targets, width * targets));
+  };
+  require("potential", potential, 1);
+  require("gradient", gradient, 3);
+  if (targets > 0 && potential.empty() && gradient.empty())
+    throw InputError("there is room for neither the potential nor the gradient");
+  if (overlap(potential, gradient)) throw InputError("the potential and the gradient overlap");
 }
 
 void refuse_coordinate() {

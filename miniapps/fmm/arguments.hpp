@@ -9,7 +9,10 @@ namespace roofbeam::fmm {
 /// Of one value each, of x, y and z, or of those and q.
 void require_rows(const Strided& rows, Index width, std::string_view name);
 void require_charges(const Strided& charges, Index sources);
-void require_results(std::span<const double> results, Index targets);
+/// For rows of four.
+void require_results(Index values, Index targets);
+/// Either may be empty.
+void require_results(std::span<const double> potential, std::span<const double> gradient, Index targets);
 [[noreturn]] void refuse_coordinate();
 
 }  // namespace roofbeam::fmm

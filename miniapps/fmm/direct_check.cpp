@@ -24,26 +24,26 @@ double ratio(long double error, long double norm) {
 /// Each target's share of all chances: equal parts by their number, and by each guide.
 class Shares {
  public:
-  Shares(const Communicator& world, Index targets, std::span<const std::span<const double>> guides)
+  Shares(const Communicator& world, Index targets, std::span<const ConstResults> guides)
       : even_(1 / real(targets)) {
-    for (const std::span<const double> rows : guides) {
+    for (const ConstResults& rows : guides) {
       const Norms norms = norms_of(world, rows);
       for (int kind = 0; kind < 2; ++kind) {
         if (norms[kind] > 0 && std::isfinite(norms[kind]))
-          parts_.push_back({rows.data(), kind, 1 / squared(norms[kind])});
+          parts_.push_back({rows, kind, 1 / squared(norms[kind])});
       }
     }
   }
 
   double operator()(Index target) const {
     long double sum = even_;
-    for (const auto& [rows, kind, factor] : parts_) sum += factor * squares_of(rows + 4 * target)[kind];
+    for (const auto& [rows, kind, factor] : parts_) sum += factor * rows.square_at(kind, target);
     return static_cast<double>(sum) / real(1 + std::ssize(parts_));
   }
 
  private:
   struct Part {
-    const double* rows;
+    ConstResults rows;
     int kind;
     long double factor;
   };
@@ -76,14 +76,14 @@ Extent extent_of(const Communicator& world, std::span<const Strided> sets) {
 DirectCheck::DirectCheck(const Communicator& world, const Kernels& kernels, const Settings& settings,
                          const Strided& sources, const Strided& targets, const Sampling& sampling)
     : world_(world),
-      kinds_(settings.asked.checks_gradient ? 2 : 1),
+      judged_{sampling.wanted[0], sampling.wanted[1] && settings.asked.checks_gradient},
       own_targets_(targets.count),
       all_targets_(world.reduced(targets.count, Reduction::sum)) {
   world.agree([&] {
     require_rows(sources, sampling.charges ? 3 : 4, "sources");
     require_rows(targets, 3, "targets");
     if (sampling.charges) require_charges(*sampling.charges, sources.count);
-    for (const std::span<const double> guide : sampling.guides) require_results(guide, targets.count);
+    for (const ConstResults& guide : sampling.guides) require_results(4 * guide.count, targets.count);
   });
   const Strided charges = sampling.charges.value_or(
       Strided{sources.count > 0 ? sources.first + 3 : nullptr, sources.count, sources.stride});
@@ -109,7 +109,7 @@ void DirectCheck::sum_at_sample(const Kernels& kernels, const Settings& settings
   const double accuracy =
       std::max(best_accuracy, std::min(settings.aim, 1e-4) / 300 / std::pow(1 + all_sources, 2.0 / 3));
   sum_to(accuracy);
-  const auto cancels = [&](int kind) { return kind < kinds_ && of_exact_[kind] < 0.01 * of_nearest_[kind]; };
+  const auto cancels = [&](int kind) { return judged_[kind] && of_exact_[kind] < 0.01 * of_nearest_[kind]; };
   if (settings.period && accuracy > best_accuracy && (cancels(0) || cancels(1))) sum_to(best_accuracy);
 }
 
@@ -147,7 +147,7 @@ void DirectCheck::take_norms(std::span<const ReferenceSum> sums) {
     long double parts = 0;  // At least the sum of the squares of all parts.
     for (Index i = 0; i < sample_size(); ++i) {
       const long double largest = sums[i].largest_part[kind];
-      exact += squares_of(&exact_[4 * i])[kind] / chances_[i];
+      exact += ConstResults::in_rows(exact_).square_at(kind, i) / chances_[i];
       nearest += largest * largest / chances_[i];
       parts += largest * sums[i].sum_of_parts[kind] / chances_[i];
     }
@@ -162,7 +162,8 @@ void DirectCheck::take_norms(std::span<const ReferenceSum> sums) {
 /// are held to the tolerance as long as a higher order could meet it.
 void DirectCheck::find_vanishing(const Settings& settings) {
   const auto is_rounding = [&](int kind) { return of_exact_[kind] <= 32 * of_rounding_[kind]; };
-  for (int kind = 0; kind < kinds_; ++kind) {
+  for (int kind = 0; kind < 2; ++kind) {
+    if (!judged_[kind]) continue;
     const int other = 1 - kind;
     const long double scale =
         of_nearest_[kind] * (is_rounding(other) ? 1 : std::min(1.0L, of_exact_[other] / of_nearest_[other]));
@@ -176,25 +177,32 @@ void DirectCheck::find_vanishing(const Settings& settings) {
 }
 
 DirectCheck::Errors DirectCheck::errors(std::span<const double> results) const {
-  world_.agree([&] { require_results(results, own_targets_); });
+  world_.agree([&] { require_results(std::ssize(results), own_targets_); });
+  return errors(ConstResults::in_rows(results));
+}
+
+DirectCheck::Errors DirectCheck::errors(const ConstResults& results) const {
   const Norms of_results = norms_of(world_, results);
   if (std::isinf(of_results[0] + of_results[1])) return {HUGE_VAL, HUGE_VAL, {HUGE_VAL, HUGE_VAL}};
   std::vector<double> found(exact_.size());
-  for (Index i = 0; i < std::ssize(mine_); ++i)
-    std::copy_n(&results[4 * mine_[i]], 4, &found[4 * (first_ + i)]);
+  for (Index i = 0; i < std::ssize(mine_); ++i) {
+    if (results.wanted[0]) found[4 * (first_ + i)] = *results.at(0, mine_[i]);
+    if (results.wanted[1]) std::copy_n(results.at(1, mine_[i]), 3, &found[4 * (first_ + i) + 1]);
+  }
   world_.all_reduce(found, Reduction::sum);
   std::vector<double> misses(exact_.size());
   std::ranges::transform(found, exact_, misses.begin(), std::minus());
 
   Errors errors{.carriers = HUGE_VAL};
-  for (int kind = 0; kind < kinds_; ++kind) {
+  for (int kind = 0; kind < 2; ++kind) {
+    if (!judged_[kind]) continue;
     long double sampled = 0;
     long double missed = 0;
     long double fourth_powers = 0;
     long double variance = 0;
     for (Index i = 0; i < sample_size(); ++i) {
-      const long double miss = squares_of(&misses[4 * i])[kind];
-      sampled += squares_of(&found[4 * i])[kind] / chances_[i];
+      const long double miss = ConstResults::in_rows(misses).square_at(kind, i);
+      sampled += ConstResults::in_rows(found).square_at(kind, i) / chances_[i];
       missed += miss / chances_[i];
       fourth_powers += squared(miss) / chances_[i];
       variance += (1 - chances_[i]) * squared(miss / chances_[i]);

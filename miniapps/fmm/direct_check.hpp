@@ -10,8 +10,9 @@ namespace roofbeam::fmm {
 
 struct Sampling {
   Index size = 512;  ///< About this many targets are drawn, or all if there are no more.
-  /// Rows of four for each target, such as its results. Each adds chances in proportion to its squares.
-  std::vector<std::span<const double>> guides;
+  /// Values for each target, such as its results. Each adds chances in proportion to its squares.
+  std::vector<ConstResults> guides;
+  Wanted wanted{true, true};       ///< The kinds of results that will be given.
   std::optional<Strided> charges;  ///< Unless they are the sources' fourth column.
   bool has_merged_images = false;  ///< As the points of a `Summation` have.
 };
@@ -24,6 +25,8 @@ class DirectCheck {
 
   Index sample_size() const { return std::ssize(chances_); }
   Index all_targets() const { return all_targets_; }
+  /// The kinds of results that the errors are of.
+  Wanted judged() const { return judged_; }
   bool is_complete() const { return sample_size() == all_targets_; }
 
   /// Relative 2-norm errors. They are infinite if a result is not finite.
@@ -42,7 +45,9 @@ class DirectCheck {
     double bound() const { return std::max(bounds[0], bounds[1]); }
   };
 
+  /// Of rows of four.
   Errors errors(std::span<const double> results) const;
+  Errors errors(const ConstResults& results) const;
 
  private:
   void sum_at_sample(const Kernels& kernels, const Settings& settings, const Strided& sources,
@@ -53,7 +58,7 @@ class DirectCheck {
   void find_vanishing(const Settings& settings);
 
   const Communicator& world_;
-  int kinds_;  ///< 1 if the gradient does not count.
+  Wanted judged_;
   Index own_targets_;
   Index all_targets_;
   std::vector<Index> mine_;  ///< This rank's targets, which are the sample's from `first_` on.

@@ -81,7 +81,7 @@ void PointStore::begin_sums(double unit, double* room, const Region& region) {
   });
 }
 
-void PointStore::give_results(double unit, double* results, const Region& region) {
+void PointStore::give_results(double unit, const Results& results, const Region& region) {
   for (const int leaf : coincident_) {
     const Node& node = tree_.nodes[leaf];
     if (node.count[target_set] == 0) continue;
@@ -90,10 +90,11 @@ void PointStore::give_results(double unit, double* results, const Region& region
   const Index* origins = origins_[separate_ ? target_set : source_set].data();
   const Sums all = sums(0);
   region.parallel([&](Worker& worker) {
+    const Results to = results;
     const Range mine = worker.share({0, count(target_set)});
     for (Index i = mine.begin; i < mine.end; ++i) {
-      __builtin_prefetch(results + 4 * origins[i + prefetch_distance], 1);
-      for (int which = 0; which < 4; ++which) results[4 * origins[i] + which] = unit * all[which][i];
+      to.prefetch(origins[i + prefetch_distance]);
+      to.store(origins[i], {unit * all[0][i], unit * all[1][i], unit * all[2][i], unit * all[3][i]});
     }
     worker.count({.bytes = mine.size() * 9 * double_bytes});
   });

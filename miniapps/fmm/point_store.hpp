@@ -3,6 +3,7 @@
 // A rank's points in the tree's order, one array for each coordinate, with the sums at its targets. Other
 // ranks' sources follow its own.
 
+#include "miniapps/fmm/problem/results.hpp"
 #include "miniapps/fmm/tree/root.hpp"
 
 namespace roofbeam::fmm {
@@ -20,8 +21,8 @@ class PointStore {
   Index room_for_sums() const { return 4 * of(target_set).stride; }
   /// Divides the charges by `unit`, and starts the sums from zero in the caller's room.
   void begin_sums(double unit, double* room, const Region& region);
-  /// Rows of four, times `unit`, in the order of the records before they were sorted.
-  void give_results(double unit, double* results, const Region& region);
+  /// The sums times `unit`, in the order of the records before they were sorted.
+  void give_results(double unit, const Results& results, const Region& region);
 
   Index count(Set set) const { return of(set).count; }
   Points points(Set set, Range part) const;

@@ -37,12 +37,10 @@ Arithmetic arithmetic_for(std::optional<Precision> precision, double aim) {
   return aim >= 1e-9 ? Arithmetic::short_double : Arithmetic::full_double;
 }
 
-/// So few take no time, and one pair's rounding could be most of their error.
-constexpr Index few_points = 2000;
-
-Index leaf_size_for(const Settings& settings) {
-  return settings.asked.leaf_size.value_or(
-      models::FmmCosts(settings.modelled()).best_leaf_size(settings.period.has_value()));
+Arithmetic first_arithmetic(const Choices& choices, Index points) {
+  // So few take no time, and one pair's rounding could be most of their error.
+  constexpr Index few_points = 2000;
+  return arithmetic_for(choices.precision, points <= few_points ? 0 : choices.tolerance);
 }
 
 }  // namespace
@@ -52,9 +50,26 @@ Settings::Settings(const Choices& choices, Index points, bool is_mutual)
       aim(choices.tolerance),
       period(choices.period),
       method(method_for(choices)),
-      arithmetic(arithmetic_for(choices.precision, points <= few_points ? 0 : aim)),
-      mutual(is_mutual),
-      leaf_size(leaf_size_for(*this)) {}
+      arithmetic(first_arithmetic(choices, points)),
+      mutual(is_mutual) {
+  size_leaves();
+}
+
+void Settings::size_leaves() {
+  const models::FmmCosts costs(modelled());
+  leaf_size = asked.leaf_size.value_or(costs.best_leaf_size(period.has_value()));
+  direct_limit = costs.direct_limit;
+}
+
+Settings Settings::with(double new_aim, const models::FmmMethod& new_method,
+                        Arithmetic new_arithmetic) const {
+  Settings next = *this;
+  next.aim = new_aim;
+  next.method = new_method;
+  next.arithmetic = new_arithmetic;
+  next.size_leaves();
+  return next;
+}
 
 bool Settings::can_be_raised() const {
   return !asked.order &&
@@ -62,22 +77,31 @@ bool Settings::can_be_raised() const {
 }
 
 Settings Settings::raised(double gain) const {
-  Settings next = *this;
-  next.aim = std::max(least_tolerance, aim / gain);
+  const double next_aim = std::max(least_tolerance, aim / gain);
   const bool is_highest = method.order == method.highest_order();
-  const Arithmetic better = std::max(arithmetic, arithmetic_for(asked.precision, is_highest ? 0 : next.aim));
-  // A large miss may be all rounding, which the better arithmetic cures by itself.
-  double by_order = better > arithmetic ? std::min(gain, 1e3) : gain;
-  next.arithmetic = better;
+  const Arithmetic better = arithmetic_for(asked.precision, is_highest ? 0 : next_aim);
+  if (better <= arithmetic) return with(next_aim, method.raised(gain), arithmetic);
+
   // A first near miss tries one of the two alone. In a periodic cube it is mostly the rounding of the far
   // images, and elsewhere the order, which costs less than double precision does.
-  if (is_single() && better > arithmetic && aim == asked.tolerance && gain < 10 && !is_highest) {
-    if (period) by_order = 1;
-    if (!period) next.arithmetic = arithmetic;
-  }
-  next.method = models::FmmMethod::for_tolerance(method.m2l, method.tolerance_met() / by_order);
-  next.leaf_size = leaf_size_for(next);
-  return next;
+  if (is_single() && aim == asked.tolerance && gain < 10 && !is_highest)
+    return period ? with(next_aim, method, better) : with(next_aim, method.raised(gain), arithmetic);
+
+  // A large miss may be all rounding, which the better arithmetic cures by itself.
+  return with(next_aim, method.raised(std::min(gain, 1e3)), better);
+}
+
+Settings Settings::as_accurate_as(const Settings& other) const {
+  return with(other.aim, other.method, std::max(arithmetic, other.arithmetic));
+}
+
+bool Settings::suits(Index points, bool is_mutual) const {
+  return mutual == is_mutual && arithmetic == first_arithmetic(asked, points);
+}
+
+bool Settings::shares_operators_with(const Settings& other) const {
+  return method == other.method && period.has_value() == other.period.has_value() &&
+         modelled().has_single_m2l() == other.modelled().has_single_m2l();
 }
 
 }  // namespace roofbeam::fmm

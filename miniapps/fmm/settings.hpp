@@ -36,14 +36,24 @@ struct Settings {
   Arithmetic arithmetic = Arithmetic::full_double;
   bool mutual;  ///< The sources are the targets.
   Index leaf_size = 1;
+  Index direct_limit = 0;  ///< A box with no more points is summed directly, and not through M2P and P2L.
 
   /// Whether the choices leave a more accurate setting than this one.
   bool can_be_raised() const;
   /// Settings that should lower the error by this factor, as far as there are any.
   Settings raised(double gain) const;
+  /// These settings, with the accuracy that others have been raised to.
+  Settings as_accurate_as(const Settings& other) const;
+  /// Whether these points would get the same first settings.
+  bool suits(Index points, bool is_mutual) const;
+  bool shares_operators_with(const Settings& other) const;
 
   bool is_single() const { return arithmetic == Arithmetic::single; }
   models::FmmKernels modelled() const { return {method, is_single(), mutual}; }
+
+ private:
+  Settings with(double new_aim, const models::FmmMethod& new_method, Arithmetic new_arithmetic) const;
+  void size_leaves();
 };
 
 }  // namespace roofbeam::fmm

@@ -5,30 +5,11 @@
 #include <algorithm>
 
 #include "common/base/errors.hpp"
+#include "miniapps/fmm/accuracy/acceptance.hpp"
 #include "miniapps/fmm/arguments.hpp"
 
 namespace roofbeam::fmm {
 namespace {
-
-constexpr Index smallest_sample = 256;
-constexpr Index largest_sample = 4096;
-/// Of the tolerance, for an error that is known well.
-constexpr double largest_share = 0.8;
-
-/// The share of the tolerance that a sample's bound may take. The rest is for targets that it has missed,
-/// which weigh more in a small sample, and where a few carry the error.
-double share_allowed(const DirectCheck& check, const DirectCheck::Errors& errors) {
-  if (check.is_complete()) return largest_share;
-  const bool is_large = check.sample_size() >= 2 * smallest_sample;
-  if (errors.carriers >= 0.02 * real(check.all_targets())) return is_large ? largest_share : 0.6;
-  return is_large ? 0.55 : 0.3;
-}
-
-/// A solver's first check may cost as much as a tenth of its set-up, which covers all targets of a small set.
-Index first_sample_size(const Settings& settings, Index sources) {
-  const Index cheap_pairs = settings.period ? 4'000'000 : 20'000'000;
-  return std::clamp(cheap_pairs / (sources + 1), smallest_sample, largest_sample);
-}
 
 void require_alike(const Communicator& world, const Settings& settings) {
   std::vector<double> values{settings.aim,
@@ -59,17 +40,31 @@ Strided copy_of(const Strided& rows, double* room) {
 
 Solver::Solver(const Settings& settings, const Communicator& world, Profiler& profiler,
                const Kernels& kernels)
-    : settings_(settings), world_(world), profiler_(profiler), kernels_(kernels) {
+    : first_(settings), settings_(settings), world_(world), profiler_(profiler), kernels_(kernels) {
   require_alike(world, settings);
-  set_up();
+  adopt(settings);
 }
 
-void Solver::set_up() {
+void Solver::adopt(const Settings& settings) {
+  given_points_.clear();
+  const bool has_operators = summation_ && settings.shares_operators_with(settings_);
+  settings_ = settings;
+  if (has_operators) {
+    summation_->adopt(settings_);
+    return;
+  }
   const Region region(profiler_, "operators");
-  points_.clear();
   summation_.reset();
   world_.agree([&] { summation_ = std::make_unique<Summation>(settings_, world_, profiler_, kernels_); });
   return_freed_memory();
+}
+
+void Solver::expect(Index sources, bool is_mutual) {
+  given_points_.clear();
+  const bool comes_down = raises_.come_down();
+  if (!comes_down && first_.suits(sources, is_mutual)) return;
+  first_ = Settings(first_.asked, sources, is_mutual);
+  adopt(raises_.is_raised() ? first_.as_accurate_as(settings_) : first_);
 }
 
 void Solver::build(const Strided& points) { copy_and_build(std::array{points}); }
@@ -78,7 +73,8 @@ void Solver::build(const Strided& sources, const Strided& targets) {
 }
 
 void Solver::copy_and_build(std::span<const Strided> points) {
-  points_.clear();
+  given_points_.clear();
+  if (raises_.come_down()) adopt(first_);
   std::vector<Strided> copies;
   world_.agree([&] {
     if (settings_.mutual != (points.size() == 1))
@@ -94,84 +90,113 @@ void Solver::copy_and_build(std::span<const Strided> points) {
 }
 
 void Solver::build_in_place(std::span<const Strided> points) {
-  points_.clear();
+  given_points_.clear();
   checked_.clear();
-  if (!summation_) set_up();  // A raise has run out of memory.
+  if (!summation_) adopt(settings_);  // A raise has run out of memory.
   summation_->build(points);
-  points_.assign(points.begin(), points.end());
+  given_points_.assign(points.begin(), points.end());
 }
 
-void Solver::require_evaluable(const Strided& charges, std::span<const double> results) const {
-  if (points_.empty()) throw InputError("there is no tree to evaluate on: build one first");
-  require_charges(charges, points_.front().count);
-  require_results(results, points_.back().count);
+Index Solver::count(Set set) const {
+  if (!has_tree()) return 0;
+  return (set == source_set ? given_points_.front() : given_points_.back()).count;
 }
 
 void Solver::evaluate(const Strided& charges, std::span<double> results) {
-  Strided copy;
-  world_.agree([&] {
-    require_evaluable(charges, results);
-    // The results may overwrite the caller's.
-    copy = copy_of<1>(charges, copied_charges_.hold(charges.count));
-  });
-  sum_in_place(copy, results);
-  settle(copy, results);
+  sum(charges, results);
+  settle();
   if (!has_passed_) throw RunError(failure());
 }
 
-void Solver::sum(const Strided& charges, std::span<double> results) {
-  world_.agree([&] { require_evaluable(charges, results); });
-  sum_in_place(charges, results);
+Strided Solver::copy_charges(const Strided& charges) {
+  if (!has_tree()) throw InputError("there is no tree to evaluate on: build one first");
+  require_charges(charges, count(source_set));
+  return copy_of<1>(charges, copied_charges_.hold(charges.count));
 }
 
-void Solver::settle(const Strided& charges, std::span<double> results) {
+void Solver::sum(const Strided& charges, std::span<double> results) {
+  Strided copy;
+  world_.agree([&] {
+    copy = copy_charges(charges);
+    require_results(std::ssize(results), count(target_set));
+  });
+  sum_in_place(copy, Results::in_rows(results));
+}
+
+void Solver::sum(const Strided& charges, std::span<double> potential, std::span<double> gradient) {
+  Strided copy;
+  world_.agree([&] {
+    copy = copy_charges(charges);
+    require_results(potential, gradient, count(target_set));
+  });
+  sum_in_place(copy, {.potential = potential.data(),
+                      .gradient = gradient.data(),
+                      .count = count(target_set),
+                      .wanted = agree_on_wanted({!potential.empty(), !gradient.empty()})});
+}
+
+/// A rank without targets has no say.
+Wanted Solver::agree_on_wanted(Wanted mine) const {
+  const bool has_say = count(target_set) > 0;
+  std::array<Index, 4> said{mine[0], mine[1], has_say && !mine[0], has_say && !mine[1]};
+  world_.all_reduce(said, Reduction::max);
+  for (int kind = 0; kind < 2; ++kind) {
+    if (said[kind] > 0 && said[2 + kind] > 0)
+      throw InputError(
+          fmt::format("some ranks ask for the {}, and others with targets do not", kind_names[kind]));
+  }
+  return {said[2] == 0, said[3] == 0};
+}
+
+void Solver::sum_in_place(const Strided& charges, const Results& results) {
+  summation_->evaluate(charges, results);
+  charges_ = charges;
+  results_ = results;
+}
+
+void Solver::settle() {
   const double tolerance = settings_.asked.tolerance;
-  const bool is_in_a_loop = checks_ > 0;
-  double least_gain = 3;
-  while (!(has_passed_ = check_results(charges, results, is_in_a_loop))) {
+  const Index checks_before = checks_;
+  const bool is_in_a_loop = checks_before > 0;
+  has_passed_ = check_results(is_in_a_loop);
+  if (checks_ > checks_before) raises_.note_check(has_passed_ && were_easy(first_, settings_, errors_));
+  // The error is not monotone in the order, so a raise without gain only calls for a larger one.
+  for (double least_gain = 3; !has_passed_; least_gain *= 4) {
     if (!settings_.can_be_raised() || std::isinf(errors_.bound()) || errors_.rounding > tolerance) return;
-    settings_ = settings_.raised(std::max(least_gain, 3 * errors_.bound() / tolerance));
-    // The error is not monotone in the order, so a raise without gain only calls for a larger one.
-    least_gain *= 4;
-    ++raises_;
-    const std::vector<Strided> points = points_;
-    set_up();
+    raises_.note_raise();
+    const std::vector<Strided> points = given_points_;
+    adopt(settings_.raised(std::max(least_gain, 3 * errors_.bound() / tolerance)));
     build_in_place(points);
-    sum_in_place(charges, results);
+    summation_->evaluate(charges_, results_);
+    has_passed_ = check_results(is_in_a_loop);
   }
 }
 
-bool Solver::check_results(const Strided& charges, std::span<const double> results, bool is_in_a_loop) {
+bool Solver::check_results(bool is_in_a_loop) {
   const Region region(profiler_, "check");
-  const double tolerance = settings_.asked.tolerance;
-  const ChargeProfile profile(world_, charges, results, summation_->translated(), summation_->counts().m2l);
-  if (checked_.vouch_for(profile, tolerance)) return true;
+  const ConstResults results = results_.read_only();
+  const ChargeProfile profile(world_, charges_, results, summation_->translated(), summation_->counts().m2l);
+  if (checked_.vouch_for(profile, settings_.asked.tolerance)) return true;
 
-  const Index sources = world_.reduced(points_.front().count, Reduction::sum);
+  const Index sources = world_.reduced(count(source_set), Reduction::sum);
   // In a loop over time steps, one raise costs less than a large sample of many sources in each.
   const bool rather_raises = is_in_a_loop && sources > (settings_.period ? 20'000 : 200'000);
   Sampling sampling{.size = checks_ == 0 ? first_sample_size(settings_, sources) : smallest_sample,
-                    .guides = {results, summation_->likely_errors()},
-                    .charges = charges,
+                    .guides = {results, summation_->likely_errors(results.wanted)},
+                    .wanted = results.wanted,
+                    .charges = charges_,
                     .has_merged_images = true};
-  for (;; sampling.size = std::min(4 * sampling.size, largest_sample)) {
+  Verdict verdict = Verdict::in_doubt;
+  for (; verdict == Verdict::in_doubt; sampling.size = std::min(4 * sampling.size, largest_sample)) {
     check_ = std::make_unique<DirectCheck>(world_, kernels_, settings_, summation_->points(source_set),
                                            summation_->points(target_set), sampling);
     ++checks_;
     errors_ = check_->errors(results);
     const bool is_last = check_->is_complete() || sampling.size == largest_sample;
-    // With no raise left, or none that would lower mere rounding, the largest sample decides, and all the
-    // margin that remains is its bound's own.
-    const bool is_rounding =
-        settings_.arithmetic == Arithmetic::full_double && errors_.larger() < 20 * errors_.rounding;
-    const bool can_raise = settings_.can_be_raised() && !is_rounding;
-    if (errors_.bound() <= tolerance * (is_last && !can_raise ? 1 : share_allowed(*check_, errors_))) break;
-    if (is_last || (can_raise && rather_raises) ||
-        std::max(errors_.larger(), errors_.rounding) > tolerance * (can_raise ? largest_share : 1))
-      return false;
+    verdict = judge(settings_, *check_, errors_, is_last, rather_raises);
   }
-  checked_.add(profile, errors_);
-  return true;
+  if (verdict == Verdict::passed) checked_.add(profile, errors_);
+  return verdict == Verdict::passed;
 }
 
 const DirectCheck& Solver::check() const {

@@ -5,6 +5,7 @@
 // collective, and what is thrown is thrown on all ranks.
 
 #include "miniapps/fmm/accuracy/checked_charges.hpp"
+#include "miniapps/fmm/accuracy/raises.hpp"
 #include "miniapps/fmm/summation.hpp"
 
 namespace roofbeam::fmm {
@@ -15,32 +16,39 @@ class Solver {
   /// differ.
   Solver(const Settings& settings, const Communicator& world, Profiler& profiler, const Kernels& kernels);
 
+  /// Adapts the settings to the next tree, of this many sources on all ranks. It computes operators only if
+  /// the order or the precision changes. There is then no tree.
+  void expect(Index sources, bool is_mutual);
   /// Builds the tree over rows that start with x, y and z, which it copies. The settings say which form
   /// applies. Throws InputError, and then has no tree.
   void build(const Strided& points);
   void build(const Strided& sources, const Strided& targets);
   /// With a charge for each source, as often as wanted. `results` takes φ, ∂φ/∂x, ∂φ/∂y and ∂φ/∂z for each
-  /// target. They are checked, and the order is raised for good if they need it. Throws InputError, or
-  /// RunError if no order meets the tolerance.
+  /// target. They are checked, and the order is raised if they need it, until later trees are easy again.
+  /// Throws InputError, or RunError if no order meets the tolerance.
   void evaluate(const Strided& charges, std::span<double> results);
   /// As `evaluate`, but at the present order, and without a check of the results.
   void sum(const Strided& charges, std::span<double> results);
+  /// The same into two arrays. One that is not wanted is empty, and the tolerance is then for the other
+  /// alone.
+  void sum(const Strided& charges, std::span<double> potential, std::span<double> gradient);
 
   // The steps of `build` and `evaluate`, for a program that times them apart and has valid arguments.
 
   /// Makes no copy, so the points must stay as they are.
   void build_in_place(std::span<const Strided> points);
-  void sum_in_place(const Strided& charges, std::span<double> results) {
-    summation_->evaluate(charges, results);
-  }
-  /// Checks what `sum_in_place` gave, and sums again at higher orders as long as that is needed and can help.
-  void settle(const Strided& charges, std::span<double> results);
+  void sum_in_place(const Strided& charges, const Results& results);
+  /// Checks the last sum, and sums again at higher orders as long as that is needed and can help.
+  void settle();
   /// Why the last results miss the tolerance, or nothing.
   std::string failure() const;
 
   /// As they are now, after any raise.
   const Settings& settings() const { return settings_; }
-  Index raises() const { return raises_; }
+  Index raises() const { return raises_.count(); }
+  /// This rank's points in the tree: none if there is no tree.
+  Index count(Set set) const;
+  bool has_tree() const { return !given_points_.empty(); }
   /// How many samples have been summed directly.
   Index checks() const { return checks_; }
   /// The last check, and what it found. Neither is there before the first evaluation.
@@ -49,25 +57,30 @@ class Solver {
   const Summation& summation() const { return *summation_; }
 
  private:
-  void set_up();
+  void adopt(const Settings& settings);
   void copy_and_build(std::span<const Strided> points);
-  void require_evaluable(const Strided& charges, std::span<const double> results) const;
+  /// Checks the charges, and returns a copy that the results cannot overwrite. Not collective.
+  Strided copy_charges(const Strided& charges);
+  Wanted agree_on_wanted(Wanted mine) const;
   /// Returns whether the results may stand.
-  bool check_results(const Strided& charges, std::span<const double> results, bool is_in_a_loop);
+  bool check_results(bool is_in_a_loop);
 
+  Settings first_;  ///< For the present points, before any raise.
   Settings settings_;
   const Communicator& world_;
   Profiler& profiler_;
   Kernels kernels_;
   std::unique_ptr<Summation> summation_;
-  std::vector<Strided> points_;  ///< Of the tree, if there is one.
+  std::vector<Strided> given_points_;  ///< Of the tree, if there is one.
+  Strided charges_;                    ///< Of the last sum.
+  Results results_;
   std::array<Buffer<double>, 2> copied_points_;
   Buffer<double> copied_charges_;
   std::unique_ptr<DirectCheck> check_;
   DirectCheck::Errors errors_;
   CheckedCharges checked_;
   bool has_passed_ = true;
-  Index raises_ = 0;
+  Raises raises_;
   Index checks_ = 0;
 };
 

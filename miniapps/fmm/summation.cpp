@@ -61,7 +61,7 @@ void Summation::build(std::span<const Strided> given) {
     }
     find_neighbours();
   }
-  lists_.build(tree_, neighbours_, settings_.mutual, models::FmmCosts(settings_.modelled()).direct_limit,
+  lists_.build(tree_, neighbours_, settings_.mutual, settings_.direct_limit,
                Region(profiler_, "lists", Activity::compute));
   {
     const Region region(profiler_, world_.size() > 1 ? "halo_plan" : "lists", Activity::wait);
@@ -73,14 +73,14 @@ void Summation::build(std::span<const Strided> given) {
 
 void Summation::plant(std::span<const Strided> given, std::span<Records> sets) {
   const Region region(profiler_, "root", Activity::compute);
-  points_ = {given.front(), given.back()};
+  summed_points_ = {given.front(), given.back()};
   const Extent extent = plant_root(tree_, given, sets, settings_, over_ranks_, region);
   if (!settings_.period) return;
   merged_ = merge_images(world_, given, *settings_.period, extent);
   if (merged_.empty()) return;
-  points_ = {Strided{merged_.front().data(), given.front().count, 3},
-             Strided{merged_.back().data(), given.back().count, 3}};
-  plant_root(tree_, std::span(points_).first(given.size()), sets, settings_, over_ranks_, region);
+  summed_points_ = {Strided{merged_.front().data(), given.front().count, 3},
+                    Strided{merged_.back().data(), given.back().count, 3}};
+  plant_root(tree_, std::span(summed_points_).first(given.size()), sets, settings_, over_ranks_, region);
 }
 
 void Summation::partition(std::span<Records> sets) {
@@ -103,7 +103,7 @@ void Summation::find_neighbours() {
   neighbours_.find(tree_, levels_, region);
 }
 
-void Summation::evaluate(const Strided& charges, std::span<double> results) {
+void Summation::evaluate(const Strided& charges, const Results& results) {
   const Region whole(profiler_, "evaluate");
   take_charges(charges);
 
@@ -158,31 +158,33 @@ void Summation::downward_pass() {
   far_.l2p(lists_.leaves());
 }
 
-void Summation::give_results(double unit, std::span<double> results) {
+void Summation::give_results(double unit, const Results& results) {
   if (world_.size() == 1) {
-    store_.give_results(unit, results.data(), Region(profiler_, "reorder", Activity::pack));
+    store_.give_results(unit, results, Region(profiler_, "reorder", Activity::pack));
     return;
   }
   double* arrived = as_doubles(records_[0].spare, 4 * store_.count(target_set));
-  store_.give_results(unit, arrived, Region(profiler_, "reorder", Activity::pack));
+  store_.give_results(unit,
+                      Results::in_rows({arrived, static_cast<std::size_t>(4 * store_.count(target_set))}),
+                      Region(profiler_, "reorder", Activity::pack));
   migrations_[settings_.mutual ? source_set : target_set].back(
-      arrived, as_doubles(records_[0].sorted, std::ssize(results)), results);
+      arrived, as_doubles(records_[0].sorted, 4 * results.count), results);
 }
 
-Norms Summation::translated() const {
-  const Norms norms = translated_norms(world_, tree_, translated_strengths(tree_, neighbours_, far_));
+Norms Summation::translated() {
+  translated_ = translated_strengths(tree_, neighbours_, far_);
+  const Norms norms = translated_norms(world_, tree_, translated_);
   return {norms[0] * unit_, norms[1] * unit_};
 }
 
-std::span<const double> Summation::likely_errors() {
+ConstResults Summation::likely_errors(Wanted wanted) {
   const Region region(profiler_, "likely_errors");
   store_.begin_sums(1, as_doubles(records_[0].sorted, store_.room_for_sums()), region);
-  place_likely_errors(world_, tree_, lists_, store_, far_, translated_strengths(tree_, neighbours_, far_),
-                      region);
-  const Index given = 4 * points_[target_set].count;
+  place_likely_errors(world_, tree_, lists_, store_, far_, translated_, region);
+  const Index given = 4 * summed_points_[target_set].count;
   const std::span rows(as_doubles(records_[0].spare, std::max(given, 4 * store_.count(target_set))), given);
-  give_results(1, rows);
-  return rows;
+  give_results(1, Results::in_rows(rows));
+  return ConstResults::in_rows(rows, wanted);
 }
 
 models::FmmCensus Summation::census() const {

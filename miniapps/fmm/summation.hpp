@@ -14,21 +14,23 @@ class Summation {
   /// Computes the operators, which do not depend on the points.
   Summation(const Settings& settings, const Communicator& world, Profiler& profiler, const Kernels& kernels);
 
+  /// Takes settings that have the same operators, for the next tree.
+  void adopt(const Settings& settings) { settings_ = settings; }
+
   /// Builds the tree over the sources, and the targets unless they are the same. Rows start with x, y and z.
   /// Throws InputError for a coordinate that is not a number or too large.
   void build(std::span<const Strided> given);
-  /// With a charge for each source, as often as wanted. `results` takes φ, ∂φ/∂x, ∂φ/∂y and ∂φ/∂z for each
-  /// target. Throws InputError likewise.
-  void evaluate(const Strided& charges, std::span<double> results);
+  /// With a charge for each source, as often as wanted. Throws InputError likewise.
+  void evaluate(const Strided& charges, const Results& results);
 
   /// The rows that were given, but with the periodic images of one site at one place.
-  const Strided& points(Set set) const { return points_[set]; }
+  const Strided& points(Set set) const { return summed_points_[set]; }
   /// The norm of the multipoles that the last evaluation translated, weighed as the errors of the potential
   /// and of the gradient are.
-  Norms translated() const;
+  Norms translated();
   /// Rows like the last results, whose sizes show where their errors are likely to be. They last until the
-  /// next build or evaluation.
-  std::span<const double> likely_errors();
+  /// next build or evaluation. It follows `translated`.
+  ConstResults likely_errors(Wanted wanted);
 
   /// What this rank did in the last evaluation.
   struct Counts {
@@ -49,14 +51,14 @@ class Summation {
   void take_charges(const Strided& charges);
   void upward_pass();
   void downward_pass();
-  void give_results(double unit, std::span<double> results);
+  void give_results(double unit, const Results& results);
 
   Settings settings_;
   const Communicator& world_;
   Profiler& profiler_;
   Kernels kernels_;
   Reductions over_ranks_;
-  std::array<Strided, 2> points_{};
+  std::array<Strided, 2> summed_points_{};
   std::vector<std::vector<double>> merged_;
   double unit_ = 1;  ///< Of charge.
   Tree tree_;
@@ -73,6 +75,7 @@ class Summation {
   Courier multipole_courier_;
   Courier global_courier_;
   Counts counts_;
+  std::vector<double> translated_;  ///< For each node, as `translated` found it.
 };
 
 }  // namespace roofbeam::fmm

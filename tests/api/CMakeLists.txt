@@ -8,6 +8,7 @@ roofbeam_add_test(api_fft_test LIBRARIES roofbeam roofbeam_core RANKS 1 3 4 SOUR
 # Multigrid
 
 # FMM
+roofbeam_add_test(api_fmm_test LIBRARIES roofbeam roofbeam_core RANKS 1 3 SOURCES fmm_test.cpp)
 
 # Combination
 roofbeam_add_test(api_combination_test LIBRARIES roofbeam RANKS 1 3 6 SOURCES combination_test.cpp)

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <vector>
 
-#include "miniapps/fmm/built_in.hpp"
+#include "miniapps/fmm/problem/built_in.hpp"
 
 namespace roofbeam::fmm {
 

@@ -21,6 +21,7 @@ bool vouches(const ChargeProfile& old, const DirectCheck::Errors& errors, const 
   bool is_same = true;
   bool is_safe = old.is_spread && now.is_spread && errors.carriers >= many;
   for (int kind = 0; kind < 2; ++kind) {
+    if (!now.wanted[kind]) continue;
     const long double growth = size_of_multipoles(now, kind) / size_of_multipoles(old, kind);
     const double chance = std::abs(growth - 1) < 0.1 ? 1.3 : 2;
     is_safe &= !errors.vanishes[kind] && growth > 0.5 && growth < 2;
@@ -36,18 +37,20 @@ bool vouches(const ChargeProfile& old, const DirectCheck::Errors& errors, const 
 
 }  // namespace
 
-ChargeProfile::ChargeProfile(const Communicator& world, const Strided& charges,
-                             std::span<const double> results, const Norms& translated, Index translations) {
+ChargeProfile::ChargeProfile(const Communicator& world, const Strided& charges, const ConstResults& results,
+                             const Norms& translated, Index translations)
+    : wanted(results.wanted) {
   const auto [of_charges, of_squares] = roots_of_sums(world, charges.count, [&](Index i) {
     return Norms{squared(*charges[i]), squared(squared(*charges[i]))};
   });
   is_spread = world.reduced(translations, Reduction::sum) >= many_translations &&
               squared(squared(of_charges) / of_squares) >= many;
   const Norms field = norms_of(world, results);
-  // A field that has overflowed must be like no other.
+  // A field that has overflowed, or was not computed, must be like no other.
   for (int kind = 0; kind < 2; ++kind)
-    ratios[kind] = std::isinf(field[kind]) ? Norms{NAN, NAN}
-                                           : Norms{of_charges / field[kind], translated[kind] / field[kind]};
+    ratios[kind] = std::isinf(field[kind]) || !wanted[kind]
+                       ? Norms{NAN, NAN}
+                       : Norms{of_charges / field[kind], translated[kind] / field[kind]};
 }
 
 void CheckedCharges::add(const ChargeProfile& profile, const DirectCheck::Errors& errors) {

@@ -1,6 +1,5 @@
 #include "miniapps/fmm/exchange/migration.hpp"
 
-#include <cstring>
 #include <map>
 
 #include "miniapps/fmm/model/regions.hpp"
@@ -84,13 +83,13 @@ Strided Migration::forward(const Strided& charges) {
   return {leaving + given_, arrived_};
 }
 
-void Migration::back(const double* arrived, double* room, std::span<double> results) {
+void Migration::back(const double* arrived, double* room, const Results& results) {
   transfer(received_, arrived, sent_, room, 4 * double_bytes);
   Region(profiler_, "reorder", Activity::pack).parallel([&](Worker& worker) {
     const Range mine = worker.share({0, given_});
     for (Index i = mine.begin; i < mine.end; ++i) {
-      __builtin_prefetch(&results[4 * origins_[std::min(i + 24, mine.end - 1)]], 1);
-      std::memcpy(&results[4 * origins_[i]], room + 4 * i, 4 * double_bytes);
+      results.prefetch(origins_[std::min(i + 24, mine.end - 1)]);
+      results.store(origins_[i], {room[4 * i], room[4 * i + 1], room[4 * i + 2], room[4 * i + 3]});
     }
     worker.count({.bytes = mine.size() * 9 * double_bytes});
   });

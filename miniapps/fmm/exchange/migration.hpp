@@ -4,6 +4,7 @@
 // and later takes charges the same way and results back.
 
 #include "common/parallel/communicator.hpp"
+#include "miniapps/fmm/problem/results.hpp"
 #include "miniapps/fmm/tree/root.hpp"
 
 namespace roofbeam::fmm {
@@ -18,7 +19,7 @@ class Migration {
   Strided forward(const Strided& charges);
   /// Takes rows of four, in the order in which their points arrived, to the caller's order. `room` is as
   /// large as `results`.
-  void back(const double* arrived, double* room, std::span<double> results);
+  void back(const double* arrived, double* room, const Results& results);
 
  private:
   struct Part {

@@ -43,6 +43,9 @@ struct FmmMethod {
   int highest_order() const;
   /// The relative error that usual sets of particles stay well within.
   double tolerance_met() const;
+  /// With the order that should lower the error by this factor.
+  FmmMethod raised(double gain) const { return for_tolerance(m2l, tolerance_met() / gain); }
+  bool operator==(const FmmMethod&) const = default;
 
   /// Of the solid harmonics that every method keeps its expansions in.
   int degree() const;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/system/fftw_lock.hpp"
 #include "miniapps/fmm/operators/translator.hpp"
 
 namespace roofbeam::fmm {
@@ -28,7 +29,10 @@ std::vector<WeightedPoint> grid_octant(int order) {
 }
 
 struct DestroyPlan {
-  void operator()(fftw_plan plan) const { fftw_destroy_plan(plan); }
+  void operator()(fftw_plan plan) const {
+    const auto lock = fftw_planner_lock();
+    fftw_destroy_plan(plan);
+  }
 };
 using FftwPlan = std::unique_ptr<std::remove_pointer_t<fftw_plan>, DestroyPlan>;
 
@@ -42,9 +46,7 @@ class FftTranslator : public Translator {
     place_surface(setup);
     Scratch scratch;
     hold(scratch);
-    auto* spectrum = reinterpret_cast<fftw_complex*>(scratch.spectrum.data());
-    forward_.reset(fftw_plan_dft_r2c_3d(side_, side_, side_, scratch.grid.data(), spectrum, FFTW_ESTIMATE));
-    backward_.reset(fftw_plan_dft_c2r_3d(side_, side_, side_, spectrum, scratch.grid.data(), FFTW_ESTIMATE));
+    plan_transforms(scratch);
     operators_.hold(models::offset_count * stride_);
     for (int index = 0; index < models::offset_count; ++index) {
       if (!models::is_well_separated(models::offset_at(index))) continue;
@@ -111,6 +113,13 @@ class FftTranslator : public Translator {
     scratch.surfaces.hold(most_chunk_boxes * row_stride(std::ssize(cells_)));
     scratch.sums.hold(most_chunk_boxes * stride_);
     scratch.rows.resize(models::offset_count);
+  }
+
+  void plan_transforms(const Scratch& scratch) {
+    const auto lock = fftw_planner_lock();
+    auto* spectrum = reinterpret_cast<fftw_complex*>(scratch.spectrum.data());
+    forward_.reset(fftw_plan_dft_r2c_3d(side_, side_, side_, scratch.grid.data(), spectrum, FFTW_ESTIMATE));
+    backward_.reset(fftw_plan_dft_c2r_3d(side_, side_, side_, spectrum, scratch.grid.data(), FFTW_ESTIMATE));
   }
 
   void place_surface(const TranslatorSetup& setup) {

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "miniapps/fmm/accuracy/ewald.hpp"
-#include "miniapps/fmm/built_in.hpp"
 #include "miniapps/fmm/operators/harmonics.hpp"
+#include "miniapps/fmm/problem/built_in.hpp"
 #include "tests/support/kernel_sets.hpp"
 #include "tests/support/plain_ewald.hpp"
 #include "tests/support/plain_sum.hpp"

@@ -49,7 +49,7 @@ class FmmSolver : public testing::Test {
     const std::array points{strided(my_part(sources)), strided(my_part(targets))};
     summation.build(std::span(points).first(summation.settings().mutual ? 1 : 2));
     Rows results(my_part(targets).size());
-    summation.evaluate(strided(my_part(sources), 3), results);
+    summation.evaluate(strided(my_part(sources), 3), Results::in_rows(results));
     return results;
   }
 
@@ -201,7 +201,8 @@ TEST_F(FmmSolver, HasACheckThatFindsTheFewTargetsWhichCarryTheNorm) {
   for (std::size_t i = 0; i < results.size(); ++i)
     results[i] *= &my_part(targets)[i / 4 * 4] == &targets[near] ? 1.01 : 1;
   const DirectCheck check(world, best, Settings({}, 20, false), strided(my_part(sources)),
-                          strided(my_part(targets)), {.size = 64, .guides = {results}});
+                          strided(my_part(targets)),
+                          {.size = 64, .guides = {ConstResults::in_rows(results)}});
   EXPECT_NEAR(check.errors(results).gradient, 0.01, 0.001);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/app/mini_app.hpp"
-#include "miniapps/fmm/request.hpp"
+#include "miniapps/fmm/app/request.hpp"
 
 namespace roofbeam::fmm {
 

@@ -1,4 +1,4 @@
-#include "miniapps/fmm/particles.hpp"
+#include "miniapps/fmm/app/particles.hpp"
 
 #include <nlohmann/json.hpp>
 #include <numbers>
@@ -30,7 +30,7 @@ Particles::Particles(const Request& request, const Communicator& world)
   } else if (request.is_built_in()) {
     world.agree([&] {
       sources_ = built_in_particles(request.distribution.value_or(Distribution::cube),
-                                    request.choices.period.value_or(1),
+                                    request.solver.choices.period.value_or(1),
                                     share(request.likely_sources(), world.size(), world.rank()));
     });
   } else {

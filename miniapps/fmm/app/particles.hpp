@@ -4,7 +4,7 @@
 
 #include "common/parallel/communicator.hpp"
 #include "common/poisson/built_in.hpp"
-#include "miniapps/fmm/request.hpp"
+#include "miniapps/fmm/app/request.hpp"
 #include "miniapps/fmm/tree/root.hpp"
 
 namespace roofbeam::fmm {

@@ -1,13 +1,13 @@
-#include "miniapps/fmm/app.hpp"
+#include "miniapps/fmm/app/app.hpp"
 
-#include "miniapps/fmm/forecast.hpp"
-#include "miniapps/fmm/job.hpp"
+#include "miniapps/fmm/app/forecast.hpp"
+#include "miniapps/fmm/app/job.hpp"
 
 namespace roofbeam::fmm {
 
 Forecast App::plan(const Resources& resources) {
   request_.resolve();
-  const Settings settings(request_.choices, request_.likely_sources(), request_.is_mutual());
+  const Settings settings(request_.solver.choices, request_.likely_sources(), request_.is_mutual());
   return make_forecast(request_, settings, expected_census(request_, settings, resources), resources);
 }
 

@@ -1,6 +1,7 @@
-#include "miniapps/fmm/forecast.hpp"
+#include "miniapps/fmm/app/forecast.hpp"
 
 #include "common/io/npy_field.hpp"
+#include "miniapps/fmm/model/forecast.hpp"
 #include "miniapps/fmm/tree/census.hpp"
 
 namespace roofbeam::fmm {
@@ -35,7 +36,8 @@ std::vector<std::string> assumptions_of(const Request& request) {
   } else {
     assumptions.emplace_back("The points are spread evenly through a cube.");
   }
-  if (!request.choices.order) assumptions.emplace_back("The order needs no raising to meet the tolerance.");
+  if (!request.solver.choices.order)
+    assumptions.emplace_back("The order needs no raising to meet the tolerance.");
   return assumptions;
 }
 
@@ -55,35 +57,19 @@ models::FmmCensus expected_census(const Request& request, const Settings& settin
                                   const Resources& resources) {
   if (resources.dry_run && is_surveyed(request))
     return surveyed_census(request, settings, request.distribution.value_or(Distribution::cube));
-  return models::EvenCube{static_cast<double>(request.likely_sources()),
-                          static_cast<double>(request.likely_targets()),
-                          settings.mutual,
-                          settings.period.has_value(),
-                          settings.leaf_size,
-                          resources.ranks}
-      .census();
+  return even_census(settings, request.likely_sources(), request.likely_targets(), resources.ranks);
 }
 
 Forecast make_forecast(const Request& request, const Settings& settings, const models::FmmCensus& census,
                        const Resources& resources) {
-  const models::FmmSetup setup{settings.modelled(),         census,
-                               settings.period.has_value(), resources.ranks,
-                               resources.threads,           settings.leaf_size};
-  const Index targets = std::llround(census.targets);
-  const models::FmmHalo halo = setup.halo();
-  Json layout{{"terms", settings.method.terms()},         {"leaves", std::llround(census.leaves)},
-              {"pairs", std::llround(census.pairs)},      {"m2l_pairs", std::llround(census.m2l_pairs())},
-              {"halo_leaves", std::llround(halo.leaves)}, {"halo_multipoles", std::llround(halo.multipoles)}};
-  describe_file(request.source_file, "input", layout);
-  describe_file(request.target_file, "target", layout);
-  return {.parameters = request.parameters(settings, std::llround(census.sources)),
-          .layout = layout,
-          .unknowns = targets,
-          .array_bytes = setup.array_bytes(),
-          .regions = setup.regions(),
-          .assumptions = assumptions_of(request),
-          .inputs = {{"input", request.input}, {"targets", request.targets}, {"rhs", request.rhs}},
-          .outputs = {{"output", request.output, npy_file_bytes({targets, request.size ? 1 : 4})}}};
+  Forecast forecast = make_forecast(settings, census, resources);
+  forecast.parameters = request.parameters(forecast.parameters);
+  describe_file(request.source_file, "input", forecast.layout);
+  describe_file(request.target_file, "target", forecast.layout);
+  forecast.assumptions = assumptions_of(request);
+  forecast.inputs = {{"input", request.input}, {"targets", request.targets}, {"rhs", request.rhs}};
+  forecast.outputs = {{"output", request.output, npy_file_bytes({forecast.unknowns, request.size ? 1 : 4})}};
+  return forecast;
 }
 
 }  // namespace roofbeam::fmm

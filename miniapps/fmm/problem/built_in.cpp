@@ -1,4 +1,4 @@
-#include "miniapps/fmm/built_in.hpp"
+#include "miniapps/fmm/problem/built_in.hpp"
 
 #include <cmath>
 #include <numbers>

@@ -1,11 +1,10 @@
-#include "miniapps/fmm/request.hpp"
+#include "miniapps/fmm/app/request.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "common/app/mini_app.hpp"
 #include "common/io/files.hpp"
-#include "common/poisson/problem.hpp"
 
 namespace roofbeam::fmm {
 namespace {
@@ -56,18 +55,10 @@ void refuse_both(bool one, std::string_view one_name, bool other, std::string_vi
     throw InputError(fmt::format("--{} and --{} cannot be used together", one_name, other_name));
 }
 
-double parse_side(const std::string& text) {
-  const auto sides = parse_per_axis(text, [](std::string_view side) {
-    return parse_real(side, poisson::shortest_length, poisson::longest_length);
-  });
-  if (sides[0] != sides[1] || sides[0] != sides[2]) throw InputError(fmt::format("'{}' is not a cube", text));
-  return sides[0];
-}
-
 }  // namespace
 
 std::vector<Option> Request::options() {
-  return {
+  const std::vector<Option> own{
       {"particles", "N", fmt::format("Built-in particles [{}]", default_particles),
        integer_into(particles, 1, most_particles)},
       {"distribution", "NAME", "Of those: cube, sphere or plummer [cube]",
@@ -83,20 +74,9 @@ std::vector<Option> Request::options() {
       file_option("rhs", "Solve the periodic Poisson problem for f in a cubic .npy array", rhs),
       {"size", "N", "Solve that problem for the built-in bump on N^3 cells", integer_into(size, 1, 40'000)},
       file_option("output", "Write rows of the potential and its gradient, or u, as a .npy array", output),
-      {"tolerance", "T", "For the relative 2-norm errors of potential and gradient [1e-6]",
-       [this](const std::string& text) { choices.tolerance = parse_real(text, least_tolerance, 0.5); }},
-      {"periodic", "L", "The side of a periodic cube [free space]",
-       [this](const std::string& text) { choices.period = parse_side(text); }},
       {"length", "L", "The side of the box of --rhs or --size [1]",
-       [this](const std::string& text) { length = parse_side(text); }},
-      {"m2l", "NAME", "compressed, fft (equivalent charges) or taylor (Cartesian) [compressed]",
-       choice_into(choices.m2l, models::m2l_names)},
-      {"order", "K", "Of the expansions [from the tolerance]",
-       integer_into(choices.order, models::lowest_order, 100)},
-      {"leaf-size", "Q", "The most points in a leaf [from the cost model]",
-       integer_into(choices.leaf_size, 1, 1'000'000)},
-      {"precision", "NAME", "single or double, for P2P and M2L [from the tolerance]",
-       choice_into(choices.precision, precision_names)}};
+       [this](const std::string& text) { length = parse_side(text); }}};
+  return joined({own, solver.options()});
 }
 
 void Request::open_particle_files() {
@@ -135,10 +115,10 @@ void Request::resolve() {
           fmt::format("'{}' has shape ({}), and --rhs needs a cubic grid", rhs, fmt::join(shape, ", ")));
     size = shape[0];
   }
-  if (length && choices.period && length != choices.period)
+  if (length && solver.choices.period && length != solver.choices.period)
     throw InputError("--length and --periodic give different sides");
-  length = length.value_or(choices.period.value_or(1));
-  choices.period = 1;  // The solution is scaled afterwards.
+  length = length.value_or(solver.choices.period.value_or(1));
+  solver.choices.period = 1;  // The solution is scaled afterwards.
 }
 
 Index Request::likely_sources() const {
@@ -147,9 +127,9 @@ Index Request::likely_sources() const {
   return particles.value_or(default_particles);
 }
 
-Json Request::parameters(const Settings& settings, Index sources) const {
-  return {
-      {"particles", sources},
+Json Request::parameters(const Json& of_solver) const {
+  Json all{
+      {"particles", of_solver.at("particles")},
       {"distribution",
        is_built_in() ? Json(name_of(distribution.value_or(Distribution::cube), distribution_names)) : Json()},
       {"input", file_parameter(input)},
@@ -160,14 +140,10 @@ Json Request::parameters(const Settings& settings, Index sources) const {
       {"size", or_null(size)},
       {"rhs", file_parameter(rhs)},
       {"output", file_parameter(output)},
-      {"tolerance", choices.tolerance},
-      {"periodic", or_null(length ? length : choices.period)},
-      {"length", or_null(length)},
-      {"m2l", name_of(settings.method.m2l, models::m2l_names)},
-      {"order", settings.method.order},
-      {"leaf_size", settings.leaf_size},
-      {"precision", name_of(settings.is_single() ? Precision::single_precision : Precision::double_precision,
-                            precision_names)}};
+      {"length", or_null(length)}};
+  all.update(of_solver);
+  if (length) all["periodic"] = *length;
+  return all;
 }
 
 }  // namespace roofbeam::fmm

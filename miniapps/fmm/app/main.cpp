@@ -1,5 +1,5 @@
 #include "common/app/run.hpp"
-#include "miniapps/fmm/app.hpp"
+#include "miniapps/fmm/app/app.hpp"
 
 int main(int argc, char** argv) {
   roofbeam::fmm::App app;

@@ -1,15 +1,14 @@
 #pragma once
 
-#include "common/base/option.hpp"
 #include "common/io/tables/row_file.hpp"
-#include "miniapps/fmm/built_in.hpp"
-#include "miniapps/fmm/settings.hpp"
+#include "miniapps/fmm/options.hpp"
+#include "miniapps/fmm/problem/built_in.hpp"
 
 namespace roofbeam::fmm {
 
 /// What the options ask for. The sources are built in, a file's rows, or the cells of a Poisson problem.
 struct Request {
-  Choices choices;
+  SolverOptions solver;
   std::optional<Index> particles;
   std::optional<Distribution> distribution;
   std::optional<Index> size;  ///< Of the grid of a Poisson problem. `resolve` takes it from the file.
@@ -37,7 +36,7 @@ struct Request {
   Index likely_sources() const;
   Index likely_targets() const { return target_file ? target_file->likely_rows() : likely_sources(); }
   /// Each option's effective value.
-  Json parameters(const Settings& settings, Index sources) const;
+  Json parameters(const Json& of_solver) const;
 
  private:
   void open_particle_files();
