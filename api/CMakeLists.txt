@@ -33,3 +33,4 @@ roofbeam_add_solver(fmm.cpp roofbeam_fmm)
 roofbeam_add_solver(combination.cpp roofbeam_combi)
 
 # Shell model
+roofbeam_add_solver(shell_model.cpp roofbeam_ci)

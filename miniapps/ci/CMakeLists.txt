@@ -1,13 +1,18 @@
 roofbeam_add_library(ci
-  app.cpp
-  direct_row.cpp
-  forecast.cpp
+  backend.cpp
+  cpu/blocked.cpp
+  cpu/bundles.cpp
+  cpu/jumps.cpp
+  cpu/kernels/dispatch.cpp
+  cpu/operations.cpp
+  exchange/fragment_exchange.cpp
   input/int_file.cpp
   input/number_lines.cpp
   input/orbit_file.cpp
   input/snt_file.cpp
-  job.cpp
-  kernels/dispatch.cpp
+  model/forecast.cpp
+  model/regions.cpp
+  options.cpp
   physics/angular.cpp
   physics/forces.cpp
   physics/interaction.cpp
@@ -17,24 +22,23 @@ roofbeam_add_library(ci
   physics/truncation.cpp
   plan/basis.cpp
   plan/intermediates.cpp
+  plan/memory.cpp
+  plan/operator.cpp
   plan/pair_places.cpp
+  plan/panels.cpp
+  plan/plan.cpp
   plan/structure.cpp
   plan/tasks.cpp
   plan/teams.cpp
   plan/writes.cpp
-  product/blocked.cpp
-  product/bundles.cpp
-  product/fragment_exchange.cpp
-  product/jumps.cpp
-  product/operator.cpp
-  product/product.cpp
-  model/regions.cpp
-  request.cpp
+  product.cpp
+  result.cpp
+  solver.cpp
   spectrum/checkpoint.cpp
   spectrum/krylov.cpp
   spectrum/lanczos.cpp
   spectrum/spectrum.cpp
   spectrum/vectors.cpp)
-target_link_libraries(roofbeam_ci PUBLIC roofbeam_common PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
-roofbeam_add_kernels(roofbeam_ci SOURCES kernels/panels.cpp)
-roofbeam_add_program(ci main.cpp)
+target_link_libraries(roofbeam_ci PUBLIC roofbeam_core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
+roofbeam_add_kernels(roofbeam_ci SOURCES cpu/kernels/panels.cpp)
+roofbeam_add_program(ci app/app.cpp app/direct_row.cpp app/job.cpp app/main.cpp)

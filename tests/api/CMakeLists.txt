@@ -14,3 +14,4 @@ roofbeam_add_test(api_fmm_test LIBRARIES roofbeam roofbeam_core RANKS 1 3 SOURCE
 roofbeam_add_test(api_combination_test LIBRARIES roofbeam RANKS 1 3 6 SOURCES combination_test.cpp)
 
 # Shell model
+roofbeam_add_test(api_shell_model_test LIBRARIES roofbeam roofbeam_base RANKS 1 2 3 7 SOURCES shell_model_test.cpp)

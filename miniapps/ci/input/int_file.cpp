@@ -301,10 +301,10 @@ Hamiltonian read_int(const std::string& path, const Space& space, const std::arr
   const std::string part = lower_case(std::filesystem::path(path).stem().extension().string());
   const std::set<std::string_view> parts{".pp", ".nn", ".pn", ".isov", ".isot", ".coul"};
   if (parts.contains(part) && !choices.form) {
-    throw InputError(
-        fmt::format("'{}' is, by the {} in its name, only a part of a Hamiltonian to BIGSTICK. Give --form "
-                    "to read it as a whole one",
-                    path, part));
+    throw InputError(fmt::format(
+        "'{}' is, by the {} in its name, only a part of a Hamiltonian to BIGSTICK. Give the option --form "
+        "to read it as a whole one",
+        path, part));
   }
   require_valid(space);
   return IntFile(path, space, choices).hamiltonian(valence);

@@ -14,6 +14,10 @@ double isospin_squared_offset(const Space& space, const Nucleus& nucleus);
 
 /// Whether a nucleon can move between two orbits by one oscillator quantum, as the centre of mass does.
 bool holds_centre_of_mass_motion(const Space& space);
+/// Whether it can, and its quanta are defined.
+inline bool has_quanta(const Space& space) {
+  return holds_centre_of_mass_motion(space) && !space.has_holes();
+}
 /// The mass number times the quanta of the centre of mass. Lower orbits outside the space count as full.
 Interaction centre_of_mass_quanta(const Space& space);
 /// That mass number. The core has at least the shells below the space, even where no file states it.

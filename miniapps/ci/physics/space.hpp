@@ -16,6 +16,8 @@ inline constexpr int proton = 0;
 inline constexpr int neutron = 1;
 inline constexpr std::array<const char*, 2> nucleon_names{"proton", "neutron"};
 inline constexpr std::array<const char*, 2> parity_signs{"+", "-"};
+/// Of +1 or -1.
+constexpr const char* parity_sign(int parity) { return parity_signs[parity > 0 ? 0 : 1]; }
 
 inline constexpr int most_orbits = 200;  ///< Of one species.
 /// An orbit of this weight stays empty.

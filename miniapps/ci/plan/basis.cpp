@@ -226,17 +226,13 @@ bool Basis::lies_in(const Space& space) const {
   });
 }
 
-bool Basis::is_of(const Space& space, const Nucleus& nucleus) const {
-  const Sector& first = sides_[rows].sectors.front();
-  const Numbers whole = first.numbers + sides_[columns].sector(first.partners.begin).numbers;
-  return lies_in(space) && whole.family() == std::pair(nucleus.twice_m, nucleus.parity) &&
-         most_weight_ == Truncation(space, nucleus).most_weight() &&
-         std::ranges::all_of(
-             sides_, [&](const Side& side) { return side.particles == nucleus.valence[side.species]; });
-}
-
 Index Basis::row_of(Index state) const {
   return std::ranges::upper_bound(row_starts_, state) - row_starts_.begin() - 1;
+}
+
+std::array<Index, 2> Basis::determinants_of(Index state) const {
+  const Index row = row_of(state);
+  return {row, sides_[rows].sector(row).partners.begin + state - row_starts_[row]};
 }
 
 }  // namespace roofbeam::ci

@@ -88,9 +88,10 @@ class Basis {
     return {row_starts_[some_rows.begin], row_starts_[some_rows.end]};
   }
   Index row_of(Index state) const;
+  /// Its row and its column.
+  std::array<Index, 2> determinants_of(Index state) const;
   /// Whether its determinants are made of this space's orbits.
   bool lies_in(const Space& space) const;
-  bool is_of(const Space& space, const Nucleus& nucleus) const;
 
  private:
   std::array<Side, 2> sides_;

@@ -17,12 +17,12 @@ Index jumps_beside(const SectorTable& jumps, const Sector& spectators) {
   return sum;
 }
 
-std::vector<Task> like_tasks(const Structure& structure, int which, const Assignment& assignment, Index lanes,
-                             Index widest) {
-  std::vector<Task> tasks;
+std::vector<PanelTask> like_tasks(const Structure& structure, int which, const Assignment& assignment,
+                                  Index lanes, Index widest) {
+  std::vector<PanelTask> tasks;
   if (structure.like[which].size() == 0) return tasks;
   for (const Sector& sector : structure.basis.side(1 - which).sectors) {
-    Task whole{sector.determinants, sector.partners, sector.partners};
+    PanelTask whole{sector.determinants, sector.partners, sector.partners};
     if (which == rows) {
       whole.input = common_part(whole.input, assignment.input);
       whole.output = common_part(whole.output, assignment.output);
@@ -47,9 +47,9 @@ std::vector<Task> like_tasks(const Structure& structure, int which, const Assign
   return tasks;
 }
 
-std::vector<Task> mixed_tasks(const Structure& structure, const Assignment& assignment) {
+std::vector<PanelTask> mixed_tasks(const Structure& structure, const Assignment& assignment) {
   const Side& side = structure.basis.side(rows);
-  std::vector<Task> tasks;
+  std::vector<PanelTask> tasks;
   std::array<std::vector<LinkRun>, 2> runs;
   for (Index i = 0; i < structure.mixed[rows].size(); ++i) {
     find_runs(side, links_within(structure.mixed[rows][i], assignment.output), std::array{side.size()},
@@ -75,12 +75,12 @@ std::vector<Task> mixed_tasks(const Structure& structure, const Assignment& assi
 }
 
 /// Cuts the outputs of tasks that cost more than the total over `parts`.
-std::vector<Task> cut_large_tasks(const Structure& structure, int term, const std::vector<Task>& tasks,
-                                  Index parts) {
+std::vector<PanelTask> cut_large_tasks(const Structure& structure, int term,
+                                       const std::vector<PanelTask>& tasks, Index parts) {
   double total = 0;
-  for (const Task& task : tasks) total += task.cost;
-  std::vector<Task> pieces;
-  for (const Task& task : tasks) {
+  for (const PanelTask& task : tasks) total += task.cost;
+  std::vector<PanelTask> pieces;
+  for (const PanelTask& task : tasks) {
     const std::span<const Link> links =
         term == mixed_term ? links_within(structure.mixed[rows][task.spectators.begin], task.output)
                            : std::span<const Link>();
@@ -98,12 +98,12 @@ std::vector<Task> cut_large_tasks(const Structure& structure, int term, const st
 }
 
 /// The dearest first, each to the member with least so far. They stay in that order.
-std::vector<Task> deal(std::vector<Task> tasks, const Assignment& assignment) {
-  std::ranges::stable_sort(tasks, std::greater(), &Task::cost);
+std::vector<PanelTask> deal(std::vector<PanelTask> tasks, const Assignment& assignment) {
+  std::ranges::stable_sort(tasks, std::greater(), &PanelTask::cost);
   std::priority_queue<std::pair<double, Index>, std::vector<std::pair<double, Index>>, std::greater<>> loads;
   for (Index member = 0; member < assignment.team_size; ++member) loads.emplace(0, member);
-  std::vector<Task> own;
-  for (const Task& task : tasks) {
+  std::vector<PanelTask> own;
+  for (const PanelTask& task : tasks) {
     const auto [load, member] = loads.top();
     loads.pop();
     loads.emplace(load + task.cost, member);
@@ -113,7 +113,7 @@ std::vector<Task> deal(std::vector<Task> tasks, const Assignment& assignment) {
 }
 
 /// Each task goes into the first round in which none of its rows is written yet.
-Rounds separate_writers(const Structure& structure, const std::vector<Task>& tasks) {
+Rounds separate_writers(const Structure& structure, const std::vector<PanelTask>& tasks) {
   const Side& side = structure.basis.side(rows);
   // A row has as many intermediates as particles.
   std::vector<std::int32_t> rounds_of_rows(side.size() * side.particles, -1);
@@ -122,7 +122,7 @@ Rounds separate_writers(const Structure& structure, const std::vector<Task>& tas
   };
   Rounds rounds;
   std::vector<bool> is_taken;
-  for (const Task& task : tasks) {
+  for (const PanelTask& task : tasks) {
     const std::span<const Link> links =
         links_within(structure.mixed[rows][task.spectators.begin], task.output);
     is_taken.assign(rounds.size() + 1, false);
@@ -146,13 +146,13 @@ Rounds plan_tasks(const Structure& structure, int term, const Assignment& assign
   const bool has_rounds = term == mixed_term && threads > 1;
   constexpr Index usual_rounds = 10;
   const Index workers = assignment.team_size * threads;
-  const std::vector<Task> whole = term == mixed_term
-                                      ? mixed_tasks(structure, assignment)
-                                      : like_tasks(structure, term - rows_term, assignment, lanes, widest);
+  const std::vector<PanelTask> whole =
+      term == mixed_term ? mixed_tasks(structure, assignment)
+                         : like_tasks(structure, term - rows_term, assignment, lanes, widest);
   // Each piece of a task takes in all of its input again, so a lone one is cut no further than it must be.
   const Index parts =
       workers == 1 || whole.size() == 1 ? workers : 2 * workers * (has_rounds ? usual_rounds : 1);
-  const std::vector<Task> own = deal(cut_large_tasks(structure, term, whole, parts), assignment);
+  const std::vector<PanelTask> own = deal(cut_large_tasks(structure, term, whole, parts), assignment);
   return has_rounds ? separate_writers(structure, own) : Rounds{own};
 }
 

@@ -8,7 +8,7 @@
 
 namespace roofbeam::ci {
 
-struct Task {
+struct PanelTask {
   /// For the force within a side, a few of the other side's determinants. For the force between the sides,
   /// one intermediate of the rows.
   Range spectators;
@@ -20,7 +20,7 @@ struct Task {
 };
 
 /// The tasks of a round may run together.
-using Rounds = std::vector<std::vector<Task>>;
+using Rounds = std::vector<std::vector<PanelTask>>;
 
 /// For any term but the diagonal. `lanes` are those of a vector.
 Rounds plan_tasks(const Structure& structure, int term, const Assignment& assignment, int threads,

@@ -155,6 +155,7 @@ Teams::Teams(const Structure& structure, Algorithm algorithm, Index ranks, std::
         basis.row_starts().begin();
     if (end > first) fragments_.push_back({std::exchange(first, end), end});
   }
+  for (const Range& fragment : fragments_) fragment_states_.push_back(basis.states_of(fragment));
   blocks_ = BlockCounter(structure, fragments_).blocks_with_work();
   if (std::ssize(blocks_) > ranks)
     throw InputError(fmt::format("--fragments {} makes {} blocks, which is more than the {} ranks", wanted,
@@ -179,6 +180,28 @@ Assignment Teams::assignment(Index rank) const {
   const MatrixBlock& block =
       *std::ranges::upper_bound(blocks_, rank, {}, [](const MatrixBlock& each) { return each.team.end; });
   return {fragments_[block.output], fragments_[block.input], block.team.size(), rank - block.team.begin};
+}
+
+std::vector<SliceTraffic> Teams::traffic(Index MatrixBlock::* fragment_of) const {
+  std::vector<Index> holders(fragments_.size());
+  for (const MatrixBlock& block : blocks_) holders[block.*fragment_of] += block.team.size();
+  std::vector<SliceTraffic> of_ranks(ranks());
+  for (const MatrixBlock& block : blocks_) {
+    for (Index rank = block.team.begin; rank < block.team.end; ++rank) {
+      const Range own = slice(rank);
+      SliceTraffic& its = of_ranks[rank];
+      its.kept = common_part(own, states_in(block.*fragment_of)).size();
+      its.peers = its.kept > 0 ? -1 : 0;
+      its.values = -its.kept;
+      Index part =
+          std::ranges::upper_bound(fragment_states_, own.begin, {}, &Range::end) - fragment_states_.begin();
+      for (; !own.empty() && part < std::ssize(holders) && states_in(part).begin < own.end; ++part) {
+        its.peers += holders[part];
+        its.values += holders[part] * common_part(own, states_in(part)).size();
+      }
+    }
+  }
+  return of_ranks;
 }
 
 }  // namespace roofbeam::ci

@@ -3,16 +3,30 @@
 // The rows are cut into fragments, and so the matrix into blocks. Each block that has work gets a team of
 // ranks, in proportion to that work. Apart from this, every rank owns an equal slice of each vector.
 
-#include "miniapps/ci/model/regions.hpp"
+#include "miniapps/ci/plan/choices.hpp"
 #include "miniapps/ci/plan/structure.hpp"
 
 namespace roofbeam::ci {
 
-using models::MatrixBlock;
+/// What takes one fragment of the input to one of the output.
+struct MatrixBlock {
+  Index output = 0;
+  Index input = 0;
+  Range team;
+  ByTerm<Index> operations{};
+  /// Of the force between the sides, with the terms that Pauli forbids, which `blocked` does as zeros.
+  Index dense_operations = 0;
+  /// Those with the idle lanes of their vectors, and the lanes that it gathers and scatters.
+  Index issued_operations = 0;
+  Index moved_lanes = 0;
+  /// The entries of the two vectors that `blocked` reads, and that it updates.
+  ByTerm<Index> reads{};
+  ByTerm<Index> updates{};
+  Index row_jumps = 0;
+};
 
-enum class Algorithm : std::uint8_t { original, locality, balanced, blocked };
-inline constexpr std::array<std::string_view, 4> algorithm_names{"original", "locality", "balanced",
-                                                                 "blocked"};
+/// Of each jump that the paper's algorithms store.
+inline constexpr Index jump_bytes = 16;
 
 /// The relative cost of an operation of each term in the paper's algorithms, until it is measured.
 inline constexpr ByTerm<double> assumed_weights{0.3, 0.15, 1, 1};
@@ -29,19 +43,33 @@ struct Assignment {
   Index member = 0;
 };
 
+/// What a rank's slice of a vector has to do with the ranks that hold copies of it.
+struct SliceTraffic {
+  Index peers = 0;
+  Index values = 0;  ///< Over all its peers.
+  Index kept = 0;    ///< In its own copy.
+};
+
 class Teams {
  public:
   /// By default, as many fragments as leave a block about three ranks. Throws InputError.
   Teams(const Structure& structure, Algorithm algorithm, Index ranks, std::optional<Index> fragments);
 
   Index ranks() const { return blocks_.back().team.end; }
+  /// Of rows.
   const std::vector<Range>& fragments() const { return fragments_; }
+  Range states_in(Index fragment) const { return fragment_states_[fragment]; }
+  /// The states of each vector that a rank owns.
+  Range slice(Index rank) const { return share(fragment_states_.back().end, ranks(), rank); }
   /// In the order of their teams.
   const std::vector<MatrixBlock>& blocks() const { return blocks_; }
   Assignment assignment(Index rank) const;
+  /// For each rank, with the copies of the blocks' input or of their output.
+  std::vector<SliceTraffic> traffic(Index MatrixBlock::* fragment_of) const;
 
  private:
   std::vector<Range> fragments_;
+  std::vector<Range> fragment_states_;
   std::vector<MatrixBlock> blocks_;
 };
 

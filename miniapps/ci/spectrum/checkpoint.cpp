@@ -18,6 +18,7 @@ namespace {
 
 constexpr std::string_view checkpoint_format = "roofbeam-ci checkpoint 1";
 constexpr Index longest_header = 1'000'000;
+constexpr Index values_read_at_once = 1 << 15;
 
 struct SavedSearch {
   Progress progress;
@@ -136,14 +137,27 @@ void read_saved_vectors(const Checkpoint& checkpoint, const SavedSearch& saved, 
                         const Vectors& vectors) {
   std::ifstream file(checkpoint.path, std::ios::binary);
   const Index found = std::ssize(wanted.energies);
+  const Index length = vectors.slice().size();
+  std::vector<char> part(std::min(length, values_read_at_once) * double_bytes);
   for (Index i = 0; i < wanted.vectors(); ++i) {
     Index in_file = i;
     if (i >= found) in_file += std::ssize(saved.progress.energies) - found;
     if (i >= found && i + 1 == wanted.vectors()) in_file = saved.progress.vectors() - 1;
     file.seekg(saved.header_bytes + (in_file * checkpoint.dimension + vectors.slice().begin) * double_bytes);
-    if (!file.read(reinterpret_cast<char*>(vectors[i]), vectors.slice().size() * double_bytes))
-      refuse_checkpoint(checkpoint.path, "cannot be read");
+    for (Index at = 0; at < length; at += values_read_at_once) {
+      const Index bytes = std::min(length - at, values_read_at_once) * double_bytes;
+      if (!file.read(part.data(), bytes)) refuse_checkpoint(checkpoint.path, "cannot be read");
+      vectors.memory().copy(part.data(), vectors[i] + at, bytes);
+    }
   }
+}
+
+/// The slice of vector `i`: where it lies if the host can read it there, and otherwise in `copy`.
+std::span<const double> on_host(const Vectors& vectors, Index i, Array& copy) {
+  if (&vectors.memory() == &host_memory()) return std::span(vectors[i], vectors.slice().size());
+  copy = Array(vectors.slice().size());
+  vectors.memory().copy(vectors[i], copy.data(), copy.size() * double_bytes);
+  return copy.span();
 }
 
 }  // namespace
@@ -163,7 +177,10 @@ void Checkpoint::save(const Communicator& world, const Progress& progress, const
       {"is_done", progress.is_done},
       {"spurious", progress.spurious}};
   std::vector<std::span<const double>> slices(progress.vectors());
-  for (Index i = 0; i < progress.vectors(); ++i) slices[i] = std::span(vectors[i], vectors.slice().size());
+  std::vector<Array> copies(progress.vectors());
+  world.agree([&] {
+    for (Index i = 0; i < progress.vectors(); ++i) slices[i] = on_host(vectors, i, copies[i]);
+  });
   write_array_file(world, path, header.dump() + '\n', {1, progress.vectors(), dimension},
                    {Range{0, 1}, Range{0, progress.vectors()}, vectors.slice()}, slices);
 }
@@ -182,12 +199,8 @@ Progress Checkpoint::load(const Communicator& world, Vectors& vectors,
   return progress;
 }
 
-std::string checkpoint_of_other_parity(const std::string& path) {
-  return path.empty() ? path : path + ".other-parity";
-}
-
-void drop_orphan_of(const Communicator& world, const std::string& path) {
-  world.on_root([&, other = checkpoint_of_other_parity(path)] {
+void drop_orphan_of(const Communicator& world, const std::string& path, const std::string& other) {
+  world.on_root([&] {
     if (has_content(path) || !has_content(other)) return;
     read_checkpoint_header(other);
     std::error_code error;

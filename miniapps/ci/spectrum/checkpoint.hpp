@@ -3,7 +3,7 @@
 // A search on disk: a line of JSON, and then whole vectors as they lie in memory, so that any number of ranks
 // can go on from it. Everything is collective.
 
-#include "miniapps/ci/problem.hpp"
+#include "miniapps/ci/physics/problem.hpp"
 #include "miniapps/ci/spectrum/lanczos.hpp"
 
 namespace roofbeam::ci {
@@ -23,11 +23,8 @@ struct Checkpoint {
                 const std::function<Index(Index spurious)>& make_room) const;
 };
 
-/// Where a search of both parities saves the second.
-std::string checkpoint_of_other_parity(const std::string& path);
-
 /// A search whose checkpoint was removed starts afresh in both parities. So this removes the second's if the
 /// first's is gone. Throws InputError if that file is no checkpoint.
-void drop_orphan_of(const Communicator& world, const std::string& path);
+void drop_orphan_of(const Communicator& world, const std::string& path, const std::string& other);
 
 }  // namespace roofbeam::ci

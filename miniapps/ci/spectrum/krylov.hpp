@@ -2,13 +2,9 @@
 
 // A Krylov space with full reorthogonalisation, which restarts from some of its Ritz vectors.
 
-#include <functional>
-
 #include "miniapps/ci/spectrum/vectors.hpp"
 
 namespace roofbeam::ci {
-
-using Apply = std::function<void(const double* x, double* y)>;
 
 /// Ritz vectors, each with the part of the next vector in its product.
 struct KeptVectors {

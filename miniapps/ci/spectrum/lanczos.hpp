@@ -8,11 +8,6 @@
 
 namespace roofbeam::ci {
 
-/// That may be asked for.
-inline constexpr Index most_levels = 1000;
-/// Beyond one for each state.
-inline constexpr Index least_spare_vectors = 7;
-
 /// With the vectors, all that a search needs to go on.
 struct Progress {
   std::vector<double> energies;  ///< Of the first vectors, which are found. They rise.

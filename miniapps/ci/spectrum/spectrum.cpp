@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
+#include <map>
 
 #include "common/base/errors.hpp"
 #include "common/system/memory.hpp"
@@ -14,12 +14,9 @@
 namespace roofbeam::ci {
 namespace {
 
-constexpr double seconds_between_reports = 5;
 /// Where the space is not complete in oscillator quanta, a state may have any part of one.
 constexpr double least_spurious_quanta = 0.5;
 constexpr Index most_spurious_states = 2000;
-
-bool has_quanta(const Space& space) { return holds_centre_of_mass_motion(space) && !space.has_holes(); }
 
 /// The s of s (s + 1). Within the error of a sharp value, it is that value.
 double spin_of(double square) {
@@ -28,48 +25,36 @@ double spin_of(double square) {
   return std::abs(spin - sharp) < 1e-5 ? sharp : spin;
 }
 
-std::vector<double> occupations_of(const Basis& basis, int orbits, Range slice, const double* vector,
-                                   const Communicator& world) {
-  std::array<std::vector<double>, 2> weights{std::vector<double>(basis.side(rows).size()),
-                                             std::vector<double>(basis.side(columns).size())};
-  for (Index at = slice.begin, row = basis.row_of(at); at < slice.end; ++row) {
-    const Index shift = basis.side(rows).sector(row).partners.begin - basis.row_starts()[row];
-    for (const Index end = std::min(slice.end, basis.row_starts()[row + 1]); at < end; ++at) {
-      const double weight = vector[at - slice.begin] * vector[at - slice.begin];
-      weights[rows][row] += weight;
-      weights[columns][at + shift] += weight;
-    }
-  }
-  std::vector<double> occupations(orbits);
+std::vector<double> occupations_of(const Product& product, const double* vector) {
+  const std::array<std::vector<double>, 2> weights = product.operations().determinant_weights(vector);
+  std::vector<double> occupations(product.plan().problem.space.size());
   for (const int which : {rows, columns}) {
-    const Side& side = basis.side(which);
+    const Side& side = product.plan().structure.basis.side(which);
     for (Index determinant = 0; determinant < side.size(); ++determinant) {
       for (const StateNumber state : side.occupied(determinant))
         occupations[side.states[state].orbit] += weights[which][determinant];
     }
   }
-  world.all_reduce(occupations, Reduction::sum);
+  product.world().all_reduce(occupations, Reduction::sum);
   return occupations;
 }
 
 class SpectrumFinder {
  public:
-  SpectrumFinder(const Problem& problem, const SpectrumChoices& choices, const VectorBudget& budget,
-                 Product& product, const Communicator& world, Profiler& profiler)
-      : problem_(problem),
-        choices_(choices),
-        budget_(budget),
-        structure_(product.structure()),
+  SpectrumFinder(Product& product, const OnStep& on_step)
+      : problem_(product.plan().problem),
+        choices_(product.plan().choices),
+        budget_(product.plan().budget),
         product_(product),
-        world_(world),
-        profiler_(profiler),
-        asked_(std::min(choices.states, structure_.basis.dimension())),
-        mass_(moving_mass_number(problem.space, problem.nucleus)),
-        vectors_(budget.vectors_for(asked_), product.slice(), world, profiler),
-        quanta_(has_quanta(problem.space) ? observable(centre_of_mass_quanta(problem.space)) : Apply()),
-        spin_(observable(spin_squared(problem.space))),
-        isospin_(problem.space.has_holes() ? Apply() : observable(isospin_squared(problem.space))),
-        search_{.dimension = structure_.basis.dimension(), .states = asked_, .tolerance = choices.tolerance} {
+        world_(product.world()),
+        profiler_(product.profiler()),
+        asked_(std::min(choices_.states, product.plan().dimension())),
+        mass_(moving_mass_number(problem_.space, problem_.nucleus)),
+        vectors_(budget_.vectors_for(asked_), product),
+        quanta_(has_quanta(problem_.space) ? observable(centre_of_mass_quanta(problem_.space)) : Apply()),
+        spin_(observable(spin_squared(problem_.space))),
+        isospin_(problem_.space.has_holes() ? Apply() : observable(isospin_squared(problem_.space))),
+        search_{.dimension = product.plan().dimension(), .states = asked_, .tolerance = choices_.tolerance} {
     search_.hamiltonian = [this](const double* x, double* y) {
       const Region region(profiler_, "product");
       product_.apply(x, y);
@@ -77,8 +62,9 @@ class SpectrumFinder {
     for (const Apply& symmetry : {quanta_, spin_, isospin_}) {
       if (symmetry) search_.symmetries.push_back(symmetry);
     }
-    search_.on_step = [this](const Progress& now, double energy, double residual) {
-      report(now, energy, residual);
+    search_.on_step = [this, on_step](const Progress& now, double energy, double residual) {
+      if (on_step)
+        on_step({product_.plan().parity(), now.products, std::ssize(now.energies), energy, residual});
     };
     search_.on_restart = [this](const Progress& now) { save_if_due(now); };
   }
@@ -92,8 +78,9 @@ class SpectrumFinder {
     spectrum.products = progress.products;
     spectrum.rounds = progress.rounds;
     for (Index i = 0; i < std::ssize(penalties) && std::ssize(spectrum.levels) < asked_; ++i) {
-      if (!is_spurious(penalties[i]))
-        spectrum.levels.push_back(describe(i, progress.energies[i], penalties[i]));
+      if (is_spurious(penalties[i])) continue;
+      spectrum.levels.push_back(describe(i, progress.energies[i], penalties[i]));
+      spectrum.vectors.push_back(choices_.keeps_vectors ? vectors_.take(i) : Array());
     }
     return spectrum;
   }
@@ -149,10 +136,9 @@ class SpectrumFinder {
   }
 
   Apply observable(const Interaction& interaction) {
-    return [this, op = agreed_operator(structure_, problem_.space, interaction, world_)](const double* x,
-                                                                                         double* y) {
+    return [this, apply = product_.product_with(interaction)](const double* x, double* y) {
       const Region region(profiler_, "observables");
-      product_.apply(*op, x, y);
+      apply(x, y);
     };
   }
 
@@ -163,22 +149,13 @@ class SpectrumFinder {
     return vectors_.dot(i, spare());
   }
 
-  void report(const Progress& progress, double energy, double residual) {
-    if (!world_.is_root() || wall_seconds() < reported_at_ + seconds_between_reports) return;
-    reported_at_ = wall_seconds();
-    fmt::print("Lanczos: {} products, {} states found, lowest {:.6f}, residual {:.1e}, parity {}\n",
-               progress.products, progress.energies.size(), energy, residual,
-               parity_signs[problem_.nucleus.parity]);
-    std::fflush(stdout);
-  }
-
-  Level describe(Index i, double energy, double penalty) {
-    Level level{.energy = energy - problem_.lawson * penalty,
-                .residual = residual_norm(search_.hamiltonian, vectors_, i, spare(), energy),
-                .j = spin_of(expectation(spin_, i)),
-                .parity = problem_.nucleus.parity,
-                .occupations = occupations_of(structure_.basis, problem_.space.size(), vectors_.slice(),
-                                              vectors_[i], world_)};
+  NuclearLevel describe(Index i, double energy, double penalty) {
+    NuclearLevel level{.energy = energy - problem_.lawson * penalty,
+                       .j = spin_of(expectation(spin_, i)),
+                       .parity = product_.plan().parity(),
+                       .residual = residual_norm(search_.hamiltonian, vectors_, i, spare(), energy),
+                       .occupations = occupations_of(product_, vectors_[i]),
+                       .lawson_energy = problem_.lawson * penalty};
     if (isospin_)
       level.t = spin_of(expectation(isospin_, i) + isospin_squared_offset(problem_.space, problem_.nucleus));
     // A file that lists its orbits alone does not say exactly what the mass is.
@@ -187,9 +164,8 @@ class SpectrumFinder {
   }
 
   const Problem& problem_;
-  const SpectrumChoices& choices_;
+  const Choices& choices_;
   const VectorBudget& budget_;
-  const Structure& structure_;
   Product& product_;
   const Communicator& world_;
   Profiler& profiler_;
@@ -200,48 +176,35 @@ class SpectrumFinder {
   Apply spin_;
   Apply isospin_;
   Search search_;
-  double reported_at_ = wall_seconds();
   double saved_at_ = wall_seconds();
 };
 
-void require_searchable(const Problem& problem, const SpectrumChoices& choices, const VectorBudget& budget,
-                        const Basis& basis) {
-  if (choices.states < 1 || choices.states > most_levels)
-    throw InputError(fmt::format("a search finds from 1 to {} states, not {}", most_levels, choices.states));
-  if (!std::isfinite(choices.tolerance) || choices.tolerance <= 0)
-    throw InputError("the tolerance must be positive and finite");
-  if (!std::isfinite(problem.lawson) || problem.lawson < 0 ||
-      (problem.lawson > 0 && !has_quanta(problem.space)))
-    throw InputError(
-        "the Lawson term must be zero, or positive in a space where the centre of mass can move");
-  if (!basis.is_of(problem.space, problem.nucleus))
-    throw InputError("the product was made for another nucleus");
-  if (budget.is_limit && budget.affordable < budget.vectors_for(std::min(choices.states, basis.dimension())))
-    throw InputError(fmt::format("a budget of {} vectors is too little", budget.affordable));
-}
-
 }  // namespace
 
-Index VectorBudget::vectors_for(Index states) const {
-  // More than this would cost more in orthogonalisation than it saves in products.
-  return std::clamp(affordable, states + least_spare_vectors, 2 * states + 30);
-}
-
-void Spectrum::merge(const Spectrum& other) {
-  levels.insert(levels.end(), other.levels.begin(), other.levels.end());
-  std::ranges::stable_sort(levels, {}, &Level::energy);
+void Spectrum::merge(Spectrum other) {
+  std::multimap<double, std::pair<NuclearLevel, Array>> by_energy;
+  for (Spectrum* each : {this, &other}) {
+    for (std::size_t i = 0; i < each->levels.size(); ++i)
+      by_energy.emplace(each->levels[i].energy, std::pair(each->levels[i], std::move(each->vectors[i])));
+  }
+  keep_first(0);
+  for (auto& [energy, state] : by_energy) {
+    levels.push_back(std::move(state.first));
+    vectors.push_back(std::move(state.second));
+  }
   products += other.products;
   resumed_after += other.resumed_after;
   rounds += other.rounds;
 }
 
-Index observables_held(const Problem& problem) { return has_quanta(problem.space) ? 3 : 2; }
+void Spectrum::keep_first(Index count) {
+  levels.resize(std::min(count, std::ssize(levels)));
+  vectors.resize(levels.size());
+}
 
-Spectrum find_spectrum(const Problem& problem, const SpectrumChoices& choices, const VectorBudget& budget,
-                       Product& product, const Communicator& world, Profiler& profiler) {
-  const Region region(profiler, "lanczos");
-  world.agree([&] { require_searchable(problem, choices, budget, product.structure().basis); });
-  return SpectrumFinder(problem, choices, budget, product, world, profiler).find();
+Spectrum find_spectrum(Product& product, const OnStep& on_step) {
+  const Region region(product.profiler(), "lanczos");
+  return SpectrumFinder(product, on_step).find();
 }
 
 }  // namespace roofbeam::ci

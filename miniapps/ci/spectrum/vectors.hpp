@@ -1,28 +1,28 @@
 #pragma once
 
 // A set of distributed vectors, and the sums that Lanczos makes of them. Sums are collective, and are taken
-// in an order that depends only on the layout.
+// in an order that depends only on the layout. The values lie in the back end's memory.
 
-#include "common/measure/profiler.hpp"
-#include "common/parallel/communicator.hpp"
-#include "common/system/array.hpp"
+#include "miniapps/ci/product.hpp"
 
 namespace roofbeam::ci {
 
-/// Of a vector that is the same for any layout, and has no symmetry.
-double random_entry(Index seed, Index state);
-
 class Vectors {
  public:
-  Vectors(Index count, Range slice, const Communicator& world, Profiler& profiler);
+  /// Of the basis of this product, which must outlive them.
+  Vectors(Index count, const Product& product);
 
   Index size() const { return std::ssize(arrays_); }
-  Range slice() const { return slice_; }
+  Range slice() const { return product_.slice(); }
+  const MemorySpace& memory() const { return product_.operations().memory(); }
+  /// For a product or a copy. Only the back end reads or writes through it.
   double* operator[](Index i) const { return arrays_[i].data(); }
   void swap(Index a, Index b) { std::swap(arrays_[a], arrays_[b]); }
 
   /// Keeps those that it has.
   void grow_to(Index count);
+  /// Gives one away, whose place is then of no further use.
+  Array take(Index i) { return std::move(arrays_[i]); }
 
   void set_random(Index i, Index seed);
   void copy(Index from, Index to);
@@ -38,13 +38,13 @@ class Vectors {
   void combine(Range some, const double* weights, Index count);
 
  private:
-  template <class Body>
-  void for_each_chunk(std::string_view name, Work per_entry, const Body& body) const;
-  std::vector<double> total(const std::vector<std::vector<double>>& of_threads) const;
+  Region computing(std::string_view name = "vectors") const {
+    return {product_.profiler(), name, Activity::compute};
+  }
+  std::vector<double*> list(Range some) const;
+  void sum_over_ranks(std::span<double> values) const;
 
-  Range slice_;
-  const Communicator& world_;
-  Profiler& profiler_;
+  const Product& product_;
   std::vector<Array> arrays_;
 };
 

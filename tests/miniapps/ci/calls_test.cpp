@@ -2,7 +2,8 @@
 
 #include <cmath>
 
-#include "miniapps/ci/forecast.hpp"
+#include "miniapps/ci/physics/forces.hpp"
+#include "miniapps/ci/solver.hpp"
 #include "miniapps/ci/spectrum/vectors.hpp"
 #include "tests/support/checks.hpp"
 
@@ -20,17 +21,8 @@ struct Calls : testing::Test {
   Communicator world{MPI_COMM_WORLD};
   Profiler profiler{1};
   Problem problem = paired_neutrons(2);
-  Structure structure{problem.space, problem.nucleus};
-  Teams teams{structure, Algorithm::blocked, world.size(), {}};
-  Operator hamiltonian{structure, problem.space, problem.interaction};
-  Product product = product_of(teams, hamiltonian);
-
-  Product product_of(const Teams& some, const Operator& op) {
-    return {structure, some, op, Algorithm::blocked, kernels(InstructionSet::baseline), world, profiler};
-  }
-  Spectrum search(const Problem& which, const SpectrumChoices& choices, const VectorBudget& budget = {}) {
-    return find_spectrum(which, choices, budget, product, world, profiler);
-  }
+  Plan plan{problem, {.states = 1}, world.size(), 1};
+  Solver solver{plan, kernels(InstructionSet::baseline), world, profiler};
 };
 
 TEST_F(Calls, ASpaceOrNucleusThatCannotExistIsRefused) {
@@ -49,7 +41,7 @@ TEST_F(Calls, ASpaceOrNucleusThatCannotExistIsRefused) {
 
 TEST_F(Calls, AnElementThatCannotExistIsRefused) {
   const auto refused = [&](const Interaction& interaction, std::string_view words) {
-    return refuses([&] { Operator(structure, problem.space, interaction); }, words);
+    return refuses([&] { Operator(plan.structure, problem.space, interaction); }, words);
   };
   EXPECT_TRUE(refused({.one_body = {{{0, 6}, 1.0}}}, "one-body"));
   EXPECT_TRUE(refused({.two_body = {{{3, 3, 9, 9, 0}, 1.0}}}, "no such orbit"));
@@ -59,31 +51,39 @@ TEST_F(Calls, AnElementThatCannotExistIsRefused) {
 }
 
 TEST_F(Calls, PartsOfDifferentProblemsAreRefused) {
-  const Problem other = paired_neutrons(4);
-  const Operator of_other(Structure(other.space, other.nucleus), other.space, other.interaction);
-  const Vectors vectors(2, product.slice(), world, profiler);
-  EXPECT_TRUE(refuses([&] { Operator(structure, oscillator_shells(1, 1), {}); }, "another space"));
-  EXPECT_TRUE(refuses([&] { product_of(teams, of_other); }, "another basis"));
-  EXPECT_TRUE(refuses([&] { product.apply(of_other, vectors[0], vectors[1]); }, "another basis"));
-  EXPECT_TRUE(refuses([&] { product_of({structure, Algorithm::blocked, world.size() + 1, {}}, hamiltonian); },
-                      "number of ranks"));
-  EXPECT_TRUE(refuses([&] { Teams(structure, Algorithm::blocked, 0, {}); }, "needs a rank"));
-  EXPECT_TRUE(refuses([&] { search(other, {}); }, "another nucleus"));
+  const Plan for_more_ranks(problem, {}, world.size() + 1, 1);
+  EXPECT_TRUE(refuses([&] { Operator(plan.structure, oscillator_shells(1, 1), {}); }, "another space"));
+  EXPECT_TRUE(refuses([&] { Solver(for_more_ranks, backend_for(1), world, profiler); }, "number of ranks"));
+  EXPECT_TRUE(refuses([&] { Plan(problem, {}, 0, 1); }, "needs a rank"));
 }
 
-TEST_F(Calls, ASearchRefusesBadChoicesAndThenStillWorks) {
+TEST_F(Calls, APlanRefusesBadChoices) {
   Problem with_lawson = problem;
   with_lawson.lawson = 10;
-  EXPECT_TRUE(refuses([&] { search(problem, {.states = 0}); }, "from 1 to"));
-  EXPECT_TRUE(refuses([&] { search(problem, {.tolerance = std::nan("")}); }, "tolerance"));
-  EXPECT_TRUE(refuses([&] { search(problem, {}, {.affordable = 6, .is_limit = true}); }, "too little"));
-  EXPECT_TRUE(refuses([&] { search(with_lawson, {}); }, "Lawson"));
+  EXPECT_TRUE(refuses([&] { Plan(problem, {.states = -1}, 1, 1); }, "from 0 to"));
+  EXPECT_TRUE(refuses([&] { Plan(problem, {.tolerance = std::nan("")}, 1, 1); }, "tolerance"));
+  EXPECT_TRUE(refuses([&] { Plan(problem, {.memory_gigabytes = 0.001}, 1, 1); }, "too little"));
+  EXPECT_TRUE(refuses([&] { Plan(with_lawson, {}, 1, 1); }, "Lawson"));
+}
+
+TEST_F(Calls, ASearchKeepsNoVectorsUnlessAsked) {
   // One pair in six pairs of states.
-  EXPECT_NEAR(search(problem, {.states = 1}).levels.at(0).energy, -6, 1e-9);
+  EXPECT_NEAR(solver.solve().levels.at(0).energy, -6, 1e-9);
+  EXPECT_EQ(solver.spectrum().vectors.at(0).data(), nullptr);
+}
+
+TEST_F(Calls, OnlyASearchKeepsAStateThatMissesTheTolerance) {
+  const Plan strict(problem, {.states = 1, .tolerance = 1e-300}, world.size(), 1);
+  Solver failing(strict, backend_for(1), world, profiler);
+  EXPECT_TRUE(refuses<RunError>([&] { failing.solve(); }, "state 1 did not converge"));
+  EXPECT_TRUE(failing.spectrum().levels.empty());
+  EXPECT_NEAR(failing.search().levels.at(0).energy, -6, 1e-9);
+  EXPECT_FALSE(failing.convergence().failure.empty());
 }
 
 TEST_F(Calls, AProductMayReplaceItsInput) {
-  Vectors vectors(2, product.slice(), world, profiler);
+  Product& product = solver.product();
+  Vectors vectors(2, product);
   vectors.set_random(0, 1);
   product.apply(vectors[0], vectors[1]);
   product.apply(vectors[0], vectors[0]);

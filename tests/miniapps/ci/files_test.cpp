@@ -1,8 +1,8 @@
 #include <cmath>
 #include <map>
 
-#include "miniapps/ci/forecast.hpp"
-#include "miniapps/ci/product/operator.hpp"
+#include "miniapps/ci/options.hpp"
+#include "miniapps/ci/plan/operator.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/damage.hpp"
 
@@ -35,12 +35,12 @@ bool gives_finite_elements(const SampleFiles& files) {
   std::map<std::string, std::string> given{{"protons", "2"}, {"neutrons", "1"}};
   given["interaction"] = folder.write("interaction", files.interaction);
   if (!files.orbits.empty()) given["orbits"] = folder.write("orbits", files.orbits);
-  RequestOptions options;
+  SolverOptions options;
   for (const Option& option : options.options()) {
     if (given.contains(option.name)) option.assign(given[option.name]);
   }
-  const Plan plan(options.resolve(), {1, 1});
-  const Operator hamiltonian(plan.structure, plan.request.problem.space, plan.request.problem.interaction);
+  const Plan plan(options.problem(), {}, 1, 1);
+  const Operator hamiltonian(plan.structure, plan.problem.space, plan.problem.interaction);
   return std::ranges::all_of(hamiltonian.elements, [](const Array& elements) {
     return std::ranges::all_of(elements.span(), [](double value) { return std::isfinite(value); });
   });

@@ -6,6 +6,7 @@
 
 #include "miniapps/ci/physics/angular.hpp"
 #include "miniapps/ci/physics/forces.hpp"
+#include "miniapps/ci/plan/plan.hpp"
 #include "miniapps/ci/plan/tasks.hpp"
 
 namespace roofbeam::ci {
@@ -107,12 +108,35 @@ TEST(Teams, AreInProportionToTheirBlocks) {
   }
 }
 
+TEST(Plan, FitsItsChunksToTheFirstCache) {
+  const auto lengths = [](Index bytes) {
+    const CachedLengths cached(
+        Target(1, InstructionSet::baseline, std::array{Cache{1, bytes}, Cache{2, 16 * bytes}}));
+    return std::array{cached.entries, cached.sums, cached.jumps};
+  };
+  EXPECT_EQ(lengths(48 << 10), (std::array<Index, 3>{1024, 2048, 512}));
+  EXPECT_EQ(lengths(512 << 10), (std::array<Index, 3>{16384, 32768, 8192}));
+  EXPECT_EQ(lengths(1), (std::array<Index, 3>{64, 64, 64}));
+}
+
+TEST(Plan, CountsTheVectorsThatAreKeptDuringTheSecondSearch) {
+  const Problem problem{.space = oscillator_shells(1, 2), .nucleus = {.valence = {2, 2}}};
+  const auto planned = [&](bool keeps) {
+    return Plan(problem, {.states = 9, .with_other_parity = true, .keeps_vectors = keeps}, 1, 1);
+  };
+  const Plan keeping = planned(true);
+  const Plan dropping = planned(false);
+  EXPECT_EQ(keeping.array_bytes, dropping.array_bytes);
+  EXPECT_EQ(keeping.other_parity->array_bytes - dropping.other_parity->array_bytes,
+            9 * keeping.dimension() * 8);
+}
+
 TEST(Tasks, OfOneRoundWriteToDifferentRows) {
   const Range all{0, chromium().basis.side(rows).size()};
   Index writes = 0;
-  for (const std::vector<Task>& round : plan_tasks(chromium(), mixed_term, {all, all}, 256, 4, 12)) {
+  for (const std::vector<PanelTask>& round : plan_tasks(chromium(), mixed_term, {all, all}, 256, 4, 12)) {
     std::set<int> written;
-    for (const Task& task : round) {
+    for (const PanelTask& task : round) {
       for (const Link& link : links_within(chromium().mixed[rows][task.spectators.begin], task.output))
         EXPECT_TRUE(written.insert(link.determinant).second);
     }

@@ -1,19 +1,21 @@
 // Every algorithm and kernel against the direct rows, and their counts against the model, on random nuclei.
 
-#include "miniapps/ci/product/product.hpp"
+#include "miniapps/ci/product.hpp"
 
 #include <gtest/gtest.h>
 
+#include <nlohmann/json.hpp>
 #include <random>
 
 #include "common/measure/summary.hpp"
-#include "miniapps/ci/direct_row.hpp"
-#include "miniapps/ci/forecast.hpp"
+#include "miniapps/ci/app/direct_row.hpp"
+#include "miniapps/ci/cpu/operations.hpp"
+#include "miniapps/ci/model/regions.hpp"
 #include "miniapps/ci/spectrum/vectors.hpp"
 #include "tests/support/kernel_sets.hpp"
 
 namespace roofbeam::ci {
-namespace emulated512 {
+namespace cpu::emulated512 {
 Kernels kernels();
 }
 namespace {
@@ -55,24 +57,26 @@ std::vector<double> direct_product(const Problem& problem, const Basis& basis, R
 void expect_counts_as_modelled(const Communicator& world, const std::vector<RegionSample>& samples,
                                const Plan& plan) {
   const std::vector<RegionSummary> counted = summarise(world, {samples});
-  for (const models::RegionModel& model : plan.model.regions()) {
+  for (const models::RegionModel& model : model_regions(plan)) {
     const auto region = std::ranges::find(counted, model.path, &RegionSummary::path);
     ASSERT_NE(region, counted.end()) << model.path;
     EXPECT_EQ(models::describe(region->work), models::describe(model.total)) << model.path;
   }
 }
 
-void expect_product(const Problem& problem, Algorithm algorithm, const Kernels& set, int threads,
+void expect_product(const Problem& problem, Algorithm algorithm, const cpu::Kernels& set, int threads,
                     std::array<std::vector<double>, 2>& by_species_of_rows) {
   Communicator world(MPI_COMM_WORLD);
   Profiler profiler(threads);
   world.count_into(&profiler);
   const Index fragments = threads == 2 ? 1 : static_cast<Index>(std::sqrt(world.size()));
-  const Plan plan({.problem = problem, .algorithm = algorithm, .fragments = fragments},
-                  {world.size(), threads});
-  const Operator hamiltonian(plan.structure, problem.space, problem.interaction);
-  Product product(plan.structure, plan.teams, hamiltonian, algorithm, set, world, profiler);
-  Vectors vectors(3, product.slice(), world, profiler);
+  // From a first cache that holds next to nothing to one that holds every list.
+  const Index cache_bytes = Index{1} << (7 * threads);
+  const Target target(threads, InstructionSet::baseline,
+                      std::array{Cache{1, cache_bytes}, Cache{2, cache_bytes}});
+  const Plan plan(problem, {.algorithm = algorithm, .fragments = fragments}, world.size(), target);
+  Product product(plan, cpu::backend(set), world, profiler);
+  Vectors vectors(3, product);
   vectors.set_random(0, 1);
   vectors.set_random(1, 2);
   product.apply(vectors[0], vectors[2]);
@@ -91,7 +95,7 @@ void expect_product(const Problem& problem, Algorithm algorithm, const Kernels& 
 }
 
 TEST(Product, EqualsTheDirectRowsAndCountsWhatIsModelled) {
-  const auto sets = kernel_sets(kernels, emulated512::kernels());
+  const auto sets = kernel_sets(cpu::kernels, cpu::emulated512::kernels());
   const int seeds = Communicator(MPI_COMM_WORLD).size() > 3 ? 8 : 18;
   for (int seed = 0; seed < seeds; ++seed) {
     const Problem problem = random_problem(seed);

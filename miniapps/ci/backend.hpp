@@ -1,0 +1,84 @@
+#pragma once
+
+// The seam between the solver and what it computes on. Every pointer to a vector or a fragment here points
+// into `memory()`, and only operations read or write through it.
+
+#include <functional>
+#include <memory>
+
+#include "common/base/random.hpp"
+#include "common/measure/profiler.hpp"
+#include "miniapps/ci/plan/operator.hpp"
+#include "miniapps/ci/plan/plan.hpp"
+
+namespace roofbeam::ci {
+
+/// Of a vector that is the same for any layout, and has no symmetry.
+inline double random_entry(Index seed, Index state) { return uniform_at(random_bits_at(seed) + state) - 0.5; }
+
+struct ProductTimes {
+  /// For each thread, in the last product, without its waits.
+  std::vector<ByTerm<double>> thread_seconds;
+  /// What the threads' regions are cut by, where the algorithm measures that.
+  std::optional<ByTerm<double>> seconds_per_operation;
+};
+
+/// An operator in the form that one back end keeps it in.
+struct LoadedOperator {
+  virtual ~LoadedOperator() = default;
+
+  ProductTimes times;
+};
+
+/// One rank's term in the sum that makes some states of a slice.
+struct Summand {
+  Range states;
+  const double* values;
+};
+
+/// One rank's work. Each operation that is given a region counts into it.
+class Operations {
+ public:
+  using SomeVectors = std::span<double* const>;
+
+  virtual ~Operations() = default;
+
+  /// It outlasts this object.
+  virtual const MemorySpace& memory() const = 0;
+
+  // This rank's share of its block of the matrix, from the input fragment `x` to the output fragment `y`.
+
+  /// For the blocked algorithm, or for the plan's. The operator is of the plan's structure.
+  virtual std::unique_ptr<LoadedOperator> load(Operator op, Algorithm algorithm) = 0;
+  /// By the blocked algorithm. The diagonal term sets all of `y`, and the others add to it.
+  virtual void multiply_term(const Region& region, LoadedOperator& op, int term, const double* x,
+                             double* y) = 0;
+  /// All terms, by the one of the paper's algorithms that the operator was loaded for.
+  virtual void multiply_bundles(const Region& region, LoadedOperator& op, const double* x, double* y) = 0;
+
+  // On this rank's slices of vectors. A sum is over the slice, in an order that the layout alone decides.
+
+  /// Sets `y` to their sum, in their order.
+  virtual void sum(const Region& region, std::span<const Summand> summands, double* y) = 0;
+  /// To `random_entry`.
+  virtual void set_random(const Region& region, Index seed, double* y) = 0;
+  virtual void copy(const Region& region, const double* x, double* y) = 0;
+  virtual void scale(const Region& region, double factor, double* y) = 0;
+  virtual std::vector<double> dots(const Region& region, SomeVectors some, const double* x) = 0;
+  /// Takes a multiple of each of some from `y`, and returns the sum of the squares that are left.
+  virtual double subtract(const Region& region, SomeVectors some, std::span<const double> multiples,
+                          double* y) = 0;
+  /// Replaces the first of some by sums of them all. The host's `weights` hold those of each sum in turn.
+  virtual void rotate(const Region& region, SomeVectors some, std::span<const double> weights) = 0;
+  /// By side, for each determinant, the sum of the squares of its entries.
+  virtual std::array<std::vector<double>, 2> determinant_weights(const double* x) = 0;
+};
+
+/// The plan must outlive the operations.
+using Backend = std::function<std::unique_ptr<Operations>(const Plan& plan, int rank, int threads)>;
+
+Backend backend_for(const Target& target);
+/// The CPU's.
+Backend kernels(InstructionSet set);
+
+}  // namespace roofbeam::ci

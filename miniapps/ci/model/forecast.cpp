@@ -1,0 +1,75 @@
+#include "miniapps/ci/model/forecast.hpp"
+
+#include <numeric>
+
+#include "miniapps/ci/model/regions.hpp"
+#include "miniapps/ci/result.hpp"
+
+namespace roofbeam::ci {
+namespace {
+
+/// Of the first rank's threads, by the weights that are assumed until a run has measured them.
+Json planned_work(const Plan& plan) {
+  const int threads = plan.target.threads;
+  const Assignment assignment = plan.teams.assignment(0);
+  const std::vector<ByTerm<Index>> writes =
+      writes_to_rows(plan.structure, assignment.output, assignment.input);
+  const Range own = cut_by_writes(writes, assumed_weights, assignment.team_size).front();
+  std::vector<double> work;
+  std::ranges::transform(regions_by_writes(std::span(writes).first(own.end), assumed_weights, threads),
+                         std::back_inserter(work), &ThreadRegion::work);
+  const double mean = std::max(1.0, std::accumulate(work.begin(), work.end(), 0.0)) / threads;
+  return {{"least", std::ranges::min(work) / mean}, {"most", std::ranges::max(work) / mean}};
+}
+
+Json by_species(const Basis& basis, Index (*count)(const Side&)) {
+  return {count(basis.side(basis.side_of(proton))), count(basis.side(basis.side_of(neutron)))};
+}
+
+FileUse checkpoint_use(const Plan& plan) {
+  return {"checkpoint", plan.choices.checkpoint, plan.vectors * plan.dimension() * double_bytes / 2};
+}
+
+}  // namespace
+
+Forecast make_forecast(const Plan& plan, const SolverOptions& options) {
+  const Basis& basis = plan.structure.basis;
+  ByTerm<Index> operations{};
+  Range team_sizes{plan.teams.ranks(), 1};
+  for (const MatrixBlock& block : plan.teams.blocks()) {
+    for (int term = 0; term < terms; ++term) operations[term] += block.operations[term];
+    team_sizes = {std::min(team_sizes.begin, block.team.size()), std::max(team_sizes.end, block.team.size())};
+  }
+  Forecast forecast{
+      .parameters = options.parameters(plan.problem),
+      .unknowns = basis.dimension(),
+      .array_bytes = plan.peak_bytes(),
+      .regions = model_regions(plan),
+      .inputs = {{"interaction", options.interaction_file()}, {"orbits", options.orbits_file()}},
+      .outputs = {checkpoint_use(plan)}};
+  forecast.parameters["memory"] = plan.budget_gigabytes;
+  forecast.parameters["fragments"] = plan.teams.fragments().size();
+  if (const auto& other = plan.other_parity) {
+    forecast.parameters["memory"] = std::max(plan.budget_gigabytes, other->budget_gigabytes);
+    forecast.outputs.push_back(checkpoint_use(*other));
+    forecast.outputs.back().bytes += forecast.outputs.front().bytes;  // They share a disk.
+  }
+  forecast.layout = {
+      {"nucleus", or_null(plan.problem.nuclide)},
+      {"form", plan.problem.form},
+      {"scaling", plan.problem.scaling},
+      {"dimension", basis.dimension()},
+      {"single_particle_states", by_species(basis, [](const Side& side) { return std::ssize(side.states); })},
+      {"determinants", by_species(basis, [](const Side& side) { return side.made; })},
+      {"determinants_used", by_species(basis, [](const Side& side) { return side.size(); })},
+      {"operations", by_term_name(plan.structure, operations)},
+      {"blocks", plan.teams.blocks().size()},
+      {"team_sizes", {{"least", team_sizes.begin}, {"most", team_sizes.end}}},
+      {"vectors", plan.vectors}};
+  if (plan.choices.algorithm == Algorithm::balanced)
+    forecast.layout["planned_thread_work"] = planned_work(plan);
+  if (plan.teams.ranks() > 1) forecast.assumptions.emplace_back("A team shares its block's work evenly.");
+  return forecast;
+}
+
+}  // namespace roofbeam::ci

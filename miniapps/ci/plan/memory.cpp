@@ -1,0 +1,70 @@
+#include "miniapps/ci/plan/memory.hpp"
+
+#include <algorithm>
+
+#include "common/base/work.hpp"
+#include "miniapps/ci/physics/observables.hpp"
+#include "miniapps/ci/plan/operator.hpp"
+#include "miniapps/ci/plan/panels.hpp"
+#include "miniapps/ci/plan/tasks.hpp"
+
+namespace roofbeam::ci {
+namespace {
+
+Index bytes_of_panels(const Structure& structure, int threads) {
+  const IntermediateSectors& sectors = structure.mixed_sectors[columns];
+  Index lanes = 0;
+  for (Index sector = 0; sector < sectors.slots.size(); ++sector)
+    lanes += std::ssize(sectors.slots[sector]) * round_up(sectors.members[sector].size(), most_lanes);
+  return lanes * (double_bytes + Index{sizeof(std::int32_t)}) +
+         structure.mixed[rows].size() * Index{sizeof(PanelTask)} +
+         threads * double_bytes *
+             (2 * largest_strip(structure.basis) + widest_panel * largest_matrix(structure));
+}
+
+/// The rows' jumps of the largest rank, and those of the columns, which every rank may need all of.
+Index bytes_of_jumps(const Structure& structure, const Teams& teams) {
+  Index jumps = 0;
+  for (const MatrixBlock& block : teams.blocks())
+    jumps = std::max(jumps, block.row_jumps / block.team.size());
+  for (const Intermediates* each : {&structure.like[columns], &structure.mixed[columns]}) {
+    for (Index i = 0; i < each->size(); ++i) jumps += std::ssize((*each)[i]) * std::ssize((*each)[i]);
+  }
+  return jumps * jump_bytes;
+}
+
+/// What arrives to be summed takes the place of the input.
+Index bytes_of_fragments(const Teams& teams) {
+  if (teams.ranks() == 1) return 0;
+  const std::vector<SliceTraffic> traffic = teams.traffic(&MatrixBlock::output);
+  Index most = 0;
+  for (const MatrixBlock& block : teams.blocks()) {
+    for (Index rank = block.team.begin; rank < block.team.end; ++rank)
+      most = std::max(most, teams.states_in(block.output).size() +
+                                std::max(teams.states_in(block.input).size(), traffic[rank].values));
+  }
+  return double_bytes * most;
+}
+
+}  // namespace
+
+Index VectorBudget::vectors_for(Index states) const {
+  // More than this would cost more in orthogonalisation than it saves in products.
+  return std::clamp(affordable, states + least_spare_vectors, 2 * states + 30);
+}
+
+Index bytes_of_tables(const Problem& problem, const Structure& structure) {
+  constexpr Index element_bytes = 64;
+  return std::ssize(problem.interaction.two_body) * element_bytes + structure.bytes();
+}
+
+Index bytes_of_product(const Structure& structure, const Teams& teams, Algorithm algorithm, int threads) {
+  return Operator::bytes(structure) + bytes_of_panels(structure, threads) + bytes_of_fragments(teams) +
+         (algorithm == Algorithm::blocked ? 0 : bytes_of_jumps(structure, teams));
+}
+
+Index bytes_of_observables(const Space& space, const Structure& structure) {
+  return (has_quanta(space) ? 3 : 2) * Operator::bytes(structure);
+}
+
+}  // namespace roofbeam::ci

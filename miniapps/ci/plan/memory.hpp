@@ -1,0 +1,26 @@
+#pragma once
+
+// What a rank holds besides its vectors, and so how many of those a search may take.
+
+#include "miniapps/ci/physics/problem.hpp"
+#include "miniapps/ci/plan/teams.hpp"
+
+namespace roofbeam::ci {
+
+/// Beyond one for each state.
+inline constexpr Index least_spare_vectors = 7;
+
+struct VectorBudget {
+  Index affordable = 0;
+  bool is_limit = false;  ///< Otherwise a search takes more if it cannot do with less.
+
+  Index vectors_for(Index states) const;
+};
+
+Index bytes_of_tables(const Problem& problem, const Structure& structure);
+/// The Hamiltonian, the room that its algorithm works in, and the largest rank's fragments.
+Index bytes_of_product(const Structure& structure, const Teams& teams, Algorithm algorithm, int threads);
+/// The operators that a search holds besides the Hamiltonian.
+Index bytes_of_observables(const Space& space, const Structure& structure);
+
+}  // namespace roofbeam::ci

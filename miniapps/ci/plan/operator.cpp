@@ -1,0 +1,144 @@
+#include "miniapps/ci/plan/operator.hpp"
+
+#include <cmath>
+#include <numbers>
+
+#include "common/base/errors.hpp"
+#include "miniapps/ci/physics/angular.hpp"
+#include "miniapps/ci/plan/panels.hpp"
+
+namespace roofbeam::ci {
+namespace {
+
+struct Amplitude {
+  Place place;
+  double value;
+};
+
+class Uncoupler {
+ public:
+  Uncoupler(const Structure& structure, const Space& space)
+      : structure_(structure), space_(space), first_states_(space.size(), -1) {
+    for (const int which : {rows, columns}) {
+      const std::vector<State>& states = structure.basis.side(which).states;
+      for (int state = to_int(states.size()) - 1; state >= 0; --state)
+        first_states_[states[state].orbit] = state;
+    }
+  }
+
+  void add_two_body(const Element& element, double value, ByTerm<Array>& elements) {
+    const auto& [a, b, c, d, j] = element;
+    const int term = side_of(a) == side_of(b) ? rows_term + side_of(a) : mixed_term;
+    const bool is_in_basis =
+        std::min({first_states_[a], first_states_[b], first_states_[c], first_states_[d]}) >= 0;
+    if (!is_in_basis || (term != mixed_term && structure_.basis.side(side_of(a)).particles < 2)) return;
+    const std::vector<std::vector<Amplitude>>& bras = coupled_pair(term, a, b, j);
+    const std::vector<std::vector<Amplitude>>& kets = coupled_pair(term, c, d, j);
+    double* const matrices = elements[term].data();
+    for (std::size_t m = 0; m < bras.size(); ++m) {
+      for (const Amplitude& bra : bras[m]) {
+        for (const Amplitude& ket : kets[m]) {
+          matrices[bra.place.row + ket.place.column] += value * bra.value * ket.value;
+          if (a != c || b != d) matrices[ket.place.row + bra.place.column] += value * bra.value * ket.value;
+        }
+      }
+    }
+  }
+
+  /// A move from orbit `from` to orbit `to`, shared among the pairs that the particle is part of.
+  void add_move(int to, int from, double value, ByTerm<Array>& elements) const {
+    if (std::min(first_states_[to], first_states_[from]) < 0) return;
+    const Side& side = structure_.basis.side(side_of(to));
+    const int term = rows_term + side_of(to);
+    const auto add = [&](const Amplitude& bra, const Amplitude& ket, double share) {
+      if (bra.place.exists() && ket.place.exists())
+        elements[term].data()[bra.place.row + ket.place.column] += share * value * bra.value * ket.value;
+    };
+    for (int m = 0; m < space_.orbits[to].size(); ++m) {
+      const int final_state = first_states_[to] + m;
+      const int first_state = first_states_[from] + m;
+      if (side.particles == 1)
+        add({structure_.places[term].places[final_state], 1},
+            {structure_.places[term].places[first_state], 1}, 1);
+      for (int other = 0; side.particles > 1 && other < std::ssize(side.states); ++other)
+        add(like_pair(term, final_state, other), like_pair(term, first_state, other),
+            1.0 / (side.particles - 1));
+    }
+  }
+
+ private:
+  int side_of(int orbit) const { return structure_.basis.side_of(space_.orbits[orbit].species); }
+
+  Amplitude like_pair(int term, int first, int second) const {
+    const Index states = std::ssize(structure_.basis.side(term - rows_term).states);
+    return {structure_.places[term].places[std::min(first, second) * states + std::max(first, second)],
+            first < second ? 1.0 : -1.0};
+  }
+
+  Amplitude mixed_pair(int proton_state, int neutron_state) const {
+    const bool protons_are_rows = structure_.basis.side_of(proton) == rows;
+    const Index states = std::ssize(structure_.basis.side(columns).states);
+    return {structure_.places[mixed_term].places[protons_are_rows ? proton_state * states + neutron_state
+                                                                  : neutron_state * states + proton_state],
+            1};
+  }
+
+  /// For each M, the pairs of states that make up the coupled pair of orbits.
+  const std::vector<std::vector<Amplitude>>& coupled_pair(int term, int a, int b, int j) {
+    const auto [found, is_new] = coupled_.try_emplace({a, b, j}, 2 * j + 1);
+    const int ja = space_.orbits[a].twice_j;
+    const int jb = space_.orbits[b].twice_j;
+    for (int ma = 0; is_new && ma <= ja; ++ma) {
+      // Within one orbit, both orders of two states are the same pair.
+      for (int mb = a == b ? ma + 1 : 0; mb <= jb; ++mb) {
+        const int m = ma + mb - (ja + jb) / 2;
+        Amplitude pair = term == mixed_term ? mixed_pair(first_states_[a] + ma, first_states_[b] + mb)
+                                            : like_pair(term, first_states_[a] + ma, first_states_[b] + mb);
+        if (std::abs(m) > j || !pair.place.exists()) continue;
+        pair.value *=
+            (a == b ? std::numbers::sqrt2 : 1) * clebsch_gordan(ja, 2 * ma - ja, jb, 2 * mb - jb, 2 * j);
+        found->second[m + j].push_back(pair);
+      }
+    }
+    return found->second;
+  }
+
+  const Structure& structure_;
+  const Space& space_;
+  std::vector<int> first_states_;  ///< Of each orbit on its side, or -1 if the basis does not reach it.
+  std::map<std::array<int, 3>, std::vector<std::vector<Amplitude>>> coupled_;
+};
+
+}  // namespace
+
+Operator::Operator(const Structure& structure, const Space& space, const Interaction& interaction) {
+  require_valid(space, interaction);
+  if (!structure.basis.lies_in(space)) throw InputError("the basis was made for another space");
+  std::vector<double> of_orbits(space.size());
+  for (int a = 0; a < space.size(); ++a) of_orbits[a] = interaction.one(a, a);
+  for (const int which : {rows, columns}) {
+    const Side& side = structure.basis.side(which);
+    energies[which].resize(side.size());
+    for (Index determinant = 0; determinant < side.size(); ++determinant) {
+      for (const StateNumber state : side.occupied(determinant))
+        energies[which][determinant] += of_orbits[side.states[state].orbit];
+    }
+  }
+  for (int term = rows_term; term < terms; ++term)
+    elements[term] = Array(structure.places[term].elements + widest_panel);
+  Uncoupler uncoupler(structure, space);
+  for (const auto& [element, value] : interaction.two_body) uncoupler.add_two_body(element, value, elements);
+  for (const auto& [orbits, value] : interaction.one_body) {
+    if (orbits[0] == orbits[1]) continue;
+    uncoupler.add_move(orbits[0], orbits[1], value, elements);
+    uncoupler.add_move(orbits[1], orbits[0], value, elements);
+  }
+}
+
+Index Operator::bytes(const Structure& structure) {
+  Index values = structure.basis.side(rows).size() + structure.basis.side(columns).size();
+  for (const PairPlaces& places : structure.places) values += places.elements;
+  return values * double_bytes;
+}
+
+}  // namespace roofbeam::ci

@@ -1,0 +1,22 @@
+#pragma once
+
+// An operator's values in the M scheme, from which the product rebuilds each element of its matrix.
+
+#include "common/system/array.hpp"
+#include "miniapps/ci/plan/structure.hpp"
+
+namespace roofbeam::ci {
+
+struct Operator {
+  /// Throws InputError unless the structure and the interaction are both of this space.
+  Operator(const Structure& structure, const Space& space, const Interaction& interaction);
+
+  static Index bytes(const Structure& structure);
+
+  /// The single-particle energies of each determinant, by side.
+  std::array<std::vector<double>, 2> energies;
+  /// As `Structure::places` says. One-body terms that change the orbit are folded into the like ones.
+  ByTerm<Array> elements;
+};
+
+}  // namespace roofbeam::ci

@@ -1,0 +1,114 @@
+#include "miniapps/ci/plan/plan.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <cmath>
+
+#include "common/base/errors.hpp"
+#include "common/base/text.hpp"
+#include "common/base/work.hpp"
+#include "miniapps/ci/physics/observables.hpp"
+
+namespace roofbeam::ci {
+namespace {
+
+constexpr double gigabytes_for_a_thread = 2;
+
+/// A power of two.
+Index items_within(Index bytes, Index item_bytes) {
+  constexpr Index fewest = 64;
+  return static_cast<Index>(std::bit_floor<std::uint64_t>(std::max(fewest, bytes / item_bytes)));
+}
+
+/// Few rows make few tasks, and fewer still that may run together. A checkpoint's order of states has to
+/// suit any layout.
+std::optional<Index> least_rows(const Choices& choices, Index ranks, const Target& target) {
+  constexpr Index rows_for_one_thread = 40;
+  if (choices.algorithm != Algorithm::blocked || !choices.checkpoint.empty()) return std::nullopt;
+  const Index threads = std::min<Index>(ranks * target.threads, 1 << 20);
+  return rows_for_one_thread * threads * threads;
+}
+
+void require_solvable(const Plan& plan) {
+  const Choices& choices = plan.choices;
+  const double lawson = plan.problem.lawson;
+  if (plan.target.threads < 1) throw InputError("a plan needs a thread at least");
+  if (choices.states < 0 || choices.states > most_levels)
+    throw InputError(fmt::format("a search finds from 0 to {} states, not {}", most_levels, choices.states));
+  if (!std::isfinite(choices.tolerance) || choices.tolerance <= 0)
+    throw InputError("the tolerance must be positive and finite");
+  if (!std::isfinite(lawson) || lawson < 0 || (lawson > 0 && !has_quanta(plan.problem.space)))
+    throw InputError(
+        "the Lawson term must be zero, or positive in a space where the centre of mass can move");
+}
+
+}  // namespace
+
+CachedLengths::CachedLengths(const Target& target)
+    : entries(items_within(target.first_cache_bytes / 4, double_bytes)),
+      sums(items_within(target.first_cache_bytes / 2, double_bytes)),
+      jumps(items_within(target.first_cache_bytes / 4, jump_bytes)) {}
+
+Plan::Plan(Problem posed, Choices chosen, Index ranks, const Target& planned_for, Index bytes_beside)
+    : problem(std::move(posed)),
+      choices(std::move(chosen)),
+      target(planned_for),
+      cached(target),
+      structure(problem.space, problem.nucleus, target.lanes(), least_rows(choices, ranks, target)),
+      teams(structure, choices.algorithm, ranks, choices.fragments),
+      budget_gigabytes(choices.memory_gigabytes.value_or(gigabytes_for_a_thread * target.threads)),
+      table_bytes(bytes_of_tables(problem, structure)),
+      product_bytes(bytes_of_product(structure, teams, choices.algorithm, target.threads)) {
+  require_solvable(*this);
+  if (choices.with_other_parity) {
+    other_parity = plan_other_parity();
+    table_bytes += other_parity->table_bytes;
+  }
+  share_out_memory(bytes_beside);
+}
+
+std::unique_ptr<const Plan> Plan::plan_other_parity() const {
+  Problem other = problem;
+  other.nucleus = problem.nucleus.with_other_parity();
+  Choices its = choices;
+  its.with_other_parity = false;
+  if (!its.checkpoint.empty()) its.checkpoint += ".other-parity";
+  // Fewer of its blocks may be empty, and each needs a rank.
+  if (its.fragments)
+    its.fragments = std::min(*its.fragments, static_cast<Index>(std::sqrt(real(teams.ranks()))));
+  const Index kept_bytes = choices.keeps_vectors ? levels() * vector_bytes() : 0;
+  try {
+    return std::make_unique<Plan>(std::move(other), std::move(its), teams.ranks(), target,
+                                  table_bytes + kept_bytes);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}. That is for the other parity, which --parity {} leaves out",
+                                 error.what(), parity_signs[problem.nucleus.parity]));
+  }
+}
+
+void Plan::share_out_memory(Index bytes_beside) {
+  const Index fixed_bytes = bytes_beside + table_bytes + product_bytes +
+                            (levels() > 0 ? bytes_of_observables(problem.space, structure) : 0);
+  const Index affordable =
+      (static_cast<Index>(budget_gigabytes * 1e9) - program_bytes - fixed_bytes) / vector_bytes();
+  budget = {affordable, choices.memory_gigabytes.has_value()};
+  if (levels() > 0) vectors = budget.vectors_for(levels());
+  array_bytes = fixed_bytes + vectors * vector_bytes();
+  if (affordable >= vectors) return;
+  if (budget.is_limit) {
+    throw InputError(fmt::format("--memory {} is too little: with its least of {} vectors, a rank needs {}",
+                                 budget_gigabytes, vectors, format_bytes(array_bytes + program_bytes)));
+  }
+  budget_gigabytes = real(ceil_div(array_bytes + program_bytes, 100'000'000)) / 10;
+}
+
+const Plan* Plan::of_parity(int sign) const {
+  if (sign == 0 || sign == parity()) return this;
+  if (sign != -parity()) throw InputError(fmt::format("a parity is +1, -1 or 0, not {}", sign));
+  if (!other_parity && has_states(problem.space, problem.nucleus.with_other_parity()))
+    throw InputError(fmt::format("this solver was made for the parity {:+} alone", parity()));
+  return other_parity.get();
+}
+
+}  // namespace roofbeam::ci

@@ -1,0 +1,58 @@
+#pragma once
+
+// All that is settled before a run, for one parity: the basis, the ranks' teams, and the memory.
+
+#include <memory>
+
+#include "common/system/target.hpp"
+#include "miniapps/ci/plan/memory.hpp"
+
+namespace roofbeam::ci {
+
+/// The lengths of what stays in the first cache while other data stream past.
+struct CachedLengths {
+  explicit CachedLengths(const Target& target);
+
+  Index entries;  ///< Of one vector, against the search's others.
+  Index sums;     ///< Of a slice, against the fragments that arrive.
+  Index jumps;    ///< Of the columns, against the rows.
+};
+
+class Plan {
+ public:
+  /// `bytes_beside` stay allocated while it runs. Throws InputError.
+  Plan(Problem posed, Choices chosen, Index ranks, const Target& planned_for, Index bytes_beside = 0);
+
+  Index dimension() const { return structure.basis.dimension(); }
+  /// +1 or -1.
+  int parity() const { return 1 - 2 * problem.nucleus.parity; }
+  /// This plan, which 0 also names, or the other parity's. Null if the nucleus has no such states. Throws
+  /// InputError if it has, and they were left out.
+  const Plan* of_parity(int sign) const;
+  /// On the largest rank, over the searches of both parities.
+  Index peak_bytes() const { return std::max(array_bytes, other_parity ? other_parity->array_bytes : 0); }
+
+  Problem problem;
+  Choices choices;
+  Target target;
+  CachedLengths cached;
+  Structure structure;
+  Teams teams;
+  double budget_gigabytes;
+  VectorBudget budget;
+  Index vectors = 2;
+  // On the largest rank: the plans themselves, the product, and those with the search.
+  Index table_bytes;
+  Index product_bytes;
+  Index array_bytes = 0;
+  /// Of the second search, which takes the place of the first in memory.
+  std::unique_ptr<const Plan> other_parity;
+
+ private:
+  Index levels() const { return std::min(choices.states, dimension()); }
+  Index vector_bytes() const { return ceil_div(dimension(), teams.ranks()) * double_bytes; }
+  std::unique_ptr<const Plan> plan_other_parity() const;
+  void share_out_memory(Index bytes_beside);
+};
+
+}  // namespace roofbeam::ci

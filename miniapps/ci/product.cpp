@@ -1,0 +1,65 @@
+#include "miniapps/ci/product.hpp"
+
+#include "common/base/errors.hpp"
+#include "common/base/text.hpp"
+#include "common/system/memory.hpp"
+
+namespace roofbeam::ci {
+
+Product::Product(const Plan& plan, const Backend& backend, const Communicator& world, Profiler& profiler)
+    : plan_(plan), world_(world), profiler_(profiler) {
+  world.agree([&] {
+    if (plan.teams.ranks() != world.size()) throw InputError("the plan was made for another number of ranks");
+    operations_ = backend(plan, world.rank(), profiler.threads());
+    if (world.size() > 1) exchange_.emplace(plan, *operations_, world, profiler);
+  });
+  hamiltonian_ = load(plan.problem.interaction, plan.choices.algorithm);
+}
+
+std::unique_ptr<LoadedOperator> Product::load(const Interaction& interaction, Algorithm algorithm) {
+  std::unique_ptr<LoadedOperator> op;
+  world_.agree([&] {
+    op = operations_->load(Operator(plan_.structure, plan_.problem.space, interaction), algorithm);
+  });
+  return op;
+}
+
+Apply Product::product_with(const Interaction& interaction) {
+  return [this, op = std::shared_ptr(load(interaction, Algorithm::blocked))](const double* x, double* y) {
+    apply(*op, Algorithm::blocked, x, y);
+  };
+}
+
+void Product::apply(LoadedOperator& op, Algorithm algorithm, const double* x, double* y) {
+  if (!exchange_) {
+    multiply_block(op, algorithm, apart_from(y, x), y);
+    return;
+  }
+  multiply_block(op, algorithm, exchange_->gather(x), exchange_->output());
+  exchange_->reduce(y);
+}
+
+void Product::multiply_block(LoadedOperator& op, Algorithm algorithm, const double* x, double* y) {
+  if (algorithm != Algorithm::blocked) {
+    const Region region(profiler_, name_of(algorithm, algorithm_names), Activity::compute);
+    operations_->multiply_bundles(region, op, x, y);
+    return;
+  }
+  for (int term = 0; term < terms; ++term) {
+    const Region region(profiler_, plan_.structure.name(term), Activity::compute);
+    operations_->multiply_term(region, op, term, x, y);
+  }
+}
+
+const double* Product::apart_from(const double* y, const double* x) {
+  const Index size = plan_.dimension();
+  if (!overlap(std::span(x, size), std::span(y, size))) return x;
+  if (input_copy_.size() == 0) {
+    require_memory(world_, size * double_bytes);
+    world_.agree([&] { input_copy_ = Array(size, operations_->memory()); });
+  }
+  operations_->copy(Region(profiler_, "copy", Activity::pack), x, input_copy_.data());
+  return input_copy_.data();
+}
+
+}  // namespace roofbeam::ci
