@@ -89,6 +89,8 @@ class Engine {
 
   /// After a solve that may have survived the loss of ranks. Collective.
   void drop_lost_ranks() { world_.drop_lost_ranks(); }
+  /// After a solve that has failed outside `part_of_job`.
+  void drop_solve() { collect_regions(); }
   Profiler& profiler() { return *profiler_; }
   const Target& target() const { return target_; }
   Resources resources() const {
