@@ -65,17 +65,26 @@ def processor_seconds(rank):
 
 
 def killed_after(seconds, groups, chance):
-    """By the processor's time, which other work stretches less than the clock's. None if it ended first."""
+    """The run, or None if it ended first, and the seconds that its ranks took to get past MPI_Init.
+
+    No loss in there is survived, so `seconds` count from then on. Both are the processor's time, which other
+    work stretches less than the clock's.
+    """
+    # Once all ranks have agreed on a plan, the first tries out whether it can write its record here.
+    untouched, starting = Path().stat().st_mtime_ns, None
     process = start(groups=groups)
     children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
     while process.poll() is None:
         with suppress(FileNotFoundError, ProcessLookupError):
-            if sum(map(processor_seconds, ranks := children.read_text().split())) >= seconds:
+            spent = sum(map(processor_seconds, ranks := children.read_text().split()))
+            if starting is None and Path().stat().st_mtime_ns != untouched:
+                starting = spent
+            if starting is not None and spent - starting >= seconds:
                 os.kill(int(chance.choice(ranks)), signal.SIGKILL)
-                return process
+                return process, starting
         time.sleep(0.01)
     assert process.returncode == 0
-    return None
+    return None, starting
 
 
 @pytest.mark.parametrize("groups", ["4,2", "2,2,1,1"])
@@ -86,9 +95,8 @@ def test_a_rank_that_is_killed_at_any_moment(undisturbed, seed, groups):
     process, seconds = None, math.inf
     while process is None:
         before = sum(os.times()[2:4])
-        process = killed_after(seconds, groups, chance)
-        # Late enough to be past MPI_Init, which no loss survives.
-        seconds = (sum(os.times()[2:4]) - before) * chance.uniform(0.45, 0.65)
+        process, starting = killed_after(seconds, groups, chance)
+        seconds = (sum(os.times()[2:4]) - before - starting) * chance.uniform(0.3, 0.5)
     result = result_of(process)
     assert result["value"] == pytest.approx(undisturbed, abs=1e-10)
     assert len(result["losses"]) == 1
