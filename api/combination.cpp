@@ -29,15 +29,9 @@ class CallersGrid : public ComponentGrid {
   std::span<const Index> strides() const override { return grid_.field().strides; }
   MPI_Comm group() const override { return group_; }
 
-  double* values() const override {
-    may_have_changed_ = true;
-    return grid_.own_values().first;
-  }
+  double* values() const override { return grid_.own_values().first; }
 
-  void fill(const std::function<double(std::span<const double>)>& value_at) override {
-    may_have_changed_ = true;
-    grid_.fill(value_at);
-  }
+  void fill(const std::function<double(std::span<const double>)>& value_at) override { grid_.fill(value_at); }
 
   Neighbours neighbours(int axis) override {
     const combi::Lines lines = grid_.lines(axis);
@@ -45,8 +39,6 @@ class CallersGrid : public ComponentGrid {
     copy_in_c_order(lines.after, axis, room_[axis][1]);
     return {room_[axis][0], room_[axis][1]};
   }
-
-  bool is_finite() const { return !may_have_changed_ || grid_.is_finite(); }
 
  private:
   /// The solver's slices have ghosts, and the axes in the order of the grid's memory.
@@ -71,7 +63,6 @@ class CallersGrid : public ComponentGrid {
   MPI_Comm group_;
   NeighbourRoom& room_;
   std::array<Range, combi::most_dimensions> own_points_{};
-  mutable bool may_have_changed_ = false;
 };
 
 class CombinationEngine : public Engine, private combi::Task {
@@ -95,7 +86,7 @@ class CombinationEngine : public Engine, private combi::Task {
       const combi::Plan plan(*scheme_, first_groups_, choices_.variant, recovers(), target());
       require_memory(world(), make_forecast(plan, choices_).array_bytes);
       solver_.emplace(*scheme_, static_cast<const Task&>(*this), choices_, world(), profiler(),
-                      combi::kernels(target().instruction_set), target());
+                      combi::backend_for(target()), target());
     });
   }
 
@@ -145,13 +136,13 @@ class CombinationEngine : public Engine, private combi::Task {
   /// Once, since all ranks must share out the grids by the same numbers.
   void ask_for_costs() {
     costs_.resize(scheme_->levels().size());
-    combi::throw_together(world(), combi::error_of([&] {
-                            for (const int member : chosen_grids(*scheme_, choices_.grids)) {
-                              const combi::Level& level = scheme_->levels()[member];
-                              const Index points = scheme_->grid_points(member);
-                              costs_[member] = task_.cost ? task_.cost(level, points) : real(points);
-                            }
-                          }));
+    const auto ask = [&] {
+      for (const int member : chosen_grids(*scheme_, choices_.grids)) {
+        const Index points = scheme_->grid_points(member);
+        costs_[member] = task_.cost ? task_.cost(scheme_->levels()[member], points) : real(points);
+      }
+    };
+    combi::throw_together(world(), combi::error_of(ask));
     world().agree([&] {
       const auto is_bad = [](double cost) { return !std::isfinite(cost) || cost < 0; };
       if (const auto bad = std::ranges::find_if(costs_, is_bad); bad != costs_.end()) {
@@ -166,6 +157,7 @@ class CombinationEngine : public Engine, private combi::Task {
   void through_solver(const std::function<void()>& step) {
     std::exception_ptr error;
     call([&] { error = combi::error_of(step); });
+    if (error) drop_solve();
     if (recovers()) drop_lost_ranks();
     if (!choices_.failures.empty()) {
       if (world().first_rank_where(solver_->is_active() && !solver_->has_values()) < world().size())
@@ -175,36 +167,25 @@ class CombinationEngine : public Engine, private combi::Task {
     if (error) std::rethrow_exception(error);
   }
 
-  /// Says whether the values are finite afterwards.
-  template <class Callback>
-  bool call_back(combi::Grid& grid, const Callback& callback) const {
+  template <class Callback, class... More>
+  void call_back(const Callback& callback, combi::Grid& grid, More... more) const {
     CallersGrid view(grid, solver_->combiner().membership().for_task.handle(), room_);
     const InCallback scope(*this);
-    callback(view);
-    return view.is_finite();
+    callback(view, more...);
   }
 
-  void first_run(combi::Grid& grid) const override {
-    if (call_back(grid, task_.first_run)) return;
-    throw RunError(fmt::format("the first run left a value that is not finite on the grid of level {}",
-                               fmt::join(grid.level(), ",")));
-  }
-
-  void next_run(combi::Grid& grid, Range steps) const override {
-    if (call_back(grid, [&](ComponentGrid& view) { task_.next_run(view, steps); })) return;
-    throw RunError(fmt::format("after {} steps, a value is not finite on the grid of level {}", steps.end,
-                               fmt::join(grid.level(), ",")));
-  }
+  void first_run(combi::Grid& grid) const override { call_back(task_.first_run, grid); }
+  void next_run(combi::Grid& grid, Range steps) const override { call_back(task_.next_run, grid, steps); }
 
   double cost(const combi::Level& level, Index /*points*/) const override {
     return costs_[scheme_->find(level)];
   }
 
-  bool may_throw() const override { return true; }
+  bool needs_guard() const override { return true; }
 
   Forecast forecast() override {
     Forecast made = make_forecast(current_plan(*solver_, world()), choices_);
-    made.assumptions.clear();
+    made.assumptions.clear();  // The groups are the real ones.
     made.parameters = options_.parameters(*scheme_, choices_, first_groups_);
     made.parameters["periodic"] = scheme_->axes().front().periodic;
     return made;

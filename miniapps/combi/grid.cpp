@@ -2,39 +2,19 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 namespace roofbeam::combi {
 
-Grid::Grid(int member, Field field, Array values, const Seat& seat, Channel& channel, TaskGuard& guard)
-    : member_(member),
-      field_(std::move(field)),
-      values_(values.data() == nullptr ? Array(field_.size) : std::move(values)),
+Grid::Grid(FieldPart field, const Seat& seat, Channel& channel, TaskGuard& guard)
+    : field_(std::move(field)),
       seat_(seat),
       portion_(seat.portion()),
       channel_(channel),
       guard_(guard),
-      faces_(field_.points.size()) {
-  field_.values = values_.data();
-}
+      faces_(field_.points.size()) {}
 
 Range Grid::own_points(int axis) const {
   const Index step = seat_.scheme.axes()[axis].reach(level()[axis]);
   return {ceil_div(portion_[axis].begin, step), ceil_div(portion_[axis].end, step)};
-}
-
-bool Grid::is_finite() const {
-  // Zero times a value is zero if that is finite. This quick look takes in the ghosts.
-  double zero = 0;
-#pragma omp parallel for simd reduction(+ : zero) if (parallel : field_.size > values_worth_sharing)
-  for (Index i = 0; i < field_.size; ++i) zero += 0 * field_.values[i];
-  if (zero == 0) return true;
-  bool are_finite = true;
-  for_each_run(own_values(), own_values(), [&](const double* values, const double* /*same*/, Index length) {
-    are_finite =
-        are_finite && std::all_of(values, values + length, [](double x) { return std::isfinite(x); });
-  });
-  return are_finite;
 }
 
 void Grid::fill(const std::function<double(std::span<const double>)>& value_at) {
@@ -67,7 +47,7 @@ Grid::Faces Grid::plan_faces(int axis) const {
   const Index step = along.reach(level()[axis]);
   Faces faces;
   if (field_.size == 0) return faces;
-  const Block shape = field_.slice(axis, 0);
+  const StridedBox shape = field_.slice(axis, 0);
   faces.values.resize(2 * shape.size());
   for (Index part = 0; part < parts; ++part) {
     const Range own = along.part(parts, part);
@@ -104,35 +84,6 @@ Lines Grid::lines(int axis) {
           own,
           faces.values.data(),
           faces.values.data() + slice};
-}
-
-double Grid::interpolate(std::span<const double> point) const {
-  std::array<std::array<Index, 2>, most_dimensions> offsets{};
-  std::array<double, most_dimensions> shares{};
-  const int dimensions = seat_.scheme.dimensions();
-  for (int axis = 0; axis < dimensions; ++axis) {
-    const Axis& along = seat_.scheme.axes()[axis];
-    const double place = point[axis] * static_cast<double>(along.cells());
-    const Index cell = std::min(along.cells() - 1, static_cast<Index>(place));
-    if (along.owner(seat_.parts[axis], cell) != seat_.at[axis]) return 0;
-    const Index step = along.reach(level()[axis]);
-    const Index start = cell - cell % step;
-    const Index position = field_.points[axis]->position(start);
-    offsets[axis] = {position * field_.strides[axis],
-                     (position + 1) % field_.points[axis]->size() * field_.strides[axis]};
-    shares[axis] = (place - static_cast<double>(start)) / static_cast<double>(step);
-  }
-  double sum = 0;
-  for (unsigned corner = 0; corner < 1U << dimensions; ++corner) {
-    Index offset = 0;
-    double weight = 1;
-    for (int axis = 0; axis < dimensions; ++axis) {
-      offset += offsets[axis][corner >> axis & 1];
-      weight *= (corner >> axis & 1) != 0 ? shares[axis] : 1 - shares[axis];
-    }
-    sum += weight * field_.values[offset];
-  }
-  return sum;
 }
 
 }  // namespace roofbeam::combi

@@ -27,15 +27,15 @@ struct Lines {
 
 class Grid {
  public:
-  /// `values` are those of a grid with the same part, or empty for zeros.
-  Grid(int member, Field field, Array values, const Seat& seat, Channel& channel, TaskGuard& guard);
+  /// The values of `field` are on the host.
+  Grid(FieldPart field, const Seat& seat, Channel& channel, TaskGuard& guard);
 
   /// Its place in the scheme's index set.
-  int member() const { return member_; }
-  const Level& level() const { return seat_.scheme.levels()[member_]; }
-  const Field& field() const { return field_; }
+  int member() const { return field_.member; }
+  const Level& level() const { return seat_.scheme.levels()[member()]; }
+  const FieldPart& field() const { return field_; }
   /// The rank's own points within the field.
-  Block own_values() const { return field_.within(portion_); }
+  StridedBox own_values() const { return field_.within(portion_); }
   /// Their positions in the field along an axis, and their numbers on the grid, where i lies at i / 2^l.
   Range own_positions(int axis) const { return field_.points[axis]->positions(portion_[axis]); }
   Range own_points(int axis) const;
@@ -47,25 +47,17 @@ class Grid {
   void fill(const std::function<double(std::span<const double>)>& value_at);
   /// Fetches the neighbouring slices. Collective over the group.
   Lines lines(int axis);
-  void clear() { host_memory().fill_with_zeros({field_.values, static_cast<std::size_t>(field_.size)}); }
-  /// Of the rank's own points.
-  bool is_finite() const;
-
-  /// The interpolant, if the point lies in this rank's part and the ghosts are fresh; else zero.
-  double interpolate(std::span<const double> point) const;
-  Array release() { return std::move(values_); }
+  void clear() const { host_memory().fill_with_zeros(field_.span()); }
 
  private:
   struct Faces {
-    BlockExchange exchange;
+    BoxExchange exchange;
     std::vector<double> values;
   };
 
   Faces plan_faces(int axis) const;
 
-  int member_;
-  Field field_;
-  Array values_;
+  FieldPart field_;
   const Seat& seat_;
   Portion portion_;
   Channel& channel_;

@@ -5,63 +5,66 @@
 #include <deque>
 
 #include "miniapps/combi/grid.hpp"
-#include "miniapps/combi/plan/plan.hpp"
 
 namespace roofbeam::combi {
+
+/// What a rank works with, under all its plans.
+struct Workbench {
+  Profiler& profiler;
+  std::unique_ptr<Operations> operations;
+  std::unique_ptr<Operations> on_host;  ///< For what a task exchanges.
+  TaskGuard guard;
+};
 
 /// A rank's values of some grids, by their members.
 using GridValues = std::map<int, Array>;
 
 class GridSet {
  public:
-  /// `ranks` are those of the decomposition. Without `has_sparse_grid`, it only holds the grids.
-  GridSet(const Plan& plan, const Group& group, const Communicator& ranks, Profiler& profiler,
-          const Kernels& kernels, TaskGuard& guard, GridValues& values, bool has_sparse_grid);
+  /// `ranks` are those of the decomposition. It takes from `values` those of its grids that are there, which
+  /// must be of the same part. Without `has_sparse_grid`, it only holds the grids.
+  GridSet(const Plan& plan, const Group& group, const Communicator& ranks, Workbench& bench,
+          GridValues& values, bool has_sparse_grid);
 
   const Seat& seat() const { return seat_; }
-  std::deque<Grid>& grids() { return grids_; }
-  /// In the order of the plan's `summed`.
-  const std::vector<Field>& subspaces() const { return subspaces_; }
+  /// These three lie in the back end's memory. The subspaces are in the order of the plan's `summed`.
+  std::span<const FieldPart> fields() const { return fields_; }
+  std::span<const FieldPart> subspaces() const { return subspaces_; }
   /// From `hierarchize` until the grids next exchange anything, for which it serves as room.
   std::span<double> sparse_grid() const { return sparse_grid_.span(); }
+
+  /// Shows each grid in turn, with its values on the host.
+  void for_each_grid(const std::function<void(Grid&)>& visit);
+  /// Where the back end's memory is not the host's, these have their values only within `for_each_grid`.
+  std::deque<Grid>& grids() { return grids_; }
+  /// The set is of no further use.
+  GridValues release() { return std::move(values_); }
 
   void refresh_grid_ghosts() { grid_ghosts_.run(channel_); }
   /// Of the exchanged subspaces.
   void refresh_sparse_ghosts() { sparse_ghosts_.run(sparse_channel_); }
-  /// Sets the sparse grid to the sum of the grids' surpluses, each times its member's coefficient. The ghosts
-  /// must be fresh, and get their surpluses too. The grids are then of use only to `dehierarchize`.
-  void hierarchize(const std::vector<int>& coefficients);
-  /// For the grids whose members `wanted` accepts.
-  void dehierarchize(const std::function<bool(int)>& wanted);
+  /// As those of `Sweeps`. The values are checked if the task is guarded.
+  std::optional<int> hierarchize(std::span<const int> coefficients);
+  void dehierarchize(const std::vector<bool>& wanted);
 
  private:
-  using Waves = std::vector<std::vector<std::vector<Visit>>>;
+  bool is_on_host() const { return &bench_.operations->memory() == &host_memory(); }
 
-  struct Transform {
-    const Grid* grid;
-    std::vector<Layer> layers;
-    std::vector<Surpluses> subspaces;
-    const Waves* waves;
-    Index summed_values = 0;
-
-    Sweep sweep(double coefficient) const { return {grid->field().values, layers, subspaces, coefficient}; }
-  };
-
-  Transform plan_transform(const Grid& grid, std::vector<Surpluses>& by_member);
-
+  Workbench& bench_;
   Seat seat_;
   Channel channel_;  ///< For the grids.
   Channel sparse_channel_;
-  Kernels kernels_;
+  Channel task_channel_;
   FieldShapes shapes_;
+  GridValues values_;
+  std::vector<FieldPart> fields_;
+  Array shown_;  ///< The grid that a task sees, unless the back end's memory is the host's.
   std::deque<Grid> grids_;
-  std::vector<Field> subspaces_;
+  std::vector<FieldPart> subspaces_;
   Array sparse_grid_;
-  std::vector<std::span<double>> without_grid_;  ///< Exchanged subspaces that none of these grids holds.
   GhostExchange grid_ghosts_;
   GhostExchange sparse_ghosts_;
-  std::map<const AxisPoints*, Waves> visits_;
-  std::vector<Transform> transforms_;
+  std::unique_ptr<Sweeps> sweeps_;
 };
 
 }  // namespace roofbeam::combi

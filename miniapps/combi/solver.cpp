@@ -1,8 +1,8 @@
 #include "miniapps/combi/solver.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <cmath>
 #include <limits>
 #include <numeric>
 
@@ -39,14 +39,13 @@ void require_counts(Index steps, Index every) {
 }  // namespace
 
 Solver::Solver(const Scheme& scheme, const Task& task, Choices choices, const Communicator& world,
-               Profiler& profiler, const Kernels& kernels, const std::optional<Target>& target)
+               Profiler& profiler, const Backend& backend, const std::optional<Target>& target)
     : scheme_(scheme),
       task_(task),
       choices_(std::move(choices)),
-      profiler_(profiler),
       target_(target ? *target : Target(profiler.threads())),
-      kernels_(kernels),
-      guard_(std::make_unique<TaskGuard>(task.may_throw())),
+      bench_(std::make_unique<Workbench>(Workbench{profiler, backend(), kernels(InstructionSet::baseline)(),
+                                                   TaskGuard(task.needs_guard())})),
       ranks_(std::make_unique<Communicator>(world.split(0))),
       first_number_(world.rank()),
       numbers_(world.size()),
@@ -81,7 +80,7 @@ void Solver::advance(Index steps, Index every, const Frame& last_combination) {
   if (!steps_taken_) start_again();
   if (is_active() && recovers() && !combiner_->plan().keeps_solution()) rebuild(true);
   const Frame earlier_combination = [this](const std::function<void()>& combination) {
-    const Region region(profiler_, "combine");
+    const Region region(bench_->profiler, "combine");
     combination();
   };
   for (bool is_done = false; is_active() && !is_done;) {
@@ -94,7 +93,7 @@ void Solver::advance(Index steps, Index every, const Frame& last_combination) {
     }
     if (!combined_step_) first_run();
     if (!run.empty()) next_run(run);
-    frame([this] { combine(); });
+    if (!combine_with(scheme_.coefficients(), frame)) throw_task_error();
     combined_step_ = run.end;
     is_done = run.end == last_step;
   }
@@ -125,7 +124,8 @@ void Solver::next_run(Range steps) {
 
 void Solver::combine() {
   require_first_run("combine");
-  if (is_active()) combiner_->combine(scheme_.coefficients());
+  if (is_active() && !combine_with(scheme_.coefficients(), [](const auto& combination) { combination(); }))
+    throw_task_error();
 }
 
 std::vector<double> Solver::evaluate(std::span<const double> points) {
@@ -133,18 +133,10 @@ std::vector<double> Solver::evaluate(std::span<const double> points) {
   if (is_active()) require_same_points(*ranks_, points);
   const std::vector<double> inside = within_domain(scheme_, points);
   if (!is_active()) return {};
-  const Region region(profiler_, "evaluate", Activity::compute);
-  const Index dimensions = scheme_.dimensions();
-  std::vector<double> values(points.size() / dimensions);
-  combiner_->own().refresh_grid_ghosts();
-  region.parallel([&](Worker& worker) {
-    const Range mine = worker.share({0, std::ssize(values)});
-    for (const Grid& grid : combiner_->own().grids()) {
-      for (Index i = mine.begin; i < mine.end; ++i)
-        values[i] += scheme_.coefficients()[grid.member()] *
-                     grid.interpolate(std::span(inside).subspan(i * dimensions, dimensions));
-    }
-  });
+  const Region region(bench_->profiler, "evaluate", Activity::compute);
+  GridSet& own = combiner_->own();
+  own.refresh_grid_ghosts();
+  std::vector<double> values = bench_->operations->interpolate(region, own.seat(), own.fields(), inside);
   ranks_->all_reduce(values, Reduction::sum);
   return values;
 }
@@ -166,30 +158,39 @@ void Solver::start_grid(Grid& grid) const {
 }
 
 bool Solver::run_task(std::string_view name, const std::function<void(Grid&)>& on_grid) {
-  const Region region(profiler_, name, Activity::compute);
-  guard_->begin_run();
-  for (Grid& grid : combiner_->own().grids()) guard_->work(grid.ranks(), [&] { on_grid(grid); });
-  return !guard_->any_has_failed(*ranks_);
+  const Region region(bench_->profiler, name, Activity::compute);
+  bench_->guard.begin_run();
+  combiner_->own().for_each_grid(
+      [&](Grid& grid) { bench_->guard.work(grid.ranks(), [&] { on_grid(grid); }); });
+  return !bench_->guard.any_has_failed(*ranks_);
+}
+
+bool Solver::combine_with(const std::vector<int>& coefficients, const Frame& frame) {
+  std::optional<int> spoilt;
+  frame([&] { spoilt = combiner_->combine(coefficients); });
+  if (spoilt) {
+    bench_->guard.keep_error(std::make_exception_ptr(
+        RunError(fmt::format("the task has left a value that is not finite on the grid of level {}",
+                             fmt::join(scheme_.levels()[*spoilt], ",")))));
+  }
+  return !bench_->guard.any_has_failed(*ranks_);
 }
 
 void Solver::throw_task_error() {
   restart();
   is_failing_ = false;
-  throw_together(*ranks_, guard_->take_error());
+  throw_together(*ranks_, bench_->guard.take_error());
 }
 
 void Solver::drop_combiner() {
-  for (std::size_t i = 0; combiner_ && i < combiner_->own().grids().size(); ++i) {
-    Grid& grid = combiner_->own().grids()[i];
-    kept_[grid.member()] = grid.release();
-  }
+  if (combiner_) kept_ = combiner_->own().release();
   combiner_.reset();
 }
 
 void Solver::rebuild(bool keep_solution) {
   drop_combiner();
   combiner_ = std::make_unique<Combiner>(Plan(scheme_, groups_, choices_.variant, keep_solution, target_),
-                                         *ranks_, profiler_, kernels_, *guard_, kept_);
+                                         *ranks_, *bench_, kept_);
   kept_.clear();
 }
 

@@ -33,7 +33,7 @@ class Solver {
 
   /// The task must outlive it. Without a target, it plans for the profiler's threads on this CPU.
   Solver(const Scheme& scheme, const Task& task, Choices choices, const Communicator& world,
-         Profiler& profiler, const Kernels& kernels, const std::optional<Target>& target = {});
+         Profiler& profiler, const Backend& backend, const std::optional<Target>& target = {});
 
   /// The first run, and then these steps with a combination after every so many and after the last. With
   /// `every` zero, there is only that one. It recovers from lost ranks, if the choices say how.
@@ -68,6 +68,8 @@ class Solver {
   void start_grid(Grid& grid) const;
   /// False, on every rank alike, if the task has thrown on any.
   bool run_task(std::string_view name, const std::function<void(Grid&)>& on_grid);
+  /// The same, if a guarded task has left a value that is not finite.
+  bool combine_with(const std::vector<int>& coefficients, const Frame& frame);
   void throw_task_error();
   void drop_combiner();
   void rebuild(bool keep_solution);
@@ -88,10 +90,8 @@ class Solver {
   Scheme scheme_;
   const Task& task_;
   Choices choices_;
-  Profiler& profiler_;
   Target target_;
-  Kernels kernels_;
-  std::unique_ptr<TaskGuard> guard_;
+  std::unique_ptr<Workbench> bench_;
   std::unique_ptr<Communicator> ranks_;
   Index first_number_;  ///< This rank's, at the start.
   std::vector<Index> numbers_;
@@ -102,7 +102,7 @@ class Solver {
   bool has_run_ = false;
   std::optional<Index> steps_taken_;  ///< None if `advance` cannot go on.
   std::optional<Index> combined_step_;
-  std::vector<double> solution_;    ///< This rank's part of the sparse grid at that step.
+  Array solution_;                  ///< This rank's part of the sparse grid at that step.
   std::vector<bool> has_solution_;  ///< By group.
   /// By member: the step that its grid has reached, or none before its first run.
   std::vector<std::optional<Index>> reached_;

@@ -68,10 +68,12 @@ bool Solver::try_run_and_combine(Index last_step, const Frame& frame) {
     recover(last_step, false);
     return false;
   }
-  if (!survives([&] { frame([this] { combiner_->combine(coefficients_); }); })) {
+  if (!survives([&] { task_is_well = combine_with(coefficients_, frame); })) {
+    bench_->guard.take_error();  // All grids are redone.
     recover(last_step, true);
     return false;
   }
+  if (!task_is_well) throw_task_error();
   combined_step_ = last_step;
   keep_solution();
   use_all_grids();
@@ -79,7 +81,13 @@ bool Solver::try_run_and_combine(Index last_step, const Frame& frame) {
 }
 
 void Solver::keep_solution() {
-  solution_.assign(combiner_->own().sparse_grid().begin(), combiner_->own().sparse_grid().end());
+  const MemorySpace& memory = bench_->operations->memory();
+  const std::span<const double> sparse_grid = combiner_->own().sparse_grid();
+  if (solution_.size() != std::ssize(sparse_grid)) {
+    solution_ = {};  // So that the two never take memory at once.
+    solution_ = Array(std::ssize(sparse_grid), memory);
+  }
+  memory.copy(sparse_grid.data(), solution_.data(), solution_.size() * double_bytes);
   has_solution_.assign(groups_.size(), true);
 }
 
@@ -120,7 +128,7 @@ void Solver::regroup(const std::vector<Index>& survivors, Loss& loss) {
     if (!is_whole) {
       if (std::ranges::binary_search(members, first_number_)) {
         kept_.clear();
-        guard_->take_error();  // It may have come of the lost rank's missing values.
+        bench_->guard.take_error();  // It may have come of the lost rank's missing values.
       }
       loss.grids.insert(loss.grids.end(), groups_[i].grids.begin(), groups_[i].grids.end());
       orphans.insert(orphans.end(), groups_[i].grids.begin(), groups_[i].grids.end());
@@ -160,7 +168,7 @@ std::vector<bool> Solver::plan_redo(Loss& loss, bool all_are_spoilt) {
 }
 
 void Solver::recover(Index step, bool all_are_spoilt) {
-  const Region region(profiler_, "recover");
+  const Region region(bench_->profiler, "recover");
   Loss loss{.step = step};
   for (bool is_restored = false; !is_restored; all_are_spoilt = true) {
     const std::vector<Index> survivors = find_survivors();
@@ -175,8 +183,7 @@ void Solver::recover(Index step, bool all_are_spoilt) {
     is_restored = survives([&] { rebuild(true); }) && (!restores || survives([&] {
                     const bool gives = combiner_->membership().group_number ==
                                        std::ranges::find(has_solution_, true) - has_solution_.begin();
-                    combiner_->restore(gives ? solution_ : std::span<const double>(),
-                                       [&](int member) { return is_lost[member]; });
+                    combiner_->restore(gives ? solution_.span() : std::span<double>(), is_lost);
                   }));
     if (is_restored && restores) keep_solution();
   }

@@ -16,10 +16,10 @@ class Task {
   virtual void next_run(Grid& grid, Range steps) const = 0;
   /// In any unit, to assign the grids by.
   virtual double cost(const Level& /*level*/, Index points) const { return static_cast<double>(points); }
-  /// Whether a run may throw on some ranks only. If so, the solver guards it, at the price of a small
-  /// reduction over the group for each grid and each call of `lines`. Those ranks then get their exception
-  /// back, and all others a RunError.
-  virtual bool may_throw() const { return false; }
+  /// If so, a run may throw on some ranks only. Those get their exception back, and all others a RunError, as
+  /// all do for a value that is not finite. It costs a small reduction for each grid and each call of
+  /// `lines`.
+  virtual bool needs_guard() const { return false; }
 };
 
 /// By a grid's member.

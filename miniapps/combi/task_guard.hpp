@@ -27,12 +27,15 @@ class TaskGuard {
   /// One that is not on just calls what it is given.
   explicit TaskGuard(bool is_on) : is_on_(is_on) {}
 
+  bool is_on() const { return is_on_; }
   void begin_run() { is_stopped_ = false; }
   /// The task's work on one grid. An error is kept for `take_error`.
   void work(const Communicator& group, const std::function<void()>& on_grid);
   /// Within `work`. Throws if the group has stopped.
   void exchange(const Communicator& group, int axis, const std::function<void()>& move);
-  /// After a run: whether any of these ranks has an error.
+  /// An error that was found outside the task's work.
+  void keep_error(std::exception_ptr error) { error_ = std::move(error); }
+  /// After a run or a combination: whether any of these ranks has an error.
   bool any_has_failed(const Communicator& ranks) const;
   std::exception_ptr take_error() { return std::exchange(error_, nullptr); }
 

@@ -275,7 +275,7 @@ TEST(Combination, RefusesWhatATaskGetsWrong) {
     };
   };
   EXPECT_TRUE(refuses<RunError>(with([](ComponentGrid& grid) { scale(grid, is_last_rank() ? HUGE_VAL : 1); }),
-                                "after 1 steps, a value is not finite"));
+                                "a value that is not finite on the grid of level"));
   for (const int axis : {-1, 2})
     EXPECT_TRUE(refuses(with([=](ComponentGrid& grid) { grid.neighbours(axis); }), "there is no axis"));
   EXPECT_TRUE(refuses(with([&](ComponentGrid&) { itself->solve(); }), "inside"));

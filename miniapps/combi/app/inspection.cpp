@@ -34,7 +34,7 @@ void compare_at_points(Combiner& combiner, const std::function<double(std::span<
   std::vector<double> extremes(2 * points.size(),
                                -HUGE_VAL);  // The greatest value, and the greatest of its negative.
   const auto holds = [](Range own, Range index) { return own.begin <= index.begin && index.begin < own.end; };
-  for (const Grid& grid : combiner.own().grids()) {
+  combiner.own().for_each_grid([&](const Grid& grid) {
     for (const int subspace : scheme.below(grid.member())) {
       for (Index i = subspace * points_in_a_subspace; i < (subspace + 1) * points_in_a_subspace; ++i) {
         if (!std::ranges::equal(portion, points[i], holds)) continue;
@@ -43,7 +43,7 @@ void compare_at_points(Combiner& combiner, const std::function<double(std::span<
         extremes[2 * i + 1] = std::max(extremes[2 * i + 1], -value);
       }
     }
-  }
+  });
   combiner.membership().all.all_reduce(extremes, Reduction::max);
   std::vector<double> at(scheme.dimensions());
   for (std::size_t i = 0; i < points.size(); ++i) {
@@ -59,8 +59,8 @@ void compare_at_points(Combiner& combiner, const std::function<double(std::span<
 Inspection inspect(Combiner& combiner, const std::function<double(std::span<const double>)>& expected) {
   const Scheme& scheme = combiner.plan().scheme();
   Inspection found;
-  for (const Grid& grid : combiner.own().grids()) {
-    const Block own = grid.field().within(combiner.own().seat().portion());
+  combiner.own().for_each_grid([&](const Grid& grid) {
+    const StridedBox own = grid.own_values();
     long double sum = 0;
     for_each_run(own, own, [&](const double* values, const double* /*same*/, Index length) {
       for (const double value : std::span(values, length)) {
@@ -70,7 +70,7 @@ Inspection inspect(Combiner& combiner, const std::function<double(std::span<cons
     });
     found.mean += scheme.coefficients()[grid.member()] * static_cast<double>(sum) /
                   static_cast<double>(scheme.grid_points(grid.member()));
-  }
+  });
   found.largest = combiner.membership().all.reduced(found.largest, Reduction::max);
   found.mean = combiner.membership().all.reduced(found.mean, Reduction::sum);
   compare_at_points(combiner, expected, found);

@@ -31,7 +31,7 @@ class StepJob : public Job {
         task_(request_.make_task()),
         world_(context.world),
         solver_(request_.scheme, *task_, request_.choices, world_, context.profiler,
-                kernels(context.instruction_set), context.target) {
+                backend_for(context.target), context.target) {
     const Region region(context.profiler, "solve");
     solver_.solve(request_.steps, request_.options.steps_between_combinations());
     context.world.drop_lost_ranks();

@@ -2,19 +2,13 @@
 
 namespace roofbeam::combi {
 
-Index Seat::rank_along(int axis, Index coordinate) const {
-  Coordinates other = at;
-  other[axis] = coordinate;
-  return rank_at(parts, other);
-}
-
-GhostExchange::GhostExchange(const Seat& seat, std::span<const Field> fields) {
+GhostExchange::GhostExchange(const Seat& seat, std::span<const FieldPart> fields) {
   for (int axis = 0; axis < seat.scheme.dimensions(); ++axis) {
     const Axis& along = seat.scheme.axes()[axis];
     const Index parts = seat.parts[axis];
-    BlockExchange exchange;
+    BoxExchange exchange;
     for (Index part = 0; parts > 1 && part < parts; ++part) {
-      for (const Field& field : fields) {
+      for (const FieldPart& field : fields) {
         const AxisPoints& points = *field.points[axis];
         for (const Index ghost : ghosts_of(along, along.part(parts, part), points.levels())) {
           const Index owner = along.owner(parts, ghost);
@@ -33,7 +27,7 @@ GhostExchange::GhostExchange(const Seat& seat, std::span<const Field> fields) {
 void GhostExchange::run(Channel& channel) const {
   if (axes_.empty()) return;
   const Region region(channel.profiler, "ghosts");
-  for (const BlockExchange& exchange : axes_) exchange.run(channel);
+  for (const BoxExchange& exchange : axes_) exchange.run(channel);
 }
 
 }  // namespace roofbeam::combi

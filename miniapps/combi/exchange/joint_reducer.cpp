@@ -5,54 +5,47 @@ namespace {
 
 class JointReducer : public Reducer {
  public:
-  JointReducer(const Plan& plan, const Membership& membership, const GridSet& set, Profiler& profiler)
-      : ranks_(membership.all), profiler_(profiler) {
-    const std::span subspaces = std::span(set.subspaces()).first(plan.exchanged());
-    const std::vector<Portion> cells = cells_of(plan, set.seat().portion());
+  JointReducer(const Plan& plan, const Membership& membership, std::span<const FieldPart> subspaces,
+               Operations& operations, Profiler& profiler)
+      : operations_(operations),
+        profiler_(profiler),
+        incoming_(operations.memory()),
+        parts_(membership.all, operations.memory()),
+        sums_(membership.all, operations.memory()) {
+    const Portion portion = membership.portion_of(plan, membership.team.rank());
     Index total = 0;
-    for (const Field& subspace : subspaces) total += subspace.within(set.seat().portion()).size();
-    values_ = Array(total);
+    for (const FieldPart& subspace : subspaces) total += subspace.within(portion).size();
+    values_ = Array(total, operations.memory());
     Index next = 0;
-    for (const Portion& cell : cells) {
+    std::vector<Link> links;
+    for (const Portion& cell : cells_of(plan, portion)) {
       const Index first = next;
-      for (const Field& subspace : subspaces) {
-        const Block block = subspace.within(cell);
-        if (block.size() == 0) continue;
-        packs_.push_back({block, block.packed_at(values_.data() + std::exchange(next, next + block.size()))});
-        unpacks_.push_back({packs_.back()[1], block});
+      for (const FieldPart& subspace : subspaces) {
+        const StridedBox box = subspace.within(cell);
+        if (box.size() == 0) continue;
+        packs_.push_back({box, box.packed_at(values_.data() + std::exchange(next, next + box.size()))});
+        unpacks_.push_back({packs_.back().to, box});
       }
-      share_out(plan, membership.group_number, cell, {first, next});
+      share_out(plan, membership, cell, values_.span().subspan(first, next - first), links);
     }
-    incoming_.hold(incoming_size_);
+    list_messages(links);
   }
 
   void reduce() override {
     const Region whole(profiler_, "allreduce");
-    copy_blocks(packs_, profiler_);
-    exchange([&](const Link& link) { return std::pair{part(link.theirs), incoming_.part(link.incoming)}; });
-    {
-      const Region region(profiler_, "add", Activity::compute);
-      region.parallel([&](Worker& worker) {
-        for (const Link& link : links_) {
-          const Range mine = worker.share({0, link.mine.size()});
-          for (Index i = mine.begin; i < mine.end; ++i)
-            values_.data()[link.mine.begin + i] += incoming_[link.incoming.begin + i];
-          worker.count(mine.size() * Work{1, 3 * double_bytes});
-        }
-      });
-    }
-    exchange([&](const Link& link) { return std::pair{part(link.mine), part(link.theirs)}; });
-    copy_blocks(unpacks_, profiler_);
+    copy_boxes(packs_, operations_, profiler_);
+    parts_.run(profiler_);
+    operations_.add(Region(profiler_, "add", Activity::compute), additions_);
+    sums_.run(profiler_);
+    copy_boxes(unpacks_, operations_, profiler_);
   }
 
  private:
-  /// With another group's owner of a cell: the values that each of the two sums, and where the other's part
-  /// of this rank's arrives.
+  /// With another group's owner of a cell: the values that each of the two sums.
   struct Link {
-    int peer;
-    Range mine;
-    Range theirs;
-    Range incoming;
+    Index peer;
+    std::span<double> mine;
+    std::span<double> theirs;
   };
 
   /// In the same order on every rank that has them.
@@ -71,50 +64,55 @@ class JointReducer : public Reducer {
   }
 
   /// Each group's share of a cell goes by its ranks, so that every rank sums about as much.
-  void share_out(const Plan& plan, Index own_group, const Portion& cell, Range values) {
+  static void share_out(const Plan& plan, const Membership& membership, const Portion& cell,
+                        std::span<double> values, std::vector<Link>& links) {
     const auto share_of = [&](Index group) {
-      return Range{share(values, ranks_.size(), plan.first_rank(group)).begin,
-                   share(values, ranks_.size(), plan.first_rank(group + 1) - 1).end};
+      const Index begin = share(std::ssize(values), membership.all.size(), plan.first_rank(group)).begin;
+      const Index end = share(std::ssize(values), membership.all.size(), plan.first_rank(group + 1) - 1).end;
+      return values.subspan(begin, end - begin);
     };
+    const Index own_group = membership.group_number;
     for (Index group = 0; group < std::ssize(plan.groups()); ++group) {
       if (group == own_group) continue;
       const Decomposition& parts = plan.groups()[group].parts;
       Coordinates at(parts.size());
       for (std::size_t axis = 0; axis < at.size(); ++axis)
         at[axis] = plan.scheme().axes()[axis].owner(parts[axis], cell[axis].begin);
-      const Range incoming{incoming_size_, incoming_size_ + share_of(own_group).size()};
-      links_.push_back({to_int(plan.first_rank(group) + rank_at(parts, at)), share_of(own_group),
-                        share_of(group), incoming});
-      incoming_size_ = incoming.end;
+      links.push_back({plan.first_rank(group) + rank_at(parts, at), share_of(own_group), share_of(group)});
     }
   }
 
-  std::span<double> part(Range values) const { return values_.span().subspan(values.begin, values.size()); }
-
-  template <class Ends>
-  void exchange(const Ends& outgoing_and_incoming) {
-    const Region region(profiler_, "wait", Activity::wait);
-    for (const Link& link : links_) ranks_.receive(outgoing_and_incoming(link).second, link.peer, requests_);
-    for (const Link& link : links_) ranks_.send(outgoing_and_incoming(link).first, link.peer, requests_);
-    requests_.wait();
+  void list_messages(const std::vector<Link>& links) {
+    Index total = 0;
+    for (const Link& link : links) total += std::ssize(link.mine);
+    double* next = incoming_.hold(total);
+    for (const auto& [peer, mine, theirs] : links) {
+      const std::span incoming(std::exchange(next, next + mine.size()), mine.size());
+      parts_.send(theirs, peer);
+      parts_.receive(incoming, peer);
+      additions_.push_back({mine, incoming.data()});
+      sums_.send(mine, peer);
+      sums_.receive(theirs, peer);
+    }
   }
 
-  const Communicator& ranks_;
+  Operations& operations_;
   Profiler& profiler_;
-  Requests requests_;
   Array values_;  ///< Cell after cell.
   Buffer<double> incoming_;
-  Index incoming_size_ = 0;
-  std::vector<std::array<Block, 2>> packs_;
-  std::vector<std::array<Block, 2>> unpacks_;
-  std::vector<Link> links_;
+  std::vector<BoxCopy> packs_;
+  Exchange parts_;
+  std::vector<Addition> additions_;
+  Exchange sums_;
+  std::vector<BoxCopy> unpacks_;
 };
 
 }  // namespace
 
 std::unique_ptr<Reducer> make_joint_reducer(const Plan& plan, const Membership& membership,
-                                            const GridSet& set, Profiler& profiler) {
-  return std::make_unique<JointReducer>(plan, membership, set, profiler);
+                                            std::span<const FieldPart> own, Operations& operations,
+                                            Profiler& profiler) {
+  return std::make_unique<JointReducer>(plan, membership, own, operations, profiler);
 }
 
 }  // namespace roofbeam::combi

@@ -6,20 +6,59 @@
 #include <numeric>
 #include <span>
 
-#include "miniapps/combi/plan/plan.hpp"
-
-namespace roofbeam::models {
+namespace roofbeam::combi {
 namespace {
 
-using combi::allreduce_values;
+using models::groups_of;
+using models::Pattern;
+using models::RegionModel;
+using models::Traffic;
+
+/// The points along one axis of a decomposition. Each table is by the level above the coarsest, and then by
+/// the part.
+struct SplitAxis {
+  std::vector<std::vector<Index>> owned;
+  std::vector<std::vector<Index>> held;
+
+  Index parts() const { return std::ssize(owned.front()); }
+};
+
 using Axes = std::vector<SplitAxis>;
 using Table = std::vector<std::vector<Index>> SplitAxis::*;
 
+Axes split_axes(const Scheme& scheme, const Decomposition& parts) {
+  Axes axes(parts.size());
+  for (std::size_t a = 0; a < parts.size(); ++a) {
+    const Axis& axis = scheme.axes()[a];
+    for (int level = axis.coarsest; level <= axis.finest; ++level) {
+      auto& owned = axes[a].owned.emplace_back();
+      auto& held = axes[a].held.emplace_back();
+      for (Index part = 0; part < parts[a]; ++part) {
+        owned.push_back(axis.within(axis.part(parts[a], part), level).size());
+        held.push_back(axis.held(axis.part(parts[a], part), level).size());
+      }
+    }
+  }
+  return axes;
+}
+
 /// A grid has all levels up to its own, and a subspace only its own.
 struct Fields {
-  std::span<const std::vector<int>> levels;
+  const Scheme& scheme;
+  std::span<const int> members;
   bool are_grids;
+
+  /// Above the coarsest.
+  int level(int member, std::size_t axis) const {
+    return scheme.levels()[member][axis] - scheme.axes()[axis].coarsest;
+  }
 };
+
+Fields grids_of(const Plan& plan, const Group& group) { return {plan.scheme(), group.grids, true}; }
+
+Fields exchanged_subspaces(const Plan& plan) {
+  return {plan.scheme(), std::span(plan.summed()).first(plan.exchanged()), false};
+}
 
 Index ranks_of(const Axes& axes) {
   return std::accumulate(axes.begin(), axes.end(), Index{1},
@@ -39,10 +78,10 @@ Index along(const SplitAxis& axis, Table table, int level, bool is_grid, Index f
 /// Summed over all ranks or, given the common decomposition, over the leaders.
 Index points_of(const Axes& axes, Table table, const Fields& fields, const Axes* common = nullptr) {
   Index total = 0;
-  for (const std::vector<int>& level : fields.levels) {
+  for (const int member : fields.members) {
     Index points = 1;
     for (std::size_t a = 0; a < axes.size(); ++a)
-      points *= along(axes[a], table, level[a], fields.are_grids, 0, axes[a].parts(),
+      points *= along(axes[a], table, fields.level(member, a), fields.are_grids, 0, axes[a].parts(),
                       common == nullptr ? 1 : axes[a].parts() / (*common)[a].parts());
     total += points;
   }
@@ -52,11 +91,11 @@ Index points_of(const Axes& axes, Table table, const Fields& fields, const Axes*
 /// A rank's own points. With `any`, it stops at the first field that has some.
 Index points_at(const Axes& axes, const Fields& fields, Index rank, bool any) {
   Index total = 0;
-  for (std::size_t i = 0; i < fields.levels.size() && (!any || total == 0); ++i) {
+  for (std::size_t i = 0; i < fields.members.size() && (!any || total == 0); ++i) {
     Index points = 1;
     Index rest = rank;
     for (std::size_t a = 0; a < axes.size(); rest /= axes[a++].parts())
-      points *= along(axes[a], &SplitAxis::owned, fields.levels[i][a], fields.are_grids,
+      points *= along(axes[a], &SplitAxis::owned, fields.level(fields.members[i], a), fields.are_grids,
                       rest % axes[a].parts(), rest % axes[a].parts() + 1);
     total += points;
   }
@@ -74,9 +113,9 @@ bool leads(const Axes& axes, const Axes& common, Index rank) {
 Work ghost_work(const Axes& axes, const Fields& fields, std::size_t a) {
   Index values = 0;
   Index most_ghosts = 0;
-  for (const std::vector<int>& level : fields.levels) {
+  for (const int member : fields.members) {
     const auto all = [&](std::size_t b, Table table) {
-      return along(axes[b], table, level[b], fields.are_grids, 0, axes[b].parts());
+      return along(axes[b], table, fields.level(member, b), fields.are_grids, 0, axes[b].parts());
     };
     Index slices = all(a, &SplitAxis::held) - all(a, &SplitAxis::owned);
     most_ghosts = std::max(most_ghosts, slices);
@@ -95,15 +134,15 @@ Work ghost_work(const Axes& axes, const Fields& fields) {
 }
 
 /// Three flops for each point and each axis along which it has parents.
-Index transform_flops(const Axes& axes, const LevelList& grids) {
+Index transform_flops(const Axes& axes, const Fields& fields) {
   Index flops = 0;
-  for (const std::vector<int>& level : grids) {
-    const Index points = points_of(axes, &SplitAxis::held, {std::span(&level, 1), true});
+  for (const int member : fields.members) {
+    const Index points = points_of(axes, &SplitAxis::held, {fields.scheme, std::span(&member, 1), true});
     for (std::size_t a = 0; a < axes.size(); ++a) {
       const auto up_to = [&](int last) {
         return along(axes[a], &SplitAxis::held, last, true, 0, axes[a].parts());
       };
-      flops += 3 * points / up_to(level[a]) * (up_to(level[a]) - up_to(0));
+      flops += 3 * points / up_to(fields.level(member, a)) * (up_to(fields.level(member, a)) - up_to(0));
     }
   }
   return flops;
@@ -116,21 +155,24 @@ Work divided(const Work& work, Index ranks) {
 
 class StepModel {
  public:
-  explicit StepModel(const CombinationSetup& setup)
-      : setup_(setup),
-        exchanged_{std::span(setup.summed).first(setup.exchanged), false},
-        exchanged_values_(points_of(setup.common, &SplitAxis::owned, exchanged_)),
-        leaders_(ranks_of(setup.common)) {
-    for (const CombinationGroup& group : setup.groups) ranks_ += ranks_of(group.axes);
-    for (Index leader = 0; leader < leaders_ && setup.variant != 3; ++leader) {
-      const Index values = points_at(setup.common, exchanged_, leader, false);
+  explicit StepModel(const Plan& plan)
+      : plan_(plan),
+        common_(split_axes(plan.scheme(), plan.common())),
+        exchanged_(exchanged_subspaces(plan)),
+        exchanged_values_(points_of(common_, &SplitAxis::owned, exchanged_)),
+        leaders_(size_of(plan.common())),
+        ranks_(plan.first_rank(std::ssize(plan.groups()))) {
+    for (int axis = 0; axis < plan.scheme().dimensions(); ++axis)
+      refinement_cells_ *= std::ssize(common_refinement(plan, axis)) - 1;
+    for (Index leader = 0; leader < leaders_ && plan.variant() != Variant::joint; ++leader) {
+      const Index values = points_at(common_, exchanged_, leader, false);
       reductions_ += ceil_div(values, allreduce_values);
       most_of_a_leader_ = std::max(most_of_a_leader_, values);
     }
   }
 
   std::vector<RegionModel> regions() {
-    for (const CombinationGroup& group : setup_.groups) add_group(group);
+    for (const Group& group : plan_.groups()) add_group(group);
     std::vector<RegionModel> all;
     for (const char* name :
          {"gather", "ghosts", "hierarchize", "copy", "allreduce", "scatter", "dehierarchize"}) {
@@ -154,12 +196,12 @@ class StepModel {
   }
 
   /// One axis after the other, in all groups at once. `axes` are the group's or the common ones.
-  void add_ghosts(const CombinationGroup& group, const Axes& axes, const Fields& grids) {
+  void add_ghosts(const Group& group, const Axes& axes, const Fields& grids) {
     Work all;
     std::vector<Pattern> patterns;
     for (const Fields& fields : {grids, exchanged_}) {
       Index stride = 1;
-      for (std::size_t a = 0; a < axes.size(); stride *= group.axes[a++].parts()) {
+      for (std::size_t a = 0; a < axes.size(); stride *= group.parts[a++]) {
         const Work work = ghost_work(axes, fields, a);
         all += work;
         if (work.messages == 0) continue;
@@ -167,25 +209,38 @@ class StepModel {
         const Index senders =
             ranks_of(axes) / parts * std::min(parts, work.messages * parts / ranks_of(axes));
         patterns.push_back({Traffic::shift, 1, real(work.message_bytes) / real(std::max<Index>(1, senders)),
-                            groups_of(parts, stride * group.axes[a].parts() / parts, ranks_)});
+                            groups_of(parts, stride * group.parts[a] / parts, ranks_)});
       }
     }
     add("ghosts", all, ranks_of(axes), patterns);
   }
 
-  void add_group(const CombinationGroup& group) {
-    const Index team = ranks_of(group.axes) / leaders_;
-    const bool gathers_grids = setup_.variant == 1 && team > 1;
-    const Axes& axes = gathers_grids ? setup_.common : group.axes;
+  /// The points of the summed subspaces, once for each of the group's grids that has them.
+  Index summed_points(const Group& group, const Axes& axes) const {
+    std::vector<Index> holders(plan_.scheme().levels().size());
+    for (const int grid : group.grids) {
+      for (const int subspace : plan_.scheme().below(grid)) ++holders[subspace];
+    }
+    Index points = 0;
+    for (const int subspace : plan_.summed()) {
+      if (holders[subspace] > 0)
+        points += holders[subspace] *
+                  points_of(axes, &SplitAxis::held, {plan_.scheme(), std::span(&subspace, 1), false});
+    }
+    return points;
+  }
+
+  void add_group(const Group& group) {
+    const Axes of_group = split_axes(plan_.scheme(), group.parts);
+    const Index team = size_of(group.parts) / leaders_;
+    const bool gathers_grids = plan_.variant() == Variant::gather_grids && team > 1;
+    const Axes& axes = gathers_grids ? common_ : of_group;
     const Index workers = ranks_of(axes);
-    const Fields grids{group.grids, true};
+    const Fields grids = grids_of(plan_, group);
     const Index points = points_of(axes, &SplitAxis::held, grids);
-    Index summed = 0;
-    for (std::size_t i = 0; i < setup_.summed.size(); ++i)
-      summed +=
-          group.holders[i] * points_of(axes, &SplitAxis::held, {std::span(&setup_.summed[i], 1), false});
+    const Index summed = summed_points(group, axes);
     working_set_ = points / workers * double_bytes;
-    const Index flops = transform_flops(axes, group.grids);
+    const Index flops = transform_flops(axes, grids);
     add("hierarchize", {flops + 2 * summed, 2 * (points + summed) * double_bytes}, workers);
     add("dehierarchize", {flops, (2 * points + summed) * double_bytes}, workers);
     // Every point is moved between its grid, a block and the sparse grid, whether it has parents or not.
@@ -193,15 +248,15 @@ class StepModel {
       by_name_[name].steps = std::max(by_name_[name].steps, points / workers);
     add_ghosts(group, axes, grids);
 
-    if (gathers_grids) add_gather(group, grids, team);
-    if (setup_.exchanged == 0) return;
-    if (setup_.variant == 3) {
+    if (gathers_grids) add_gather(of_group, grids, team);
+    if (plan_.exchanged() == 0) return;
+    if (plan_.variant() == Variant::joint) {
       add_joint_reduction(workers);
       return;
     }
     if (gathers_grids && leaders_ > 1) add("copy", {.bytes = 4 * exchanged_values_ * double_bytes}, leaders_);
-    if (!gathers_grids && workers > 1) add_gather(group, exchanged_, team);
-    const Index groups = std::ssize(setup_.groups);
+    if (!gathers_grids && workers > 1) add_gather(of_group, exchanged_, team);
+    const Index groups = std::ssize(plan_.groups());
     const double pieces = real(std::max<Index>(1, ceil_div(most_of_a_leader_, allreduce_values)));
     add("allreduce", {0, 0, reductions_, exchanged_values_ * double_bytes}, leaders_,
         {{Traffic::allreduce,
@@ -211,21 +266,19 @@ class StepModel {
   }
 
   /// A leader copies its own part. The others' parts are packed, sent and unpacked.
-  void add_gather(const CombinationGroup& group, const Fields& fields, Index team) {
-    const Index kept = points_of(group.axes, &SplitAxis::owned, fields, &setup_.common);
-    const Index sent = points_of(group.axes, &SplitAxis::owned, fields) - kept;
+  void add_gather(const Axes& axes, const Fields& fields, Index team) {
+    const Index kept = points_of(axes, &SplitAxis::owned, fields, &common_);
+    const Index sent = points_of(axes, &SplitAxis::owned, fields) - kept;
     Index messages = 0;
     for (Index rank = 0; team > 1 && rank < team * leaders_; ++rank)
-      messages +=
-          !leads(group.axes, setup_.common, rank) && points_at(group.axes, fields, rank, true) > 0 ? 1 : 0;
+      messages += !leads(axes, common_, rank) && points_at(axes, fields, rank, true) > 0 ? 1 : 0;
     Pattern teams{Traffic::scatter, 1, real(sent * double_bytes) / real(leaders_)};
     Index stride = 1;
-    for (std::size_t a = 0; a < group.axes.size(); stride *= group.axes[a++].parts()) {
-      const Index members = group.axes[a].parts() / setup_.common[a].parts();
-      teams.axes.insert(teams.axes.end(),
-                        {{members, stride, 1}, {setup_.common[a].parts(), stride * members}});
+    for (std::size_t a = 0; a < axes.size(); stride *= axes[a++].parts()) {
+      const Index members = axes[a].parts() / common_[a].parts();
+      teams.axes.insert(teams.axes.end(), {{members, stride, 1}, {common_[a].parts(), stride * members}});
     }
-    std::erase_if(teams.axes, [](const RankAxis& axis) { return axis.members == 1; });
+    std::erase_if(teams.axes, [](const models::RankAxis& axis) { return axis.members == 1; });
     for (const auto& [name, traffic] :
          {std::pair{"gather", Traffic::gather}, {"scatter", Traffic::scatter}}) {
       teams.traffic = traffic;
@@ -236,23 +289,25 @@ class StepModel {
 
   /// A group sums its ranks' share of all values, and sends out the rest and then that share.
   void add_joint_reduction(Index ranks) {
-    const Index others = std::ssize(setup_.groups) - 1;
+    const Index others = std::ssize(plan_.groups()) - 1;
     const Index share = std::llround(static_cast<double>(exchanged_values_) * static_cast<double>(ranks) /
                                      static_cast<double>(ranks_));
     const Index sent_bytes = (exchanged_values_ + (others - 1) * share) * double_bytes;
     add("allreduce",
         {others * share, (4 * exchanged_values_ + 3 * others * share) * double_bytes,
-         2 * others * setup_.refinement_cells, sent_bytes},
+         2 * others * refinement_cells_, sent_bytes},
         ranks,
         {{Traffic::all_to_all, 2, real(sent_bytes) / real(2 * ranks),
           groups_of(others + 1, ranks_ / (others + 1), ranks_)}});
   }
 
-  const CombinationSetup& setup_;
+  const Plan& plan_;
+  Axes common_;
   Fields exchanged_;
   Index exchanged_values_;
   Index leaders_;
-  Index ranks_ = 0;
+  Index ranks_;
+  Index refinement_cells_ = 1;
   Index reductions_ = 0;
   Index most_of_a_leader_ = 0;
   Index working_set_ = 0;
@@ -260,50 +315,53 @@ class StepModel {
 };
 
 /// The paper's m, n and N, the last in bytes.
-std::array<Index, 3> largest_team(const CombinationSetup& setup) {
+std::array<Index, 3> largest_team(const Plan& plan) {
   Index ranks = 1;
-  for (const CombinationGroup& group : setup.groups) ranks = std::max(ranks, ranks_of(group.axes));
-  return {ranks, ranks_of(setup.common),
-          double_bytes * points_of(setup.common, &SplitAxis::owned,
-                                   {std::span(setup.summed).first(setup.exchanged), false})};
+  for (const Group& group : plan.groups()) ranks = std::max(ranks, size_of(group.parts));
+  return {ranks, size_of(plan.common()),
+          double_bytes * points_of(split_axes(plan.scheme(), plan.common()), &SplitAxis::owned,
+                                   exchanged_subspaces(plan))};
 }
 
 }  // namespace
 
-std::vector<RegionModel> CombinationSetup::regions() const { return StepModel(*this).regions(); }
+std::vector<RegionModel> model_regions(const Plan& plan) { return StepModel(plan).regions(); }
 
-Index CombinationSetup::array_bytes(Index copies) const {
-  const Index leaders = ranks_of(common);
-  const Index of_leader = largest_team(*this)[2] / double_bytes / leaders;
+Index array_bytes(const Plan& plan) {
+  const Variant variant = plan.variant();
+  const Index copies = plan.keeps_solution() ? 2 : 1;
+  const Index leaders = size_of(plan.common());
+  const Index of_leader = largest_team(plan)[2] / double_bytes / leaders;
   Index most = 0;
-  for (const CombinationGroup& group : groups) {
-    const Index ranks = ranks_of(group.axes);
+  for (const Group& group : plan.groups()) {
+    const Axes axes = split_axes(plan.scheme(), group.parts);
+    const Index ranks = ranks_of(axes);
     const Index team = ranks / leaders;
-    const Index grids = points_of(group.axes, &SplitAxis::held, {group.grids, true}) / ranks;
-    const Index sparse = copies * points_of(group.axes, &SplitAxis::held, {summed, false}) / ranks;
-    const Index messages =
-        2 * ghost_work(group.axes, {group.grids, true}).message_bytes / double_bytes / ranks;
+    const Index grids = points_of(axes, &SplitAxis::held, grids_of(plan, group)) / ranks;
+    const Index sparse =
+        copies * points_of(axes, &SplitAxis::held, {plan.scheme(), plan.summed(), false}) / ranks;
+    const Index messages = 2 * ghost_work(axes, grids_of(plan, group)).message_bytes / double_bytes / ranks;
     // The ghosts pass through the sparse grid's memory if they fit.
     Index values = grids + sparse + (messages > sparse / copies ? messages : 0);
-    if (variant == 3) values += 2 * of_leader / team;
-    if (variant != 3 && ranks > 1) values += team > 1 ? 2 * of_leader : of_leader;
-    if (variant == 1 && team > 1) values += (2 * team - 1) * grids + (team - 1) * sparse;
+    if (variant == Variant::joint) values += 2 * of_leader / team;
+    if (variant != Variant::joint && ranks > 1) values += team > 1 ? 2 * of_leader : of_leader;
+    if (variant == Variant::gather_grids && team > 1) values += (2 * team - 1) * grids + (team - 1) * sparse;
     // The lists of points along the axes.
-    for (const SplitAxis& axis : group.axes)
+    for (const SplitAxis& axis : axes)
       values += 12 * along(axis, &SplitAxis::held, to_int(axis.held.size()) - 1, true, 0, 1);
     most = std::max(most, values);
   }
   return most * double_bytes;
 }
 
-Work CombinationSetup::gather_by_geometry() const {
-  const auto [ranks, leaders, bytes] = largest_team(*this);
+Work gather_by_geometry(const Plan& plan) {
+  const auto [ranks, leaders, bytes] = largest_team(plan);
   return {.messages = ranks / leaders - 1, .message_bytes = (ranks / leaders - 1) * (bytes / ranks)};
 }
 
-Work CombinationSetup::gather_by_subspace() const {
-  const auto [ranks, leaders, bytes] = largest_team(*this);
+Work gather_by_subspace(const Plan& plan) {
+  const auto [ranks, leaders, bytes] = largest_team(plan);
   return {.messages = ranks - 1, .message_bytes = (ranks - 1) * (bytes / ranks / leaders)};
 }
 
-}  // namespace roofbeam::models
+}  // namespace roofbeam::combi

@@ -93,6 +93,12 @@ Portion portion_at(const Scheme& scheme, const Decomposition& parts, const Coord
   return portion;
 }
 
+Index Seat::rank_along(int axis, Index coordinate) const {
+  Coordinates other = at;
+  other[axis] = coordinate;
+  return rank_at(parts, other);
+}
+
 std::string format_decomposition(const Decomposition& parts) { return fmt::to_string(fmt::join(parts, "x")); }
 
 std::vector<std::string> describe_groups(const std::vector<Group>& groups) {

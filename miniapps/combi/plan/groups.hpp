@@ -21,6 +21,17 @@ Index rank_at(const Decomposition& parts, const Coordinates& at);
 Portion portion_at(const Scheme& scheme, const Decomposition& parts, const Coordinates& at);
 std::string format_decomposition(const Decomposition& parts);
 
+/// A rank's place in a decomposition.
+struct Seat {
+  const Scheme& scheme;
+  Decomposition parts;
+  Coordinates at;
+
+  Portion portion() const { return portion_at(scheme, parts, at); }
+  /// The rank that differs from this one only along an axis.
+  Index rank_along(int axis, Index coordinate) const;
+};
+
 struct Group {
   Decomposition parts;
   std::vector<int> grids;

@@ -1,15 +1,18 @@
 #include "miniapps/combi/solver.hpp"
 
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <random>
 
 #include "miniapps/combi/app/tasks.hpp"
+#include "miniapps/combi/cpu/operations.hpp"
+#include "tests/support/checks.hpp"
 #include "tests/support/kernel_sets.hpp"
 #include "tests/support/plain_combination.hpp"
 
 namespace roofbeam::combi {
-namespace emulated512 {
+namespace cpu::emulated512 {
 Kernels kernels();
 }
 namespace {
@@ -24,7 +27,9 @@ double noise(int grid, std::span<const double> point) {
 /// Leaves rubbish in the ghosts.
 class GivenValues : public Task {
  public:
-  explicit GivenValues(GridFunction value) : value_(std::move(value)) {}
+  explicit GivenValues(GridFunction value, bool is_guarded = false)
+      : value_(std::move(value)), is_guarded_(is_guarded) {}
+  bool needs_guard() const override { return is_guarded_; }
   void first_run(Grid& grid) const override {
     grid.fill([&](std::span<const double> point) { return value_(grid.member(), point); });
   }
@@ -40,12 +45,13 @@ class GivenValues : public Task {
 
  private:
   GridFunction value_;
+  bool is_guarded_;
 };
 
 /// Calls `visit(coordinates, value)` for the points that the rank owns.
 template <class Visit>
 void for_each_own_point(const Grid& grid, const Portion& portion, const Visit& visit) {
-  const Field& field = grid.field();
+  const FieldPart& field = grid.field();
   std::vector<double> point(portion.size());
   for (Index i = 0; i < field.size; ++i) {
     bool is_own = true;
@@ -108,28 +114,54 @@ class CombinationSolver : public testing::Test {
 
   Communicator world{MPI_COMM_WORLD};
   Profiler profiler{omp_get_max_threads()};
-  Kernels best = kernels(supported_instruction_sets().back());
+  Backend best = kernels(supported_instruction_sets().back());
   std::mt19937 random{5};
 };
 
 TEST_F(CombinationSolver, GivesEveryGridTheCombinedInterpolant) {
-  const GivenValues task(noise);
-  const auto sets = kernel_sets(kernels, emulated512::kernels());
+  const auto sets = kernel_sets(cpu::kernels, cpu::emulated512::kernels());
   for (int trial = 0; trial < 60; ++trial) {
+    const GivenValues task(noise, trial % 3 == 0);
     const Scheme scheme = random_scheme();
     const Choices choices{.groups = random_groups(scheme.dimensions()),
                           .variant = static_cast<Variant>(1 + below(3)),
                           .assignment = static_cast<Assignment>(below(2)),
                           .grids = static_cast<GridChoice>(below(2))};
     SCOPED_TRACE(testing::Message() << "trial " << trial << " on " << choices.groups);
-    Solver solver(scheme, task, choices, world, profiler, sets[trial % sets.size()].second);
+    Solver solver(scheme, task, choices, world, profiler, cpu::backend(sets[trial % sets.size()].second));
     solver.solve(2, 1);
     expect_combined(solver, scheme, scheme.coefficients());
   }
 }
 
+TEST_F(CombinationSolver, FindsOneValueThatIsNotFiniteWhereverItIs) {
+  const auto sets = kernel_sets(cpu::kernels, cpu::emulated512::kernels());
+  for (int trial = 0; trial < 40; ++trial) {
+    const Scheme scheme = random_scheme();
+    const int spoilt = below(to_int(scheme.levels().size()));
+    std::vector<double> at;
+    for (const int level : scheme.levels()[spoilt])
+      at.push_back(std::ldexp(below((1 << level) + (scheme.axes()[0].periodic ? 0 : 1)), -level));
+    const double bad = std::array{double{NAN}, HUGE_VAL, -HUGE_VAL}[trial % 3];
+    const GivenValues task(
+        [&](int grid, std::span<const double> x) {
+          return grid == spoilt && std::ranges::equal(x, at) ? bad : 1;
+        },
+        true);
+    const Choices choices{.groups = random_groups(scheme.dimensions()),
+                          .variant = static_cast<Variant>(1 + below(3)),
+                          .grids = GridChoice::all,
+                          .recovery = static_cast<Recovery>(below(2))};
+    Solver solver(scheme, task, choices, world, profiler, cpu::backend(sets[trial % sets.size()].second));
+    EXPECT_TRUE(refuses<RunError>(
+        [&] { solver.advance(0, 1); },
+        fmt::format("not finite on the grid of level {}", fmt::join(scheme.levels()[spoilt], ","))))
+        << trial;
+  }
+}
+
 std::vector<double> surpluses_of(const Scheme& scheme, double plus, const Communicator& world,
-                                 Profiler& profiler, const Kernels& set) {
+                                 Profiler& profiler, const Backend& set) {
   const GivenValues task([plus](int, std::span<const double> x) { return cubed(8 * x[0]) + plus; });
   Solver solver(scheme, task, {.groups = std::to_string(world.size())}, world, profiler, set);
   solver.first_run();
@@ -141,7 +173,7 @@ std::vector<double> surpluses_of(const Scheme& scheme, double plus, const Commun
     values[std::llround(8 * x[0])] = value;
   });
   world.all_reduce(values, Reduction::sum);
-  own.dehierarchize([](int) { return true; });
+  own.dehierarchize(std::vector(scheme.levels().size(), true));
   for_each_own_point(own.grids().front(), own.seat().portion(), [&](std::span<const double> x, double value) {
     EXPECT_EQ(value, cubed(8 * x[0]) + plus);
   });

@@ -10,7 +10,7 @@ namespace roofbeam::combi {
 inline constexpr Index values_worth_sharing = 20'000;
 
 /// A box within an array, by its axes in memory, the contiguous one first.
-struct Block {
+struct StridedBox {
   double* first = nullptr;
   int dimensions = 0;
   std::array<Index, most_dimensions> extents{};
@@ -23,18 +23,24 @@ struct Block {
   }
 
   /// The same box without gaps, starting there.
-  Block packed_at(double* start) const {
-    Block packed{start, dimensions, extents};
+  StridedBox packed_at(double* start) const {
+    StridedBox packed{start, dimensions, extents};
     for (Index axis = 0, stride = 1; axis < dimensions; stride *= extents[axis++])
       packed.strides[axis] = stride;
     return packed;
   }
 };
 
-/// Calls `visit(run of a, run of b, length)` over two blocks of the same extents, in runs as long as both
+/// Between two boxes of the same extents.
+struct BoxCopy {
+  StridedBox from;
+  StridedBox to;
+};
+
+/// Calls `visit(run of a, run of b, length)` over two boxes of the same extents, in runs as long as both
 /// allow.
 template <class Visit>
-void for_each_run(const Block& a, const Block& b, const Visit& visit) {
+void for_each_run(const StridedBox& a, const StridedBox& b, const Visit& visit) {
   if (a.size() == 0) return;
   Index length = 1;
   int outer = 0;
@@ -52,12 +58,6 @@ void for_each_run(const Block& a, const Block& b, const Visit& visit) {
     in_a += a.strides[axis];
     in_b += b.strides[axis];
   }
-}
-
-inline void copy_block(const Block& from, const Block& to) {
-  for_each_run(from, to, [](const double* source, double* target, Index length) {
-    std::copy_n(source, length, target);
-  });
 }
 
 }  // namespace roofbeam::combi

@@ -1,11 +1,14 @@
 #include <ranges>
 
-#include "miniapps/combi/kernels/kernels.hpp"
-#include "miniapps/combi/kernels/regular_rows.hpp"
+#include "miniapps/combi/cpu/kernels/kernels.hpp"
+#include "miniapps/combi/cpu/kernels/regular_rows.hpp"
 
 ROOFBEAM_BEGIN_TARGET
-namespace roofbeam::combi::ROOFBEAM_TARGET {
+namespace roofbeam::combi::cpu::ROOFBEAM_TARGET {
 namespace {
+
+/// A value is read and written.
+constexpr Index update_words = 2;
 
 /// One level of a row, into a run of the sparse grid. With `Single`, each point is one value.
 template <bool Keeps, bool HasParents, bool Single>
@@ -61,21 +64,23 @@ ROOFBEAM_INLINE void add_to_sparse_grid(const Layer& layer, Index level, std::sp
 }
 
 template <bool Single>
-ROOFBEAM_INLINE Index hierarchize_row(const Sweep& sweep, double* row, Place place) {
+ROOFBEAM_INLINE Effort hierarchize_row(const Sweep& sweep, double* row, Place place) {
   const Layer& layer = sweep.layers.front();
   const Index levels = std::ssize(layer.level_sizes);
   if (const Surpluses* subspaces = &sweep.subspaces[place.subspace * levels];
       Single && layer.is_regular && subspaces[levels - 1].values != nullptr) {
     hierarchize_regular(layer, row, subspaces, place.row, sweep.coefficient);
-    return (parent_flops + sum_flops) * std::ssize(layer.visits) - parent_flops * layer.level_sizes[0];
+    return {(parent_flops + sum_flops) * std::ssize(layer.visits) - parent_flops * layer.level_sizes[0],
+            2 * update_words * std::ssize(layer.visits)};
   }
-  Index flops = 0;
+  Effort effort;
   std::size_t first = layer.visits.size();
   for (Index level = levels - 1; level >= 0; --level) {
     const auto points = layer.visits.subspan(first -= layer.level_sizes[level], layer.level_sizes[level]);
     const Index values = std::ssize(points) * layer.stride;
     const auto [sparse, is_first] = sweep.subspaces[place.subspace * levels + level];
-    flops += values * ((level > 0 ? parent_flops : 0) + (sparse != nullptr ? sum_flops : 0));
+    effort += {level > 0 ? parent_flops * values : 0, update_words * values};
+    if (sparse != nullptr) effort += {sum_flops * values, update_words * values};
     if (sparse == nullptr) {
       for (const Visit& point : points.first(level > 0 ? points.size() : 0))
         add_parents(row, point, Single ? 1 : layer.stride, -0.5);
@@ -87,23 +92,25 @@ ROOFBEAM_INLINE Index hierarchize_row(const Sweep& sweep, double* row, Place pla
                                        sparse + place.row * values);
     }
   }
-  return flops;
+  return effort;
 }
 
 template <bool Single>
-ROOFBEAM_INLINE Index dehierarchize_row(const Sweep& sweep, double* row, Place place) {
+ROOFBEAM_INLINE Effort dehierarchize_row(const Sweep& sweep, double* row, Place place) {
   const Layer& layer = sweep.layers.front();
   const Index levels = std::ssize(layer.level_sizes);
   const Index flops = parent_flops * (std::ssize(layer.visits) - layer.level_sizes[0]) * layer.stride;
   if (const Surpluses* subspaces = &sweep.subspaces[place.subspace * levels];
       Single && layer.is_regular && subspaces[levels - 1].values != nullptr) {
     dehierarchize_regular(layer, row, subspaces, place.row);
-    return flops;
+    return {flops, (update_words + 1) * std::ssize(layer.visits)};
   }
+  Effort effort{flops};
   for (Index level = 0, first = 0; level < levels; first += layer.level_sizes[level++]) {
     const auto points = layer.visits.subspan(first, layer.level_sizes[level]);
     const Index values = std::ssize(points) * layer.stride;
     const double* sparse = sweep.subspaces[place.subspace * levels + level].values;
+    effort.words += (update_words + (sparse != nullptr ? 1 : 0)) * values;
     if (sparse == nullptr) {
       for (const Visit& point : points.first(level > 0 ? points.size() : 0))
         add_parents(row, point, Single ? 1 : layer.stride, 0.5);
@@ -115,7 +122,7 @@ ROOFBEAM_INLINE Index dehierarchize_row(const Sweep& sweep, double* row, Place p
       take_level<true, Single>(row, points, layer.stride, sparse + place.row * values);
     }
   }
-  return flops;
+  return effort;
 }
 
 /// On the way back, rows are first touched in an order that the CPU cannot foresee. It does well on long ones
@@ -126,55 +133,76 @@ ROOFBEAM_INLINE void prefetch_row(const double* row, Index length) {
     simd::ROOFBEAM_TARGET::prefetch(row + i);
 }
 
+/// Zero times a value is zero if that is finite.
+ROOFBEAM_INLINE bool are_finite(const double* values, Index count) {
+  double zero = 0;
+  Index i = 0;
+  if (count >= lanes) {
+    Vector zeros = 0.0 * load(values + count - lanes);
+    for (; i + 2 * lanes <= count; i += 2 * lanes)
+      zeros += 0.0 * load(values + i) + 0.0 * load(values + i + lanes);
+    if (i + lanes <= count) zeros += 0.0 * load(values + i);
+    for (Index lane = 0; lane < lanes; ++lane) zero += zeros[lane];
+    return zero == 0;
+  }
+  for (; i < count; ++i) zero += 0 * values[i];
+  return zero == 0;
+}
+
 /// A slice's parents come after it, so they are still as they were along the inner layers too.
-template <bool Single>
-Index hierarchize_layer(const Sweep& sweep, std::size_t depth, std::span<const Visit> visits, double* slices,
-                        Place outer) {
+template <bool Single, bool Checks = false>
+Effort hierarchize_layer(const Sweep& sweep, std::size_t depth, std::span<const Visit> visits, double* slices,
+                         Place outer, bool* is_finite = nullptr) {
   const Layer& layer = sweep.layers[depth];
-  Index flops = 0;
+  Effort effort;
   for (const Visit& point : visits) {
     if (point.level > 0) {
       add_parents(slices, point, layer.stride, -0.5);
-      flops += parent_flops * layer.stride;
+      effort.flops += parent_flops * layer.stride;
     }
     double* slice = slices + point.at * layer.stride;
+    // Every coarser slice is a parent of one of the finest, which now has taken in its values.
+    if (Checks && point.level + 1 == std::ssize(layer.level_sizes) && !are_finite(slice, layer.stride))
+      *is_finite = false;
     const Place place = outer.inside(layer, point);
-    flops += depth == 1
-                 ? hierarchize_row<Single>(sweep, slice, place)
-                 : hierarchize_layer<Single>(sweep, depth - 1, sweep.layers[depth - 1].visits, slice, place);
+    effort += depth == 1
+                  ? hierarchize_row<Single>(sweep, slice, place)
+                  : hierarchize_layer<Single>(sweep, depth - 1, sweep.layers[depth - 1].visits, slice, place);
   }
-  return flops;
+  return effort;
 }
 
 template <bool Single>
-Index dehierarchize_layer(const Sweep& sweep, std::size_t depth, std::span<const Visit> visits,
-                          double* slices, Place outer) {
+Effort dehierarchize_layer(const Sweep& sweep, std::size_t depth, std::span<const Visit> visits,
+                           double* slices, Place outer) {
   const Layer& layer = sweep.layers[depth];
-  Index flops = 0;
+  Effort effort;
   for (const Visit& point : std::views::reverse(visits)) {
     double* slice = slices + point.at * layer.stride;
     if (depth + 1 == sweep.layers.size())
       outer.ahead = &point == &visits.front() ? 0 : ((&point - 1)->at - point.at) * layer.stride;
     const Place place = outer.inside(layer, point);
     if (depth == 1) prefetch_row(slice + place.ahead, layer.stride);
-    flops += depth == 1 ? dehierarchize_row<Single>(sweep, slice, place)
-                        : dehierarchize_layer<Single>(sweep, depth - 1, sweep.layers[depth - 1].visits, slice,
-                                                      place);
+    effort += depth == 1 ? dehierarchize_row<Single>(sweep, slice, place)
+                         : dehierarchize_layer<Single>(sweep, depth - 1, sweep.layers[depth - 1].visits,
+                                                       slice, place);
     if (point.level > 0) {
       add_parents(slices, point, layer.stride, 0.5);
-      flops += parent_flops * layer.stride;
+      effort.flops += parent_flops * layer.stride;
     }
   }
-  return flops;
+  return effort;
 }
 
-Index hierarchize(const Sweep& sweep, std::span<const Visit> slices) {
-  const auto transform =
-      sweep.layers.front().stride == 1 ? hierarchize_layer<true> : hierarchize_layer<false>;
-  return transform(sweep, sweep.layers.size() - 1, slices, sweep.values, {});
+Effort hierarchize(const Sweep& sweep, std::span<const Visit> slices, bool* is_finite) {
+  const bool is_single = sweep.layers.front().stride == 1;
+  const auto plain = is_single ? hierarchize_layer<true> : hierarchize_layer<false>;
+  const auto checking = is_single ? hierarchize_layer<true, true> : hierarchize_layer<false, true>;
+  return (is_finite == nullptr ? plain : checking)(sweep, sweep.layers.size() - 1, slices, sweep.values, {},
+                                                   is_finite);
 }
 
-Index dehierarchize(const Sweep& sweep, std::span<const Visit> slices) {
+Effort dehierarchize(const Sweep& sweep, std::span<const Visit> slices) {
   const auto transform =
       sweep.layers.front().stride == 1 ? dehierarchize_layer<true> : dehierarchize_layer<false>;
   return transform(sweep, sweep.layers.size() - 1, slices, sweep.values, {});
@@ -184,5 +212,5 @@ Index dehierarchize(const Sweep& sweep, std::span<const Visit> slices) {
 
 Kernels kernels() { return {hierarchize, dehierarchize}; }
 
-}  // namespace roofbeam::combi::ROOFBEAM_TARGET
+}  // namespace roofbeam::combi::cpu::ROOFBEAM_TARGET
 ROOFBEAM_END_TARGET

@@ -3,9 +3,9 @@
 #include <map>
 
 #include "common/system/array.hpp"
-#include "miniapps/combi/axis_points.hpp"
-#include "miniapps/combi/block.hpp"
+#include "miniapps/combi/plan/axis_points.hpp"
 #include "miniapps/combi/plan/groups.hpp"
+#include "miniapps/combi/plan/strided_box.hpp"
 
 namespace roofbeam::combi {
 
@@ -14,23 +14,25 @@ namespace roofbeam::combi {
 std::vector<int> memory_order(const Scheme& scheme);
 
 /// A rank's part of a grid or of a subspace.
-struct Field {
+struct FieldPart {
   std::vector<const AxisPoints*> points;  ///< By axis.
   std::vector<Index> strides;             ///< By axis.
   const std::vector<int>* order = nullptr;
   Index size = 1;
   double* values = nullptr;
+  int member = 0;  ///< Its place in the scheme's index set.
 
+  std::span<double> span() const { return {values, static_cast<std::size_t>(size)}; }
   /// Whether an axis comes later than another in the order of memory.
   bool is_outside(int axis, int other) const {
     return std::ranges::find(*order, axis) > std::ranges::find(*order, other);
   }
   /// By positions along each axis.
-  Block block(const std::vector<Range>& positions) const;
+  StridedBox box(const std::vector<Range>& positions) const;
   /// Its points within a portion.
-  Block within(const Portion& portion) const;
+  StridedBox within(const Portion& portion) const;
   /// All that it holds at one position along an axis.
-  Block slice(int axis, Index position) const;
+  StridedBox slice(int axis, Index position) const;
 };
 
 /// Lays out the fields of one portion, which share their lists of points. It must outlive them.
@@ -39,12 +41,12 @@ class FieldShapes {
   FieldShapes(const Scheme& scheme, Portion portion, bool with_ghosts);
 
   const Portion& portion() const { return portion_; }
-  const std::vector<int>& order() const { return order_; }
-  Field grid(int member) { return between(scheme_.levels().front(), scheme_.levels()[member]); }
-  Field subspace(int member) { return between(scheme_.levels()[member], scheme_.levels()[member]); }
+  FieldPart grid(int member) { return from(scheme_.levels().front(), member); }
+  FieldPart subspace(int member) { return from(scheme_.levels()[member], member); }
 
  private:
-  Field between(const Level& lowest, const Level& highest);
+  /// The levels up to the member's own.
+  FieldPart from(const Level& lowest, int member);
 
   const Scheme& scheme_;
   Portion portion_;
@@ -54,6 +56,6 @@ class FieldShapes {
 };
 
 /// Returns zeroed memory in which the fields follow each other.
-Array place_fields(std::vector<Field>& fields);
+Array place_fields(std::vector<FieldPart>& fields, const MemorySpace& memory);
 
 }  // namespace roofbeam::combi

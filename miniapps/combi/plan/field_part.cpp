@@ -1,4 +1,4 @@
-#include "miniapps/combi/field.hpp"
+#include "miniapps/combi/plan/field_part.hpp"
 
 namespace roofbeam::combi {
 
@@ -12,8 +12,8 @@ std::vector<int> memory_order(const Scheme& scheme) {
   return order;
 }
 
-Block Field::block(const std::vector<Range>& positions) const {
-  Block part{values};
+StridedBox FieldPart::box(const std::vector<Range>& positions) const {
+  StridedBox part{values};
   Index offset = 0;
   for (const int axis : *order) {
     offset += positions[axis].begin * strides[axis];
@@ -24,18 +24,18 @@ Block Field::block(const std::vector<Range>& positions) const {
   return part;
 }
 
-Block Field::within(const Portion& portion) const {
+StridedBox FieldPart::within(const Portion& portion) const {
   std::vector<Range> positions(points.size());
   for (std::size_t axis = 0; axis < points.size(); ++axis)
     positions[axis] = points[axis]->positions(portion[axis]);
-  return block(positions);
+  return box(positions);
 }
 
-Block Field::slice(int axis, Index position) const {
+StridedBox FieldPart::slice(int axis, Index position) const {
   std::vector<Range> positions(points.size());
   for (std::size_t each = 0; each < points.size(); ++each) positions[each] = {0, points[each]->size()};
   positions[axis] = {position, position + 1};
-  return block(positions);
+  return box(positions);
 }
 
 FieldShapes::FieldShapes(const Scheme& scheme, Portion portion, bool with_ghosts)
@@ -44,8 +44,10 @@ FieldShapes::FieldShapes(const Scheme& scheme, Portion portion, bool with_ghosts
       with_ghosts_(with_ghosts),
       order_(memory_order(scheme)) {}
 
-Field FieldShapes::between(const Level& lowest, const Level& highest) {
-  Field field{std::vector<const AxisPoints*>(order_.size()), std::vector<Index>(order_.size()), &order_};
+FieldPart FieldShapes::from(const Level& lowest, int member) {
+  const Level& highest = scheme_.levels()[member];
+  FieldPart field{std::vector<const AxisPoints*>(order_.size()), std::vector<Index>(order_.size()), &order_};
+  field.member = member;
   for (const int axis : order_) {
     const Range levels{lowest[axis], highest[axis] + 1};
     field.points[axis] = &points_
@@ -58,13 +60,13 @@ Field FieldShapes::between(const Level& lowest, const Level& highest) {
   return field;
 }
 
-Array place_fields(std::vector<Field>& fields) {
+Array place_fields(std::vector<FieldPart>& fields, const MemorySpace& memory) {
   Index total = 0;
-  for (const Field& field : fields) total += field.size;
-  Array memory(total);
-  double* next = memory.data();
-  for (Field& field : fields) field.values = std::exchange(next, next + field.size);
-  return memory;
+  for (const FieldPart& field : fields) total += field.size;
+  Array values(total, memory);
+  double* next = values.data();
+  for (FieldPart& field : fields) field.values = std::exchange(next, next + field.size);
+  return values;
 }
 
 }  // namespace roofbeam::combi

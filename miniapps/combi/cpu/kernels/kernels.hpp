@@ -9,7 +9,7 @@
 #include "common/base/index.hpp"
 #include "common/simd/instruction_set.hpp"
 
-namespace roofbeam::combi {
+namespace roofbeam::combi::cpu {
 
 /// A point of an axis, by positions in a grid's array.
 struct Visit {
@@ -48,14 +48,27 @@ struct Sweep {
   double coefficient = 1;
 };
 
-/// Each takes some slices along the outermost layer, and returns its flops.
+/// What a kernel has done. The words are those that it reads or writes once in a grid or in the sparse grid.
+struct Effort {
+  Index flops = 0;
+  Index words = 0;
+
+  void operator+=(const Effort& more) {
+    flops += more.flops;
+    words += more.words;
+  }
+};
+
+/// Each takes some slices along the outermost layer.
 struct Kernels {
   /// Adds the coefficient times the surpluses to the sparse grid. Only those that stay are left in the grid.
-  Index (*hierarchize)(const Sweep& sweep, std::span<const Visit> slices);
+  /// `is_finite` may be null. It is cleared if a value in the slices of the finest level, or in their
+  /// parents, is not.
+  Effort (*hierarchize)(const Sweep& sweep, std::span<const Visit> slices, bool* is_finite);
   /// Goes through the slices backwards.
-  Index (*dehierarchize)(const Sweep& sweep, std::span<const Visit> slices);
+  Effort (*dehierarchize)(const Sweep& sweep, std::span<const Visit> slices);
 };
 
 Kernels kernels(InstructionSet set);
 
-}  // namespace roofbeam::combi
+}  // namespace roofbeam::combi::cpu

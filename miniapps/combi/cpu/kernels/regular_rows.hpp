@@ -4,10 +4,10 @@
 // coarser row and one level's points, both contiguous, so no value is moved alone.
 
 #include "common/simd/vector.hpp"
-#include "miniapps/combi/kernels/kernels.hpp"
+#include "miniapps/combi/cpu/kernels/kernels.hpp"
 
 ROOFBEAM_BEGIN_TARGET
-namespace roofbeam::combi::ROOFBEAM_TARGET {
+namespace roofbeam::combi::cpu::ROOFBEAM_TARGET {
 
 using simd::ROOFBEAM_TARGET::lanes;
 using simd::ROOFBEAM_TARGET::load;
@@ -123,5 +123,5 @@ ROOFBEAM_INLINE void dehierarchize_regular(const Layer& layer, double* row, cons
   if (has_end) row[layer.visits.size() - 1] = last;
 }
 
-}  // namespace roofbeam::combi::ROOFBEAM_TARGET
+}  // namespace roofbeam::combi::cpu::ROOFBEAM_TARGET
 ROOFBEAM_END_TARGET

@@ -1,0 +1,29 @@
+#include "miniapps/combi/plan/axis_points.hpp"
+
+namespace roofbeam::combi {
+
+AxisPoints::AxisPoints(const Axis& axis, Range own, Range levels, bool with_ghosts)
+    : axis_(axis), own_(own), levels_(levels) {
+  for (int level = to_int(levels.begin); level < levels.end; ++level) {
+    const Range numbers = with_ghosts ? axis.held(own, level) : axis.within(own, level);
+    level_sizes_.push_back(numbers.size());
+    for (Index number = numbers.begin; number < numbers.end; ++number)
+      indices_.push_back(to_int(axis.index(level, number)));
+  }
+  std::ranges::sort(indices_);
+}
+
+std::vector<Index> ghosts_of(const Axis& axis, Range own, Range levels) {
+  std::vector<Index> ghosts;
+  for (int level = to_int(levels.begin); level < levels.end && !own.empty(); ++level) {
+    const Range held = axis.held(own, level);
+    const Range inside = axis.within(own, level);
+    for (const Range numbers : {Range{held.begin, inside.begin}, Range{inside.end, held.end}}) {
+      for (Index number = numbers.begin; number < numbers.end; ++number)
+        ghosts.push_back(axis.index(level, number));
+    }
+  }
+  return ghosts;
+}
+
+}  // namespace roofbeam::combi
