@@ -49,6 +49,7 @@ if(ROOFBEAM_SIMGRID)
 endif()
 add_subdirectory(analysis)
 add_subdirectory(api)
+add_subdirectory(bindings/c)
 add_subdirectory(scripts)
 include(Package)
 

@@ -15,8 +15,6 @@
 // - A `create_f` is for languages that cannot spell an MPI_Comm. It takes the address of a Fortran handle, or
 //   NULL for MPI_COMM_SELF.
 
-// NOLINTBEGIN(modernize-*, readability-identifier-naming, performance-enum-size): this is C.
-
 #include <mpi.h>
 #include <stdint.h>
 
@@ -107,6 +105,7 @@ typedef struct roofbeam_grid {
   const roofbeam_range* own_points;
   const int64_t* strides;
   double* values;  // The first of this rank's points.
+  void* internal;
 } roofbeam_grid;
 
 // Sets each point from its coordinates. `value_at` is called from all threads.
@@ -207,7 +206,5 @@ void roofbeam_ci_destroy(roofbeam_ci* solver);
 #ifdef __cplusplus
 }
 #endif
-
-// NOLINTEND(modernize-*, readability-identifier-naming, performance-enum-size)
 
 #endif
