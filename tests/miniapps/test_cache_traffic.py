@@ -20,6 +20,9 @@ LINE_BYTES = 64
 # It holds what the kernels block for, and little of the fields. A coefficient makes their two fields six.
 CACHE_BYTES = 2 << 20
 CACHE_BYTES_WITH_COEFFICIENT = 4 << 20
+# A pattern ends with the arguments, or it would also match the function's lambdas.
+FFT_SOLVE = "roofbeam::fft::Solver::solve_unchecked(*>)"
+FFT_X_PASS = "roofbeam::fft::cpu::*::ThreadedPasses::x_pass(*>)"
 
 
 def simulate(app, arguments, function):
@@ -48,10 +51,10 @@ def simulate(app, arguments, function):
 @pytest.mark.parametrize(
     ("app", "arguments", "function", "region"),
     [
-        ("fft", "--size=128", "roofbeam::fft::Solver::solve_unchecked(*", "job"),
-        ("fft", "--size=120,100,90 --bc=dirichlet", "roofbeam::fft::Solver::solve_unchecked(*", "job"),
-        ("fft", "--size=128", "roofbeam::fft::Solver::x_pass()", "job/solve_x"),
-        ("fft", "--size=4,768,768", "roofbeam::fft::Solver::solve_unchecked(*", "job"),
+        ("fft", "--size=128", FFT_SOLVE, "job"),
+        ("fft", "--size=120,100,90 --bc=dirichlet", FFT_SOLVE, "job"),
+        ("fft", "--size=128", FFT_X_PASS, "job/solve_x"),
+        ("fft", "--size=4,768,768", FFT_SOLVE, "job"),
         ("mg", "--size=128 --tolerance=1e-2", "roofbeam::mg::Solver::solve(*", "job"),
         ("mg", "--size=128 --tolerance=1e-2 --passes=separate", "roofbeam::mg::Solver::solve(*", "job"),
         ("mg", "--size=128 --tolerance=0.1 --smoother=jacobi", "roofbeam::mg::Solver::solve(*", "job"),

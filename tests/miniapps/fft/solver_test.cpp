@@ -160,7 +160,7 @@ TEST_F(FftSolver, TransformsEveryRadixInEveryPositionAlongEveryAxis) {
 
 TEST_F(FftSolver, StreamsRowsOfAnyLengthIntoArraysOfAnyAlignment) {
   Index turn = 0;
-  for (const Index cells : {5, 8, 15, 24, 256, 261, 264, 520}) {
+  for (const Index cells : {5, 8, 15, 128, 136, 261, 264, 520}) {
     for (const bool holds_planes : {false, true}) {
       const Problem problem{{{{7, 0.1}, {5, 0.1}, {cells, 0.1, static_cast<Boundary>(turn % 3)}}}};
       const Choices choices{.transpose = static_cast<TransposeKind>(turn / 2 % 2),
@@ -169,6 +169,12 @@ TEST_F(FftSolver, StreamsRowsOfAnyLengthIntoArraysOfAnyAlignment) {
       ++turn;
     }
   }
+}
+
+TEST_F(FftSolver, StreamsATileThatEndsWithinItsFirstCacheLine) {
+  const Problem problem{{{{world_.size()}, {17}, {3}}}};
+  for (Index shift = 0; shift < cache_line_doubles; ++shift)
+    check(problem, {.grid = grids().back()}, tiny_caches(true, 1), shift);
 }
 
 TEST_F(FftSolver, TouchesFieldsOnlyThroughItsOperations) {

@@ -17,24 +17,38 @@ struct FieldLines {
   double* data;
   Residence residence;
 
+  /// A tile of lines up to this long is streamed as one piece.
+  static constexpr Index short_line = 128;
+
   template <Move How>
   void move(Tile& tile, Range lines) const {
+    double* const first = data + lines.begin * axis.cells;
+    if (How == Move::stream && axis.cells <= short_line) {
+      alignas(64) std::array<double, width * short_line> buffer;  // NOLINT(*-member-init): written first
+      move_from<Move::out>(buffer.data(), tile, lines.size());
+      stream_piece(buffer.data(), lines.size() * axis.cells, first, true, true);
+    } else {
+      move_from<How>(first, tile, lines.size());
+    }
+  }
+
+  template <Move How>
+  void move_from(double* first, Tile& tile, Index count) const {
     Starts starts{};
-    for (Index lane = 0; lane < width; ++lane) starts[lane] = data + line_in_lane(lines, lane) * axis.cells;
+    for (Index lane = 0; lane < width; ++lane)
+      starts[lane] = first + line_in_lane({0, count}, lane) * axis.cells;
     move_contiguous<How>(tile, order_of_cells(axis), axis.cells, starts);
   }
 
-  /// The cache lines at a line's ends are not streamed, and a store that missed them would hold up the rest.
+  /// The cache lines at the ends of a piece are not streamed, and a store that missed them would hold up the
+  /// rest.
   void prefetch_ends(Range lines) const {
-    const Index in_runs = axis.cells / strip_width * strip_width;
-    for (Index line = lines.begin; line < lines.end; ++line) {
-      const double* const start = data + line * axis.cells;
-      if (!starts_cache_line(start)) prefetch(start);
-      if (in_runs < axis.cells) {
-        prefetch(start + in_runs);
-      } else if (!starts_cache_line(start)) {
-        prefetch(start + in_runs - 1);
-      }
+    const Index piece = axis.cells <= short_line ? lines.size() * axis.cells : axis.cells;
+    const Index tail = axis.cells <= short_line ? 0 : piece % strip_width;
+    for (Index at = lines.begin * axis.cells; at < lines.end * axis.cells; at += piece) {
+      if (!starts_cache_line(data + at)) prefetch(data + at);
+      if (tail > 0) prefetch(data + at + piece - tail);
+      if (!starts_cache_line(data + at + piece)) prefetch(data + at + piece - 1);
     }
   }
 };

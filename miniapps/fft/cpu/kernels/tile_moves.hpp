@@ -95,13 +95,13 @@ ROOFBEAM_INLINE void move_squares(double* half_tile, RowOrder rows, Index runs, 
   }
 }
 
-/// Streams a piece of a line, of whole runs, in the cache lines of `to`. A cache line that two pieces share
-/// goes with the later, which finds the earlier's last run just before `from`.
+/// Streams the whole cache lines of `to`. One that two pieces of a line share goes with the later piece,
+/// which finds the earlier one's last run just before `from`.
 ROOFBEAM_INLINE void stream_piece(double* from, Index count, double* to, bool is_first, bool is_last) {
   Index done =
       -static_cast<Index>(reinterpret_cast<std::uintptr_t>(to) / sizeof(double) % cache_line_doubles);
   if (is_first && done < 0) {
-    done += cache_line_doubles;
+    done = std::min(done + cache_line_doubles, count);
     std::copy_n(from, done, to);
   }
   for (; done + cache_line_doubles <= count; done += cache_line_doubles) {
@@ -142,10 +142,11 @@ void move_along(Tile& tile, RowOrder rows, Index runs, const Starts& starts, Ind
     for (const double* start : starts) tile.ahead.add(start, runs, run_stride);
     return;
   }
+  constexpr Index least_streamed_runs = 8;
   for (Index half = 0; half < width; half += lanes) {
     HalfStarts half_starts{};
     for (Index i = 0; i < lanes; ++i) half_starts[i] = starts[half + i];
-    if (How == Move::stream && run_stride == strip_width) {
+    if (How == Move::stream && run_stride == strip_width && runs >= least_streamed_runs) {
       stream_squares(tile.rows + half, rows, runs, half_starts);
     } else {
       move_squares<How>(tile.rows + half, rows, runs, half_starts, run_stride);
