@@ -30,14 +30,16 @@ bool import_wisdom(const std::string& wisdom) {
   return fftw_import_wisdom_from_string(wisdom.c_str()) != 0;
 }
 
-void load(const WisdomFile& file) {
+/// Returns what the file holds.
+std::string load(const WisdomFile& file) {
   constexpr Index most_bytes = 64'000'000;
-  if (std::error_code missing; !fs::exists(file.path, missing)) return;
-  const std::string wisdom = read_file(file.path, most_bytes);
+  if (std::error_code missing; !fs::exists(file.path, missing)) return {};
+  std::string wisdom = read_file(file.path, most_bytes);
   if (!wisdom.empty() && !import_wisdom(wisdom)) {
     throw InputError(
         fmt::format("'{}' is not wisdom for this build of FFTW; remove it, or name another file", file.path));
   }
+  return wisdom;
 }
 
 void save(const WisdomFile& file, const std::string& wisdom) {
@@ -76,11 +78,11 @@ void with_shared_wisdom(const Communicator& world, WisdomFile file, const std::f
   std::string wisdom;
   world.on_root([&] {
     if (file.is_cache) file.path = default_wisdom_file();
-    with_file(file, [&] { load(file); });
-    const std::string known = export_wisdom();
+    std::string stored;
+    with_file(file, [&] { stored = load(file); });
     planning();
     wisdom = export_wisdom();
-    if (wisdom.size() != known.size()) with_file(file, [&] { save(file, wisdom); });
+    if (wisdom.size() != stored.size()) with_file(file, [&] { save(file, wisdom); });
   });
   wisdom = world.broadcast(wisdom);
   world.agree([&] {

@@ -127,7 +127,7 @@ TEST_F(FftApi, KeepsWisdomOnlyInAFileThatIsNamed) {
   unsetenv("XDG_CACHE_HOME");
   EXPECT_TRUE(std::filesystem::is_empty(folder.path));
   const std::string file = folder.path / "plans";
-  const PoissonFft named(MPI_COMM_SELF, {15}, Options("transforms=fftw").set("wisdom", file));
+  const PoissonFft named(MPI_COMM_SELF, {14}, Options("transforms=fftw").set("wisdom", file));
   EXPECT_GT(std::filesystem::file_size(file), 100);
 }
 
