@@ -24,9 +24,7 @@ class MultigridEngine : public PoissonEngine {
     take_coefficient(callers_k, [&](Values k) {
       // The first k needs another plan, with the same boxes. The old solver stays until k has been accepted.
       auto first = has_coefficient_ ? nullptr : make_solver(true);
-      (first ? first : solver_)->set_coefficient([&](std::span<double> to) {
-        std::ranges::copy(k, to.begin());
-      });
+      (first ? first : solver_)->set_coefficient(k);
       if (first) solver_ = std::move(first);
       has_coefficient_ = true;
     });
@@ -46,14 +44,13 @@ class MultigridEngine : public PoissonEngine {
   mg::Plan make_plan(bool has_coefficient) const {
     mg::Choices choices = options_.choices;
     choices.variable = has_coefficient;
-    return {problem(), choices, world().size()};
+    return {problem(), choices, world().size(), target()};
   }
 
   std::unique_ptr<mg::Solver> make_solver(bool has_coefficient) {
     mg::Plan plan = make_plan(has_coefficient);
     require_memory(world(), mg::array_bytes(plan));
-    return std::make_unique<mg::Solver>(std::move(plan), world(), profiler(),
-                                        mg::kernels(target().instruction_set));
+    return std::make_unique<mg::Solver>(std::move(plan), world(), profiler(), mg::backend_for(target()));
   }
 
   double solve_in_own_boxes(Values f, std::span<double> u, std::optional<Values> guess) override {

@@ -42,11 +42,12 @@ class ROOFBEAM_PUBLIC PoissonMultigrid : public PoissonSolver {
   PoissonMultigrid(MPI_Comm comm, const std::vector<Index>& shape, const Options& options = {},
                    const std::vector<Range>& box = {});
 
-  /// Copies k, which is positive. Call it as often as k changes. Until then, k is 1.
+  /// Copies k, which is positive. Call it as often as k changes. Until then, k is 1. A k that is refused
+  /// leaves the last one in place.
   void set_coefficient(std::span<const double> k);
 
   using PoissonSolver::solve;
-  /// Starts from `guess`, which may be the same array as u.
+  /// Starts from `guess`, which may be the same array as u. A guess that is worse than none is dropped.
   void solve(std::span<const double> f, std::span<double> u, std::span<const double> guess);
 
   /// How many cycles the latest solve took.

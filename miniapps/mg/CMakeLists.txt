@@ -1,27 +1,33 @@
 roofbeam_add_library(mg
+  backend.cpp
   coefficients.cpp
   convergence.cpp
+  cpu/flux_balance.cpp
+  cpu/kernels/dispatch.cpp
+  cpu/level_tables.cpp
+  cpu/operations.cpp
+  cpu/packing.cpp
+  cpu/plain_residual.cpp
+  cpu/stages.cpp
+  cpu/stencil.cpp
+  cpu/transposing.cpp
+  cpu/wavefront.cpp
   direct_solver.cpp
-  exchange.cpp
-  flux_balance.cpp
+  exchange/cell_exchange.cpp
+  grid_level.cpp
   model/forecast.cpp
-  kernels/dispatch.cpp
-  level.cpp
-  plain_residual.cpp
-  plan.cpp
   model/grid_sums.cpp
   model/regions.cpp
   options.cpp
-  verdict.cpp
-  route.cpp
-  sensitivity.cpp
+  plan/couplings.cpp
+  plan/plan.cpp
+  plan/routes.cpp
+  plan/sensitivity.cpp
+  plan/weights.cpp
   solver.cpp
   solver_error_bound.cpp
   solver_fields.cpp
-  stages.cpp
-  stencil.cpp
-  wavefront.cpp
-  weights.cpp)
+  verdict.cpp)
 target_link_libraries(roofbeam_mg PUBLIC roofbeam_core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
-roofbeam_add_kernels(roofbeam_mg SOURCES kernels/rows.cpp)
+roofbeam_add_kernels(roofbeam_mg SOURCES cpu/kernels/rows.cpp)
 roofbeam_add_program(mg app/main.cpp app/app.cpp app/job.cpp app/request.cpp)

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "miniapps/mg/model/regions.hpp"
+#include "common/base/index.hpp"
 
 namespace roofbeam::mg {
 
@@ -22,13 +22,37 @@ struct Goal {
 /// `unsure` means that the residual meets the tolerance, but may still hide a large error.
 enum class Ending : std::uint8_t { converged, stalled, diverged, out_of_cycles, unsure };
 
+/// The passes that took the caller's arrays in and out, where those are part of the solve.
+struct Copies {
+  Index of_f = 0;           ///< Two if f had to be scaled.
+  Index shifts_of_f = 0;    ///< That took a mean off it.
+  bool restrict_f = false;  ///< All of those also restricted f, for full multigrid.
+  Index ranges = 0;         ///< Of arrays with extreme values.
+  bool of_guess = false;
+  bool tried_guess = false;  ///< Its residual was found.
+  bool in_last_leg = false;  ///< The first cycle copied u out.
+  bool of_u = false;         ///< A pass of its own did.
+};
+
+/// What a solve did besides its cycles.
+struct Effort {
+  Index true_residuals = 0;  ///< How often conjugate gradients replaced their running residual.
+  Index ranges = 0;          ///< How often the range of u was found, to bound its error.
+  bool balances = false;     ///< That bound needed the residual in twice the precision.
+  Index corrections = 0;     ///< Further iterations from zero, for such a residual.
+  Index centrings = 0;       ///< How often the running residual had its mean taken off.
+  bool guessed = false;      ///< It started from a first guess.
+  bool checked = false;      ///< Its verdict needed the plain residual.
+  Copies copies;
+};
+
 /// The course of one solve.
 struct Progress {
   std::vector<double> residuals;  ///< Relative, after each cycle.
   Ending ending = Ending::converged;
   /// On the largest error of u, relative to its largest value. None where the residual speaks for the error.
   std::optional<double> error_bound;
-  models::MultigridEffort effort;
+  Effort effort;
   double first_residual = 1;  ///< Before any cycle: 1 from zero, or that of the first guess.
 
   double residual() const { return residuals.empty() ? first_residual : residuals.back(); }

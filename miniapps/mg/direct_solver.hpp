@@ -1,8 +1,6 @@
 #pragma once
 
-#include <vector>
-
-#include "miniapps/mg/level.hpp"
+#include "miniapps/mg/grid_level.hpp"
 
 namespace roofbeam::mg {
 
@@ -10,15 +8,13 @@ namespace roofbeam::mg {
 class DirectSolver {
  public:
   DirectSolver() = default;
-  /// If the problem is singular, the solver ignores the mean of f, and u has none. Overwrites the level's u.
-  DirectSolver(Level& level, bool singular);
+  /// If the problem is singular, the solver ignores the mean of f, and u has none.
+  DirectSolver(const RankContext& context, const GridLevel& level);
 
-  void solve(const Level& level, Profiler& profiler);
+  void solve(const RankContext& context, const GridLevel& level) const;
 
  private:
-  std::vector<Index> places_;  ///< Of the cells, in a field.
-  std::vector<double> inverse_;
-  std::vector<double> solution_;
+  Array inverse_;
 };
 
 }  // namespace roofbeam::mg

@@ -2,7 +2,7 @@
 
 #include "common/base/option.hpp"
 #include "miniapps/mg/convergence.hpp"
-#include "miniapps/mg/plan.hpp"
+#include "miniapps/mg/plan/plan.hpp"
 
 namespace roofbeam::mg {
 

@@ -1,4 +1,5 @@
-// The algorithm. solver_fields.cpp takes fields in and out, and solver_error_bound.cpp makes sure of u.
+// The algorithm. solver_fields.cpp takes fields in and out, solver_error_bound.cpp makes sure of u, and
+// verdict.cpp says whether a solve has succeeded.
 
 #include "miniapps/mg/solver.hpp"
 
@@ -11,25 +12,28 @@
 
 namespace roofbeam::mg {
 
-Progress Solver::solve(const Goal& goal) { return solve_from({}, goal); }
+Progress Solver::solve(const Goal& goal) {
+  Progress progress;
+  solve_from(goal, progress);
+  return progress;
+}
 
-Progress Solver::solve_from(Progress progress, const Goal& goal) {
+void Solver::solve_from(const Goal& goal, Progress& progress, const step::CopyOut* copy, Findings* found) {
   if (std::isnan(goal.tolerance) || goal.tolerance <= 0 || goal.tolerance >= 1)
     throw InputError(fmt::format("the tolerance must lie between 0 and 1, and is {}", goal.tolerance));
   if (goal.most_cycles < 1)
     throw InputError(fmt::format("a solve needs at least one cycle, and is allowed {}", goal.most_cycles));
   require_fields();
   if (f_norm_ == 0) {
-    std::ranges::fill(solution().values.span(), 0);
+    solution().clear();
     progress.first_residual = 0;
   } else if (bounds_error()) {
     solve_with_error_bound(goal, progress);
   } else {
-    iterate({.goal = goal, .norm = f_norm_}, progress);
+    iterate({.goal = goal, .norm = f_norm_, .copy = copy, .found = found}, progress);
   }
   goal_ = goal;
   progress_ = progress;
-  return progress;
 }
 
 void Solver::iterate(Iteration iteration, Progress& progress) {
@@ -52,39 +56,36 @@ void Solver::Iteration::record(double residual, Progress& progress) {
   is_met_by(progress.residuals.back());
 }
 
-/// A V-cycle. A level's region closes while the coarser ones work, so that it holds its own time only.
-double Solver::cycle(std::size_t index, Start start, bool measure) {
-  Level& level = *levels_[index];
+/// The V-cycle.
+Findings Solver::cycle(std::size_t index, Start start, const Finish& finish) {
+  GridLevel& level = *levels_[index];
   if (index + 1 == levels_.size()) {
-    const Region region(team_.profiler, level.name);
-    direct_.solve(level, team_.profiler);
-    return 0;
+    direct_.solve(context_, level);
+    return {};
   }
-  {
-    const Region region(team_.profiler, level.name);
-    level.descend(start);
-  }
-  cycle(index + 1, Start::zero, false);
-  const Region region(team_.profiler, level.name);
-  return level.ascend(measure);
+  level.smooth_and_restrict(start);
+  cycle(index + 1, Start::zero);
+  return level.correct_and_smooth(finish);
 }
 
 /// Full multigrid, up to the level below the finest.
-void Solver::start_from_coarse_solutions() {
-  for (std::size_t index = 0; index + 1 < levels_.size(); ++index) {
-    const Region region(team_.profiler, levels_[index]->name);
-    levels_[index]->restrict_f();
-  }
-  for (std::size_t index = levels_.size() - 1; index > 0; --index) cycle(index, Start::interpolated, false);
+void Solver::start_from_coarse_solutions(bool restriction_is_begun) {
+  for (std::size_t index = 0; index + 1 < levels_.size(); ++index)
+    levels_[index]->restrict_f(index == 0 && restriction_is_begun);
+  for (std::size_t index = levels_.size() - 1; index > 0; --index) cycle(index, Start::interpolated);
 }
 
 void Solver::iterate_cycles(Iteration& iteration, Progress& progress) {
-  const bool full = plan_.method() == Method::fmg && !iteration.corrects && !progress.effort.guessed;
-  if (full) start_from_coarse_solutions();
+  Start start = progress.effort.guessed ? Start::current : Start::zero;
+  if (plan_.method() == Method::fmg && start == Start::zero && !iteration.corrects) {
+    start_from_coarse_solutions(progress.effort.copies.restrict_f);
+    start = Start::interpolated;
+  }
   std::optional<Ending> ending;
-  const Start first = progress.effort.guessed ? Start::current : Start::zero;
-  for (Start start = full ? Start::interpolated : first; !ending; start = Start::current) {
-    iteration.record(norm_over_ranks(cycle(0, start, true)), progress);
+  for (; !ending; start = Start::current) {
+    const Findings found = cycle(0, start, {.measures = true, .copy = iteration.copy});
+    if (std::exchange(iteration.copy, nullptr) != nullptr) *iteration.found = found;
+    iteration.record(norm_over_ranks(found.products), progress);
     ending = reason_to_stop(progress.residuals, iteration.goal, true);
   }
   progress.ending = *ending;
@@ -96,13 +97,12 @@ void Solver::iterate_conjugate_gradients(Iteration& iteration, Progress& progres
   const bool restarts = !bounds_error();
   const double deepest_fall = restarts ? std::numeric_limits<double>::epsilon() : 1e-13;
   const Goal& goal = iteration.goal;
-  Level& level = finest();
-  const Stages& stages = level.stages;
+  GridLevel& level = finest();
   const auto& [x, b, p, q] = krylov_;
-  const Field& r = level.f;
-  const Field& z = level.u;
-  if (!progress.effort.guessed)
-    level.run("vectors", std::array{stages.combine(0, b, 0, x), stages.combine(1, b, 0, r)});
+  const GridField& r = level.f;
+  const GridField& z = level.u;
+  // A guess has left its residual in r.
+  if (!progress.effort.guessed) level.run("vectors", {step::Combine{0, b, 0, x}, step::Combine{1, b, 0, r}});
   double alpha = 0;
   double rz = 1;
   double highest = 1;
@@ -110,18 +110,19 @@ void Solver::iterate_conjugate_gradients(Iteration& iteration, Progress& progres
   double last_true_residual = std::numeric_limits<double>::infinity();
   while (true) {
     if (level.plan.fused) level.fill_ghosts(r);
-    cycle(0, Start::zero, false);
-    std::array dots{level.run("vectors", stages.dot(z, r)), level.run("vectors", stages.dot(z, q))};
+    cycle(0, Start::zero);
+    std::array dots{level.run("vectors", {step::Dot{z, r}}).products,
+                    level.run("vectors", {step::Dot{z, q}}).products};
     reduce_over_ranks(dots);
-    level.run("vectors", stages.combine(1, z, alpha != 0 ? -alpha * dots[1] / rz : 0, p));
+    level.run("vectors", {step::Combine{1, z, alpha != 0 ? -alpha * dots[1] / rz : 0, p}});
     rz = dots[0];
     level.fill_ghosts(p);
-    std::array curvature{level.run("apply", stages.apply(p, q))};
+    std::array curvature{level.run("apply", {step::Apply{p, q}}).products};
     reduce_over_ranks(curvature);
     alpha = curvature[0] != 0 ? rz / curvature[0] : 0;
-    const double squares = level.run(
-        "vectors",
-        std::array{stages.combine(alpha, p, 1, x), stages.combine(-alpha, q, 1, r), stages.dot(r, r)});
+    const double squares =
+        level.run("vectors", {step::Combine{alpha, p, 1, x}, step::Combine{-alpha, q, 1, r}, step::Dot{r, r}})
+            .products;
     iteration.record(norm_over_ranks(squares), progress);
     highest = std::max(highest, progress.residuals.back());
     const Goal running{std::max(goal.tolerance, deepest_fall * highest), goal.most_cycles};
@@ -146,16 +147,16 @@ void Solver::iterate_conjugate_gradients(Iteration& iteration, Progress& progres
 }
 
 double Solver::replace_residual() {
-  Level& level = finest();
+  GridLevel& level = finest();
   level.fill_ghosts(krylov_.solution);
-  level.run("apply", level.stages.residual(krylov_.solution, krylov_.rhs, level.f));
-  return norm_over_ranks(level.run("vectors", level.stages.dot(level.f, level.f)));
+  level.run("apply", {step::Residual{krylov_.solution, krylov_.rhs, level.f}});
+  return norm_over_ranks(level.run("vectors", {step::Dot{level.f, level.f}}).products);
 }
 
 void Solver::reduce_over_ranks(std::span<double> values, Reduction reduction) const {
-  if (team_.world.size() == 1) return;
-  const Region region(team_.profiler, "reduce", Activity::wait);
-  team_.world.all_reduce(values, reduction);
+  if (context_.world.size() == 1) return;
+  const Region region(context_.profiler, "reduce", Activity::wait);
+  context_.world.all_reduce(values, reduction);
 }
 
 double Solver::norm_over_ranks(double my_squares) const {

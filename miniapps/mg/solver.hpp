@@ -2,12 +2,13 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "miniapps/mg/convergence.hpp"
 #include "miniapps/mg/direct_solver.hpp"
-#include "miniapps/mg/sensitivity.hpp"
+#include "miniapps/mg/plan/sensitivity.hpp"
 
 namespace roofbeam {
 struct Verification;
@@ -15,30 +16,40 @@ struct Verification;
 
 namespace roofbeam::mg {
 
-/// Solves -∇·(k∇u) = f by multigrid. Fields are given and returned as this rank's box, in the user's axes
-/// and in C order. Everything is collective, and throws InputError for a bad argument or a call out of order.
+/// Solves -∇·(k∇u) = f by multigrid. Fields are given and returned as this rank's box, in the user's axes,
+/// in C order and in the back end's memory. Every call that is not `const` is collective, and throws
+/// InputError for a bad argument or a call out of order.
 class Solver {
  public:
+  using Values = std::span<const double>;
+
   /// The plan is for the ranks of `world`.
-  Solver(Plan plan, const Communicator& world, Profiler& profiler, const KernelSets& kernels);
+  Solver(Plan plan, const Communicator& world, Profiler& profiler, const Backend& backend);
   Solver(const Solver&) = delete;
   Solver& operator=(const Solver&) = delete;
 
   Box box() const { return plan_.for_user(finest().layout.owned); }
 
-  /// Writes a field into the zeros that it is lent. So the user's fields need no memory of their own.
+  /// As often as k changes, if the plan is for a variable one. k is positive, and one that is refused leaves
+  /// the last in place. Messages call it `name`.
+  void set_coefficient(Values k, std::string_view name = "k");
+  /// One whole solve. The goal is the same on all ranks. The guess may be u itself, and is dropped if it is
+  /// worse than none. In a singular problem, the mean of f is ignored and u has none. Throws RunError with
+  /// the words of `verdict` if it fails.
+  Verification solve(Values f, std::span<double> u, std::optional<Values> guess, const Goal& goal);
+
+  // The same in steps, for a caller whose fields have no memory of their own.
+
+  /// Writes a field into the zeros that it is lent.
   using Fill = std::function<void(std::span<double>)>;
-  /// As often as k changes, if the plan is for a variable one. k is positive. Messages call it `name`.
   void set_coefficient(const Fill& k, std::string_view name = "k");
-  /// In a singular problem, the mean of f is ignored.
   void set_right_hand_side(const Fill& f);
-  /// Starts from zero. The goal is the same on all ranks.
+  /// Starts from zero.
   Progress solve(const Goal& goal);
-  /// In a singular problem, with zero mean. It takes the place of f, and lasts until that is set again.
-  /// Throws RunError unless the solve converged, or came as close as rounding allows.
-  std::span<const double> take_solution();
+  /// It takes the place of f, and lasts until k or f is set again. Throws RunError if the solve failed.
+  Values take_solution();
   /// The same for whatever u the solve ended with.
-  std::span<const double> take_iterate();
+  Values take_iterate();
 
   struct Check {
     double residual = 0;  ///< Relative, and computed without the kernels.
@@ -47,31 +58,37 @@ class Solver {
   };
   /// Between a solve and the taking of its u.
   Check check();
+  /// Likewise: whether the solve has succeeded, by that check, and if not, why.
   Verification verdict();
-  Verification solve(std::span<const double> f, std::span<double> u,
-                     std::optional<std::span<const double>> guess, const Goal& goal);
-  const Progress& progress() const { return last_solve(); }
+
+  /// Of the last solve.
+  const Progress& progress() const;
   double rhs_mean() const { return (f_means_[0] + f_means_[1]) * f_scale_; }
+  /// Of the u that was last taken.
   const std::array<double, 2>& range_of_u() const { return u_range_; }
   bool overflows() const { return !std::isfinite(u_range_[0]) || !std::isfinite(u_range_[1]); }
 
  private:
   /// Conjugate gradients' vectors. The finest level's f is their residual, and its u the preconditioned one.
   struct Krylov {
-    Field solution;
-    Field rhs;
-    Field direction;
-    Field product;
+    GridField solution;
+    GridField rhs;
+    GridField direction;
+    GridField product;
   };
 
-  /// One iteration from zero, for the right-hand side in place.
+  /// One iteration, from zero or a guess, for the right-hand side in place.
   struct Iteration {
     Goal goal;
     double norm = 1;        ///< Of that right-hand side.
     bool corrects = false;  ///< It is the residual of an earlier iteration.
     /// If set, gives the tolerance to go on to once the goal's is met.
     std::function<double()> stricter_tolerance;
+    /// If set, the first cycle ends with this copy, and leaves what it finds in `found`.
+    const step::CopyOut* copy = nullptr;
+    Findings* found = nullptr;
 
+    /// Moves on to the stricter tolerance when it is due.
     bool is_met_by(double relative_residual);
     void record(double residual, Progress& progress);
   };
@@ -82,22 +99,15 @@ class Solver {
     double rounding = 0;  ///< The most that the kernels' residual can be off by.
   };
 
-  Level& finest() const { return *levels_.front(); }
-  Field& solution() { return plan_.method() == Method::cg ? krylov_.solution : finest().u; }
-  const Field& rhs() const { return plan_.method() == Method::cg ? krylov_.rhs : finest().f; }
-  template <class Visit>
-  void for_each_own_cell(Visit visit) const;
-  double mean_of(const Field& field) const;
-  std::span<double> receive(const Fill& fill, std::string_view name, const Field& lent) const;
-  double import_scaled(const Field& lent, const Field& field) const;
-  void require_fields() const;
-  const Progress& last_solve() const;
+  GridLevel& finest() const { return *levels_.front(); }
+  GridField& solution() { return plan_.method() == Method::cg ? krylov_.solution : finest().u; }
+  const GridField& rhs() const { return plan_.method() == Method::cg ? krylov_.rhs : finest().f; }
 
-  Verification require_success();
-  Progress take_guess(std::span<const double> guess);
-  Progress solve_from(Progress progress, const Goal& goal);
-  double cycle(std::size_t index, Start start, bool measure);
-  void start_from_coarse_solutions();
+  // solver.cpp
+  void solve_from(const Goal& goal, Progress& progress, const step::CopyOut* copy = nullptr,
+                  Findings* found = nullptr);
+  Findings cycle(std::size_t index, Start start, const Finish& finish = {});
+  void start_from_coarse_solutions(bool restriction_is_begun);
   void iterate(Iteration iteration, Progress& progress);
   void iterate_cycles(Iteration& iteration, Progress& progress);
   void iterate_conjugate_gradients(Iteration& iteration, Progress& progress);
@@ -105,22 +115,43 @@ class Solver {
   void reduce_over_ranks(std::span<double> values, Reduction reduction = Reduction::sum) const;
   double norm_over_ranks(double my_squares) const;
 
+  // solver_fields.cpp
+  void require_fields() const;
+  void require_variable() const;
+  void require_sizes(std::initializer_list<Values> arrays) const;
+  void lend(const Fill& fill, std::string_view name, const GridField& lent,
+            const std::function<void(Values)>& use);
+  std::array<double, 2> range_over_ranks(const Findings& found) const;
+  std::array<double, 2> checked_range(std::string_view name, Values values, const GridField& room,
+                                      bool must_be_positive = false);
+  Findings measure_after(std::vector<Step> steps, const GridField& field, bool restricts = false);
+  double mean_from(double sum) const { return sum / real(volume(finest().plan.shape())); }
+  static Factors factors_of(long double scale);
+  long double scale_of_u() const;
+  void take_right_hand_side(Values f, Copies& copies);
+  void take_guess(Values guess, Progress& progress);
+  Findings copy_out(std::span<double> u);
+
+  // verdict.cpp
+  Verification require_success();
+
+  // solver_error_bound.cpp
   bool bounds_error() const;
   void solve_with_error_bound(const Goal& goal, Progress& progress);
   void refine(const Goal& goal, Scales scales, Progress& progress);
   double correct(const Goal& goal, double residual, Progress& progress);
-  double balance(std::span<const Field* const> parts);
-  Scales scales_of(const Field& u, Progress& progress) const;
+  double balance(std::span<const GridField* const> parts);
+  Scales scales_of(const GridField& u, Progress& progress) const;
   void restore_right_hand_side();
   double fall_between_centrings() const;
   void centre_running_residual(Progress& progress);
 
   Plan plan_;
-  Team team_;
-  Kernels kernels_;
+  std::unique_ptr<Operations> operations_;
+  RankContext context_;
   Spectrum spectrum_;
   double error_per_residual_;
-  double unit_;  ///< Lengths, k and f are scaled to about 1, so that no norm overflows.
+  double unit_;  ///< Lengths, k and an extreme f are scaled to about 1, so that no norm overflows.
   double k_scale_ = 1;
   std::array<double, 2> k_range_{1, 1};
   double f_scale_ = 1;
@@ -129,15 +160,14 @@ class Solver {
   double f_norm_ = 0;
   bool has_coefficient_ = false;
   bool has_rhs_ = false;
+  bool rhs_holds_u_ = false;
   Goal goal_;
   std::optional<Progress> progress_;  ///< Of the last solve, until k or f is set again.
-  Array scratch_;
-  AlignedVector<ThreadState> states_;
-  std::vector<std::unique_ptr<Level>> levels_;
+  std::vector<std::unique_ptr<GridLevel>> levels_;
   DirectSolver direct_;
   Krylov krylov_;
-  Field given_f_;  ///< Only where the plan may hide errors: f with its mean,
-  Field refined_;  ///< and u while a correction takes its place.
+  GridField given_f_;  ///< Only where the plan may hide errors: f with its mean,
+  GridField refined_;  ///< and u while a correction takes its place.
 };
 
 }  // namespace roofbeam::mg

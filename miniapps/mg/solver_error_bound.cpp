@@ -7,39 +7,12 @@
 #include <cmath>
 #include <limits>
 
-#include "miniapps/mg/flux_balance.hpp"
 #include "miniapps/mg/solver.hpp"
 
 namespace roofbeam::mg {
 namespace {
 
 constexpr double rounding_unit = std::numeric_limits<double>::epsilon();
-
-/// What a thread finds in its cells.
-struct Findings {
-  double sum = 0;
-  double least = HUGE_VAL;
-  double most = -HUGE_VAL;
-};
-
-/// Calls `visit(cell, findings)` for the rank's own cells, on its threads.
-template <class Visit>
-Findings over_cells(const Team& team, const Box& box, const Work& per_cell, Visit visit) {
-  std::vector<Findings> of_threads(team.profiler.threads());
-  if (volume(box) == 0) return {};
-  Region(team.profiler, "cells", Activity::compute)
-      .parallel(team.threads_for(volume(box)), [&](Worker& worker) {
-        Findings found;
-        const Box mine{worker.share(box[0]), box[1], box[2]};
-        for_each_cell(mine, [&](const Shape& cell) { visit(cell, found); });
-        of_threads[worker.index()] = found;
-        worker.count(volume(mine) * per_cell);
-      });
-  Findings all;
-  for (const Findings& found : of_threads)
-    all = {all.sum + found.sum, std::min(all.least, found.least), std::max(all.most, found.most)};
-  return all;
-}
 
 }  // namespace
 
@@ -48,18 +21,12 @@ bool Solver::bounds_error() const {
   return contrast > mild_contrast || contrast * spectrum_.condition() > mild_condition;
 }
 
-Solver::Scales Solver::scales_of(const Field& u, Progress& progress) const {
-  const Region region(team_.profiler, "bound");
+Solver::Scales Solver::scales_of(const GridField& u, Progress& progress) const {
+  const Region region(context_.profiler, "bound");
   ++progress.effort.ranges;
-  const Findings found =
-      over_cells(team_, u.layout.owned, {2, double_bytes}, [&](const Shape& cell, Findings& mine) {
-        mine.least = std::min(mine.least, u.at(cell));
-        mine.most = std::max(mine.most, u.at(cell));
-      });
-  std::array extremes{-found.least, found.most};
-  reduce_over_ranks(extremes, Reduction::max);
-  const double largest = std::max(extremes[0], extremes[1]);
-  const double size = plan_.singular() ? (extremes[0] + extremes[1]) / 2 : largest;
+  const auto [least, most] = range_over_ranks(finest().run("cells", {step::Extremes{u}}));
+  const double largest = std::max(-least, most);
+  const double size = plan_.singular() ? (most - least) / 2 : largest;
   const double root_of_cells = std::sqrt(real(volume(finest().plan.shape())));
   const double area = unit_ * unit_;
   return {.error = error_per_residual_ / area / k_range_[0] * f_norm_ / size,
@@ -68,34 +35,20 @@ Solver::Scales Solver::scales_of(const Field& u, Progress& progress) const {
 }
 
 /// Leaves the residual of the parts' sum as the right-hand side, and returns its relative norm.
-double Solver::balance(std::span<const Field* const> parts) {
-  const Region region(team_.profiler, "bound");
-  Level& level = finest();
-  const Field& r = rhs();
+double Solver::balance(std::span<const GridField* const> parts) {
+  const Region region(context_.profiler, "bound");
+  GridLevel& level = finest();
+  const GridField& r = rhs();
   level.fill_ghosts(*parts.back());
-  const Index count = std::ssize(parts);
-  const Work work{22 + 54 * count, (2 + count + (level.stencil.variable ? 3 : 0)) * double_bytes};
-  std::array sum{over_cells(team_, r.layout.owned, work, [&](const Shape& cell, Findings& mine) {
-                   CarefulSum net;
-                   for (const double term : {given_f_.at(cell), -f_means_[0], -f_means_[1]}) net.add(term);
-                   add_inflow(level.stencil, level.plan, parts, cell, net);
-                   mine.sum += r.at(cell) = net.value();
-                 }).sum};
+  std::array sum{level.run("cells", {step::Balance{parts, given_f_, r, f_means_}}).sum};
   reduce_over_ranks(sum);
-  const double mean = plan_.singular() ? sum[0] / real(volume(level.plan.shape())) : 0;
-  const Findings squares =
-      over_cells(team_, r.layout.owned, {3, 2 * double_bytes}, [&](const Shape& cell, Findings& mine) {
-        r.at(cell) -= mean;
-        mine.sum += r.at(cell) * r.at(cell);
-      });
-  return norm_over_ranks(squares.sum) / f_norm_;
+  const double mean = plan_.singular() ? mean_from(sum[0]) : 0;
+  return norm_over_ranks(level.run("cells", {step::Shift{r, r, mean}, step::Dot{r, r}}).products) / f_norm_;
 }
 
 void Solver::restore_right_hand_side() {
-  const Region region(team_.profiler, "bound");
-  over_cells(team_, given_f_.layout.owned, {2, 2 * double_bytes}, [&](const Shape& cell, Findings& /*mine*/) {
-    rhs().at(cell) = given_f_.at(cell) - f_means_[0] - f_means_[1];
-  });
+  const Region region(context_.profiler, "bound");
+  finest().run("cells", {step::Shift{given_f_, rhs(), f_means_[0]}, step::Shift{rhs(), rhs(), f_means_[1]}});
   finest().fill_ghosts(rhs());
 }
 
@@ -108,16 +61,12 @@ double Solver::fall_between_centrings() const {
 }
 
 void Solver::centre_running_residual(Progress& progress) {
-  const Region region(team_.profiler, "bound");
+  const Region region(context_.profiler, "bound");
   ++progress.effort.centrings;
-  const Field& r = finest().f;
-  std::array sum{over_cells(team_, r.layout.owned, {1, double_bytes}, [&](const Shape& cell, Findings& mine) {
-                   mine.sum += r.at(cell);
-                 }).sum};
+  const GridField& r = finest().f;
+  std::array sum{finest().run("cells", {step::Sum{r}}).sum};
   reduce_over_ranks(sum);
-  const double mean = sum[0] / real(volume(finest().plan.shape()));
-  over_cells(team_, r.layout.owned, {1, 2 * double_bytes},
-             [&](const Shape& cell, Findings& /*mine*/) { r.at(cell) -= mean; });
+  finest().run("cells", {step::Shift{r, r, mean_from(sum[0])}});
 }
 
 void Solver::solve_with_error_bound(const Goal& goal, Progress& progress) {
@@ -144,7 +93,7 @@ void Solver::solve_with_error_bound(const Goal& goal, Progress& progress) {
 /// Adds a correction to `refined_`, and returns the relative residual of their sum before it was rounded.
 double Solver::correct(const Goal& goal, double residual, Progress& progress) {
   {
-    const Region region(team_.profiler, "bound");
+    const Region region(context_.profiler, "bound");
     finest().fill_ghosts(rhs());
   }
   Progress round;
@@ -154,10 +103,9 @@ double Solver::correct(const Goal& goal, double residual, Progress& progress) {
   progress.effort.centrings += round.effort.centrings;
   ++progress.effort.corrections;
   progress.ending = round.ending;
-  const double left = balance(std::array<const Field*, 2>{&refined_, &solution()});
-  const Region region(team_.profiler, "bound");
-  over_cells(team_, refined_.layout.owned, {1, 3 * double_bytes},
-             [&](const Shape& cell, Findings& /*mine*/) { refined_.at(cell) += solution().at(cell); });
+  const double left = balance(std::array<const GridField*, 2>{&refined_, &solution()});
+  const Region region(context_.profiler, "bound");
+  finest().run("cells", {step::Add{solution(), refined_}});
   return left;
 }
 
@@ -166,7 +114,7 @@ void Solver::refine(const Goal& goal, Scales scales, Progress& progress) {
   constexpr int patience = 3;
   progress.effort.balances = true;
   std::swap(solution(), refined_);
-  const std::array<const Field*, 1> u{&refined_};
+  const std::array<const GridField*, 1> u{&refined_};
   double residual = balance(u);
   double left = residual;
   double best_excess = HUGE_VAL;

@@ -10,145 +10,55 @@
 #include "common/io/npy_field.hpp"
 #include "common/poisson/right_hand_side.hpp"
 #include "miniapps/mg/coefficients.hpp"
-#include "miniapps/mg/plain_residual.hpp"
+#include "miniapps/mg/plan/couplings.hpp"
 #include "miniapps/mg/verdict.hpp"
 
 namespace roofbeam::mg {
 namespace {
 
 constexpr double greatest_contrast = 1e12;
-/// Where the error has no bound, a residual beyond this is too large even if rounding causes it.
-constexpr double largest_excused = 1e-5;
+/// An f whose sum of squares lies between this and its inverse needs no scaling.
+constexpr double largest_plain_squares = 1e40;
+/// No u of a scaled f has a larger sum of squares, and the residual of such a guess would not overflow.
+constexpr double largest_squares_of_guess = 1e280;
+/// About what one pass of full multigrid leaves.
+constexpr double residual_of_full_pass = 0.01;
 
-/// The shortest spacing that couples cells.
-double unit_length(const LevelPlan& level) {
-  double unit = std::numeric_limits<double>::max();
-  for (const LevelAxis& axis : level.axes) {
-    if (coupling_of(axis.grid, 1) > 0) unit = std::min(unit, axis.grid.spacing());
-  }
-  return unit < std::numeric_limits<double>::max() ? unit : 1;
+/// Dividing by it is exact.
+double power_of_two_near(double value) {
+  return std::ldexp(1.0, std::ilogb(std::max(value, std::numeric_limits<double>::min())));
+}
+
+std::unique_ptr<Operations> make_operations(const Backend& backend, const Plan& plan,
+                                            const Communicator& world, int threads) {
+  std::unique_ptr<Operations> operations;
+  world.agree([&] {
+    poisson::require_ranks(volume(plan.grid()), world.size());
+    if (!backend) throw InputError("the solver was given no back end");
+    operations = backend(plan, world.rank(), threads);
+  });
+  return operations;
 }
 
 }  // namespace
 
-Solver::Solver(Plan plan, const Communicator& world, Profiler& profiler, const KernelSets& kernels)
+Solver::Solver(Plan plan, const Communicator& world, Profiler& profiler, const Backend& backend)
     : plan_(std::move(plan)),
-      team_{plan_, world, profiler, plan_.position_of(world.rank())},
-      kernels_(plan_.choices().variable ? kernels.variable : kernels.constant),
+      operations_(make_operations(backend, plan_, world, profiler.threads())),
+      context_{plan_, world, profiler, *operations_},
       spectrum_(plan_.problem()),
       error_per_residual_(error_per_residual(plan_.problem())),
-      unit_(unit_length(plan_.levels().front())),
-      states_(profiler.threads()),
+      unit_(unit_length(plan_)),
       levels_(plan_.levels().size()) {
   world.agree([&] {
-    poisson::require_ranks(volume(plan_.grid()), world.size());
-    Index longest_row = 0;
-    Level* coarser = nullptr;
-    for (std::size_t index = levels_.size(); index-- > 0; coarser = levels_[index].get()) {
-      levels_[index] = std::make_unique<Level>(team_, index, unit_, kernels_, states_, coarser);
-      longest_row = std::max(longest_row, levels_[index]->layout.row_pitch);
-      if (coarser != nullptr)
-        longest_row = std::max(longest_row, image_layout(plan_, index, team_.position).row_pitch);
-    }
-    const Index per_thread = Scratch::size_for(longest_row);
-    scratch_ = Array(profiler.threads() * per_thread);
-    for (int thread = 0; thread < profiler.threads(); ++thread)
-      states_[thread].scratch = {scratch_.data() + thread * per_thread};
-    const Layout& layout = finest().layout;
-    if (plan_.method() == Method::cg) krylov_ = {Field(layout), Field(layout), Field(layout), Field(layout)};
-    if (plan_.may_hide_errors()) std::tie(given_f_, refined_) = std::pair(Field(layout), Field(layout));
+    GridLevel* coarser = nullptr;
+    for (std::size_t index = levels_.size(); index-- > 0; coarser = levels_[index].get())
+      levels_[index] = std::make_unique<GridLevel>(context_, index, coarser);
+    const auto field = [&] { return context_.make_field(finest().layout); };
+    if (plan_.method() == Method::cg) krylov_ = {field(), field(), field(), field()};
+    if (plan_.may_hide_errors()) std::tie(given_f_, refined_) = std::pair(field(), field());
   });
-  if (!plan_.choices().variable) direct_ = DirectSolver(*levels_.back(), plan_.singular());
-}
-
-/// Calls `visit(cell, its position in the user's array)`.
-template <class Visit>
-void Solver::for_each_own_cell(Visit visit) const {
-  const Box& owned = finest().layout.owned;
-  const Shape extents = shape_of(box());
-  const Shape their_strides{extents[1] * extents[2], extents[2], 1};
-  const Shape strides{their_strides[plan_.order()[0]], their_strides[plan_.order()[1]],
-                      their_strides[plan_.order()[2]]};
-  for_each_cell(owned, [&](const Shape& cell) {
-    visit(cell, (cell[0] - owned[0].begin) * strides[0] + (cell[1] - owned[1].begin) * strides[1] +
-                    (cell[2] - owned[2].begin) * strides[2]);
-  });
-}
-
-double Solver::mean_of(const Field& field) const {
-  long double sum = 0;
-  for_each_cell(field.layout.owned, [&](const Shape& cell) { sum += field.at(cell); });
-  return team_.world.reduced(static_cast<double>(sum), Reduction::sum) /
-         static_cast<double>(volume(finest().plan.shape()));
-}
-
-/// Has the user's field written into the start of `lent`.
-std::span<double> Solver::receive(const Fill& fill, std::string_view name, const Field& lent) const {
-  const std::span<double> values = lent.values.span().first(volume(box()));
-  std::ranges::fill(values, 0);
-  team_.world.agree([&] {
-    if (!fill) throw InputError(fmt::format("no function was given to write {}", name));
-  });
-  team_.world.agree([&] {
-    fill(values);
-    poisson::require_finite(name, box(), values);
-  });
-  return values;
-}
-
-/// Divides by a power of two near the largest value, which is exact, and returns it.
-double Solver::import_scaled(const Field& lent, const Field& field) const {
-  const std::span<double> values = lent.values.span().first(volume(box()));
-  std::ranges::fill(field.values.span(), 0);
-  double largest = std::numeric_limits<double>::min();
-  for (const double value : values) largest = std::max(largest, std::abs(value));
-  const double scale = std::ldexp(1.0, std::ilogb(team_.world.reduced(largest, Reduction::max)));
-  for_each_own_cell([&](const Shape& cell, Index position) { field.at(cell) = values[position] / scale; });
-  std::ranges::fill(lent.values.span(), 0);
-  return scale;
-}
-
-void Solver::set_coefficient(const Fill& k, std::string_view name) {
-  if (!plan_.choices().variable)
-    throw InputError("the plan has no coefficient: make it with `variable` set in its choices");
-  has_coefficient_ = false;
-  progress_.reset();
-  const std::span<const double> values = receive(k, name, refined_);
-  team_.world.agree([&] {
-    const auto bad = std::ranges::find_if(values, [](double value) { return value <= 0; });
-    if (bad == values.end()) return;
-    throw InputError(fmt::format("{} must be positive, and holds {} at {}", name, *bad,
-                                 format_position(box(), bad - values.begin())));
-  });
-  const auto [least, most] = poisson::range_of(team_.world, values);
-  // A ratio at the limit may have been rounded to single precision.
-  if (most / least > greatest_contrast * (1 + 1e-6)) {
-    throw InputError(fmt::format("{} ranges from {:.3g} to {:.3g}, and the limit is a ratio of {:g}", name,
-                                 least, most, greatest_contrast));
-  }
-  k_scale_ = import_scaled(refined_, finest().u);
-  k_range_ = {least / k_scale_, most / k_scale_};
-  spread_coefficients(levels_);
-  direct_ = DirectSolver(*levels_.back(), plan_.singular());
-  if (has_rhs_) restore_right_hand_side();
-  has_coefficient_ = true;
-}
-
-void Solver::set_right_hand_side(const Fill& f) {
-  has_rhs_ = false;
-  progress_.reset();
-  const Field& b = rhs();
-  receive(f, "f", solution());
-  f_scale_ = import_scaled(solution(), b);
-  if (plan_.may_hide_errors()) std::ranges::copy(b.values.span(), given_f_.values.data());
-  // Twice, since the first leaves the rounding of a mean that may dwarf the rest.
-  for (int round = 0; plan_.singular() && round < 2; ++round) {
-    f_means_[round] = mean_of(b);
-    for_each_cell(b.layout.owned, [&](const Shape& cell) { b.at(cell) -= f_means_[round]; });
-  }
-  finest().fill_ghosts(b);
-  f_norm_ = std::sqrt(team_.world.reduced(finest().run("norm", finest().stages.dot(b, b)), Reduction::sum));
-  has_rhs_ = true;
+  if (!plan_.choices().variable) direct_ = DirectSolver(context_, *levels_.back());
 }
 
 void Solver::require_fields() const {
@@ -157,78 +67,234 @@ void Solver::require_fields() const {
   if (!has_rhs_) throw InputError("there is no f: call set_right_hand_side first, and again after taking u");
 }
 
-const Progress& Solver::last_solve() const {
+void Solver::require_variable() const {
+  if (!plan_.choices().variable)
+    throw InputError("the plan has no coefficient: make it with `variable` set in its choices");
+}
+
+void Solver::require_sizes(std::initializer_list<Values> arrays) const {
+  const bool fit =
+      std::ranges::all_of(arrays, [&](Values array) { return std::ssize(array) == volume(box()); });
+  std::array misfit{fit ? -1 : real(context_.world.rank())};
+  reduce_over_ranks(misfit, Reduction::max);
+  if (misfit[0] >= 0)
+    throw InputError(fmt::format("an array on rank {} is not the size of its box", misfit[0]));
+}
+
+const Progress& Solver::progress() const {
   if (!progress_) throw InputError("there is no u: call solve after setting k and f");
   return *progress_;
 }
 
-std::span<const double> Solver::take_solution() {
-  require_success();
-  const std::span<const double> u = take_iterate();
-  if (overflows()) throw RunError(std::string(overflow_message));
-  return u;
-}
-
-Progress Solver::take_guess(std::span<const double> guess) {
-  team_.world.agree([&] { poisson::require_finite("the guess", box(), guess); });
-  const Region region(team_.profiler, "guess");
-  const Field& u = solution();
-  const long double scale = static_cast<long double>(f_scale_) / k_scale_ * unit_ * unit_;
-  for_each_own_cell([&](const Shape& cell, Index position) {
-    u.at(cell) = static_cast<double>(std::clamp(guess[position] / scale, -1e100L, 1e100L));
+/// Has the user's field written into the start of `lent`, for `use`.
+void Solver::lend(const Fill& fill, std::string_view name, const GridField& lent,
+                  const std::function<void(Values)>& use) {
+  context_.world.agree([&] {
+    if (!fill) throw InputError(fmt::format("no function was given to write {}", name));
   });
-  const double mean = plan_.singular() ? mean_of(u) : 0;
-  for_each_cell(u.layout.owned, [&](const Shape& cell) { u.at(cell) -= mean; });
-  finest().fill_ghosts(u);
-  const double residual =
-      (plan_.method() == Method::cg
-           ? replace_residual()
-           : norm_over_ranks(finest().run("residual", finest().stages.residual_squares(u, rhs(), 2)))) /
-      f_norm_;
-  if (!(residual < (plan_.method() == Method::fmg ? 0.01 : 1))) return {};
-  return {.effort = {.guessed = true}, .first_residual = residual};
+  progress_.reset();
+  const std::span<double> values = lent.values.span().first(volume(box()));
+  lent.clear();
+  try {
+    context_.world.agree([&] { fill(values); });
+    use(values);
+  } catch (...) {
+    lent.clear();
+    throw;
+  }
+  lent.clear();
 }
 
-Verification Solver::solve(std::span<const double> f, std::span<double> u,
-                           std::optional<std::span<const double>> guess, const Goal& goal) {
-  set_right_hand_side([&](std::span<double> to) { std::ranges::copy(f, to.begin()); });
-  solve_from(guess ? take_guess(*guess) : Progress(), goal);
-  Verification found = require_success();
-  std::ranges::copy(take_iterate(), u.begin());
-  if (overflows()) throw RunError(std::string(overflow_message));
-  return found;
+std::array<double, 2> Solver::range_over_ranks(const Findings& found) const {
+  std::array extremes{-found.least, found.most};
+  reduce_over_ranks(extremes, Reduction::max);
+  return {-extremes[0], extremes[1]};
 }
 
-std::span<const double> Solver::take_iterate() {
-  last_solve();
+/// Throws InputError, naming the first value that is not as it must be.
+std::array<double, 2> Solver::checked_range(std::string_view name, Values values, const GridField& room,
+                                            bool must_be_positive) {
+  const auto range =
+      range_over_ranks(finest().run("cells", {step::CopyIn{values.data(), room}, step::Extremes{room}}));
+  if (range[0] > (must_be_positive ? 0 : -HUGE_VAL) && range[1] < HUGE_VAL) return range;
+  context_.world.agree([&] {
+    std::vector<double> on_host(values.size());
+    operations_->memory().copy(values.data(), on_host.data(), std::ssize(values) * double_bytes);
+    poisson::require_finite(name, box(), on_host);
+    const auto bad = std::ranges::find_if(on_host, [](double value) { return value <= 0; });
+    if (!must_be_positive || bad == on_host.end()) return;
+    throw InputError(fmt::format("{} must be positive, and holds {} at {}", name, *bad,
+                                 format_position(box(), bad - on_host.begin())));
+  });
+  return range;
+}
+
+/// Runs steps that write a field, and in the same pass finds its sum and its squares over all ranks.
+Findings Solver::measure_after(std::vector<Step> steps, const GridField& field, bool restricts) {
+  if (plan_.singular()) steps.emplace_back(step::Sum{field});
+  steps.emplace_back(step::Dot{field, field});
+  if (restricts) steps.push_back(finest().restriction_of_f());
+  const Findings found = finest().run("cells", steps);
+  std::array sums{found.sum, found.products};
+  reduce_over_ranks(sums);
+  return {sums[0], sums[1]};
+}
+
+Factors Solver::factors_of(long double scale) {
+  const long double root = std::ldexp(1.0L, std::ilogb(scale) / 2);
+  return {static_cast<double>(scale / root), static_cast<double>(root)};
+}
+
+/// What turns the solver's u into the user's.
+long double Solver::scale_of_u() const {
+  return static_cast<long double>(f_scale_) / k_scale_ * unit_ * unit_;
+}
+
+void Solver::set_coefficient(const Fill& k, std::string_view name) {
+  require_variable();
+  lend(k, name, refined_, [&](Values values) { set_coefficient(values, name); });
+}
+
+void Solver::set_coefficient(Values k, std::string_view name) {
+  require_variable();
+  require_sizes({k});
+  progress_.reset();
+  const auto [least, most] = checked_range(name, k, finest().u, true);
+  // A ratio at the limit may have been rounded to single precision.
+  if (most / least > greatest_contrast * (1 + 1e-6)) {
+    throw InputError(fmt::format("{} ranges from {:.3g} to {:.3g}, and the limit is a ratio of {:g}", name,
+                                 least, most, greatest_contrast));
+  }
+  k_scale_ = power_of_two_near(most);
+  k_range_ = {least / k_scale_, most / k_scale_};
+  finest().run("cells", {step::CopyIn{k.data(), finest().u, factors_of(1.0L / k_scale_)}});
+  if (std::exchange(rhs_holds_u_, false)) rhs().clear();
+  spread_coefficients(levels_);
+  direct_ = DirectSolver(context_, *levels_.back());
+  if (has_rhs_) restore_right_hand_side();
+  has_coefficient_ = true;
+}
+
+void Solver::set_right_hand_side(const Fill& f) {
   has_rhs_ = false;
-  const std::span<double> u = rhs().values.span().first(volume(box()));
-  const double mean = plan_.singular() ? mean_of(solution()) : 0;
-  const long double scale = static_cast<long double>(f_scale_) / k_scale_ * unit_ * unit_;
-  for_each_own_cell([&](const Shape& cell, Index position) {
-    u[position] = static_cast<double>((solution().at(cell) - mean) * scale);
-  });
-  u_range_ = poisson::range_of(team_.world, u);
+  Copies copies;
+  lend(f, "f", solution(), [&](Values values) { take_right_hand_side(values, copies); });
+}
+
+/// Most f need neither a scale nor a shift, and then take one pass.
+void Solver::take_right_hand_side(Values f, Copies& copies) {
+  has_rhs_ = false;
+  progress_.reset();
+  const GridField& b = rhs();
+  if (std::exchange(rhs_holds_u_, false)) b.clear();
+  const auto copy_in = [&](double scale) {
+    f_scale_ = scale;
+    ++copies.of_f;
+    std::vector<Step> steps{step::CopyIn{f.data(), b, factors_of(1.0L / scale)}};
+    if (plan_.may_hide_errors()) steps.emplace_back(step::Shift{b, given_f_, 0});
+    return measure_after(std::move(steps), b, copies.restrict_f);
+  };
+  Findings found = copy_in(1);
+  if (const bool is_plain =
+          found.products < largest_plain_squares && found.products > 1 / largest_plain_squares;
+      !is_plain) {
+    ++copies.ranges;
+    const auto [least, most] = checked_range("f", f, b);
+    found = copy_in(power_of_two_near(std::max(-least, most)));
+  }
+  // Twice, since the first leaves the rounding of a mean that may dwarf the rest.
+  f_means_ = {};
+  for (int round = 0; plan_.singular() && round < 2; ++round) {
+    const double mean = mean_from(found.sum);
+    const double rounding = 4 * std::numeric_limits<double>::epsilon() * std::sqrt(mean_from(found.products));
+    if (std::abs(mean) <= rounding && !plan_.may_hide_errors()) break;
+    f_means_[round] = mean;
+    ++copies.shifts_of_f;
+    found = measure_after({step::Shift{b, b, mean}}, b, copies.restrict_f);
+  }
+  finest().fill_ghosts(b);
+  f_norm_ = std::sqrt(found.products);
+  has_rhs_ = true;
+}
+
+/// Cycles gain a steady factor on the residual, so that decides whether a guess is better than none.
+void Solver::take_guess(Values guess, Progress& progress) {
+  Copies& copies = progress.effort.copies;
+  GridLevel& level = finest();
+  const GridField& u = solution();
+  copies.of_guess = true;
+  const Findings found = measure_after({step::CopyIn{guess.data(), u, factors_of(1 / scale_of_u())}}, u);
+  if (std::isnan(found.products) || found.products > largest_squares_of_guess) {
+    ++copies.ranges;
+    checked_range("the guess", guess, u);
+    return;
+  }
+  if (f_norm_ == 0) return;
+  copies.tried_guess = true;
+  // The rounding of a large mean would stay in the residual.
+  if (plan_.singular()) level.run("cells", {step::Shift{u, u, mean_from(found.sum)}});
+  level.fill_ghosts(u);
+  const Findings left =
+      plan_.method() == Method::cg
+          ? level.run("cells", {step::Residual{u, rhs(), level.f}, step::Dot{level.f, level.f}})
+          : level.run("cells", {step::ResidualSquares{u, rhs()}});
+  const double residual = norm_over_ranks(left.products) / f_norm_;
+  progress.effort.guessed = residual < (plan_.method() == Method::fmg ? residual_of_full_pass : 1);
+  if (progress.effort.guessed) progress.first_residual = residual;
+}
+
+Findings Solver::copy_out(std::span<double> u) {
+  std::array sum{0.0};
+  if (plan_.singular()) {
+    sum[0] = finest().run("cells", {step::Sum{solution()}}).sum;
+    reduce_over_ranks(sum);
+  }
+  return finest().run("cells",
+                      {step::CopyOut{solution(), u.data(), mean_from(sum[0]), factors_of(scale_of_u())}});
+}
+
+Verification Solver::solve(Values f, std::span<double> u, std::optional<Values> guess, const Goal& goal) {
+  Progress progress;
+  Copies& copies = progress.effort.copies;
+  // Full multigrid is so short that its copies count, so they join its first and its last pass.
+  const bool is_full = plan_.method() == Method::fmg && !guess;
+  copies.restrict_f = is_full && finest().plan.margins() == Shape{};
+  copies.in_last_leg = is_full && finest().plan.fused && !plan_.singular() && !bounds_error() &&
+                       goal.tolerance >= residual_of_full_pass;
+  {
+    const Region region(context_.profiler, "copy_in");
+    require_sizes({f, u, guess.value_or(f)});
+    take_right_hand_side(f, copies);
+    require_fields();
+    if (guess) take_guess(*guess, progress);
+  }
+  const step::CopyOut copy{solution(), u.data(), 0, factors_of(scale_of_u())};
+  Findings found;
+  solve_from(goal, progress, copies.in_last_leg ? &copy : nullptr, &found);
+  Verification verification = require_success();
+
+  const Region region(context_.profiler, "copy_out");
+  const bool is_out = copies.in_last_leg && progress.cycles() == 1;
+  progress_->effort.copies.of_u = !is_out;
+  u_range_ = range_over_ranks(is_out ? found : copy_out(u));
+  if (overflows()) throw RunError(std::string(overflow_message));
+  return verification;
+}
+
+Solver::Values Solver::take_solution() {
+  require_success();
+  const Values u = take_iterate();
+  if (overflows()) throw RunError(std::string(overflow_message));
   return u;
 }
 
-Solver::Check Solver::check() {
-  const Progress& progress = last_solve();
-  require_fields();
-  if (f_norm_ == 0) return {};
-  Level& level = finest();
-  level.fill_ghosts(solution());
-  std::array squares{0.0, 0.0};
-  for_each_cell(level.layout.owned, [&](const Shape& cell) {
-    const CellResidual residual = plain_residual(level.plan, level.stencil, solution(), rhs().at(cell), cell);
-    squares = {squares[0] + residual.value * residual.value,
-               squares[1] + residual.magnitude * residual.magnitude};
-  });
-  team_.world.all_reduce(squares, Reduction::sum);
-  const double rounding = std::numeric_limits<double>::epsilon() * std::sqrt(squares[1]) / f_norm_;
-  const double with_bound = progress.is_sure(goal_) ? rounding : 0;
-  return {std::sqrt(squares[0]) / f_norm_, rounding,
-          bounds_error() ? with_bound : std::min(rounding, largest_excused)};
+Solver::Values Solver::take_iterate() {
+  progress();
+  has_rhs_ = false;
+  rhs_holds_u_ = true;
+  const std::span<double> u = rhs().values.span().first(volume(box()));
+  u_range_ = range_over_ranks(copy_out(u));
+  return u;
 }
 
 }  // namespace roofbeam::mg

@@ -2,10 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <limits>
+
 #include "common/base/errors.hpp"
 
 namespace roofbeam::mg {
 namespace {
+
+/// Where the error has no bound, a residual beyond this is too large even if rounding causes it.
+constexpr double largest_excused = 1e-5;
 
 std::string doubt(const Progress& progress, const Goal& goal, Method method, double residual, double bound) {
   std::string_view advice = "Lower the contrast of k, or stretch the cells less";
@@ -35,6 +40,20 @@ std::string diagnosis(const Progress& progress, const Goal& goal, double residua
 
 }  // namespace
 
+Solver::Check Solver::check() {
+  const bool is_sure = progress().is_sure(goal_);
+  require_fields();
+  if (f_norm_ == 0) return {};
+  finest().fill_ghosts(solution());
+  const Findings found = finest().run("cells", {step::PlainResidual{solution(), rhs()}});
+  std::array squares{found.products, found.magnitudes};
+  reduce_over_ranks(squares);
+  const double rounding = std::numeric_limits<double>::epsilon() * std::sqrt(squares[1]) / f_norm_;
+  const double with_bound = is_sure ? rounding : 0;
+  return {std::sqrt(squares[0]) / f_norm_, rounding,
+          bounds_error() ? with_bound : std::min(rounding, largest_excused)};
+}
+
 Verification Solver::verdict() {
   const auto [residual, rounding, excused] = check();
   const Progress& progress = this->progress();
@@ -54,9 +73,12 @@ Verification Solver::verdict() {
   return {method, progress.residual(), tolerance, diagnosis(progress, goal_, residual, rounding)};
 }
 
+/// A solve that has converged is spared the plain residual.
 Verification Solver::require_success() {
   if (progress().ending == Ending::converged)
     return {"the solver's own residual", progress().residual(), goal_.tolerance};
+  const Region region(context_.profiler, "check");
+  progress_->effort.checked = true;
   Verification found = verdict();
   if (!found.passed()) throw RunError(found.failure);
   return found;

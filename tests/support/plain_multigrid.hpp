@@ -5,7 +5,7 @@
 
 #include <numeric>
 
-#include "miniapps/mg/plan.hpp"
+#include "miniapps/mg/plan/plan.hpp"
 #include "tests/support/plain_poisson.hpp"
 
 namespace roofbeam::plain {

@@ -10,7 +10,7 @@ namespace roofbeam::mg {
 Forecast App::plan(const Resources& resources) {
   request_.resolve();
   const poisson::FieldOptions& field = request_.field;
-  const Plan plan(field.problem(), request_.solver.choices, resources.ranks);
+  const Plan plan(field.problem(), request_.solver.choices, resources.ranks, resources.target);
   Json stated = field.parameters();
   stated["coefficient"] = file_parameter(request_.coefficient);
   Forecast forecast = make_forecast(stated, request_.solver, plan);
@@ -22,8 +22,9 @@ Forecast App::plan(const Resources& resources) {
 }
 
 std::unique_ptr<Job> App::prepare(const Context& context) {
-  return make_job(request_, Plan(request_.field.problem(), request_.solver.choices, context.world.size()),
-                  context);
+  return make_job(
+      request_, Plan(request_.field.problem(), request_.solver.choices, context.world.size(), context.target),
+      context);
 }
 
 }  // namespace roofbeam::mg

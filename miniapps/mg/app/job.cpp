@@ -19,7 +19,7 @@ class SolveJob : public Job {
       : request_(request),
         plan_(plan),
         world_(context.world),
-        solver_(plan, world_, context.profiler, kernels(context.instruction_set)) {
+        solver_(plan, world_, context.profiler, backend_for(context.target)) {
     const Region region(context.profiler, "read");
     if (plan.choices().variable) {
       solver_.set_coefficient(

@@ -7,47 +7,41 @@
 #include <cmath>
 #include <set>
 
-#include "miniapps/mg/kernels/kernels.hpp"
-#include "miniapps/mg/route.hpp"
+#include "miniapps/mg/plan/couplings.hpp"
+#include "miniapps/mg/plan/routes.hpp"
 
 namespace roofbeam::mg {
 namespace {
 
 /// The buffers of these routes.
-Index buffer_values(const std::vector<Route>& routes, const Shape& position) {
+Index buffer_values(const std::vector<HaloRoute>& routes, const Shape& position) {
   Index values = 0;
-  for (const Route& route : routes) {
+  for (const HaloRoute& route : routes) {
     for (const auto& parcels : {parcels_from(route, position), parcels_to(route, position)}) {
-      for (const Parcel& parcel : parcels) values += parcel.peer == position ? 0 : parcel.values();
+      for (const CellParcel& parcel : parcels) values += parcel.peer == position ? 0 : parcel.values();
     }
   }
   return values;
 }
 
-Index fields_on(const Plan& plan, std::size_t index) {
-  return 2 + (plan.levels()[index].fused ? 0 : 1) + (plan.choices().variable ? 4 : 0) +
-         (index == 0 && plan.method() == Method::cg ? 4 : 0);
-}
-
 /// The weights of a transfer that makes these cells. Like all tables, they matter only in a thin box.
-Index transfer_values(const Layout& result) {
+Index transfer_values(const FieldLayout& result) {
   const Shape sides = shape_of(result.stored);
   return 3 * (sides[0] + sides[1] + sides[2] + result.row_pitch);
 }
 
-Index values_at(const Plan& plan, const Shape& position, int threads) {
+Index values_at(const Plan& plan, const Shape& position) {
   const auto& levels = plan.levels();
-  const Layout finest = level_layout(plan, 0, position);
-  Index values =
-      threads * Scratch::size_for(finest.row_pitch) + (plan.may_hide_errors() ? 2 * finest.size : 0);
+  const FieldLayout finest = level_layout(plan, 0, position);
+  Index values = plan.target().threads * finest.row_pitch + (plan.may_hide_errors() ? 2 * finest.size : 0);
   for (std::size_t index = 0; index < levels.size(); ++index) {
     const LevelPlan& level = levels[index];
-    const Layout layout = level_layout(plan, index, position);
-    const Index row_tables = 1 + 2 * std::ssize(Stencil::kinds_of_rows(level, plan.choices().variable));
+    const FieldLayout layout = level_layout(plan, index, position);
+    const Index row_tables = 1 + (plan.choices().variable ? 0 : 2 * std::ssize(kinds_of_rows(level)));
     values += fields_on(plan, index) * layout.size + row_tables * layout.row_pitch +
               buffer_values(halo_routes(level), position);
     if (index + 1 == levels.size()) break;
-    const Layout image = image_layout(plan, index, position);
+    const FieldLayout image = image_layout(plan, index, position);
     values += transfer_values(layout) + transfer_values(image) + (level.gathers ? 2 * image.size : 0);
     for (const auto& routes :
          {margin_routes(level), down_routes(level, levels[index + 1]), up_routes(level, levels[index + 1])}) {
@@ -87,44 +81,12 @@ Json describe_layout(const Plan& plan) {
 
 }  // namespace
 
-Index array_bytes(const Plan& plan, int threads) {
+Index array_bytes(const Plan& plan) {
   std::set<Shape> positions;
   for (const LevelPlan& level : plan.levels()) positions.insert(inner_position(level));
   Index most = 0;
-  for (const Shape& position : positions) most = std::max(most, values_at(plan, position, threads));
+  for (const Shape& position : positions) most = std::max(most, values_at(plan, position));
   return most * double_bytes;
-}
-
-std::vector<models::RegionModel> model_regions(const Plan& plan, Index cycles,
-                                               const models::MultigridEffort& effort) {
-  const Choices& choices = plan.choices();
-  models::MultigridSetup setup{.grid = plan.grid(),
-                               .variable = choices.variable,
-                               .red_black = choices.smoother == Smoother::sor,
-                               .sweeps = choices.sweeps,
-                               .full = plan.method() == Method::fmg,
-                               .conjugate_gradients = plan.method() == Method::cg,
-                               .cycles = cycles,
-                               .effort = effort};
-  const auto& levels = plan.levels();
-  for (std::size_t index = 0; index < levels.size(); ++index) {
-    const LevelPlan& level = levels[index];
-    models::MultigridLevel& modelled = setup.levels.emplace_back();
-    modelled = {.fused = level.fused, .gathers = level.gathers, .halo = halo_routes(level)};
-    // With the coarser levels, which run between its two legs.
-    modelled.working_set_bytes =
-        fields_on(plan, index) * level_layout(plan, index, {}).size * double_bytes * 8 / 7;
-    for (int a = 0; a < 3; ++a) {
-      const LevelAxis& axis = level.axes[a];
-      modelled.axes[a] = {axis.grid.cells, axis.periodic(), axis.coarsens,
-                          axis.margin,     axis.owned,      axis.image};
-    }
-    if (index + 1 == levels.size()) break;
-    modelled.margin = margin_routes(level);
-    modelled.down = down_routes(level, levels[index + 1]);
-    modelled.up = up_routes(level, levels[index + 1]);
-  }
-  return models::multigrid_regions(setup);
 }
 
 Forecast make_forecast(Json stated, const SolverOptions& options, const Plan& plan, const Progress* solve) {

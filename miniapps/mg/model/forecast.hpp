@@ -9,10 +9,7 @@
 namespace roofbeam::mg {
 
 /// On the largest rank.
-Index array_bytes(const Plan& plan, int threads = 1);
-
-std::vector<models::RegionModel> model_regions(const Plan& plan, Index cycles,
-                                               const models::MultigridEffort& effort);
+Index array_bytes(const Plan& plan);
 
 /// `stated` are the parameters that state the problem. Without a `solve` that has run, it assumes the cycles.
 Forecast make_forecast(Json stated, const SolverOptions& options, const Plan& plan,

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace roofbeam::models {
+namespace roofbeam::mg {
 namespace {
 
 /// What one axis contributes to the products: for all positions together, or for one.
@@ -101,9 +101,9 @@ Load for_colour(const Ranges& ranges, int colour, const Work& per_cell) {
           most_rows(ranges)};
 }
 
-Load for_routes(const std::vector<Route>& routes, bool in_place) {
+Load for_routes(const std::vector<HaloRoute>& routes, bool in_place) {
   Load load;
-  for (const Route& route : routes) {
+  for (const HaloRoute& route : routes) {
     std::array<RouteFactors, 3> all{};
     std::array<RouteFactors, 3> most{};
     for (int axis = 0; axis < 3; ++axis) {
@@ -121,4 +121,4 @@ Load for_routes(const std::vector<Route>& routes, bool in_place) {
   return load;
 }
 
-}  // namespace roofbeam::models
+}  // namespace roofbeam::mg

@@ -3,9 +3,10 @@
 // Sums over all ranks of a process grid. Whatever is a product over the axes sums to the product of the
 // axes' sums, so a million ranks cost no more than three hundred.
 
-#include "miniapps/mg/model/regions.hpp"
+#include "common/base/work.hpp"
+#include "miniapps/mg/plan/routes.hpp"
 
-namespace roofbeam::models {
+namespace roofbeam::mg {
 
 /// Over all ranks, and on one that has the most along every axis.
 struct Load {
@@ -28,6 +29,6 @@ Load for_cells(const Ranges& ranges, const Work& per_cell);
 /// For the cells whose indices sum to an even (0) or odd (1) number.
 Load for_colour(const Ranges& ranges, int colour, const Work& per_cell);
 /// Messages, and the traffic of packing, unpacking and copying. `in_place` spares a rank's own cells.
-Load for_routes(const std::vector<Route>& routes, bool in_place);
+Load for_routes(const std::vector<HaloRoute>& routes, bool in_place);
 
-}  // namespace roofbeam::models
+}  // namespace roofbeam::mg

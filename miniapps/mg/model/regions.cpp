@@ -6,8 +6,24 @@
 
 #include "miniapps/mg/model/grid_sums.hpp"
 
-namespace roofbeam::models {
+namespace roofbeam::mg {
 namespace {
+
+using models::job_region;
+using models::Pattern;
+using models::RankAxis;
+using models::RegionModel;
+using models::Traffic;
+
+struct ModelledSolve {
+  const Plan& plan;
+  Index cycles;
+  const Effort& effort;
+
+  bool conjugate_gradients() const { return plan.method() == Method::cg; }
+  bool full() const { return plan.method() == Method::fmg && !effort.guessed; }
+  Index starts_from_zero() const { return (effort.guessed ? 0 : 1) + effort.corrections; }
+};
 
 /// How often each leg of a cycle runs on a level.
 struct Visits {
@@ -19,13 +35,13 @@ struct Visits {
   Index all() const { return from_zero + from_current + from_coarser; }
 };
 
-Visits visits_to(const MultigridSetup& setup, Index level) {
-  if (setup.conjugate_gradients) return {.from_zero = setup.cycles};
-  const Index full = setup.full ? 1 : 0;
+Visits visits_to(const ModelledSolve& solve, Index level) {
+  if (solve.conjugate_gradients()) return {.from_zero = solve.cycles};
+  const Index full = solve.full() ? 1 : 0;
   // Full multigrid starts a cycle on every level, and those of the finer levels pass through.
-  if (level > 0) return {.from_zero = setup.cycles + full * (level - 1), .from_coarser = full};
-  const Index starts = 1 + setup.effort.corrections;
-  return {starts - full, setup.cycles - starts, full, setup.cycles};
+  if (level > 0) return {.from_zero = solve.cycles + full * (level - 1), .from_coarser = full};
+  const Index starts = solve.starts_from_zero();
+  return {starts - full, solve.cycles - starts, full, solve.cycles};
 }
 
 struct Exchanges {
@@ -34,83 +50,120 @@ struct Exchanges {
   Pattern pattern;
 };
 
-Index active_along(const MultigridAxis& axis) { return std::ranges::count_if(axis.owned, &Range::size); }
+Index active_along(const LevelAxis& axis) { return std::ranges::count_if(axis.owned, &Range::size); }
 
 /// The formulas of one level.
 class LevelModel {
  public:
-  LevelModel(const MultigridSetup& setup, Index index, std::vector<RegionModel>& regions)
-      : setup_(setup),
+  LevelModel(const ModelledSolve& solve, Index index, std::vector<RegionModel>& regions)
+      : solve_(solve),
+        plan_(solve.plan),
+        variable_(plan_.choices().variable),
         index_(index),
-        level_(setup.levels[index]),
-        visits_(visits_to(setup, index)),
+        level_(solve.plan.levels()[index]),
+        visits_(visits_to(solve, index)),
+        // With the coarser levels, which run between its two legs.
+        working_set_bytes_(fields_on(plan_, index) * level_layout(plan_, index, {}).size * double_bytes * 8 /
+                           7),
         regions_(regions) {}
 
   void add_cycles() const {
-    const Index restrictions_of_f = setup_.full ? 1 : 0;
+    const Index restrictions_of_f = solve_.full() ? 1 : 0;
+    const bool comes_with_copy = index_ == 0 && solve_.effort.copies.restrict_f;
+    const Index passes = (comes_with_copy ? 0 : restrictions_of_f) + (level_.fused ? 0 : visits_.all());
     if (level_.fused) {
       add_fused_legs();
-      add("restrict", restrictions_of_f, restrictions_of_f * restriction(Work{2, double_bytes}));
     } else {
       add_separate_passes();
-      add("restrict", visits_.all() + restrictions_of_f,
-          (visits_.all() + restrictions_of_f) * restriction(Work{2, double_bytes}));
     }
+    add("restrict", passes, passes * restriction(Work{2, double_bytes}));
     const Index halos = level_.fused ? visits_.from_current + visits_.all() : separate_halos();
     const Index margins = restrictions_of_f + (level_.fused ? 0 : visits_.all());
-    add_exchanges("exchange",
-                  {around(halos, level_.halo), around(margins, level_.margin),
-                   between_levels(visits_.all() + restrictions_of_f, level_.down, Traffic::gather),
-                   between_levels(visits_.all() + visits_.from_coarser, level_.up, Traffic::scatter)});
+    add_exchanges(
+        "exchange",
+        {around(halos, halo_routes(level_)), around(margins, margin_routes(level_)),
+         between_levels(visits_.all() + restrictions_of_f, down_routes(level_, next()), Traffic::gather),
+         between_levels(visits_.all() + visits_.from_coarser, up_routes(level_, next()), Traffic::scatter)});
   }
 
   void add_direct_solve() const {
-    const Index cells = level_.axes[0].cells * level_.axes[1].cells * level_.axes[2].cells;
+    const Index cells = level_.axes[0].grid.cells * level_.axes[1].grid.cells * level_.axes[2].grid.cells;
     add("solve", visits_.all(), visits_.all() * for_cells(grown(0), cells * Work{2, double_bytes}));
   }
 
   /// For each iteration: three updates of a vector, three dot products, and one product with the operator.
   void add_conjugate_gradients() {
     in_level_ = false;
-    const Index cycles = setup_.cycles;
-    const Index checks = setup_.effort.true_residuals;
-    const Index starts = 1 + setup_.effort.corrections;
-    const Work product = setup_.variable ? Work{19, 5 * double_bytes} : residual(2, 2);
+    const Index cycles = solve_.cycles;
+    const Index checks = solve_.effort.true_residuals;
+    const Index starts = solve_.starts_from_zero();
+    const Work product = variable_ ? Work{19, 5 * double_bytes} : residual(2, 2);
     const Work vectors = (2 * starts + 3 * cycles) * Work{3, 3 * double_bytes} +
                          2 * cycles * Work{2, 2 * double_bytes} + (cycles + checks) * Work{2, double_bytes};
     add("vectors", starts + 4 * cycles + checks, for_cells(grown(0), vectors));
     add("apply", cycles + checks, for_cells(grown(0), cycles * product + checks * residual(0, 3)));
-    add_exchanges("exchange", {around((level_.fused ? 2 : 1) * cycles + checks, level_.halo)});
+    add_exchanges("exchange", {around((level_.fused ? 2 : 1) * cycles + checks, halo_routes(level_))});
   }
 
   /// The residual is balanced once for u, and then for each correction: with u, and after it is added. Each
   /// balance takes two passes. At the end, f is restored. A centring takes two passes too.
   void add_error_bound() {
     in_level_ = false;
-    const auto& [true_residuals, ranges, balances, corrections, centrings, guessed] = setup_.effort;
-    const Index once = balances ? 1 : 0;
+    const Index ranges = solve_.effort.ranges;
+    const Index corrections = solve_.effort.corrections;
+    const Index centrings = solve_.effort.centrings;
+    const Index once = solve_.effort.balances ? 1 : 0;
     const auto balance = [&](Index parts) {
-      return Work{25 + 54 * parts, (4 + parts + (setup_.variable ? 3 : 0)) * double_bytes};
+      return Work{25 + 54 * parts, (4 + parts + (variable_ ? 3 : 0)) * double_bytes};
     };
     const Work work = ranges * Work{2, double_bytes} + once * (balance(1) + Work{2, 2 * double_bytes}) +
                       corrections * (balance(2) + Work{1, 3 * double_bytes} + balance(1)) +
                       centrings * Work{2, 3 * double_bytes};
     add("bound/cells", ranges + 3 * once + 5 * corrections + 2 * centrings, for_cells(grown(0), work));
-    add_exchanges("bound/exchange", {around(2 * once + 3 * corrections, level_.halo)});
+    add_exchanges("bound/exchange", {around(2 * once + 3 * corrections, halo_routes(level_))});
+  }
+
+  /// A pass that copies a field in or shifts f also finds its squares, and its sum if the problem is
+  /// singular.
+  void add_copies_and_check() {
+    in_level_ = false;
+    const Copies& copies = solve_.effort.copies;
+    const Index singular = plan_.singular() ? 1 : 0;
+    const Index guesses = copies.of_guess ? 1 : 0;
+    const Index tries = copies.tried_guess ? 1 : 0;
+    const Index over_f = copies.of_f + copies.shifts_of_f;
+    const Work shift{1, 2 * double_bytes};
+    const Work trial = solve_.conjugate_gradients() ? residual(2, 4) : residual(2, 2);
+    const Work in =
+        (copies.of_f + guesses + copies.ranges) * Work{2, 2 * double_bytes} +
+        (plan_.may_hide_errors() ? copies.of_f : 0) * Work{1, double_bytes} + copies.shifts_of_f * shift +
+        Work{(over_f + guesses) * (2 + singular) + 2 * copies.ranges} + tries * (singular * shift + trial);
+    add("copy_in/cells", over_f + guesses + copies.ranges + tries * (1 + singular),
+        for_cells(grown(0), in) + (copies.restrict_f ? over_f : 0) * restriction({2}));
+    add_exchanges("copy_in/exchange", {around(std::min<Index>(copies.of_f, 1) + tries, halo_routes(level_))});
+    if (copies.of_u)
+      add("copy_out/cells", 1 + singular, for_cells(grown(0), {3 + singular, (2 + singular) * double_bytes}));
+    if (!solve_.effort.checked) return;
+    add("check/cells", 1, for_cells(grown(0), {37, residual(0, 2).bytes}));
+    add_exchanges("check/exchange", {around(1, halo_routes(level_))});
   }
 
  private:
+  const LevelPlan& next() const { return plan_.levels()[index_ + 1]; }
+  bool red_black() const { return plan_.choices().smoother == Smoother::sor; }
+
   /// Each rank's cells with this many layers of ghosts, and the margin too if asked.
   Ranges grown(Index layers, bool with_margin = false) const {
     Ranges ranges;
     for (int a = 0; a < 3; ++a) {
-      const MultigridAxis& axis = level_.axes[a];
+      const LevelAxis& axis = level_.axes[a];
       const Index by = layers + (with_margin ? axis.margin : 0);
       for (const Range own : axis.owned) {
         const Range wide{own.begin - by, own.end + by};
         if (!own.empty())
           ranges[a].push_back(
-              axis.periodic ? wide : Range{std::max<Index>(0, wide.begin), std::min(axis.cells, wide.end)});
+              axis.periodic() ? wide
+                              : Range{std::max<Index>(0, wide.begin), std::min(axis.grid.cells, wide.end)});
       }
     }
     return ranges;
@@ -118,11 +171,11 @@ class LevelModel {
 
   /// For one cell: the residual and `further` flops, and so many words of traffic besides the coefficients.
   Work residual(Index further, Index words) const {
-    return setup_.variable ? Work{14 + further, (words > 0 ? words + 4 : 0) * double_bytes}
-                           : Work{11 + further, words * double_bytes};
+    return variable_ ? Work{14 + further, (words > 0 ? words + 4 : 0) * double_bytes}
+                     : Work{11 + further, words * double_bytes};
   }
-  Work relaxation(Index words) const { return residual(setup_.variable ? 2 : 1, words); }
-  Index children() const { return Index{1} << std::ranges::count_if(level_.axes, &MultigridAxis::coarsens); }
+  Work relaxation(Index words) const { return residual(variable_ ? 2 : 1, words); }
+  Index children() const { return Index{1} << std::ranges::count_if(level_.axes, &LevelAxis::coarsens); }
   Work interpolation(Index words) const { return {9, words * double_bytes + double_bytes / children()}; }
 
   Load restriction(const Work& per_child) const {
@@ -133,8 +186,8 @@ class LevelModel {
   /// The last half sweep covers `last` layers of ghosts, and each before it one more. The pass goes through
   /// memory once.
   Load fused_sweeps(int leg, Index last, bool with_margin, Index words) const {
-    const int half_sweeps = 2 * setup_.sweeps[leg];
-    const int first_colour = leg == 1 && setup_.conjugate_gradients ? 1 : 0;
+    const int half_sweeps = 2 * plan_.choices().sweeps[leg];
+    const int first_colour = leg == 1 && solve_.conjugate_gradients() ? 1 : 0;
     Load load;
     for (int step = 0; step < half_sweeps; ++step) {
       load = load + for_colour(grown(last + half_sweeps - 1 - step, with_margin), (first_colour + step) % 2,
@@ -145,7 +198,7 @@ class LevelModel {
 
   Load fused_way_up(bool measure) const {
     const Index last = measure ? 1 : 0;
-    return for_cells(grown(last + Index{2} * setup_.sweeps[1]), interpolation(0)) +
+    return for_cells(grown(last + Index{2} * plan_.choices().sweeps[1]), interpolation(0)) +
            fused_sweeps(1, last, false, 3) + last * for_cells(grown(0), residual(2, 0));
   }
 
@@ -153,13 +206,16 @@ class LevelModel {
     add("smooth_restrict", visits_.all(),
         visits_.from_current * fused_sweeps(0, 1, true, 3) +
             (visits_.from_zero + visits_.from_coarser) * fused_sweeps(0, 1, true, 2) +
-            visits_.from_coarser * for_cells(grown(1 + Index{2} * setup_.sweeps[0], true), interpolation(0)) +
+            visits_.from_coarser *
+                for_cells(grown(1 + Index{2} * plan_.choices().sweeps[0], true), interpolation(0)) +
             visits_.all() * restriction(residual(2, 0)));
+    const Index copies = index_ == 0 && solve_.effort.copies.in_last_leg ? 1 : 0;
     add("interpolate_smooth", visits_.all(),
-        visits_.measured * fused_way_up(true) + (visits_.all() - visits_.measured) * fused_way_up(false));
+        copies * for_cells(grown(0), {3, double_bytes}) + visits_.measured * fused_way_up(true) +
+            (visits_.all() - visits_.measured) * fused_way_up(false));
   }
 
-  Index steps_of(int leg) const { return Index{setup_.red_black ? 2 : 1} * setup_.sweeps[leg]; }
+  Index steps_of(int leg) const { return Index{red_black() ? 2 : 1} * plan_.choices().sweeps[leg]; }
 
   /// Before every step of the smoother but one from zero, and before every residual.
   Index separate_halos() const {
@@ -169,9 +225,9 @@ class LevelModel {
 
   void add_separate_passes() const {
     const Index visits = visits_.all();
-    const Work sweep = setup_.red_black ? relaxation(4) : residual(3, 3);
+    const Work sweep = red_black() ? relaxation(4) : residual(3, 3);
     add("smooth", visits * (steps_of(0) + steps_of(1)) + visits_.from_zero,
-        visits * (setup_.sweeps[0] + setup_.sweeps[1]) * for_cells(grown(0), sweep) +
+        visits * (plan_.choices().sweeps[0] + plan_.choices().sweeps[1]) * for_cells(grown(0), sweep) +
             visits_.from_zero * for_cells(grown(1), {0, double_bytes}));
     add("residual", visits + visits_.measured,
         for_cells(grown(0), visits * residual(0, 3) + visits_.measured * residual(2, 2)));
@@ -182,16 +238,16 @@ class LevelModel {
   /// Of the ranks that have cells on this level.
   RankAxis ranks_along(int a) const {
     const Index members = active_along(level_.axes[a]);
-    const Index stride = (a < 2 ? setup_.grid[2] : 1) * (a < 1 ? setup_.grid[1] : 1);
-    return {members, setup_.grid[a] / members * stride, 0, level_.axes[a].periodic};
+    const Index stride = (a < 2 ? plan_.grid()[2] : 1) * (a < 1 ? plan_.grid()[1] : 1);
+    return {members, plan_.grid()[a] / members * stride, 0, level_.axes[a].periodic()};
   }
 
-  Exchanges around(Index times, const std::vector<Route>& routes) const {
+  Exchanges around(Index times, const std::vector<HaloRoute>& routes) const {
     Exchanges exchanges{times, for_routes(routes, true), {Traffic::halo, real(times)}};
     exchanges.pattern.bytes = real(exchanges.each.busiest.message_bytes);
     for (int a = 2; a >= 0; --a) {
       RankAxis& ranks = exchanges.pattern.axes.emplace_back(ranks_along(a));
-      for (const Route& route : routes) {
+      for (const HaloRoute& route : routes) {
         const auto longest = [](const std::vector<Range>& ranges) {
           return real(std::ranges::max(ranges, {}, &Range::size).size());
         };
@@ -205,13 +261,13 @@ class LevelModel {
   }
 
   /// Where the coarser level has fewer ranks, each of those has a block of this level's to itself.
-  Exchanges between_levels(Index times, const std::vector<Route>& routes, Traffic traffic) const {
+  Exchanges between_levels(Index times, const std::vector<HaloRoute>& routes, Traffic traffic) const {
     if (!level_.gathers) return around(times, routes);
     Exchanges exchanges{times, for_routes(routes, false), {traffic, real(times)}};
     Index leaders = 1;
     for (int a = 2; a >= 0; --a) {
       const RankAxis all = ranks_along(a);
-      const Index blocks = std::min(all.members, active_along(setup_.levels[index_ + 1].axes[a]));
+      const Index blocks = std::min(all.members, active_along(next().axes[a]));
       exchanges.pattern.axes.push_back({all.members / blocks, all.stride, 1});
       exchanges.pattern.axes.push_back({blocks, all.members / blocks * all.stride});
       leaders *= blocks;
@@ -244,53 +300,74 @@ class LevelModel {
                         .calls = calls,
                         .total = load.total,
                         .busiest = load.busiest,
-                        .working_set_bytes = level_.working_set_bytes,
+                        .working_set_bytes = working_set_bytes_,
                         .steps = load.rows,
                         .fitted_as = index_ > 0 ? fmt::format("{}/coarser/{}", job_region, name) : ""});
   }
 
-  const MultigridSetup& setup_;
+  const ModelledSolve& solve_;
+  const Plan& plan_;
+  bool variable_;
   Index index_;
-  const MultigridLevel& level_;
+  const LevelPlan& level_;
   Visits visits_;
+  Index working_set_bytes_;
   std::vector<RegionModel>& regions_;
   bool in_level_ = true;
 };
 
-RegionModel reductions(const MultigridSetup& setup, const char* name, Index calls, Index numbers) {
+void add_reduction(const ModelledSolve& solve, const char* name, Index calls, Index numbers,
+                   std::vector<RegionModel>& regions) {
+  if (calls == 0) return;
   const Work each{.messages = calls, .message_bytes = numbers * double_bytes};
-  const Index ranks = volume(setup.grid);
-  return {.path = fmt::format("{}/{}", job_region, name),
-          .calls = calls,
-          .total = ranks * each,
-          .busiest = each,
-          .patterns = {{Traffic::allreduce, real(calls), double_bytes, groups_of(ranks, 1, ranks)}}};
+  const Index ranks = volume(solve.plan.grid());
+  regions.push_back(
+      {.path = fmt::format("{}/{}", job_region, name),
+       .calls = calls,
+       .total = ranks * each,
+       .busiest = each,
+       .patterns = {{Traffic::allreduce, real(calls), double_bytes, models::groups_of(ranks, 1, ranks)}}});
 }
 
 /// One norm for each cycle; conjugate gradients need three sums, of four numbers in all. A range has two
 /// numbers, a balance two sums, and a centring one.
-void add_reductions(const MultigridSetup& setup, std::vector<RegionModel>& regions) {
-  const MultigridEffort& effort = setup.effort;
-  const Index calls = setup.conjugate_gradients ? 3 * setup.cycles + effort.true_residuals : setup.cycles;
-  regions.push_back(
-      reductions(setup, "reduce", calls, calls + (setup.conjugate_gradients ? setup.cycles : 0)));
+void add_reductions(const ModelledSolve& solve, std::vector<RegionModel>& regions) {
+  const Effort& effort = solve.effort;
+  const Index calls = solve.conjugate_gradients() ? 3 * solve.cycles + effort.true_residuals : solve.cycles;
+  add_reduction(solve, "reduce", calls, calls + (solve.conjugate_gradients() ? solve.cycles : 0), regions);
   const Index sums = (effort.balances ? 2 : 0) + 4 * effort.corrections + effort.centrings;
-  if (effort.ranges + sums > 0)
-    regions.push_back(reductions(setup, "bound/reduce", effort.ranges + sums, 2 * effort.ranges + sums));
+  add_reduction(solve, "bound/reduce", effort.ranges + sums, 2 * effort.ranges + sums, regions);
+  if (effort.checked) add_reduction(solve, "check/reduce", 1, 2, regions);
+
+  const Copies& copies = effort.copies;
+  if (copies.of_f == 0) return;
+  const Index pairs = copies.of_f + copies.shifts_of_f + copies.ranges + (copies.of_guess ? 1 : 0);
+  const Index singles = copies.tried_guess ? 2 : 1;  // The ranks also agree that the sizes are right.
+  add_reduction(solve, "copy_in/reduce", pairs + singles, 2 * pairs + singles, regions);
+  const Index means = solve.plan.singular() ? 1 : 0;
+  add_reduction(solve, "copy_out/reduce", 1 + means, 2 + means, regions);
 }
 
 }  // namespace
 
-std::vector<RegionModel> multigrid_regions(const MultigridSetup& setup) {
+Index fields_on(const Plan& plan, std::size_t index) {
+  return 2 + (plan.levels()[index].fused ? 0 : 1) + (plan.choices().variable ? 4 : 0) +
+         (index == 0 && plan.method() == Method::cg ? 4 : 0);
+}
+
+std::vector<RegionModel> model_regions(const Plan& plan, Index cycles, const Effort& effort) {
+  const ModelledSolve solve{plan, cycles, effort};
   std::vector<RegionModel> regions;
-  if (setup.cycles == 0) return regions;
-  const Index coarsest = std::ssize(setup.levels) - 1;
-  for (Index index = 0; index < coarsest; ++index) LevelModel(setup, index, regions).add_cycles();
-  LevelModel(setup, coarsest, regions).add_direct_solve();
-  if (setup.conjugate_gradients) LevelModel(setup, 0, regions).add_conjugate_gradients();
-  LevelModel(setup, 0, regions).add_error_bound();
-  if (volume(setup.grid) > 1) add_reductions(setup, regions);
+  if (cycles > 0) {
+    const Index coarsest = std::ssize(plan.levels()) - 1;
+    for (Index index = 0; index < coarsest; ++index) LevelModel(solve, index, regions).add_cycles();
+    LevelModel(solve, coarsest, regions).add_direct_solve();
+    if (solve.conjugate_gradients()) LevelModel(solve, 0, regions).add_conjugate_gradients();
+  }
+  LevelModel(solve, 0, regions).add_error_bound();
+  LevelModel(solve, 0, regions).add_copies_and_check();
+  if (volume(plan.grid()) > 1) add_reductions(solve, regions);
   return regions;
 }
 
-}  // namespace roofbeam::models
+}  // namespace roofbeam::mg

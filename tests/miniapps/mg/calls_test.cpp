@@ -100,6 +100,8 @@ TEST_F(MgCalls, BadValuesOnOneRankThrowOnAll) {
   EXPECT_TRUE(refuses([&] { solver.set_coefficient(spoilt_by(1e13)); }, "ratio"));
   EXPECT_TRUE(refuses([&] { solver.set_right_hand_side(spoilt_by(HUGE_VAL)); }, "inf at [11, 11, 11]"));
   EXPECT_TRUE(refuses([&] { solver.set_right_hand_side({}); }, "no function"));
+  const std::vector<double> misfit(volume(solver.box()) + (world_.is_root() ? 1 : 0), 1);
+  EXPECT_TRUE(refuses([&] { solver.set_coefficient(misfit); }, "rank 0 is not the size"));
   EXPECT_TRUE(refuses([&] { solver.solve({.tolerance = NAN}); }, "tolerance"));
   EXPECT_TRUE(refuses([&] { solver.solve({.most_cycles = 0}); }, "one cycle"));
 }

@@ -5,7 +5,8 @@
 #include "miniapps/mg/convergence.hpp"
 #include "miniapps/mg/model/forecast.hpp"
 #include "miniapps/mg/model/grid_sums.hpp"
-#include "miniapps/mg/route.hpp"
+#include "miniapps/mg/plan/blocking.hpp"
+#include "miniapps/mg/plan/routes.hpp"
 #include "tests/support/checks.hpp"
 
 namespace roofbeam::mg {
@@ -38,6 +39,22 @@ TEST(MgPlan, StretchedCellsCoarsenAlongTheirShortSidesFirst) {
   EXPECT_EQ(plan.levels().at(4).shape(), (Shape{32, 2, 16}));
 }
 
+TEST(MgPlan, StripsAndTilesFollowTheCaches) {
+  const auto blocking = [](Index kibibytes) {
+    const Index unit = kibibytes << 10;
+    const Target target(2, InstructionSet::avx2,
+                        std::array{Cache{1, 3 * unit / 64}, Cache{2, unit}, Cache{3, 32 * unit, 64, 2}});
+    return Blocking(level_layout(Plan(cube(256), {}, 1, target), 0, {}), target);
+  };
+  EXPECT_EQ(blocking(1024).strip_rows, 45);
+  EXPECT_EQ(blocking(1024).tile_rows, 4);
+  EXPECT_EQ(blocking(16).strip_rows, 16);
+  EXPECT_EQ(blocking(16).tile_rows, 2);
+  EXPECT_GT(blocking(16'384).strip_rows, 256);
+  EXPECT_TRUE(blocking(1024).streams_out);
+  EXPECT_FALSE(blocking(16'384).streams_out);
+}
+
 TEST(MgPlan, MemoryStaysFlatUnderWeakScaling) {
   const auto bytes = [](Index side) {
     return static_cast<double>(array_bytes(Plan(cube(128 * side), {}, side * side * side)));
@@ -50,7 +67,7 @@ TEST(MgPlan, MemoryStaysFlatUnderWeakScaling) {
 
 TEST(MgModel, SeparatePassesSendTheSixFacesOfThePapersModel) {
   const Plan plan(cube(256, Boundary::periodic), {.passes = Passes::separate, .grid = Shape{4, 4, 4}}, 64);
-  const models::Load halo = models::for_routes(halo_routes(plan.levels().at(1)), true);
+  const Load halo = for_routes(halo_routes(plan.levels().at(1)), true);
   EXPECT_EQ(halo.busiest.messages, 6);
   EXPECT_EQ(halo.busiest.message_bytes, 6 * 32 * 32 * 8);
   EXPECT_EQ(halo.total, 64 * halo.busiest);
@@ -67,25 +84,25 @@ TEST(Routes, BringEveryWantedCellOnceAndAsTheModelSays) {
     const Index index = upto(std::ssize(plan.levels()) - 1) - 1;
     const LevelPlan& fine = plan.levels()[index];
     const LevelPlan& coarse = plan.levels()[index + 1];
-    for (const Route& route :
+    for (const HaloRoute& route :
          {halo_routes(fine).front(), down_routes(fine, coarse).front(), up_routes(fine, coarse).front()}) {
       std::map<std::pair<Shape, Shape>, Index> sent;
       std::map<std::pair<Shape, Shape>, Index> received;
       Work work;
       for (Index rank = 0; rank < volume(grid); ++rank) {
         const Shape me = plan.position_of(rank);
-        for (const Parcel& parcel : parcels_from(route, me)) {
+        for (const CellParcel& parcel : parcels_from(route, me)) {
           sent[{me, parcel.peer}] = parcel.values();
           if (parcel.peer != me) work += {.messages = 1, .message_bytes = 8 * parcel.values()};
         }
         Index missing =
             route[0].wanted[me[0]].size() * route[1].wanted[me[1]].size() * route[2].wanted[me[2]].size();
-        for (const Parcel& parcel : parcels_to(route, me))
+        for (const CellParcel& parcel : parcels_to(route, me))
           missing -= received[{parcel.peer, me}] = parcel.values();
         RC_ASSERT(missing == 0);
       }
       RC_ASSERT(sent == received);
-      const Work modelled = models::for_routes({route}, true).total;
+      const Work modelled = for_routes({route}, true).total;
       RC_ASSERT(modelled.messages == work.messages && modelled.message_bytes == work.message_bytes);
     }
   }));

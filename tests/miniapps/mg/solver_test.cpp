@@ -7,13 +7,15 @@
 #include <gtest/gtest.h>
 
 #include "common/measure/summary.hpp"
+#include "common/poisson/right_hand_side.hpp"
+#include "miniapps/mg/cpu/operations.hpp"
 #include "miniapps/mg/model/forecast.hpp"
 #include "tests/support/kernel_sets.hpp"
 #include "tests/support/plain_multigrid.hpp"
 #include "tests/support/plain_poisson.hpp"
 
 namespace roofbeam::mg {
-namespace emulated512 {
+namespace cpu::emulated512 {
 KernelSets kernels();
 }
 namespace {
@@ -27,6 +29,7 @@ struct Case {
   int threads = 1;
   std::vector<double> f = plain::random_field(volume(problem.shape()));
   std::vector<double> k;
+  Target target;
 
   std::string description() const {
     const auto& [x, y, z] = problem.axes;
@@ -67,14 +70,25 @@ class MgSolver : public testing::Test {
     return {problem, {.coarse_ranks = static_cast<CoarseRanks>(below(2)), .grid = any_grid()}, 1 + below(3)};
   }
 
+  void expect_modelled_counts(const Plan& plan, const Progress& progress, Profiler& profiler) const {
+    const auto regions = summarise(world_, {profiler.take()});
+    Work total;
+    for (const models::RegionModel& model : model_regions(plan, progress.cycles(), progress.effort)) {
+      const auto region = std::ranges::find(regions, model.path, &RegionSummary::path);
+      EXPECT_TRUE(region != regions.end() && region->work == model.total) << model.path;
+      total += model.total;
+    }
+    EXPECT_EQ(regions.front().work, total);
+  }
+
   /// Solves twice, and checks every region's counted work against the model.
-  Outcome solve(const Case& test, const KernelSets& kernels, const Goal& goal) const {
+  Outcome solve(const Case& test, const cpu::KernelSets& kernels, const Goal& goal) const {
     const Shape shape = test.problem.shape();
     Profiler profiler(test.threads);
     Communicator counted(MPI_COMM_WORLD);
     counted.count_into(&profiler);
-    const Plan plan(test.problem, test.choices, world_.size());
-    Solver solver(plan, counted, profiler, kernels);
+    const Plan plan(test.problem, test.choices, world_.size(), test.target);
+    Solver solver(plan, counted, profiler, cpu::backend(kernels));
     const auto part_of = [&](const std::vector<double>& whole) {
       return [&](std::span<double> part) {
         std::ranges::copy(plain::part_of(whole, shape, solver.box()), part.begin());
@@ -90,15 +104,7 @@ class MgSolver : public testing::Test {
       outcome.progress = solver.solve(goal);
     }
     EXPECT_EQ(outcome.progress.residuals, first.residuals);
-    const auto regions = summarise(world_, {profiler.take()});
-    Work total;
-    for (const models::RegionModel& model :
-         model_regions(plan, outcome.progress.cycles(), outcome.progress.effort)) {
-      const auto region = std::ranges::find(regions, model.path, &RegionSummary::path);
-      EXPECT_TRUE(region != regions.end() && region->work == model.total) << model.path;
-      total += model.total;
-    }
-    EXPECT_EQ(regions.front().work, total);
+    expect_modelled_counts(plan, outcome.progress, profiler);
     if (first.cycles() > 0) {
       EXPECT_NEAR(solver.check().residual, first.residuals.back(),
                   1e-6 * first.residuals.back() + solver.check().rounding);
@@ -109,7 +115,8 @@ class MgSolver : public testing::Test {
 
   Communicator world_{MPI_COMM_WORLD};
   std::mt19937 engine_{static_cast<unsigned>(world_.size())};
-  std::vector<std::pair<std::string, KernelSets>> sets_ = kernel_sets(kernels, emulated512::kernels());
+  std::vector<std::pair<std::string, cpu::KernelSets>> sets_ =
+      kernel_sets(cpu::kernels, cpu::emulated512::kernels());
 };
 
 // A converged answer would hide a wrong weight or a stale ghost, which only slow the solver. Two cycles do
@@ -192,6 +199,64 @@ TEST_F(MgSolver, RoughCoefficientsGiveBackTheFieldThatMadeTheRightHandSide) {
       const Outcome outcome = solve(test, set, {.tolerance = 1e-12});
       EXPECT_EQ(outcome.progress.ending, Ending::converged) << name;
       EXPECT_LT(plain::relative_error(outcome.u, expected, test.problem.shape(), outcome.box), 1e-7) << name;
+    }
+  }
+}
+
+/// Caches so small that every field is cut into strips and written past them, or so large that none is.
+Target with_caches(Index bytes) {
+  return {1, InstructionSet::baseline, std::array{Cache{1, bytes / 16}, Cache{2, bytes}}};
+}
+
+TEST_F(MgSolver, TheCachesChangeNoValue) {
+  Case test{{{{{40, 1, Boundary::dirichlet}, {50}, {70}}}}, {.grid = any_grid()}, 2};
+  const Outcome usual = solve(test, sets_.back().second, {1e-300, 2});
+  for (const Index bytes : {Index{1} << 10, Index{1} << 30}) {
+    test.target = with_caches(bytes);
+    const Outcome other = solve(test, sets_.back().second, {1e-300, 2});
+    for (std::size_t i = 0; i < usual.u.size(); ++i) ASSERT_NEAR(other.u[i], usual.u[i], 1e-16);
+  }
+}
+
+TEST_F(MgSolver, WholeSolvesCopyInAndOutAsModelled) {
+  for (int trial = 0; trial < 18; ++trial) {
+    Case test = any_case();
+    test.choices.method = trial % 2 == 0 ? Method::fmg : static_cast<Method>(below(3));
+    SCOPED_TRACE(test.description());
+    const Shape shape = test.problem.shape();
+    std::vector<double> exact = plain::random_field(volume(shape), 3);
+    if (test.problem.is_singular()) plain::subtract_mean(exact);
+    test.f = plain::apply(test.problem, {}, exact);
+    const Goal goal{trial % 4 == 0 ? 0.1 : 1e-9};
+    const Plan plan(test.problem, test.choices, world_.size(), with_caches(Index{1} << (10 + 20 * below(2))));
+    for (const auto& [name, set] : sets_) {
+      Profiler profiler(test.threads);
+      Communicator counted(MPI_COMM_WORLD);
+      counted.count_into(&profiler);
+      Solver solver(plan, counted, profiler, cpu::backend(set));
+      const std::vector<double> f = plain::part_of(test.f, shape, solver.box());
+      // u lies at any place in a cache line, between values that must stay.
+      std::vector<double> room(f.size() + 9, 7);
+      const std::span<double> u = std::span(room).subspan(1 + below(7), f.size());
+      for (const bool guesses : {false, true}) {
+        profiler.take();
+        {
+          const Region job(profiler, models::job_region);
+          solver.solve(f, u, guesses ? std::optional<Solver::Values>(u) : std::nullopt, goal);
+        }
+        expect_modelled_counts(plan, solver.progress(), profiler);
+      }
+      EXPECT_EQ(std::ranges::count(room, 7), 9) << name;
+      const std::vector<double> found(u.begin(), u.end());
+      EXPECT_EQ(solver.range_of_u(), poisson::range_of(world_, found)) << name;
+      if (goal.tolerance < 0.1) {
+        EXPECT_LT(plain::relative_error(found, exact, shape, solver.box()), 1e-4) << name;
+        continue;
+      }
+      solver.solve(f, u, {}, goal);
+      solver.set_right_hand_side([&](std::span<double> to) { std::ranges::copy(f, to.begin()); });
+      solver.solve(goal);
+      EXPECT_TRUE(std::ranges::equal(solver.take_solution(), u)) << name;
     }
   }
 }

@@ -1,0 +1,45 @@
+#include "miniapps/mg/cpu/level_tables.hpp"
+
+namespace roofbeam::mg::cpu {
+namespace {
+
+GridTransfer make_transfer(Weights weights, const FieldLayout& result) {
+  GridTransfer transfer{.weights = std::move(weights)};
+  const AxisWeights& along_z = transfer.weights[2];
+  for (int tap = 0; tap < 3; ++tap) {
+    transfer.z_taps[tap] = Array(result.row_pitch);
+    for (Index i = 0; i < std::ssize(along_z.taps) && result.size > 0; ++i)
+      transfer.z_taps[tap][result.lane(along_z.first + i)] = along_z.taps[i][tap];
+  }
+  return transfer;
+}
+
+}  // namespace
+
+LevelTables::LevelTables(const Plan& whole, std::size_t index, const Shape& position,
+                         const MemorySpace& memory)
+    : plan(whole.levels()[index]),
+      layout(level_layout(whole, index, position)),
+      strides(whole.strides_for_user(layout.owned)),
+      blocking(layout, whole.target()),
+      stencil(whole, plan, layout, memory) {
+  if (index + 1 == whole.levels().size() || layout.size == 0) return;
+  image = plan.gathers ? image_layout(whole, index, position) : level_layout(whole, index + 1, position);
+  restriction = make_restriction({});
+  Weights weights;
+  for (int a = 0; a < 3; ++a) {
+    const LevelAxis& axis = plan.axes[a];
+    weights[a] = interpolation_weights(axis, axis.grown(layout.owned[a], plan.fused ? axis.depth : 0),
+                                       whole.interpolation());
+  }
+  interpolation = make_transfer(std::move(weights), layout);
+}
+
+GridTransfer LevelTables::make_restriction(const std::array<Sampling, 3>& sampling) const {
+  Weights weights;
+  for (int axis = 0; axis < 3; ++axis)
+    weights[axis] = restriction_weights(plan.axes[axis], image.owned[axis], sampling[axis]);
+  return make_transfer(std::move(weights), image);
+}
+
+}  // namespace roofbeam::mg::cpu

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "miniapps/mg/cpu/kernels/kernels.hpp"
+#include "miniapps/mg/plan/blocking.hpp"
+
+namespace roofbeam::mg::cpu {
+
+/// All that the kernels need to know of one rank's part of a level.
+struct LevelTables {
+  LevelTables(const Plan& whole, std::size_t index, const Shape& position, const MemorySpace& memory);
+
+  GridTransfer make_restriction(const std::array<Sampling, 3>& sampling) const;
+  /// Whether a row's cells lie apart in the user's array.
+  bool transposes() const { return strides[2] != 1; }
+
+  const LevelPlan& plan;
+  FieldLayout layout;
+  FieldLayout image;  ///< Of what it restricts to.
+  Shape strides;      ///< In the user's array.
+  Blocking blocking;
+  Stencil stencil;
+  GridTransfer restriction;
+  GridTransfer interpolation;
+};
+
+}  // namespace roofbeam::mg::cpu

@@ -1,0 +1,119 @@
+#include "miniapps/mg/cpu/operations.hpp"
+
+#include "miniapps/mg/cpu/packing.hpp"
+#include "miniapps/mg/cpu/stages.hpp"
+#include "miniapps/mg/cpu/transposing.hpp"
+
+namespace roofbeam::mg::cpu {
+namespace {
+
+class ThreadedOperations : public Operations {
+ public:
+  ThreadedOperations(const Plan& plan, Index rank, int threads, const Kernels& kernels,
+                     const MemorySpace& memory)
+      : kernels_(kernels), memory_(memory), states_(threads) {
+    Index longest_row = 0;
+    levels_.reserve(plan.levels().size());
+    for (std::size_t index = 0; index < plan.levels().size(); ++index) {
+      const LevelTables& level = levels_.emplace_back(plan, index, plan.position_of(rank), memory);
+      longest_row = std::max({longest_row, level.layout.row_pitch, level.image.row_pitch});
+    }
+    const Index per_thread = Scratch::size_for(longest_row);
+    scratch_ = Array(threads * per_thread);
+    for (int thread = 0; thread < threads; ++thread)
+      states_[thread].scratch = {scratch_.data() + thread * per_thread};
+  }
+
+  const MemorySpace& memory() const override { return memory_; }
+  const Conductances& conductances(std::size_t level) const override { return levels_[level].stencil; }
+
+  Findings run(const Region& region, std::size_t index, std::span<const Step> steps) override {
+    const LevelTables& level = levels_[index];
+    make_stages(level, kernels_, steps, stages_);
+    // A copy that transposes cannot go row by row, so it has a pass of its own.
+    std::span<const RowStage> stages = stages_;
+    const auto* const in = level.transposes() ? std::get_if<step::CopyIn>(&steps.front()) : nullptr;
+    const auto* const out = level.transposes() ? std::get_if<step::CopyOut>(&steps.back()) : nullptr;
+    const int threads = threads_for(volume(level.layout.owned), region.threads());
+    if (in != nullptr) {
+      region.parallel(threads, [&](Worker& worker) {
+        worker.count(transpose_in(*in, level.strides, worker) * stages.front().per_cell);
+      });
+      stages = stages.subspan(1);
+    }
+    if (out != nullptr) stages = stages.first(stages.size() - 1);
+    if (!stages.empty()) run_stages(region, threads, stages, level.blocking, states_);
+    if (out != nullptr) {
+      region.parallel(threads, [&](Worker& worker) {
+        worker.count(transpose_out(*out, level.strides, worker, states_[worker.index()].found) *
+                     stages_.back().per_cell);
+      });
+    }
+    return take_findings();
+  }
+
+  void solve_directly(const Region& region, const Array& inverse, const GridField& f,
+                      const GridField& u) override {
+    region.parallel(1, [&](Worker& worker) {
+      const Index n = volume(u.layout.owned);
+      std::array<double, most_direct_cells> solution{};
+      const double* column = inverse.data();
+      for_each_cell(f.layout.owned, [&](const Shape& cell) {
+        const double weight = f.at(cell);
+        for (Index row = 0; row < n; ++row) solution[row] += column[row] * weight;
+        column += n;
+        worker.count({2 * n, n * double_bytes});
+      });
+      const double* next = solution.data();
+      for_each_cell(u.layout.owned, [&](const Shape& cell) { u.at(cell) = *next++; });
+    });
+  }
+
+  void pack(const Region& region, std::span<const CellPiece> pieces, const GridField& from,
+            const Array& to) override {
+    pack_pieces(region, pieces, from, to.data());
+  }
+  void unpack(const Region& region, std::span<const CellPiece> pieces, const Array& from,
+              const GridField& to) override {
+    unpack_pieces(region, pieces, from.data(), to);
+  }
+  void copy(const Region& region, std::span<const CellPiece> pieces, const GridField& from,
+            const GridField& to) override {
+    copy_pieces(region, pieces, from, to);
+  }
+
+ private:
+  Findings take_findings() {
+    Findings all;
+    long double sum = 0;
+    for (ThreadState& state : states_) {
+      const Findings found = std::exchange(state.found, {});
+      sum += std::exchange(state.sum, 0);
+      all.products += found.products;
+      all.magnitudes += found.magnitudes;
+      all.include(found.least, found.most);
+    }
+    all.sum = static_cast<double>(sum);
+    // Later passes give what is left in the scratch space a weight of zero, which would not cancel a NaN.
+    if (!std::isfinite(all.products)) std::ranges::fill(scratch_.span(), 0);
+    return all;
+  }
+
+  Kernels kernels_;
+  const MemorySpace& memory_;
+  std::vector<LevelTables> levels_;
+  Array scratch_;
+  AlignedVector<ThreadState> states_;
+  std::vector<RowStage> stages_;
+};
+
+}  // namespace
+
+Backend backend(const KernelSets& kernels, const MemorySpace& memory) {
+  return [kernels, &memory](const Plan& plan, Index rank, int threads) {
+    return std::make_unique<ThreadedOperations>(
+        plan, rank, threads, plan.choices().variable ? kernels.variable : kernels.constant, memory);
+  };
+}
+
+}  // namespace roofbeam::mg::cpu

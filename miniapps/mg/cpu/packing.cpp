@@ -1,0 +1,82 @@
+#include "miniapps/mg/cpu/packing.hpp"
+
+#include <algorithm>
+
+#include "miniapps/mg/plan/blocking.hpp"
+
+namespace roofbeam::mg::cpu {
+namespace {
+
+/// Calls `copy(x, y, z, count, offset)` for this worker's part of a box. Each call stands for `count`
+/// contiguous values: the cells z, z + 2, ... of a row. All count from the box's corner, since a shift
+/// around an odd ring swaps the halves of a row.
+template <class Copy>
+void for_each_run(const Shape& shape, Worker& worker, Copy copy) {
+  const Range rows = worker.share({0, shape[0] * shape[1]});
+  const Index first_count = ceil_div(shape[2], 2);
+  for (Index row = rows.begin, x = row / shape[1], y = row % shape[1]; row < rows.end; ++row) {
+    copy(x, y, 0, first_count, row * shape[2]);
+    copy(x, y, 1, shape[2] - first_count, row * shape[2] + first_count);
+    if (++y == shape[1]) {
+      y = 0;
+      ++x;
+    }
+  }
+  worker.count({.bytes = 2 * double_bytes * rows.size() * shape[2]});
+}
+
+double* corner_plus(const GridField& field, const Box& box, Index x, Index y, Index z) {
+  return &field.at({box[0].begin + x, box[1].begin + y, box[2].begin + z});
+}
+
+/// Runs along z are often two or three values, for which a call of memmove costs more than the copy.
+void copy_run(const double* from, Index count, double* to) {
+  if (count > 4) {
+    std::copy_n(from, count, to);
+    return;
+  }
+  for (Index i = 0; i < 4; ++i) {
+    if (i < count) to[i] = from[i];
+  }
+}
+
+/// Calls `copy(piece, x, y, z, count, place in the message)` for all runs, on the region's threads.
+template <class Copy>
+void for_each_run_of(const Region& region, std::span<const CellPiece> pieces, Copy copy) {
+  region.parallel(threads_for(cells_in(pieces), region.threads()), [&](Worker& worker) {
+    Index start = 0;
+    for (const CellPiece& piece : pieces) {
+      for_each_run(shape_of(piece.held), worker, [&](Index x, Index y, Index z, Index count, Index offset) {
+        copy(piece, x, y, z, count, start + offset);
+      });
+      start += volume(piece.held);
+    }
+  });
+}
+
+}  // namespace
+
+void pack_pieces(const Region& region, std::span<const CellPiece> pieces, const GridField& from, double* to) {
+  for_each_run_of(region, pieces,
+                  [&](const CellPiece& piece, Index x, Index y, Index z, Index count, Index place) {
+                    copy_run(corner_plus(from, piece.held, x, y, z), count, to + place);
+                  });
+}
+
+void unpack_pieces(const Region& region, std::span<const CellPiece> pieces, const double* from,
+                   const GridField& to) {
+  for_each_run_of(region, pieces,
+                  [&](const CellPiece& piece, Index x, Index y, Index z, Index count, Index place) {
+                    copy_run(from + place, count, corner_plus(to, piece.wanted, x, y, z));
+                  });
+}
+
+void copy_pieces(const Region& region, std::span<const CellPiece> pieces, const GridField& from,
+                 const GridField& to) {
+  for_each_run_of(
+      region, pieces, [&](const CellPiece& piece, Index x, Index y, Index z, Index count, Index /*place*/) {
+        copy_run(corner_plus(from, piece.held, x, y, z), count, corner_plus(to, piece.wanted, x, y, z));
+      });
+}
+
+}  // namespace roofbeam::mg::cpu

@@ -1,0 +1,224 @@
+#include "miniapps/mg/plan/plan.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "common/base/errors.hpp"
+#include "miniapps/mg/plan/sensitivity.hpp"
+
+namespace roofbeam::mg {
+namespace {
+
+using poisson::Boundary;
+
+constexpr Index most_cells_for_one_rank = 4096;
+/// Thinner than this, a rank's block is mostly halo, and ranks merge until it is twice as thick.
+constexpr Index thinnest_block = 8;
+constexpr Index deepest_halo = 10;
+
+/// Vectors run along z, and threads divide x. A thin axis is moved out of their way.
+std::array<int, 3> choose_order(const Shape& shape) {
+  constexpr Index thin = 32;
+  std::array order{0, 1, 2};
+  const auto cells = [&](int axis) { return shape[order[axis]]; };
+  const auto longest = static_cast<int>(std::ranges::max_element(shape) - shape.begin());
+  if (cells(2) < thin && cells(longest) >= 2 * cells(2)) std::swap(order[2], order[longest]);
+  if (cells(0) < thin && cells(1) >= 2 * cells(0)) std::swap(order[0], order[1]);
+  return order;
+}
+
+/// The cells that the busiest rank sweeps. A halo along z weighs more, since it costs whole vectors.
+double cost_of(const Shape& shape, const Shape& grid) {
+  constexpr std::array halo{3.0, 3.1, 8.0};  // For each neighbour.
+  double cells = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto neighbours = static_cast<double>(std::min<Index>(grid[axis] - 1, 2));
+    cells *= static_cast<double>(ceil_div(shape[axis], grid[axis])) + neighbours * halo[axis];
+  }
+  return cells;
+}
+
+Shape choose_grid(const Shape& shape, Index ranks) {
+  std::vector<Index> divisors;
+  for (Index divisor = 1; divisor * divisor <= ranks; ++divisor) {
+    if (ranks % divisor == 0) divisors.insert(divisors.end(), {divisor, ranks / divisor});
+  }
+  Shape best{ranks, 1, 1};
+  for (const Index x : divisors) {
+    for (const Index y : divisors) {
+      const Shape grid{x, y, ranks / x / y};
+      if (volume(grid) == ranks && cost_of(shape, grid) < cost_of(shape, best)) best = grid;
+    }
+  }
+  return best;
+}
+
+/// Gives the cells to `parts` of the positions, evenly spaced, so that they stay spread over the nodes.
+/// Even cuts keep a coarse cell's fine cells together.
+std::vector<Range> distribute(Index cells, Index positions, Index parts) {
+  const Index grain = cells >= 4 * parts ? 2 : 1;
+  std::vector<Range> ranges;
+  for (Index part = 0; part < parts; ++part) {
+    const Range mine = share_in_grains({0, cells}, grain, parts, part);
+    ranges.push_back(mine);
+    ranges.resize(share(positions, parts, part).end, {mine.end, mine.end});
+  }
+  return ranges;
+}
+
+/// A single cell is its own neighbour, which comes to the same as having none.
+poisson::Axis with_cells(poisson::Axis axis, Index cells) {
+  axis.cells = cells;
+  if (cells == 1 && axis.boundary == Boundary::periodic) axis.boundary = Boundary::neumann;
+  return axis;
+}
+
+/// A smoother smooths only along the axes of strong coupling, so only those with the shortest cells coarsen.
+void choose_coarsening(LevelPlan& level) {
+  constexpr double alike = 1.4;
+  double shortest = std::numeric_limits<double>::infinity();
+  for (const LevelAxis& axis : level.axes) {
+    if (axis.grid.cells > 1) shortest = std::min(shortest, axis.grid.spacing());
+  }
+  for (LevelAxis& axis : level.axes) {
+    axis.coarsens = axis.grid.cells > 1 && axis.grid.spacing() < alike * shortest;
+    axis.image = axis.owned;
+    if (!axis.coarsens) continue;
+    for (Range& range : axis.image) range = {ceil_div(range.begin, 2), ceil_div(range.end, 2)};
+  }
+}
+
+/// Around an odd ring, the first and the last cell have the same colour.
+bool is_odd_ring(const LevelAxis& axis) { return axis.periodic() && axis.grid.cells % 2 == 1; }
+
+/// The best weight depends on how many axes the smoother has to smooth. The red-black ones are measured.
+double best_omega(const LevelPlan& level, Smoother smoother, Method method) {
+  const auto axes = std::max<Index>(1, std::ranges::count_if(level.axes, &LevelAxis::coarsens));
+  if (smoother == Smoother::chebyshev) return 1;
+  if (smoother == Smoother::jacobi) return 1 - 1 / static_cast<double>(2 * axes + 1);
+  double omega = std::array{0.7, 1.18, method == Method::cg ? 1.2 : 1.3}[axes - 1];
+  // Neighbours of one colour relax at the same time, as under Jacobi, and so bear less.
+  for (const LevelAxis& axis : level.axes) {
+    if (is_odd_ring(axis)) omega = std::min(omega, axis.grid.cells == 3 ? 1.0 : 1.18);
+  }
+  return omega;
+}
+
+void check_choices(const Choices& choices) {
+  const auto [fewest, most] = std::ranges::minmax(choices.sweeps);
+  if (fewest < 0 || most < 1 || most > most_sweeps) {
+    throw InputError(fmt::format("a cycle needs at least one sweep, and each leg takes 0 to {}, not {}",
+                                 most_sweeps, fmt::join(choices.sweeps, " and ")));
+  }
+  if (const double omega = choices.omega.value_or(1); std::isnan(omega) || omega <= 0 || omega >= 2)
+    throw InputError(fmt::format("omega must lie between 0 and 2, and is {}", omega));
+}
+
+}  // namespace
+
+Range LevelAxis::grown(Range range, Index by) const {
+  if (periodic()) return {range.begin - by, range.end + by};
+  return {std::max<Index>(0, range.begin - by), std::min(grid.cells, range.end + by)};
+}
+
+Shape LevelPlan::active_ranks() const {
+  Shape active{};
+  for (int axis = 0; axis < 3; ++axis) active[axis] = std::ranges::count_if(axes[axis].owned, &Range::size);
+  return active;
+}
+
+Box LevelPlan::owned(const Shape& position) const {
+  return {axes[0].owned[position[0]], axes[1].owned[position[1]], axes[2].owned[position[2]]};
+}
+
+Plan::Plan(const poisson::Problem& problem, const Choices& choices, Index ranks, const Target& target)
+    : problem_(problem.checked()),
+      choices_(choices),
+      target_(target),
+      // Across a jump in the coefficient, linear interpolation can make a cycle diverge. With constant
+      // interpolation a cycle is symmetric and positive definite, so conjugate gradients cannot fail.
+      method_(choices.method.value_or(choices.variable ? Method::cg : Method::v)),
+      interpolation_(choices.interpolation.value_or(
+          choices.variable && method_ == Method::cg ? Interpolation::constant : Interpolation::linear)),
+      order_(choose_order(problem.shape())) {
+  check_choices(choices);
+  poisson::check_grid(choices.grid.value_or(Shape{ranks, 1, 1}), ranks);
+  LevelPlan level;
+  for (int axis = 0; axis < 3; ++axis) {
+    level.axes[axis].grid = with_cells(problem.axes[order_[axis]], problem.axes[order_[axis]].cells);
+    if (choices.grid) grid_[axis] = (*choices.grid)[order_[axis]];
+  }
+  if (!choices.grid) grid_ = choose_grid(level.shape(), ranks);
+  for (int axis = 0; axis < 3; ++axis)
+    level.axes[axis].owned = distribute(level.shape()[axis], grid_[axis], grid_[axis]);
+  do {
+    LevelPlan coarse = coarsen(level);
+    choose_depths(level);
+    level.omega = choices.omega.value_or(best_omega(level, choices.smoother, method_));
+    levels_.push_back(std::exchange(level, std::move(coarse)));
+  } while (volume(level.shape()) > most_direct_cells);
+  for (LevelAxis& axis : level.axes) axis.depth = axis.periodic() ? 1 : 0;
+  levels_.push_back(std::move(level));
+}
+
+bool Plan::may_hide_errors() const {
+  return choices_.variable || Spectrum(problem_).condition() > mild_condition;
+}
+
+Shape Plan::strides_for_user(const Box& box) const {
+  const Shape sides = for_user(shape_of(box));
+  const Shape theirs{sides[1] * sides[2], sides[2], 1};
+  return {theirs[order_[0]], theirs[order_[1]], theirs[order_[2]]};
+}
+
+LevelPlan Plan::coarsen(LevelPlan& fine) const {
+  choose_coarsening(fine);
+  LevelPlan coarse;
+  for (int axis = 0; axis < 3; ++axis) {
+    coarse.axes[axis].grid = with_cells(fine.axes[axis].grid, fine.axes[axis].image.back().end);
+    coarse.axes[axis].owned = fine.axes[axis].image;
+  }
+  const bool naive = choices_.coarse_ranks == CoarseRanks::naive;
+  const bool on_one_rank = volume(coarse.shape()) <= (naive ? most_direct_cells : most_cells_for_one_rank);
+  const Shape active = coarse.active_ranks();
+  for (int axis = 0; axis < 3; ++axis) {
+    const Index cells = coarse.shape()[axis];
+    if (on_one_rank || (!naive && cells < thinnest_block * active[axis])) {
+      coarse.axes[axis].owned =
+          distribute(cells, grid_[axis], on_one_rank ? 1 : std::max<Index>(1, cells / (2 * thinnest_block)));
+    }
+    // A rank that has fine cells but no coarse one still needs a place for the correction.
+    fine.gathers |=
+        coarse.axes[axis].owned != fine.axes[axis].image || active[axis] != fine.active_ranks()[axis];
+  }
+  return coarse;
+}
+
+void Plan::choose_depths(LevelPlan& level) const {
+  // Each half sweep uses up one layer of ghosts, and so does the residual.
+  const Index sweep_depth = 2 * std::ranges::max(choices_.sweeps) + 1;
+  // Where colours do not alternate, ghosts would not follow their originals. A thin ring would be mostly
+  // ghosts, and one that coarsens to a single cell has no coarse ghosts to correct them from.
+  const auto bars_deep_halo = [](const LevelAxis& axis) {
+    return is_odd_ring(axis) || (axis.periodic() && axis.grid.cells < thinnest_block);
+  };
+  level.fused = choices_.passes == Passes::fused && choices_.smoother == Smoother::sor &&
+                sweep_depth < deepest_halo && std::ranges::min(choices_.sweeps) > 0 &&
+                std::ranges::none_of(level.axes, bars_deep_halo);
+  const Shape active = level.active_ranks();
+  for (int a = 0; a < 3; ++a) {
+    LevelAxis& axis = level.axes[a];
+    const bool has_odd_end = std::ranges::any_of(axis.owned, [](Range range) { return range.end % 2 == 1; });
+    if (active[a] == 1 && !axis.periodic()) continue;
+    axis.margin = axis.coarsens && active[a] > 1 && has_odd_end ? 1 : 0;
+    axis.depth = level.fused ? axis.margin + sweep_depth : 1;
+    const Index corrected = level.fused ? axis.depth : 0;
+    axis.image_depth = axis.coarsens ? corrected / 2 + (has_odd_end ? 2 : 1) : corrected;
+  }
+}
+
+}  // namespace roofbeam::mg

@@ -1,0 +1,99 @@
+#pragma once
+
+// The levels, and who owns what on each: no MPI and no data.
+//
+// Every level is a uniform grid on the whole box. An axis of n cells coarsens to ceil(n / 2), so for odd n
+// the cells do not nest, but coarse cell K always lies within fine cells 2K - 1 to 2K + 1.
+
+#include <vector>
+
+#include "common/poisson/problem.hpp"
+#include "common/system/target.hpp"
+#include "miniapps/mg/plan/choices.hpp"
+
+namespace roofbeam::mg {
+
+inline constexpr Index most_direct_cells = 64;
+
+/// One axis of one level. The vectors go by position on the process grid, and a range may be empty.
+struct LevelAxis {
+  poisson::Axis grid;
+  std::vector<Range> owned;
+  bool coarsens = false;
+  std::vector<Range> image;  ///< The next level's cells that lie over each range.
+  Index depth = 0;           ///< Of the ghost cells of u and f.
+  Index margin = 0;          ///< How far restriction reaches beyond a rank's own cells.
+  Index image_depth = 0;     ///< How far interpolation reaches beyond the image.
+
+  bool periodic() const { return grid.boundary == poisson::Boundary::periodic; }
+  bool is_beyond_wall(Index cell) const { return !periodic() && (cell < 0 || cell >= grid.cells); }
+  /// `range` grown at both ends, but not through a wall.
+  Range grown(Range range, Index by) const;
+};
+
+struct LevelPlan {
+  std::array<LevelAxis, 3> axes;
+  /// Each leg of the cycle is one pass over memory, with one deep exchange before it.
+  bool fused = false;
+  /// The next level has other owners than the images, so data move on the way down and up.
+  bool gathers = false;
+  double omega = 1;  ///< The smoother's weight.
+
+  Shape shape() const { return {axes[0].grid.cells, axes[1].grid.cells, axes[2].grid.cells}; }
+  /// How many ranks along each axis have cells.
+  Shape active_ranks() const;
+  Shape margins() const { return {axes[0].margin, axes[1].margin, axes[2].margin}; }
+  Box owned(const Shape& position) const;
+};
+
+/// The same on every rank. Its axes are the solver's own: `order` says which of the user's each one is.
+class Plan {
+ public:
+  /// Throws InputError for a problem or choices that cannot work.
+  Plan(const poisson::Problem& problem, const Choices& choices, Index ranks, const Target& target = {});
+
+  const poisson::Problem& problem() const { return problem_; }
+  const Choices& choices() const { return choices_; }
+  const Target& target() const { return target_; }
+  Method method() const { return method_; }
+  Interpolation interpolation() const { return interpolation_; }
+  bool singular() const { return problem_.is_singular(); }
+  /// A small residual may then go with a wrong u, so the solver keeps what it needs to bound the error.
+  bool may_hide_errors() const;
+  const std::array<int, 3>& order() const { return order_; }
+  const Shape& grid() const { return grid_; }
+  /// The finest first. The last lies on rank 0, and is solved directly.
+  const std::vector<LevelPlan>& levels() const { return levels_; }
+
+  Shape position_of(Index rank) const {
+    return {rank / grid_[2] / grid_[1], rank / grid_[2] % grid_[1], rank % grid_[2]};
+  }
+  Index rank_at(const Shape& position) const {
+    return (position[0] * grid_[1] + position[1]) * grid_[2] + position[2];
+  }
+
+  /// From the solver's axes to the user's.
+  template <class Value>
+  std::array<Value, 3> for_user(const std::array<Value, 3>& values) const {
+    std::array<Value, 3> theirs{};
+    for (int axis = 0; axis < 3; ++axis) theirs[order_[axis]] = values[axis];
+    return theirs;
+  }
+  /// How far apart neighbours along each of the solver's axes lie in the user's array of this box.
+  Shape strides_for_user(const Box& box) const;
+
+ private:
+  LevelPlan coarsen(LevelPlan& fine) const;
+  void choose_depths(LevelPlan& level) const;
+
+  poisson::Problem problem_;
+  Choices choices_;
+  Target target_;
+  Method method_;
+  Interpolation interpolation_;
+  std::array<int, 3> order_;
+  Shape grid_{};
+  std::vector<LevelPlan> levels_;
+};
+
+}  // namespace roofbeam::mg
