@@ -1,0 +1,97 @@
+"""NumPy's arrays as the library's, and the other way."""
+
+import math
+import weakref
+from collections import deque
+from ctypes import c_double
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[np.float64]
+Order = Literal["C", "F"]
+Shape = tuple[int, ...]
+
+_CACHE_LINE_BYTES = 64
+
+
+def real_values(name: str, values: ArrayLike) -> NDArray[Any]:
+    """An array of any layout and real type."""
+    array = np.asarray(values)
+    if array.dtype.kind not in "fiub":
+        raise ValueError(f"{name} must hold real numbers, and holds {array.dtype}")
+    if array is not values and isinstance(values, np.ma.MaskedArray) and values.mask.any():
+        raise ValueError(f"{name} has masked values: fill them first")
+    return array
+
+
+def readable(name: str, values: ArrayLike, order: Order = "C") -> Array:
+    """Contiguous doubles. It copies only what is not that already."""
+    array = np.asarray(real_values(name, values), np.float64, order)
+    return array if array.flags.aligned else array.copy(order)
+
+
+def require_shape(name: str, array: NDArray[Any], shape: Shape) -> None:
+    if array.shape != shape:
+        raise ValueError(f"{name} must have the shape {shape}, and has {array.shape}")
+
+
+def span(array: NDArray[Any]) -> tuple[int, int]:
+    """Its address and length. The caller keeps the array alive."""
+    return array.__array_interface__["data"][0], array.size
+
+
+def copied(address: int | None, length: int) -> Array:
+    """The library's own values, which may not outlive its next call."""
+    return np.array((c_double * length).from_address(address or 0) if length else ())
+
+
+class Results:
+    """Memory for one result of a solver, which is used again once the caller has dropped every view of it.
+
+    The system clears the pages of a new array as they are first written, which can take as long as a solve.
+    """
+
+    def __init__(self) -> None:
+        # In `u = solver.solve(f)`, the last u is alive while the next is written. So two take turns.
+        self._blocks: deque[tuple[Array, weakref.ref[Any]]] = deque(maxlen=2)
+
+    def room(self, out: object, shape: Shape, order: Order = "C") -> Array:
+        """Where the library writes: `out` itself if its layout allows. Pass it to `delivered` afterwards."""
+        if out is None:
+            return self._array(shape, order)
+        if not isinstance(out, np.ndarray) or out.dtype.kind != "f" or not out.flags.writeable:
+            raise ValueError("out must be a writable NumPy array of floating-point numbers")
+        require_shape("out", out, shape)
+        fits = out.dtype == np.float64 and (
+            out.flags.c_contiguous if order == "C" else out.flags.f_contiguous
+        )
+        return out if fits and out.flags.aligned else self._array(shape, order)
+
+    def _array(self, shape: Shape, order: Order) -> Array:
+        size = math.prod(shape)
+        block = self._free_block(size)
+        # All views of the result share this base, so it lives exactly as long as any of them.
+        lease: Any = (c_double * size).from_buffer(block.data)
+        self._blocks.append((block, weakref.ref(lease)))
+        return np.ndarray(shape, np.float64, lease, order=order)
+
+    def _free_block(self, size: int) -> Array:
+        for place, (block, lease) in enumerate(self._blocks):
+            if lease() is None and size <= block.size <= 2 * size:
+                del self._blocks[place]
+                return block
+        padded = np.empty(size + _CACHE_LINE_BYTES // 8)
+        first = -span(padded)[0] % _CACHE_LINE_BYTES // 8
+        return padded[first : first + size]
+
+    def release(self) -> None:
+        self._blocks.clear()
+
+
+def delivered(room: Array, out: Array | None) -> Array:
+    if out is None or out is room:
+        return room
+    out[...] = room
+    return out
