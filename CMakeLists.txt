@@ -50,6 +50,7 @@ endif()
 add_subdirectory(analysis)
 add_subdirectory(api)
 add_subdirectory(bindings/c)
+add_subdirectory(bindings/python)
 add_subdirectory(scripts)
 include(Package)
 
