@@ -1,3 +1,15 @@
+if(SKBUILD)
+  # pip brings the environment, and makes the command from roofbeam_command/pip_entry.py.
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/mpirun.txt "${MPIEXEC_EXECUTABLE}")
+  install(DIRECTORY roofbeam_command DESTINATION . COMPONENT wheel PATTERN __pycache__ EXCLUDE)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/mpirun.txt DESTINATION roofbeam_command COMPONENT wheel)
+  install(TARGETS roofbeam-fft roofbeam-mg roofbeam-fmm roofbeam-combi roofbeam-ci roofbeam-probe roofbeam-model
+          DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
+  install(DIRECTORY ../docs ../examples ../machines ../schemas ../studies
+          DESTINATION ${SKBUILD_DATA_DIR}/share/roofbeam COMPONENT wheel PATTERN __pycache__ EXCLUDE)
+  return()
+endif()
+
 # The build tree mirrors an installed one: bin/roofbeam finds its package and interpreter in share/roofbeam.
 
 configure_file(roofbeam.sh.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/roofbeam @ONLY
