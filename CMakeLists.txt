@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(roofbeam VERSION 0.1.0 LANGUAGES C CXX)
 
+option(ROOFBEAM_FORTRAN "Build the Fortran module, where a compiler is found" ON)
 option(ROOFBEAM_PAPI "Read hardware counters through PAPI, where it is installed" ON)
 option(ROOFBEAM_SIMGRID "Build the programs for SimGrid's simulated MPI, instead of a real one" OFF)
 option(ROOFBEAM_TESTS "Build the tests and benchmarks" OFF)
@@ -51,6 +52,10 @@ add_subdirectory(analysis)
 add_subdirectory(api)
 add_subdirectory(bindings/c)
 add_subdirectory(bindings/python)
+if(roofbeam_has_fortran)
+  enable_language(Fortran)
+  add_subdirectory(bindings/fortran)
+endif()
 add_subdirectory(scripts)
 include(Package)
 

@@ -73,6 +73,19 @@ if(ROOFBEAM_PAPI)
   endif()
 endif()
 
+# A wheel holds no Fortran module, and SimGrid's build only programs.
+if(ROOFBEAM_FORTRAN AND NOT SKBUILD AND NOT ROOFBEAM_SIMGRID)
+  include(CheckLanguage)
+  check_language(Fortran)
+  if(CMAKE_Fortran_COMPILER)
+    set(roofbeam_has_fortran TRUE)
+  else()
+    message(STATUS "No Fortran compiler was found: there will be no Fortran module")
+    list(APPEND roofbeam_optional_packages gfortran)
+    unset(CMAKE_Fortran_COMPILER CACHE)  # So that the next run looks again.
+  endif()
+endif()
+
 if(ROOFBEAM_TESTS)
   find_package(GTest QUIET)
   roofbeam_find_library(rapidcheck rapidcheck.h)

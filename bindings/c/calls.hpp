@@ -42,7 +42,7 @@ template <class Made, class Make>
 int create(Made** handle, Pointers pointers, const Make& make) {
   if (handle != nullptr) *handle = nullptr;
   return status_of([&] {
-    std::unique_ptr<Made> made(new Made{{make()}});
+    auto made = std::make_unique<Made>(Made{{make()}});
     made->solver.agree(handle == nullptr ? "the place for the solver is NULL" : complaint_about(pointers));
     *handle = made.release();
   });
