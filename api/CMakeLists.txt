@@ -9,7 +9,10 @@ set_target_properties(roofbeam PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 target_include_directories(roofbeam PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-target_link_libraries(roofbeam PUBLIC MPI::MPI_CXX PRIVATE roofbeam_core)
+target_compile_features(roofbeam PUBLIC cxx_std_20)
+# A user's project may have no C++, without which CMake cannot find MPI::MPI_CXX.
+target_link_libraries(roofbeam PUBLIC $<BUILD_INTERFACE:MPI::MPI_CXX> $<INSTALL_INTERFACE:roofbeam::mpi>
+                      PRIVATE roofbeam_core)
 # It may have left a call for the program's exit, so it is never unloaded.
 target_link_options(roofbeam PRIVATE LINKER:--exclude-libs=ALL,-z,nodelete)
 install(TARGETS roofbeam EXPORT roofbeam DESTINATION lib)

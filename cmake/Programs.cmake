@@ -4,7 +4,7 @@ function(roofbeam_add_library name)
   add_library(roofbeam_${name} STATIC ${ARGN})
   set_target_properties(roofbeam_${name} PROPERTIES EXPORT_NAME ${name})
   if(NOT ROOFBEAM_SIMGRID)
-    install(TARGETS roofbeam_${name} EXPORT roofbeam DESTINATION lib)
+    install(TARGETS roofbeam_${name} EXPORT roofbeam_archives DESTINATION lib)
   endif()
 endfunction()
 
