@@ -22,7 +22,7 @@ class FmmEngine : public Engine {
   FmmEngine(MPI_Comm comm, const Options& given) : Engine("fmm", comm) {
     configure(given, options_.options());
     // The operators wait for the points, whose number decides the precision. Wrong options do not.
-    call([&] { return settings_for({}); });
+    call([&] { return plan_for({}); });
   }
 
   void set_points(std::span<const double> sources, std::optional<std::span<const double>> targets) {
@@ -70,15 +70,15 @@ class FmmEngine : public Engine {
 
   /// What the record needs of a solve, also after new points have replaced its tree.
   struct Outcome {
-    fmm::Settings settings;
+    fmm::Plan plan;
     PointCounts points;
     Verification verification;
     Json errors;
     bool has_built_tree;
   };
 
-  fmm::Settings settings_for(const PointCounts& all) const {
-    return {options_.choices, all.sources, all.is_mutual};
+  fmm::Plan plan_for(const PointCounts& all) const {
+    return {options_.choices, all.sources, all.is_mutual, target()};
   }
 
   /// A rank with no points at all may use either form of `set_points`.
@@ -92,8 +92,7 @@ class FmmEngine : public Engine {
 
   void prepare_for(const PointCounts& all) {
     require_memory_for(all);
-    if (!solver_)
-      solver_.emplace(settings_for(all), world(), profiler(), fmm::kernels(target().instruction_set));
+    if (!solver_) solver_.emplace(plan_for(all), world(), profiler(), fmm::backend_for(target()));
     solver_->expect(all.sources, all.is_mutual);
     all_ = all;
     is_tree_new_ = true;
@@ -102,9 +101,9 @@ class FmmEngine : public Engine {
   /// Only for clearly more points than before, since asking takes longer than a small solve.
   void require_memory_for(const PointCounts& all) {
     if (4 * (all.sources + all.targets) <= 5 * most_points_) return;
-    const fmm::Settings settings = settings_for(all);
+    const fmm::Plan plan = plan_for(all);
     const Index bytes =
-        make_forecast(settings, even_census(settings, all.sources, all.targets, world().size()), resources())
+        make_forecast(plan, even_census(plan, all.sources, all.targets, world().size()), resources())
             .array_bytes;
     require_memory(world(), std::max<Index>(0, bytes - most_bytes_));
     most_points_ = all.sources + all.targets;
@@ -130,9 +129,9 @@ class FmmEngine : public Engine {
 
   Forecast forecast() override {
     const Outcome& solved = latest();
-    Forecast forecast = make_forecast(solved.settings,
+    Forecast forecast = make_forecast(solved.plan,
                                       has_solved_tree() ? census_over_ranks(solver_->summation(), world())
-                                                        : even_census(solved.settings, solved.points.sources,
+                                                        : even_census(solved.plan, solved.points.sources,
                                                                       solved.points.targets, world().size()),
                                       resources());
     if (!has_solved_tree()) forecast.assumptions = {"The points are spread evenly through a cube."};

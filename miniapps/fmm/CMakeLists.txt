@@ -1,48 +1,58 @@
 roofbeam_add_library(fmm
   accuracy/acceptance.cpp
   accuracy/checked_charges.cpp
-  accuracy/ewald.cpp
   accuracy/likely_errors.cpp
   accuracy/norms.cpp
-  accuracy/reference_sums.cpp
   arguments.cpp
-  background.cpp
+  backend.cpp
+  cpu/background.cpp
+  cpu/ewald.cpp
+  cpu/far_field.cpp
+  cpu/kernels/dispatch.cpp
+  cpu/likely_errors.cpp
+  cpu/list_maker.cpp
+  cpu/m2l_compressed.cpp
+  cpu/m2l_fft.cpp
+  cpu/m2l_taylor.cpp
+  cpu/near_field.cpp
+  cpu/neighbour_search.cpp
+  cpu/operations.cpp
+  cpu/packed_operators.cpp
+  cpu/point_store.cpp
+  cpu/reference_sums.cpp
+  cpu/rows.cpp
+  cpu/sorter.cpp
   direct_check.cpp
+  exchange/courier.cpp
   exchange/halo.cpp
   exchange/migration.cpp
   exchange/outline.cpp
-  far_field.cpp
-  kernels/dispatch.cpp
-  near_field.cpp
+  model/census.cpp
+  model/forecast.cpp
+  model/regions.cpp
+  model/survey.cpp
+  operators/compression.cpp
   operators/far_images.cpp
   operators/harmonics.cpp
-  operators/m2l_compressed.cpp
-  operators/m2l_fft.cpp
-  operators/m2l_taylor.cpp
   operators/matrix.cpp
-  operators/operators.cpp
   operators/surface_fit.cpp
   options.cpp
   outcome.cpp
   periodic_images.cpp
-  point_store.cpp
-  model/census.cpp
-  model/forecast.cpp
-  model/method.cpp
-  model/regions.cpp
+  plan/costs.cpp
+  plan/method.cpp
+  plan/plan.cpp
+  plan/tree_shape.cpp
   problem/built_in.cpp
-  settings.cpp
   solver.cpp
   summation.cpp
-  tree/census.cpp
   tree/lists.cpp
   tree/neighbours.cpp
   tree/partition.cpp
   tree/root.cpp
-  tree/sorter.cpp
   tree/tree.cpp
   tree/work_estimate.cpp)
 target_link_libraries(roofbeam_fmm PUBLIC roofbeam_core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> roofbeam::fftw3)
-roofbeam_add_kernels(roofbeam_fmm SOURCES kernels/kernels.cpp)
+roofbeam_add_kernels(roofbeam_fmm SOURCES cpu/kernels/kernels.cpp)
 roofbeam_add_program(fmm app/app.cpp app/forecast.cpp app/job.cpp app/main.cpp app/particles.cpp app/request.cpp)
 roofbeam_mark_hot_loops(roofbeam_fmm operators/matrix.cpp)

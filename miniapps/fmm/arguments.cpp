@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/base/errors.hpp"
+#include "common/system/array.hpp"
 
 namespace roofbeam::fmm {
 
@@ -40,8 +41,13 @@ void require_results(std::span<const double> potential, std::span<const double> 
   if (overlap(potential, gradient)) throw InputError("the potential and the gradient overlap");
 }
 
-void refuse_coordinate() {
-  throw InputError(fmt::format("a coordinate is not a number, or beyond {:g}", largest_magnitude));
+Extent valid_extent(const Communicator& world, const Extent& mine) {
+  const auto& [low, high, is_valid] = mine;
+  std::array greatest{-low[0], -low[1], -low[2], high[0], high[1], high[2], is_valid ? 0.0 : 1.0};
+  world.all_reduce(greatest, Reduction::max);
+  if (greatest.back() > 0)
+    throw InputError(fmt::format("a coordinate is not a number, or beyond {:g}", largest_magnitude));
+  return {{-greatest[0], -greatest[1], -greatest[2]}, {greatest[3], greatest[4], greatest[5]}};
 }
 
 }  // namespace roofbeam::fmm

@@ -2,7 +2,8 @@
 
 // Checks of what one rank gives to the library. They throw InputError.
 
-#include "miniapps/fmm/tree/root.hpp"
+#include "common/parallel/communicator.hpp"
+#include "miniapps/fmm/problem/points.hpp"
 
 namespace roofbeam::fmm {
 
@@ -13,6 +14,8 @@ void require_charges(const Strided& charges, Index sources);
 void require_results(Index values, Index targets);
 /// Either may be empty.
 void require_results(std::span<const double> potential, std::span<const double> gradient, Index targets);
-[[noreturn]] void refuse_coordinate();
+
+/// That of all ranks' points. It is collective, and refuses a coordinate on all of them.
+Extent valid_extent(const Communicator& world, const Extent& mine);
 
 }  // namespace roofbeam::fmm

@@ -1,10 +1,9 @@
 #include "miniapps/fmm/direct_check.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
-#include "common/base/random.hpp"
-#include "miniapps/fmm/accuracy/reference_sums.hpp"
 #include "miniapps/fmm/arguments.hpp"
 #include "miniapps/fmm/periodic_images.hpp"
 
@@ -21,62 +20,39 @@ double ratio(long double error, long double norm) {
   return std::isfinite(error / norm) ? static_cast<double>(error / norm) : HUGE_VAL;
 }
 
-/// Each target's share of all chances: equal parts by their number, and by each guide.
-class Shares {
- public:
-  Shares(const Communicator& world, Index targets, std::span<const ConstResults> guides)
-      : even_(1 / real(targets)) {
-    for (const ConstResults& rows : guides) {
-      const Norms norms = norms_of(world, rows);
-      for (int kind = 0; kind < 2; ++kind) {
-        if (norms[kind] > 0 && std::isfinite(norms[kind]))
-          parts_.push_back({rows, kind, 1 / squared(norms[kind])});
-      }
-    }
+void add_over_ranks(const Communicator& world, std::span<ReferenceSum> sums) {
+  std::vector<double> added;
+  std::vector<double> largest;
+  for (const ReferenceSum& sum : sums) {
+    added.insert(added.end(), sum.field.begin(), sum.field.end());
+    added.insert(added.end(), sum.sum_of_parts.begin(), sum.sum_of_parts.end());
+    largest.insert(largest.end(), sum.largest_part.begin(), sum.largest_part.end());
   }
-
-  double operator()(Index target) const {
-    long double sum = even_;
-    for (const auto& [rows, kind, factor] : parts_) sum += factor * rows.square_at(kind, target);
-    return static_cast<double>(sum) / real(1 + std::ssize(parts_));
+  world.all_reduce(added, Reduction::sum);
+  world.all_reduce(largest, Reduction::max);
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    std::copy_n(&added[6 * i], 4, sums[i].field.begin());
+    std::copy_n(&added[6 * i + 4], 2, sums[i].sum_of_parts.begin());
+    std::copy_n(&largest[2 * i], 2, sums[i].largest_part.begin());
   }
+}
 
- private:
-  struct Part {
-    ConstResults rows;
-    int kind;
-    long double factor;
-  };
-
-  double even_;
-  std::vector<Part> parts_;
-};
-
-Extent extent_of(const Communicator& world, std::span<const Strided> sets) {
+Extent extent_of(const Communicator& world, Operations& operations, std::span<const Strided> sets) {
+  Profiler unread(1);
+  Records records(operations.memory());
   Extent extent;
-  extent.low.fill(largest_magnitude);
-  extent.high.fill(-largest_magnitude);
-  world.agree([&] {
-    for (const Strided& set : sets) {
-      for (Index i = 0; i < 3 * set.count; ++i) {
-        const double value = set[i / 3][i % 3];
-        if (!(std::abs(value) <= largest_magnitude)) refuse_coordinate();
-        extent.low[i % 3] = std::min(extent.low[i % 3], value);
-        extent.high[i % 3] = std::max(extent.high[i % 3], value);
-      }
-    }
-  });
-  world.all_reduce(extent.low, Reduction::min);
-  world.all_reduce(extent.high, Reduction::max);
-  return extent;
+  for (const Strided& set : sets)
+    extent.include(operations.fill_records(Region(unread, "extent"), set, {}, records));
+  return valid_extent(world, extent);
 }
 
 }  // namespace
 
-DirectCheck::DirectCheck(const Communicator& world, const Kernels& kernels, const Settings& settings,
+DirectCheck::DirectCheck(const Communicator& world, std::shared_ptr<Operations> operations, const Plan& plan,
                          const Strided& sources, const Strided& targets, const Sampling& sampling)
     : world_(world),
-      judged_{sampling.wanted[0], sampling.wanted[1] && settings.asked.checks_gradient},
+      operations_(std::move(operations)),
+      judged_{sampling.wanted[0], sampling.wanted[1] && plan.asked.checks_gradient},
       own_targets_(targets.count),
       all_targets_(world.reduced(targets.count, Reduction::sum)) {
   world.agree([&] {
@@ -88,54 +64,55 @@ DirectCheck::DirectCheck(const Communicator& world, const Kernels& kernels, cons
   const Strided charges = sampling.charges.value_or(
       Strided{sources.count > 0 ? sources.first + 3 : nullptr, sources.count, sources.stride});
   std::array points{sources, targets};
-  std::vector<std::vector<double>> merged;
-  if (settings.period && !sampling.has_merged_images)
-    merged = merge_images(world, points, *settings.period, extent_of(world, points));
-  for (std::size_t set = 0; set < merged.size(); ++set)
-    points[set] = {merged[set].data(), points[set].count, 3};
-  sum_at_sample(kernels, settings, points.front(), charges, draw(points.back(), sampling));
-  find_vanishing(settings);
+  std::vector<Array> merged;
+  if (plan.period && !sampling.has_merged_images)
+    merged = merge_images(world, *operations_, points, *plan.period, extent_of(world, *operations_, points));
+  sum_at_sample(plan, points.front(), charges, draw(points.back(), sampling));
+  find_vanishing(plan);
 }
 
-void DirectCheck::sum_at_sample(const Kernels& kernels, const Settings& settings, const Strided& sources,
-                                const Strided& charges, std::span<const double> sample) {
+void DirectCheck::sum_at_sample(const Plan& plan, const Strided& sources, const Strided& charges,
+                                std::span<const double> sample) {
   const auto sum_to = [&](double accuracy) {
-    take_norms(reference_sums(world_, kernels, settings.period, accuracy, sources, charges,
-                              {sample.data(), sample_size(), 3}));
+    std::vector<ReferenceSum> sums =
+        operations_->reference_sums(plan, accuracy, sources, charges, {sample.data(), sample_size(), 3});
+    add_over_ranks(world_, sums);
+    take_norms(sums);
   };
   // Many charges of one sign leave out terms that add up, while their field cancels.
   constexpr double best_accuracy = 1e-17;
   const double all_sources = real(world_.reduced(sources.count, Reduction::sum));
   const double accuracy =
-      std::max(best_accuracy, std::min(settings.aim, 1e-4) / 300 / std::pow(1 + all_sources, 2.0 / 3));
+      std::max(best_accuracy, std::min(plan.aim, 1e-4) / 300 / std::pow(1 + all_sources, 2.0 / 3));
   sum_to(accuracy);
   const auto cancels = [&](int kind) { return judged_[kind] && of_exact_[kind] < 0.01 * of_nearest_[kind]; };
-  if (settings.period && accuracy > best_accuracy && (cancels(0) || cancels(1))) sum_to(best_accuracy);
+  if (plan.period && accuracy > best_accuracy && (cancels(0) || cancels(1))) sum_to(best_accuracy);
 }
 
 std::vector<double> DirectCheck::draw(const Strided& targets, const Sampling& sampling) {
   const Index before = world_.sum_before(targets.count);
-  const Shares shares(world_, all_targets_, sampling.guides);
-  const auto chance_of = [&](Index i) {
-    return all_targets_ <= sampling.size ? 1 : std::min(1.0, real(sampling.size) * shares(i));
-  };
-#pragma omp parallel for
-  for (Index i = 0; i < targets.count; ++i) {
-    if (uniform_at(~(before + i)) >= chance_of(i)) continue;
-#pragma omp critical
-    mine_.push_back(i);
+  Lottery lottery{
+      .size = sampling.size, .all_targets = all_targets_, .own_targets = {before, before + targets.count}};
+  for (const ConstResults& guide : sampling.guides) {
+    const Norms norms = roots_of_sums(world_, operations_->squares_of(guide));
+    for (int kind = 0; kind < 2; ++kind) {
+      if (norms[kind] > 0 && std::isfinite(norms[kind]))
+        lottery.guides.push_back({guide, kind, 1 / squared(norms[kind])});
+    }
   }
-  std::ranges::sort(mine_);
+  const Drawn drawn = operations_->draw(lottery);
+  mine_ = drawn.targets;
   first_ = world_.sum_before(std::ssize(mine_));
   chances_.resize(world_.reduced<Index>(std::ssize(mine_), Reduction::sum));
-  std::vector<double> rows(3 * chances_.size());
-  for (Index i = 0; i < std::ssize(mine_); ++i) {
-    chances_[first_ + i] = chance_of(mine_[i]);
-    std::copy_n(targets[mine_[i]], 3, &rows[3 * (first_ + i)]);
-  }
-  world_.all_reduce(chances_, Reduction::sum);
-  world_.all_reduce(rows, Reduction::sum);
-  return rows;
+  chances_ = of_all_ranks(drawn.chances, 1);
+  return of_all_ranks(operations_->pick_rows(targets, 3, mine_), 3);
+}
+
+std::vector<double> DirectCheck::of_all_ranks(std::span<const double> mine, Index width) const {
+  std::vector<double> all(width * sample_size());
+  std::ranges::copy(mine, all.begin() + width * first_);
+  world_.all_reduce(all, Reduction::sum);
+  return all;
 }
 
 void DirectCheck::take_norms(std::span<const ReferenceSum> sums) {
@@ -160,7 +137,7 @@ void DirectCheck::take_norms(std::span<const ReferenceSum> sums) {
 /// Values vanish by a symmetry, which leaves those of the other kind as they are, unless both are mere
 /// rounding. Where both are small, as far from a tight dipole, they are the answer. Even values that vanish
 /// are held to the tolerance as long as a higher order could meet it.
-void DirectCheck::find_vanishing(const Settings& settings) {
+void DirectCheck::find_vanishing(const Plan& plan) {
   const auto is_rounding = [&](int kind) { return of_exact_[kind] <= 32 * of_rounding_[kind]; };
   for (int kind = 0; kind < 2; ++kind) {
     if (!judged_[kind]) continue;
@@ -169,9 +146,8 @@ void DirectCheck::find_vanishing(const Settings& settings) {
         of_nearest_[kind] * (is_rounding(other) ? 1 : std::min(1.0L, of_exact_[other] / of_nearest_[other]));
     const bool vanishes =
         is_rounding(kind) || (!is_rounding(other) && of_exact_[kind] < vanishing_share * scale);
-    const bool is_in_reach =
-        settings.can_be_raised() && !is_rounding(kind) &&
-        settings.asked.tolerance * of_exact_[kind] > least_error_share * of_nearest_[kind];
+    const bool is_in_reach = plan.can_be_raised() && !is_rounding(kind) &&
+                             plan.asked.tolerance * of_exact_[kind] > least_error_share * of_nearest_[kind];
     if (vanishes && !is_in_reach) scale_if_vanishing_[kind] = scale;
   }
 }
@@ -182,27 +158,25 @@ DirectCheck::Errors DirectCheck::errors(std::span<const double> results) const {
 }
 
 DirectCheck::Errors DirectCheck::errors(const ConstResults& results) const {
-  const Norms of_results = norms_of(world_, results);
+  const Norms of_results = roots_of_sums(world_, operations_->squares_of(results));
   if (std::isinf(of_results[0] + of_results[1])) return {HUGE_VAL, HUGE_VAL, {HUGE_VAL, HUGE_VAL}};
-  std::vector<double> found(exact_.size());
-  for (Index i = 0; i < std::ssize(mine_); ++i) {
-    if (results.wanted[0]) found[4 * (first_ + i)] = *results.at(0, mine_[i]);
-    if (results.wanted[1]) std::copy_n(results.at(1, mine_[i]), 3, &found[4 * (first_ + i) + 1]);
-  }
-  world_.all_reduce(found, Reduction::sum);
-  std::vector<double> misses(exact_.size());
-  std::ranges::transform(found, exact_, misses.begin(), std::minus());
 
   Errors errors{.carriers = HUGE_VAL};
   for (int kind = 0; kind < 2; ++kind) {
     if (!judged_[kind]) continue;
+    const Index width = kind == 0 ? 1 : 3;
+    const Strided computed{results.at(kind, 0), results.count, results.strides[kind]};
+    const std::vector<double> found = of_all_ranks(operations_->pick_rows(computed, width, mine_), width);
     long double sampled = 0;
     long double missed = 0;
     long double fourth_powers = 0;
     long double variance = 0;
     for (Index i = 0; i < sample_size(); ++i) {
-      const long double miss = ConstResults::in_rows(misses).square_at(kind, i);
-      sampled += ConstResults::in_rows(found).square_at(kind, i) / chances_[i];
+      long double miss = 0;
+      for (Index j = 0; j < width; ++j) {
+        miss += squared(found[width * i + j] - exact_[4 * i + kind + j]);
+        sampled += squared(found[width * i + j]) / chances_[i];
+      }
       missed += miss / chances_[i];
       fourth_powers += squared(miss) / chances_[i];
       variance += (1 - chances_[i]) * squared(miss / chances_[i]);

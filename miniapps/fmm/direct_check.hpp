@@ -4,7 +4,7 @@
 // chance of its own, and then stands for the inverse of that chance. All but the queries is collective.
 
 #include "miniapps/fmm/accuracy/norms.hpp"
-#include "miniapps/fmm/tree/root.hpp"
+#include "miniapps/fmm/backend.hpp"
 
 namespace roofbeam::fmm {
 
@@ -20,8 +20,11 @@ struct Sampling {
 class DirectCheck {
  public:
   /// Throws InputError for wrong arguments, as `errors` does.
-  DirectCheck(const Communicator& world, const Kernels& kernels, const Settings& settings,
-              const Strided& sources, const Strided& targets, const Sampling& sampling = {});
+  DirectCheck(const Communicator& world, const Backend& backend, const Plan& plan, const Strided& sources,
+              const Strided& targets, const Sampling& sampling = {})
+      : DirectCheck(world, std::shared_ptr(backend()), plan, sources, targets, sampling) {}
+  DirectCheck(const Communicator& world, std::shared_ptr<Operations> operations, const Plan& plan,
+              const Strided& sources, const Strided& targets, const Sampling& sampling);
 
   Index sample_size() const { return std::ssize(chances_); }
   Index all_targets() const { return all_targets_; }
@@ -50,14 +53,17 @@ class DirectCheck {
   Errors errors(const ConstResults& results) const;
 
  private:
-  void sum_at_sample(const Kernels& kernels, const Settings& settings, const Strided& sources,
-                     const Strided& charges, std::span<const double> sample);
+  void sum_at_sample(const Plan& plan, const Strided& sources, const Strided& charges,
+                     std::span<const double> sample);
   /// Returns the rows of x, y and z of all that were drawn.
   std::vector<double> draw(const Strided& targets, const Sampling& sampling);
+  /// The rows of the whole sample, from each rank's own.
+  std::vector<double> of_all_ranks(std::span<const double> mine, Index width) const;
   void take_norms(std::span<const ReferenceSum> sums);
-  void find_vanishing(const Settings& settings);
+  void find_vanishing(const Plan& plan);
 
   const Communicator& world_;
+  std::shared_ptr<Operations> operations_;
   Wanted judged_;
   Index own_targets_;
   Index all_targets_;

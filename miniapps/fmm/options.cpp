@@ -23,10 +23,10 @@ std::vector<Option> SolverOptions::options() {
           {"periodic", "L", "The side of a periodic cube [free space]",
            [this](const std::string& text) { choices.period = parse_side(text); }},
           {"m2l", "NAME", "compressed, fft (equivalent charges) or taylor (Cartesian) [compressed]",
-           choice_into(choices.m2l, models::m2l_names)},
+           choice_into(choices.m2l, m2l_names)},
           {"order", "K", "Of the expansions [from the tolerance]",
-           integer_into(choices.order, models::lowest_order, 100)},
-          {"leaf-size", "Q", "The most points in a leaf [from the cost model]",
+           integer_into(choices.order, lowest_order, 100)},
+          {"leaf-size", "Q", "The most points in a leaf [from the order and the precision]",
            integer_into(choices.leaf_size, 1, 1'000'000)},
           {"precision", "NAME", "single or double, for P2P and M2L [from the tolerance]",
            choice_into(choices.precision, precision_names)}};
@@ -37,21 +37,20 @@ std::string_view SolverOptions::remedy(const DirectCheck::Errors& errors) const 
   if (errors.rounding < choices.tolerance) {
     if (choices.order) return "Raise --order, or leave it out";
     if (choices.precision == Precision::single_precision) return "Leave out --precision";
-    if (choices.m2l != models::M2l::compressed) return "The default --m2l reaches further";
+    if (choices.m2l != M2l::compressed) return "The default --m2l reaches further";
   }
   return "The exact values cancel down to rounding; ask for a larger --tolerance";
 }
 
-Json SolverOptions::parameters(const Settings& settings, Index sources) {
-  return {
-      {"particles", sources},
-      {"tolerance", settings.asked.tolerance},
-      {"periodic", or_null(settings.period)},
-      {"m2l", name_of(settings.method.m2l, models::m2l_names)},
-      {"order", settings.method.order},
-      {"leaf_size", settings.leaf_size},
-      {"precision", name_of(settings.is_single() ? Precision::single_precision : Precision::double_precision,
-                            precision_names)}};
+Json SolverOptions::parameters(const Plan& plan, Index sources) {
+  return {{"particles", sources},
+          {"tolerance", plan.asked.tolerance},
+          {"periodic", or_null(plan.period)},
+          {"m2l", name_of(plan.method.m2l, m2l_names)},
+          {"order", plan.method.order},
+          {"leaf_size", plan.leaf_size},
+          {"precision", name_of(plan.is_single() ? Precision::single_precision : Precision::double_precision,
+                                precision_names)}};
 }
 
 }  // namespace roofbeam::fmm

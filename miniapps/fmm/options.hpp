@@ -13,7 +13,7 @@ struct SolverOptions {
   /// What the user can do about errors that miss the tolerance.
   std::string_view remedy(const DirectCheck::Errors& errors) const;
   /// Each option's effective value, and the number of sources on all ranks.
-  static Json parameters(const Settings& settings, Index sources);
+  static Json parameters(const Plan& plan, Index sources);
 };
 
 /// Of a cube, given once or for each axis. Throws InputError.

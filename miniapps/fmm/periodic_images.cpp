@@ -1,11 +1,12 @@
 #include "miniapps/fmm/periodic_images.hpp"
 
-#include "common/parallel/exchange.hpp"
-
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <limits>
 #include <map>
+
+#include "common/parallel/exchange.hpp"
 
 namespace roofbeam::fmm {
 namespace {
@@ -16,18 +17,29 @@ constexpr double rounding_of_floats = std::numeric_limits<float>::epsilon();
 /// In periods. Coordinates with a coarser rounding are too far out to tell their sites.
 constexpr double widest_match = 1e-4;
 
-/// Whether all coordinates are floats, and not merely round numbers.
-bool were_floats(const Communicator& world, const Strided& points) {
-  std::array<Index, 2> found{};  // One that is no float, and one that needs a float's last bits.
-  for (Index i = 0; i < 3 * points.count && found[0] == 0; ++i) {
-    const double value = points[i / 3][i % 3];
-    const int unused_bits = std::countr_zero(std::bit_cast<std::uint64_t>(value));
-    constexpr int beyond_a_float = std::numeric_limits<double>::digits - std::numeric_limits<float>::digits;
-    if (unused_bits < beyond_a_float + 8) found[unused_bits < beyond_a_float ? 0 : 1] = 1;
-  }
-  world.all_reduce(found, Reduction::max);
-  return found[0] == 0 && found[1] == 1;
+constexpr int beyond_a_float = std::numeric_limits<double>::digits - std::numeric_limits<float>::digits;
+
+/// The trailing zero bits that all ranks' values have.
+Index unused_bits(const Communicator& world, std::span<const double> values) {
+  std::uint64_t used = 0;
+  for (const double value : values) used |= std::bit_cast<std::uint64_t>(value);
+  return world.reduced<Index>(std::countr_zero(used), Reduction::min);
 }
+
+/// Whether all coordinates are floats, and not merely round numbers.
+bool were_floats(const Communicator& world, std::span<const double> coordinates) {
+  const Index unused = unused_bits(world, coordinates);
+  return unused >= beyond_a_float && unused < beyond_a_float + 8;
+}
+
+/// Doubles mostly give themselves away in their first row.
+bool may_be_floats(const Communicator& world, Operations& operations, const Strided& points) {
+  const std::vector<Index> first(std::min<Index>(1, points.count), 0);
+  return unused_bits(world, operations.pick_rows(points, 3, first)) >= beyond_a_float;
+}
+
+/// Rows of x, y and z for each set.
+using HostSets = std::vector<std::vector<double>>;
 
 struct Site {
   double key;  ///< Its wrapped place along a line, on which images are neighbours.
@@ -120,12 +132,11 @@ class ImageMatcher {
 int owner_of(double key, int ranks) { return to_int(static_cast<Index>((key + 1) * 16 * ranks) % ranks); }
 
 /// The sites in this rank's stretches of the line, and those just beyond.
-std::vector<Site> deal_sites(const Communicator& world, std::span<const Strided> sets,
-                             const ImageMatcher& matcher) {
+std::vector<Site> deal_sites(const Communicator& world, const HostSets& sets, const ImageMatcher& matcher) {
   std::vector<std::vector<Site>> dealt(world.size());
   for (int set = 0; set < std::ssize(sets); ++set) {
-    for (Index row = 0; row < sets[set].count; ++row) {
-      const Position at{sets[set][row][0], sets[set][row][1], sets[set][row][2]};
+    for (Index row = 0; 3 * row < std::ssize(sets[set]); ++row) {
+      const Position at{sets[set][3 * row], sets[set][3 * row + 1], sets[set][3 * row + 2]};
       const Site site{matcher.key_of(at), at, row, set, world.rank()};
       std::array owners{owner_of(site.key - matcher.window(), world.size()), owner_of(site.key, world.size()),
                         owner_of(site.key + matcher.window(), world.size())};
@@ -141,24 +152,8 @@ std::vector<Site> deal_sites(const Communicator& world, std::span<const Strided>
   return sites;
 }
 
-}  // namespace
-
-std::vector<std::vector<double>> merge_images(const Communicator& world, std::span<const Strided> sets,
-                                              double period, const Extent& extent) {
-  double longest = 0;
-  double farthest = 0;
-  for (int axis = 0; axis < 3; ++axis) {
-    longest = std::max(longest, extent.high[axis] - extent.low[axis]);
-    farthest = std::hypot(farthest, std::max(-extent.low[axis], extent.high[axis]));
-  }
-  const auto spans_a_period = [&](double rounding) { return longest + 2 * rounding * farthest >= period; };
-  if (longest == 0 || !spans_a_period(rounding_of_floats)) return {};
-  const bool has_floats =
-      std::ranges::any_of(sets, [&](const Strided& set) { return were_floats(world, set); });
-  const double rounding = has_floats ? rounding_of_floats : rounding_of_doubles;
-  if (!spans_a_period(rounding)) return {};
-
-  const ImageMatcher matcher(period, rounding, farthest);
+/// Returns whether any rank's point has moved.
+bool move_images(const Communicator& world, const ImageMatcher& matcher, HostSets& sets) {
   std::vector<Site> sites = deal_sites(world, sets, matcher);
   std::vector<std::vector<Site>> moves(world.size());
   bool has_moved = false;
@@ -168,15 +163,47 @@ std::vector<std::vector<double>> merge_images(const Communicator& world, std::sp
     moves[site.rank].push_back(site);
     has_moved = true;
   });
-  if (world.first_rank_where(has_moved) == world.size()) return {};
-
-  std::vector<std::vector<double>> merged;
-  for (const Strided& set : sets) {
-    std::vector<double>& rows = merged.emplace_back(3 * set.count);
-    for (Index row = 0; row < set.count; ++row) std::copy_n(set[row], 3, &rows[3 * row]);
-  }
+  if (world.first_rank_where(has_moved) == world.size()) return false;
   for (const std::vector<Site>& part : exchange_lists(world, moves)) {
-    for (const Site& site : part) std::ranges::copy(site.at, &merged[site.set][3 * site.row]);
+    for (const Site& site : part) std::ranges::copy(site.at, &sets[site.set][3 * site.row]);
+  }
+  return true;
+}
+
+}  // namespace
+
+std::vector<Array> merge_images(const Communicator& world, Operations& operations, std::span<Strided> sets,
+                                double period, const Extent& extent) {
+  double longest = 0;
+  double farthest = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    longest = std::max(longest, extent.high[axis] - extent.low[axis]);
+    farthest = std::hypot(farthest, std::max(-extent.low[axis], extent.high[axis]));
+  }
+  const auto spans_a_period = [&](double rounding) { return longest + 2 * rounding * farthest >= period; };
+  if (longest == 0 || !spans_a_period(rounding_of_floats)) return {};
+  if (!spans_a_period(rounding_of_doubles) &&
+      std::ranges::none_of(sets, [&](const Strided& set) { return may_be_floats(world, operations, set); }))
+    return {};
+
+  const MemorySpace& memory = operations.memory();
+  std::vector<Array> merged;
+  HostSets on_host;
+  for (const Strided& set : sets) {
+    const Array& rows = merged.emplace_back(3 * set.count, memory);
+    operations.copy_rows(set, 3, rows.data());
+    memory.copy(rows.data(), on_host.emplace_back(rows.size()).data(), rows.size() * double_bytes);
+  }
+  const bool has_floats =
+      std::ranges::any_of(on_host, [&](const auto& set) { return were_floats(world, set); });
+  const double rounding = has_floats ? rounding_of_floats : rounding_of_doubles;
+  if (!spans_a_period(rounding)) return {};
+
+  const ImageMatcher matcher(period, rounding, farthest);
+  if (!move_images(world, matcher, on_host)) return {};
+  for (std::size_t set = 0; set < sets.size(); ++set) {
+    memory.copy(on_host[set].data(), merged[set].data(), merged[set].size() * double_bytes);
+    sets[set] = {merged[set].data(), sets[set].count, 3};
   }
   return merged;
 }

@@ -5,13 +5,13 @@
 // place. Points that are close as they were given stay as they are.
 
 #include "common/parallel/communicator.hpp"
-#include "miniapps/fmm/tree/root.hpp"
+#include "miniapps/fmm/backend.hpp"
 
 namespace roofbeam::fmm {
 
-/// Rows of x, y and z for each set, or no sets if no rank's point moves. It does nothing unless the points
-/// span a period. Collective.
-std::vector<std::vector<double>> merge_images(const Communicator& world, std::span<const Strided> sets,
-                                              double period, const Extent& extent);
+/// If any rank's point moves, the sets are pointed to new rows of x, y and z, and the arrays that hold those
+/// are returned. It does nothing unless the points span a period. Collective.
+std::vector<Array> merge_images(const Communicator& world, Operations& operations, std::span<Strided> sets,
+                                double period, const Extent& extent);
 
 }  // namespace roofbeam::fmm

@@ -11,16 +11,16 @@
 namespace roofbeam::fmm {
 namespace {
 
-void require_alike(const Communicator& world, const Settings& settings) {
-  std::vector<double> values{settings.aim,
-                             settings.period.value_or(0),
-                             real(static_cast<Index>(settings.method.m2l)),
-                             real(settings.method.order),
-                             real(static_cast<Index>(settings.arithmetic)),
-                             real(settings.leaf_size),
-                             settings.mutual ? 1.0 : 0.0,
-                             settings.can_be_raised() ? 1.0 : 0.0,
-                             settings.asked.checks_gradient ? 1.0 : 0.0};
+void require_alike(const Communicator& world, const Plan& plan) {
+  std::vector<double> values{plan.aim,
+                             plan.period.value_or(0),
+                             real(static_cast<Index>(plan.method.m2l)),
+                             real(plan.method.order),
+                             real(static_cast<Index>(plan.arithmetic)),
+                             real(plan.leaf_size),
+                             plan.mutual ? 1.0 : 0.0,
+                             plan.can_be_raised() ? 1.0 : 0.0,
+                             plan.asked.checks_gradient ? 1.0 : 0.0};
   std::vector<double> least = values;
   world.all_reduce(values, Reduction::max);
   world.all_reduce(least, Reduction::min);
@@ -29,42 +29,35 @@ void require_alike(const Communicator& world, const Settings& settings) {
         "the ranks' settings differ: each needs the same choices, and the number of points on all ranks");
 }
 
-template <Index Width>
-Strided copy_of(const Strided& rows, double* room) {
-#pragma omp parallel for
-  for (Index i = 0; i < rows.count; ++i) std::copy_n(rows[i], Width, room + i * Width);
-  return {room, rows.count, Width};
-}
-
 }  // namespace
 
-Solver::Solver(const Settings& settings, const Communicator& world, Profiler& profiler,
-               const Kernels& kernels)
-    : first_(settings), settings_(settings), world_(world), profiler_(profiler), kernels_(kernels) {
-  require_alike(world, settings);
-  adopt(settings);
+Solver::Solver(const Plan& plan, const Communicator& world, Profiler& profiler, const Backend& backend)
+    : first_(plan),
+      world_(world),
+      profiler_(profiler),
+      operations_(backend()),
+      copied_points_{Buffer<double>(operations_->memory()), Buffer<double>(operations_->memory())},
+      copied_charges_(operations_->memory()) {
+  require_alike(world, plan);
+  summation_ = std::make_unique<Summation>(plan, world, profiler, *operations_);
 }
 
-void Solver::adopt(const Settings& settings) {
+void Solver::adopt(const Plan& plan) {
   given_points_.clear();
-  const bool has_operators = summation_ && settings.shares_operators_with(settings_);
-  settings_ = settings;
-  if (has_operators) {
-    summation_->adopt(settings_);
-    return;
-  }
-  const Region region(profiler_, "operators");
-  summation_.reset();
-  world_.agree([&] { summation_ = std::make_unique<Summation>(settings_, world_, profiler_, kernels_); });
-  return_freed_memory();
+  summation_->adopt(plan);
+}
+
+Strided Solver::copy_of(const Strided& rows, Index width, Buffer<double>& room) {
+  operations_->copy_rows(rows, width, room.hold(width * rows.count));
+  return {room.data(), rows.count, width};
 }
 
 void Solver::expect(Index sources, bool is_mutual) {
   given_points_.clear();
   const bool comes_down = raises_.come_down();
   if (!comes_down && first_.suits(sources, is_mutual)) return;
-  first_ = Settings(first_.asked, sources, is_mutual);
-  adopt(raises_.is_raised() ? first_.as_accurate_as(settings_) : first_);
+  first_ = Plan(first_.asked, sources, is_mutual, first_.target);
+  adopt(raises_.is_raised() ? first_.as_accurate_as(settings()) : first_);
 }
 
 void Solver::build(const Strided& points) { copy_and_build(std::array{points}); }
@@ -77,13 +70,13 @@ void Solver::copy_and_build(std::span<const Strided> points) {
   if (raises_.come_down()) adopt(first_);
   std::vector<Strided> copies;
   world_.agree([&] {
-    if (settings_.mutual != (points.size() == 1))
-      throw InputError(settings_.mutual
+    if (settings().mutual != (points.size() == 1))
+      throw InputError(settings().mutual
                            ? "targets were given, but the settings say that the sources are the targets"
                            : "no targets were given, but the settings say that they are not the sources");
     for (std::size_t set = 0; set < points.size(); ++set) {
       require_rows(points[set], 3, set == source_set ? "sources" : "targets");
-      copies.push_back(copy_of<3>(points[set], copied_points_[set].hold(3 * points[set].count)));
+      copies.push_back(copy_of(points[set], 3, copied_points_[set]));
     }
   });
   build_in_place(copies);
@@ -92,7 +85,6 @@ void Solver::copy_and_build(std::span<const Strided> points) {
 void Solver::build_in_place(std::span<const Strided> points) {
   given_points_.clear();
   checked_.clear();
-  if (!summation_) adopt(settings_);  // A raise has run out of memory.
   summation_->build(points);
   given_points_.assign(points.begin(), points.end());
 }
@@ -111,7 +103,7 @@ void Solver::evaluate(const Strided& charges, std::span<double> results) {
 Strided Solver::copy_charges(const Strided& charges) {
   if (!has_tree()) throw InputError("there is no tree to evaluate on: build one first");
   require_charges(charges, count(source_set));
-  return copy_of<1>(charges, copied_charges_.hold(charges.count));
+  return copy_of(charges, 1, copied_charges_);
 }
 
 void Solver::sum(const Strided& charges, std::span<double> results) {
@@ -155,17 +147,17 @@ void Solver::sum_in_place(const Strided& charges, const Results& results) {
 }
 
 void Solver::settle() {
-  const double tolerance = settings_.asked.tolerance;
+  const double tolerance = settings().asked.tolerance;
   const Index checks_before = checks_;
   const bool is_in_a_loop = checks_before > 0;
   has_passed_ = check_results(is_in_a_loop);
-  if (checks_ > checks_before) raises_.note_check(has_passed_ && were_easy(first_, settings_, errors_));
+  if (checks_ > checks_before) raises_.note_check(has_passed_ && were_easy(first_, settings(), errors_));
   // The error is not monotone in the order, so a raise without gain only calls for a larger one.
   for (double least_gain = 3; !has_passed_; least_gain *= 4) {
-    if (!settings_.can_be_raised() || std::isinf(errors_.bound()) || errors_.rounding > tolerance) return;
+    if (!settings().can_be_raised() || std::isinf(errors_.bound()) || errors_.rounding > tolerance) return;
     raises_.note_raise();
     const std::vector<Strided> points = given_points_;
-    adopt(settings_.raised(std::max(least_gain, 3 * errors_.bound() / tolerance)));
+    adopt(settings().raised(std::max(least_gain, 3 * errors_.bound() / tolerance)));
     build_in_place(points);
     summation_->evaluate(charges_, results_);
     has_passed_ = check_results(is_in_a_loop);
@@ -175,25 +167,26 @@ void Solver::settle() {
 bool Solver::check_results(bool is_in_a_loop) {
   const Region region(profiler_, "check");
   const ConstResults results = results_.read_only();
-  const ChargeProfile profile(world_, charges_, results, summation_->translated(), summation_->counts().m2l);
-  if (checked_.vouch_for(profile, settings_.asked.tolerance)) return true;
+  const ChargeProfile profile(world_, *operations_, charges_, results, summation_->translated(),
+                              summation_->counts().m2l);
+  if (checked_.vouch_for(profile, settings().asked.tolerance)) return true;
 
   const Index sources = world_.reduced(count(source_set), Reduction::sum);
   // In a loop over time steps, one raise costs less than a large sample of many sources in each.
-  const bool rather_raises = is_in_a_loop && sources > (settings_.period ? 20'000 : 200'000);
-  Sampling sampling{.size = checks_ == 0 ? first_sample_size(settings_, sources) : smallest_sample,
+  const bool rather_raises = is_in_a_loop && sources > (settings().period ? 20'000 : 200'000);
+  Sampling sampling{.size = checks_ == 0 ? first_sample_size(settings(), sources) : smallest_sample,
                     .guides = {results, summation_->likely_errors(results.wanted)},
                     .wanted = results.wanted,
                     .charges = charges_,
                     .has_merged_images = true};
   Verdict verdict = Verdict::in_doubt;
   for (; verdict == Verdict::in_doubt; sampling.size = std::min(4 * sampling.size, largest_sample)) {
-    check_ = std::make_unique<DirectCheck>(world_, kernels_, settings_, summation_->points(source_set),
+    check_ = std::make_unique<DirectCheck>(world_, operations_, settings(), summation_->points(source_set),
                                            summation_->points(target_set), sampling);
     ++checks_;
     errors_ = check_->errors(results);
     const bool is_last = check_->is_complete() || sampling.size == largest_sample;
-    verdict = judge(settings_, *check_, errors_, is_last, rather_raises);
+    verdict = judge(settings(), *check_, errors_, is_last, rather_raises);
   }
   if (verdict == Verdict::passed) checked_.add(profile, errors_);
   return verdict == Verdict::passed;
@@ -208,7 +201,7 @@ std::string Solver::failure() const {
   if (has_passed_) return "";
   if (std::isinf(errors_.bound())) return "the result overflows";
   return fmt::format("the error is {:.2g} at order {}, above the tolerance {:g}", errors_.bound(),
-                     settings_.method.order, settings_.asked.tolerance);
+                     settings().method.order, settings().asked.tolerance);
 }
 
 }  // namespace roofbeam::fmm

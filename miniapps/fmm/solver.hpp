@@ -2,7 +2,7 @@
 
 // φ(y) = Σ q / |y - x| and its gradient, to a tolerance, by the fast multipole method. Each rank gives any
 // part of the points, and gets the results for its targets in their order. Everything but the queries is
-// collective, and what is thrown is thrown on all ranks.
+// collective, and what is thrown is thrown on all ranks. The passes of the method are in `Summation`.
 
 #include "miniapps/fmm/accuracy/checked_charges.hpp"
 #include "miniapps/fmm/accuracy/raises.hpp"
@@ -14,7 +14,7 @@ class Solver {
  public:
   /// Computes the operators, which do not depend on the points. Throws InputError if the ranks' settings
   /// differ.
-  Solver(const Settings& settings, const Communicator& world, Profiler& profiler, const Kernels& kernels);
+  Solver(const Plan& plan, const Communicator& world, Profiler& profiler, const Backend& backend);
 
   /// Adapts the settings to the next tree, of this many sources on all ranks. It computes operators only if
   /// the order or the precision changes. There is then no tree.
@@ -44,7 +44,7 @@ class Solver {
   std::string failure() const;
 
   /// As they are now, after any raise.
-  const Settings& settings() const { return settings_; }
+  const Plan& settings() const { return summation_->plan(); }
   Index raises() const { return raises_.count(); }
   /// This rank's points in the tree: none if there is no tree.
   Index count(Set set) const;
@@ -57,7 +57,8 @@ class Solver {
   const Summation& summation() const { return *summation_; }
 
  private:
-  void adopt(const Settings& settings);
+  void adopt(const Plan& plan);
+  Strided copy_of(const Strided& rows, Index width, Buffer<double>& room);
   void copy_and_build(std::span<const Strided> points);
   /// Checks the charges, and returns a copy that the results cannot overwrite. Not collective.
   Strided copy_charges(const Strided& charges);
@@ -65,11 +66,10 @@ class Solver {
   /// Returns whether the results may stand.
   bool check_results(bool is_in_a_loop);
 
-  Settings first_;  ///< For the present points, before any raise.
-  Settings settings_;
+  Plan first_;  ///< For the present points, before any raise.
   const Communicator& world_;
   Profiler& profiler_;
-  Kernels kernels_;
+  std::shared_ptr<Operations> operations_;
   std::unique_ptr<Summation> summation_;
   std::vector<Strided> given_points_;  ///< Of the tree, if there is one.
   Strided charges_;                    ///< Of the last sum.

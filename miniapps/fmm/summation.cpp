@@ -4,93 +4,93 @@
 
 #include "common/base/errors.hpp"
 #include "miniapps/fmm/accuracy/likely_errors.hpp"
-#include "miniapps/fmm/background.hpp"
+#include "miniapps/fmm/arguments.hpp"
 #include "miniapps/fmm/exchange/outline.hpp"
-#include "miniapps/fmm/near_field.hpp"
 #include "miniapps/fmm/periodic_images.hpp"
-#include "miniapps/fmm/tree/census.hpp"
 #include "miniapps/fmm/tree/partition.hpp"
+#include "miniapps/fmm/tree/root.hpp"
 
 namespace roofbeam::fmm {
-namespace {
 
-/// Once the tree is built, the sort's buffers serve for the sums and the results.
-double* as_doubles(Buffer<Record>& buffer, Index count) {
-  return reinterpret_cast<double*>(buffer.hold(ceil_div(count * double_bytes, sizeof(Record))));
-}
-
-auto packing(const FarField& far) {
-  return [&far](int node, std::span<double> values) {
-    std::copy_n(far.expansion(node), values.size(), values.begin());
-  };
-}
-
-auto unpacking(const FarField& far) {
-  return [&far](int node, std::span<const double> values) { std::ranges::copy(values, far.expansion(node)); };
-}
-
-}  // namespace
-
-Summation::Summation(const Settings& settings, const Communicator& world, Profiler& profiler,
-                     const Kernels& kernels)
-    : settings_(settings),
+Summation::Summation(const Plan& plan, const Communicator& world, Profiler& profiler, Operations& operations)
+    : plan_(plan),
       world_(world),
       profiler_(profiler),
-      kernels_(kernels),
+      operations_(operations),
       over_ranks_{[&world](std::span<Index> values) { world.all_reduce(values, Reduction::sum); },
                   [&world](std::span<double> values) { world.all_reduce(values, Reduction::max); }},
-      migrations_{Migration(world, profiler), Migration(world, profiler)},
-      store_(tree_),
-      far_(settings, kernels, tree_, store_, profiler),
-      source_courier_(world, profiler, "p2p_halo"),
-      multipole_courier_(world, profiler, "m2l_halo"),
-      global_courier_(world, profiler, "global_tree") {}
+      records_{Records(operations.memory()), Records(operations.memory())},
+      migrations_{Migration(world, profiler, operations), Migration(world, profiler, operations)},
+      source_courier_(world, profiler, operations, Cargo::sources, "p2p_halo"),
+      multipole_courier_(world, profiler, operations, Cargo::expansions, "m2l_halo"),
+      global_courier_(world, profiler, operations, Cargo::expansions, "global_tree") {
+  adopt(plan);
+}
+
+void Summation::adopt(const Plan& plan) {
+  has_operators_ &= plan.shares_operators_with(plan_);
+  plan_ = plan;
+  if (has_operators_) return;
+  const Region region(profiler_, "operators");
+  world_.agree([&] { operations_.compute_operators(plan_); });
+  has_operators_ = true;
+  return_freed_memory();
+}
 
 void Summation::build(std::span<const Strided> given) {
+  if (!has_operators_) adopt(plan_);  // Memory ran out while they were computed.
   const Region whole(profiler_, "tree");
   const std::span sets = std::span(records_).first(given.size());
-  plant(given, sets);
+  plant(given);
   if (world_.size() > 1) partition(sets);
   const int global_nodes = to_int(tree_.nodes.size());
-  sorter_.grow(tree_, sets, settings_.leaf_size, {}, Region(profiler_, "sort", Activity::compute));
+  operations_.sort(computing("sort"), plan_, tree_, sets, plan_.leaf_size, {});
   find_neighbours();
   if (world_.size() > 1) {
     {
       const Region region(profiler_, "halo_plan", Activity::wait);
-      exchange_outlines(world_, tree_, levels_, neighbours_, global_nodes);
+      exchange_outlines(world_, tree_, global_nodes);
     }
     find_neighbours();
   }
-  lists_.build(tree_, neighbours_, settings_.mutual, settings_.direct_limit,
-               Region(profiler_, "lists", Activity::compute));
+  operations_.make_lists(computing("lists"), plan_, tree_);
   {
     const Region region(profiler_, world_.size() > 1 ? "halo_plan" : "lists", Activity::wait);
-    halo_ = plan_halo(world_, tree_, levels_, neighbours_, lists_, sets.front().count, far_.terms());
+    halo_ = plan_halo(world_, tree_, sets.front().count, plan_.method.terms());
   }
-  store_.take_points(sets, halo_.all_sources, lists_.leaves(), Region(profiler_, "sort", Activity::compute));
-  far_.hold(halo_);
+  operations_.arrange(computing("sort"), plan_, tree_, sets);
 }
 
-void Summation::plant(std::span<const Strided> given, std::span<Records> sets) {
-  const Region region(profiler_, "root", Activity::compute);
+void Summation::plant(std::span<const Strided> given) {
+  const Region region = computing("root");
   summed_points_ = {given.front(), given.back()};
-  const Extent extent = plant_root(tree_, given, sets, settings_, over_ranks_, region);
-  if (!settings_.period) return;
-  merged_ = merge_images(world_, given, *settings_.period, extent);
-  if (merged_.empty()) return;
-  summed_points_ = {Strided{merged_.front().data(), given.front().count, 3},
-                    Strided{merged_.back().data(), given.back().count, 3}};
-  plant_root(tree_, std::span(summed_points_).first(given.size()), sets, settings_, over_ranks_, region);
+  const std::span points = std::span(summed_points_).first(given.size());
+  const Extent extent = plant_over(points, region);
+  if (!plan_.period) return;
+  merged_ = merge_images(world_, operations_, points, *plan_.period, extent);
+  summed_points_[target_set] = points.back();
+  if (!merged_.empty()) plant_over(points, region);
+}
+
+Extent Summation::plant_over(std::span<const Strided> points, const Region& region) {
+  Extent extent;
+  for (std::size_t set = 0; set < points.size(); ++set)
+    extent.include(operations_.fill_records(region, points[set], plan_.period, records_[set]));
+  extent = valid_extent(world_, extent);
+  std::array count{points.front().count, points.back().count};
+  world_.all_reduce(count, Reduction::sum);
+  plant_root(tree_, extent, count, plan_);
+  return extent;
 }
 
 void Summation::partition(std::span<Records> sets) {
   {
-    const Region region(profiler_, "partition", Activity::compute);
-    grow_blocks(tree_, world_.size(), settings_.leaf_size,
-                [&](Index limit) { sorter_.grow(tree_, sets, limit, over_ranks_, region); });
+    const Region region = computing("partition");
+    grow_blocks(tree_, world_.size(), plan_.leaf_size,
+                [&](Index limit) { operations_.sort(region, plan_, tree_, sets, limit, over_ranks_); });
     Neighbours of_all_blocks;
-    of_all_blocks.find(tree_, tree_.levels(), region);
-    deal_blocks(tree_, of_all_blocks, settings_, world_.size());
+    operations_.find_neighbours(region, tree_, tree_.levels(), of_all_blocks);
+    deal_blocks(tree_, of_all_blocks, plan_, world_.size());
     tree_.rank = world_.rank();
   }
   for (std::size_t set = 0; set < sets.size(); ++set)
@@ -98,9 +98,9 @@ void Summation::partition(std::span<Records> sets) {
 }
 
 void Summation::find_neighbours() {
-  const Region region(profiler_, "lists", Activity::compute);
-  levels_ = tree_.levels();
-  neighbours_.find(tree_, levels_, region);
+  const Region region = computing("lists");
+  tree_.by_level = tree_.levels();
+  operations_.find_neighbours(region, tree_, tree_.by_level, tree_.neighbours);
 }
 
 void Summation::evaluate(const Strided& charges, const Results& results) {
@@ -108,23 +108,18 @@ void Summation::evaluate(const Strided& charges, const Results& results) {
   take_charges(charges);
 
   // Sources travel during the upward pass, and multipoles during P2P.
-  source_courier_.start(halo_.sources,
-                        [&](int node, std::span<double> values) { store_.pack(tree_.nodes[node], values); });
+  source_courier_.start(halo_.sources);
   upward_pass();
-  multipole_courier_.start(halo_.multipoles, packing(far_));
-  source_courier_.finish(halo_.sources, [&](int node, std::span<const double> values) {
-    store_.unpack(tree_.nodes[node], values);
-  });
-  if (settings_.period)
-    add_background(world_, store_, *settings_.period, Region(profiler_, "background", Activity::compute));
-  counts_.pairs =
-      sum_near_field(tree_, lists_.p2p(), store_, settings_, kernels_,
-                     Region(profiler_, "p2p", Activity::compute), [&] { multipole_courier_.progress(); });
-  multipole_courier_.finish(halo_.multipoles, unpacking(far_));
+  multipole_courier_.start(halo_.multipoles);
+  source_courier_.finish(halo_.sources);
+  if (plan_.period) add_background();
+  counts_.pairs = operations_.p2p(computing("p2p"), [&] { multipole_courier_.progress(); });
+  multipole_courier_.finish(halo_.multipoles);
 
-  far_.m2p(lists_.m2p());
-  counts_.m2l = far_.m2l(halo_, neighbours_);
-  far_.p2l(lists_.p2l());
+  operations_.m2p(computing("m2p"));
+  operations_.convert_multipoles(computing("m2l"));
+  counts_.m2l = operations_.m2l(computing("m2l"));
+  operations_.p2l(computing("p2l"));
   downward_pass();
   give_results(unit_, results);
 }
@@ -133,62 +128,64 @@ void Summation::evaluate(const Strided& charges, const Results& results) {
 void Summation::take_charges(const Strided& charges) {
   const Strided arrived = world_.size() > 1 ? migrations_[source_set].forward(charges) : charges;
   const Region region(profiler_, "reorder", Activity::pack);
-  const double largest = world_.reduced(store_.take_charges(arrived, region), Reduction::max);
+  const double largest = world_.reduced(operations_.take_charges(region, arrived), Reduction::max);
   if (largest > largest_magnitude)
     throw InputError(fmt::format("a charge is not a number, or beyond {:g}", largest_magnitude));
   unit_ = largest > 0 ? std::ldexp(1.0, std::ilogb(largest)) : 1;
-  store_.begin_sums(unit_, as_doubles(records_[0].sorted, store_.room_for_sums()), region);
+  operations_.begin_sums(region, unit_, records_[0].sorted);
+}
+
+void Summation::add_background() {
+  const Region region = computing("background");
+  Moments moments = operations_.moments(region);
+  world_.all_reduce(moments, Reduction::sum);
+  operations_.add_background(region, moments);
 }
 
 void Summation::upward_pass() {
-  far_.p2m(lists_.leaves());
-  for (Index level = std::ssize(levels_) - 1; level >= 0; --level) {
-    global_courier_.start(halo_.upward[level], packing(far_));
-    global_courier_.finish(halo_.upward[level], unpacking(far_));
-    if (level + 1 < std::ssize(levels_)) far_.m2m(levels_[level]);
+  const Index levels = std::ssize(tree_.by_level);
+  operations_.p2m(computing("p2m"));
+  for (Index level = levels - 1; level >= 0; --level) {
+    global_courier_.carry(halo_.upward[level]);
+    if (level + 1 < levels) operations_.m2m(computing("m2m"), level);
   }
 }
 
 void Summation::downward_pass() {
-  for (Index level = 0; level < std::ssize(levels_); ++level) {
-    global_courier_.start(halo_.downward[level], packing(far_));
-    global_courier_.finish(halo_.downward[level], unpacking(far_));
-    if (level + 1 < std::ssize(levels_)) far_.l2l(levels_[level]);
+  const Index levels = std::ssize(tree_.by_level);
+  for (Index level = 0; level < levels; ++level) {
+    global_courier_.carry(halo_.downward[level]);
+    if (level + 1 < levels) operations_.l2l(computing("l2l"), level);
   }
-  far_.l2p(lists_.leaves());
+  operations_.l2p(computing("l2p"));
 }
 
 void Summation::give_results(double unit, const Results& results) {
   if (world_.size() == 1) {
-    store_.give_results(unit, results, Region(profiler_, "reorder", Activity::pack));
+    operations_.give_results(Region(profiler_, "reorder", Activity::pack), unit, results);
     return;
   }
-  double* arrived = as_doubles(records_[0].spare, 4 * store_.count(target_set));
-  store_.give_results(unit,
-                      Results::in_rows({arrived, static_cast<std::size_t>(4 * store_.count(target_set))}),
-                      Region(profiler_, "reorder", Activity::pack));
-  migrations_[settings_.mutual ? source_set : target_set].back(
-      arrived, as_doubles(records_[0].sorted, 4 * results.count), results);
+  double* owned = as_doubles(records_[0].spare, 4 * owned_targets());
+  operations_.give_results(Region(profiler_, "reorder", Activity::pack), unit,
+                           Results::in_rows({owned, owned + 4 * owned_targets()}));
+  migrations_[plan_.mutual ? source_set : target_set].back(
+      owned, as_doubles(records_[0].sorted, 4 * results.count), results);
 }
 
 Norms Summation::translated() {
-  translated_ = translated_strengths(tree_, neighbours_, far_);
+  translated_ = operations_.translated_strengths();
   const Norms norms = translated_norms(world_, tree_, translated_);
   return {norms[0] * unit_, norms[1] * unit_};
 }
 
 ConstResults Summation::likely_errors(Wanted wanted) {
   const Region region(profiler_, "likely_errors");
-  store_.begin_sums(1, as_doubles(records_[0].sorted, store_.room_for_sums()), region);
-  place_likely_errors(world_, tree_, lists_, store_, far_, translated_, region);
+  operations_.begin_sums(region, 1, records_[0].sorted);
+  guess_likely_errors(world_, operations_, tree_, translated_, region);
   const Index given = 4 * summed_points_[target_set].count;
-  const std::span rows(as_doubles(records_[0].spare, std::max(given, 4 * store_.count(target_set))), given);
+  const std::span rows(as_doubles(records_[0].spare, std::max(given, 4 * owned_targets())), given);
   give_results(1, Results::in_rows(rows));
   return ConstResults::in_rows(rows, wanted);
-}
-
-models::FmmCensus Summation::census() const {
-  return take_census(tree_, neighbours_, lists_, settings_.mutual);
 }
 
 }  // namespace roofbeam::fmm

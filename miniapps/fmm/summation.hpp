@@ -3,20 +3,18 @@
 // The fast multipole method at one order: the tree, and the passes over it. It checks neither its arguments
 // nor its accuracy, which is left to `Solver`. Everything but the queries is collective.
 
-#include "miniapps/fmm/accuracy/norms.hpp"
+#include "miniapps/fmm/exchange/halo.hpp"
 #include "miniapps/fmm/exchange/migration.hpp"
-#include "miniapps/fmm/far_field.hpp"
 
 namespace roofbeam::fmm {
 
 class Summation {
  public:
   /// Computes the operators, which do not depend on the points.
-  Summation(const Settings& settings, const Communicator& world, Profiler& profiler, const Kernels& kernels);
+  Summation(const Plan& plan, const Communicator& world, Profiler& profiler, Operations& operations);
 
-  /// Takes settings that have the same operators, for the next tree.
-  void adopt(const Settings& settings) { settings_ = settings; }
-
+  /// Takes another plan for the next tree. It computes operators only if that needs other ones.
+  void adopt(const Plan& plan);
   /// Builds the tree over the sources, and the targets unless they are the same. Rows start with x, y and z.
   /// Throws InputError for a coordinate that is not a number or too large.
   void build(std::span<const Strided> given);
@@ -38,39 +36,39 @@ class Summation {
     Index m2l = 0;
   };
 
-  const Settings& settings() const { return settings_; }
+  const Plan& plan() const { return plan_; }
   const Counts& counts() const { return counts_; }
-  const Tree& tree() const { return tree_; }
+  const EssentialTree& tree() const { return tree_; }
   const Halo& halo() const { return halo_; }
-  models::FmmCensus census() const;
 
  private:
-  void plant(std::span<const Strided> given, std::span<Records> sets);
+  Region computing(std::string_view name) const { return {profiler_, name, Activity::compute}; }
+  void plant(std::span<const Strided> given);
+  /// Returns the extent of all ranks' points.
+  Extent plant_over(std::span<const Strided> points, const Region& region);
+  /// Those whose sums this rank finds, wherever they were given.
+  Index owned_targets() const { return records_[plan_.mutual ? source_set : target_set].count; }
   void partition(std::span<Records> sets);
   void find_neighbours();
   void take_charges(const Strided& charges);
+  void add_background();
   void upward_pass();
   void downward_pass();
   void give_results(double unit, const Results& results);
 
-  Settings settings_;
+  Plan plan_;
   const Communicator& world_;
   Profiler& profiler_;
-  Kernels kernels_;
+  Operations& operations_;
+  bool has_operators_ = false;
   Reductions over_ranks_;
   std::array<Strided, 2> summed_points_{};
-  std::vector<std::vector<double>> merged_;
+  std::vector<Array> merged_;
   double unit_ = 1;  ///< Of charge.
-  Tree tree_;
+  EssentialTree tree_;
   std::array<Records, 2> records_;
-  Sorter sorter_;
   std::array<Migration, 2> migrations_;
-  std::vector<std::vector<int>> levels_;
-  Neighbours neighbours_;
-  Lists lists_;
   Halo halo_;
-  PointStore store_;
-  FarField far_;
   Courier source_courier_;
   Courier multipole_courier_;
   Courier global_courier_;

@@ -22,17 +22,17 @@ constexpr double near_rounding = 20;
 
 }  // namespace
 
-Index first_sample_size(const Settings& settings, Index sources) {
-  const Index cheap_pairs = settings.period ? 4'000'000 : 20'000'000;
+Index first_sample_size(const Plan& plan, Index sources) {
+  const Index cheap_pairs = plan.period ? 4'000'000 : 20'000'000;
   return std::clamp(cheap_pairs / (sources + 1), smallest_sample, largest_sample);
 }
 
-Verdict judge(const Settings& settings, const DirectCheck& check, const DirectCheck::Errors& errors,
-              bool is_last, bool rather_raises) {
-  const double tolerance = settings.asked.tolerance;
+Verdict judge(const Plan& plan, const DirectCheck& check, const DirectCheck::Errors& errors, bool is_last,
+              bool rather_raises) {
+  const double tolerance = plan.asked.tolerance;
   const bool is_rounding =
-      settings.arithmetic == Arithmetic::full_double && errors.larger() < near_rounding * errors.rounding;
-  const bool can_raise = settings.can_be_raised() && !is_rounding;
+      plan.arithmetic == Arithmetic::full_double && errors.larger() < near_rounding * errors.rounding;
+  const bool can_raise = plan.can_be_raised() && !is_rounding;
   // With no raise left, or none that would lower mere rounding, the largest sample decides, and all the
   // margin that remains is its bound's own.
   const double share = is_last && !can_raise ? 1 : share_allowed(check, errors);
@@ -42,7 +42,7 @@ Verdict judge(const Settings& settings, const DirectCheck& check, const DirectCh
   return is_last || is_hopeless || (can_raise && rather_raises) ? Verdict::missed : Verdict::in_doubt;
 }
 
-bool were_easy(const Settings& first, const Settings& raised, const DirectCheck::Errors& errors) {
+bool were_easy(const Plan& first, const Plan& raised, const DirectCheck::Errors& errors) {
   const double tolerance = first.asked.tolerance;
   const double gain = first.method.tolerance_met() / raised.method.tolerance_met();
   if (gain * errors.bound() <= 0.6 * tolerance) return true;

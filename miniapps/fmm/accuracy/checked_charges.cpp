@@ -37,15 +37,13 @@ bool vouches(const ChargeProfile& old, const DirectCheck::Errors& errors, const 
 
 }  // namespace
 
-ChargeProfile::ChargeProfile(const Communicator& world, const Strided& charges, const ConstResults& results,
-                             const Norms& translated, Index translations)
+ChargeProfile::ChargeProfile(const Communicator& world, Operations& operations, const Strided& charges,
+                             const ConstResults& results, const Norms& translated, Index translations)
     : wanted(results.wanted) {
-  const auto [of_charges, of_squares] = roots_of_sums(world, charges.count, [&](Index i) {
-    return Norms{squared(*charges[i]), squared(squared(*charges[i]))};
-  });
+  const auto [of_charges, of_squares] = roots_of_sums(world, operations.even_powers_of(charges));
   is_spread = world.reduced(translations, Reduction::sum) >= many_translations &&
               squared(squared(of_charges) / of_squares) >= many;
-  const Norms field = norms_of(world, results);
+  const Norms field = roots_of_sums(world, operations.squares_of(results));
   // A field that has overflowed, or was not computed, must be like no other.
   for (int kind = 0; kind < 2; ++kind)
     ratios[kind] = std::isinf(field[kind]) || !wanted[kind]

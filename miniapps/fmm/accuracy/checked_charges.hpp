@@ -10,8 +10,8 @@ namespace roofbeam::fmm {
 /// What is quick to learn of an evaluation.
 struct ChargeProfile {
   /// Takes what `Summation::translated` gives, and the number of this rank's M2L pairs. Collective.
-  ChargeProfile(const Communicator& world, const Strided& charges, const ConstResults& results,
-                const Norms& translated, Index translations);
+  ChargeProfile(const Communicator& world, Operations& operations, const Strided& charges,
+                const ConstResults& results, const Norms& translated, Index translations);
 
   /// The norm of the charges and that of the multipoles, over the potential's and then over the gradient's.
   std::array<Norms, 2> ratios{};

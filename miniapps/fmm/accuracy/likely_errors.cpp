@@ -1,53 +1,16 @@
 #include "miniapps/fmm/accuracy/likely_errors.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <cmath>
 
 namespace roofbeam::fmm {
 namespace {
 
-constexpr double to_the_eighth(double x) { return (x * x) * (x * x) * (x * x) * (x * x); }
-
-/// A point's squared distances from a box's centre along each axis, in half sides.
-Position squares_from(const Centre& centre, double side, const Points& points, Index i) {
-  Position squares{};
-  for (int axis = 0; axis < 3; ++axis) {
-    const double along = ((points.at[axis][i] - centre.high[axis]) - centre.low[axis]) * (2 / side);
-    squares[axis] = along * along;
-  }
-  return squares;
-}
-
-/// How a local expansion's squared error varies through its box. The numbers are fitted to measured errors.
-double exposure_within(const Position& squares) {
-  const double by_face = to_the_eighth(std::max({squares[0], squares[1], squares[2]}));
-  const double by_corner = to_the_eighth((squares[0] + squares[1] + squares[2]) / 3);
-  return 0.05 + by_face + 30 * by_corner;
-}
-
-/// How it falls with the distance between a box and a single point, from 1 at one and a half sides.
-double exposure_outside(const Position& squares) {
-  return to_the_eighth(9 / (squares[0] + squares[1] + squares[2]));
-}
-
-/// Adds P2L's to M2L's, and shares them among the ranks that have a part in a node.
-void complete_strengths(const Communicator& world, const Tree& tree, const SourceLists& p2l,
-                        const PointStore& store, std::span<double> incoming) {
+/// Every rank that has a part in a node needs what its owner found.
+void share_strengths(const Communicator& world, const Tree& tree, std::span<double> incoming) {
   std::vector<int> shared;
   for (int number = 0; number < std::ssize(tree.nodes); ++number) {
     if (tree.nodes[number].is_shared()) shared.push_back(number);
-  }
-#pragma omp parallel for schedule(dynamic, 16)
-  for (Index list = 0; list < p2l.size(); ++list) {
-    const Node& box = tree.nodes[p2l.target(list)];
-    for (const Source& source : p2l.sources(list)) {
-      const Points sources = store.points(source_set, tree.nodes[source.node]);
-      const Centre centre = tree.seen_from_image(box.centre, source.image);
-      const double side = tree.side_of(box);
-      for (Index j = 0; j < sources.count; ++j)
-        incoming[p2l.target(list)] +=
-            sources.charge[j] * sources.charge[j] * exposure_outside(squares_from(centre, side, sources, j));
-    }
   }
   std::vector<double> of_shared(shared.size());
   std::ranges::transform(shared, of_shared.begin(), [&](int number) { return incoming[number]; });
@@ -55,104 +18,12 @@ void complete_strengths(const Communicator& world, const Tree& tree, const Sourc
   for (std::size_t i = 0; i < shared.size(); ++i) incoming[shared[i]] = of_shared[i];
 }
 
-/// Adds squares to a leaf's sums, in units of the leaf's side.
-template <class Exposure>
-void add_from_box(const Tree& tree, const PointStore& store, const Node& leaf, const Centre& centre,
-                  double side, double strength, const Exposure& exposure) {
-  if (strength == 0) return;
-  const Points targets = store.points(target_set, leaf);
-  const Sums sums = store.sums(leaf);
-  const double finer = std::pow(std::min(1e50, tree.side_of(leaf) / side), 2);
-  for (Index i = 0; i < targets.count; ++i) {
-    const double square = strength * finer * exposure(squares_from(centre, side, targets, i));
-    sums[0][i] += square;
-    sums[1][i] += square * finer;
-  }
-}
-
-/// Into the first two sums.
-void place_truncation(const Tree& tree, const Lists& lists, const PointStore& store, const FarField& far,
-                      std::span<const double> incoming, const Region& region) {
-  const SourceLists& m2p = lists.m2p();
-  region.parallel([&](Worker& /*worker*/) {
-#pragma omp for schedule(dynamic, 16)
-    for (Index list = 0; list < m2p.size(); ++list) {
-      for (const Source& source : m2p.sources(list)) {
-        const Node& box = tree.nodes[source.node];
-        add_from_box(tree, store, tree.nodes[m2p.target(list)],
-                     tree.seen_from_image(box.centre, 26 - source.image), tree.side_of(box),
-                     far.strength(source.node), exposure_outside);
-      }
-    }
-#pragma omp for schedule(dynamic, 16) nowait
-    for (const int number : lists.leaves()) {
-      const Node& leaf = tree.nodes[number];
-      for (int box = number; box != no_node; box = tree.nodes[box].parent)
-        add_from_box(tree, store, leaf, tree.nodes[box].centre, tree.side_of(tree.nodes[box]), incoming[box],
-                     exposure_within);
-      const Sums sums = store.sums(leaf);
-      const double side = tree.side_of(leaf);
-      for (Index i = 0; i < leaf.distinct(target_set); ++i) {
-        sums[0][i] = std::sqrt(sums[0][i]) / side;
-        sums[1][i] = std::sqrt(sums[1][i]) / side / side;
-      }
-    }
-  });
-}
-
-/// Into the last two sums. P2P's rounding goes with the near charges, however little field they leave.
-void place_rounding(const Tree& tree, const SourceLists& p2p, const PointStore& store) {
-#pragma omp parallel for schedule(dynamic, 16)
-  for (Index list = 0; list < p2p.size(); ++list) {
-    const Node& leaf = tree.nodes[p2p.target(list)];
-    double squares = 0;
-    for (const Source& source : p2p.sources(list)) {
-      const Points sources = store.points(source_set, tree.nodes[source.node]);
-      squares += std::transform_reduce(sources.charge, sources.charge + sources.count, sources.charge, 0.0);
-    }
-    const Sums sums = store.sums(leaf);
-    const double side = tree.side_of(leaf);
-    std::fill_n(sums[2], leaf.distinct(target_set), std::sqrt(squares) / side);
-    std::fill_n(sums[3], leaf.distinct(target_set), std::sqrt(squares) / side / side);
-  }
-}
-
-/// Nothing tells which of the two is larger, so each gets a fixed share.
-void mix_truncation_and_rounding(const Communicator& world, const PointStore& store) {
-  const Sums sums = store.sums(0);
-  const Index count = store.count(target_set);
-  for (int kind = 0; kind < 2; ++kind) {
-    const Norms norms = roots_of_sums(
-        world, count, [&](Index i) { return Norms{squared(sums[kind][i]), 2 * squared(sums[2 + kind][i])}; });
-    const auto factor = [&](int which) {
-      return norms[which] > 0 ? static_cast<double>(1 / norms[which]) : 0;
-    };
-    const std::array factors{factor(0), factor(1)};
-#pragma omp parallel for
-    for (Index i = 0; i < count; ++i)
-      sums[kind][i] = factors[0] * sums[kind][i] + factors[1] * std::exchange(sums[2 + kind][i], 0);
-  }
+std::array<double, 2> inverses_of(const Norms& norms, double scale) {
+  const auto inverse = [&](long double norm) { return norm > 0 ? static_cast<double>(scale / norm) : 0; };
+  return {inverse(norms[0]), inverse(norms[1])};
 }
 
 }  // namespace
-
-std::vector<double> translated_strengths(const Tree& tree, const Neighbours& neighbours,
-                                         const FarField& far) {
-  std::vector<double> translated(tree.nodes.size());
-#pragma omp parallel for schedule(dynamic, 256)
-  for (std::size_t number = 0; number < tree.nodes.size(); ++number) {
-    const Node& node = tree.nodes[number];
-    if (!tree.owns(node) || node.count[target_set] == 0) continue;
-    double sum = 0;
-    neighbours.for_each_well_separated(tree, node,
-                                       [&](int /*offset*/, int source) { sum += far.strength(source); });
-    translated[number] = sum;
-  }
-  // A periodic root has 98 images two periods away, and the further ones matter less.
-  if (const Node& root = tree.nodes[0]; root.faces != 0 && root.count[source_set] > 0 && tree.owns(root))
-    translated[0] = 98 * far.strength(0);
-  return translated;
-}
 
 Norms translated_norms(const Communicator& world, const Tree& tree, std::span<const double> translated) {
   Norms squares{};
@@ -166,13 +37,14 @@ Norms translated_norms(const Communicator& world, const Tree& tree, std::span<co
   return roots_of_sums(world, squares);
 }
 
-void place_likely_errors(const Communicator& world, const Tree& tree, const Lists& lists,
-                         const PointStore& store, const FarField& far, std::vector<double> translated,
-                         const Region& region) {
-  complete_strengths(world, tree, lists.p2l(), store, translated);
-  place_truncation(tree, lists, store, far, translated, region);
-  place_rounding(tree, lists.p2p(), store);
-  mix_truncation_and_rounding(world, store);
+void guess_likely_errors(const Communicator& world, Operations& operations, const Tree& tree,
+                         std::vector<double> translated, const Region& region) {
+  operations.add_p2l_strengths(translated);
+  share_strengths(world, tree, translated);
+  const ByCause<Norms> squares = operations.place_likely_errors(region, translated);
+  // Nothing tells which of the two is larger, so each gets a fixed share.
+  operations.mix_likely_errors({inverses_of(roots_of_sums(world, squares.truncation), 1),
+                                inverses_of(roots_of_sums(world, squares.rounding), std::sqrt(0.5))});
 }
 
 }  // namespace roofbeam::fmm

@@ -24,9 +24,4 @@ Norms roots_of_sums(const Communicator& world, const Norms& squares) {
   return norms;
 }
 
-Norms norms_of(const Communicator& world, const ConstResults& results) {
-  return roots_of_sums(world, results.count,
-                       [&](Index i) { return Norms{results.square_at(0, i), results.square_at(1, i)}; });
-}
-
 }  // namespace roofbeam::fmm

@@ -2,7 +2,7 @@
 
 #include "common/io/npy_field.hpp"
 #include "miniapps/fmm/model/forecast.hpp"
-#include "miniapps/fmm/tree/census.hpp"
+#include "miniapps/fmm/model/survey.hpp"
 
 namespace roofbeam::fmm {
 namespace {
@@ -11,15 +11,13 @@ constexpr Index most_surveyed = 2'000'000;
 
 /// Each further level multiplies the points in a volume by 8, and on a surface by 4, and leaves leaves as
 /// full.
-models::FmmCensus surveyed_census(const Request& request, const Settings& settings,
-                                  Distribution distribution) {
+Census surveyed_census(const Request& request, const Plan& plan, Distribution distribution) {
   const Index growth = distribution == Distribution::sphere ? 4 : 8;
   Index scale = 1;
   while (request.likely_sources() / scale > most_surveyed) scale *= growth;
   const Index count = request.likely_sources() / scale;
-  const std::vector<double> rows = built_in_particles(distribution, settings.period.value_or(1), {0, count});
-  models::FmmCensus census =
-      survey(std::array{Strided{rows.data(), count, 4}}, settings).scaled(static_cast<double>(scale));
+  const std::vector<double> rows = built_in_particles(distribution, plan.period.value_or(1), {0, count});
+  Census census = survey({rows.data(), count, 4}, plan).scaled(static_cast<double>(scale));
   census.sources = census.targets = static_cast<double>(request.likely_sources());
   return census;
 }
@@ -53,16 +51,15 @@ bool fills_a_cube(const Request& request) {
   return request.input.empty() && request.is_mutual() && !is_surveyed(request);
 }
 
-models::FmmCensus expected_census(const Request& request, const Settings& settings,
-                                  const Resources& resources) {
+Census expected_census(const Request& request, const Plan& plan, const Resources& resources) {
   if (resources.dry_run && is_surveyed(request))
-    return surveyed_census(request, settings, request.distribution.value_or(Distribution::cube));
-  return even_census(settings, request.likely_sources(), request.likely_targets(), resources.ranks);
+    return surveyed_census(request, plan, request.distribution.value_or(Distribution::cube));
+  return even_census(plan, request.likely_sources(), request.likely_targets(), resources.ranks);
 }
 
-Forecast make_forecast(const Request& request, const Settings& settings, const models::FmmCensus& census,
+Forecast make_forecast(const Request& request, const Plan& plan, const Census& census,
                        const Resources& resources) {
-  Forecast forecast = make_forecast(settings, census, resources);
+  Forecast forecast = make_forecast(plan, census, resources);
   forecast.parameters = request.parameters(forecast.parameters);
   describe_file(request.source_file, "input", forecast.layout);
   describe_file(request.target_file, "target", forecast.layout);

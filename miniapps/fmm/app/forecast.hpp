@@ -1,7 +1,8 @@
 #pragma once
 
-#include "common/app/mini_app.hpp"
+#include "common/record/forecast.hpp"
 #include "miniapps/fmm/app/request.hpp"
+#include "miniapps/fmm/model/census.hpp"
 
 namespace roofbeam::fmm {
 
@@ -10,10 +11,9 @@ bool fills_a_cube(const Request& request);
 
 /// By those formulas, or in a dry run of another built-in set from a smaller set's tree. Files are taken to
 /// fill a cube.
-models::FmmCensus expected_census(const Request& request, const Settings& settings,
-                                  const Resources& resources);
+Census expected_census(const Request& request, const Plan& plan, const Resources& resources);
 
-Forecast make_forecast(const Request& request, const Settings& settings, const models::FmmCensus& census,
+Forecast make_forecast(const Request& request, const Plan& plan, const Census& census,
                        const Resources& resources);
 
 }  // namespace roofbeam::fmm

@@ -17,10 +17,10 @@ Particles read_particles(const Request& request, const Context& context) {
   return {request, context.world};
 }
 
-Settings settings_for(const Request& request, Index sources) {
+Plan plan_for(const Request& request, Index sources, const Target& target) {
   Choices choices = request.solver.choices;
   choices.checks_gradient = !request.size;  // A Poisson problem's result is u alone.
-  return {choices, sources, request.is_mutual()};
+  return {choices, sources, request.is_mutual(), target};
 }
 
 class SumJob : public Job {
@@ -29,8 +29,8 @@ class SumJob : public Job {
       : request_(request),
         context_(context),
         particles_(read_particles(request, context)),
-        solver_(settings_for(request, particles_.all_sources()), context.world, context.profiler,
-                kernels(context.instruction_set)) {}
+        solver_(plan_for(request, particles_.all_sources(), context.target), context.world, context.profiler,
+                backend_for(context.target)) {}
 
   void run() override {
     const std::array points{particles_.sources(), particles_.targets()};
@@ -71,9 +71,8 @@ class SumJob : public Job {
   void revise(Forecast& forecast) const override {
     const Communicator& world = context_.world;
     const Resources resources{world.size(), context_.profiler.threads()};
-    const models::FmmCensus census = fills_a_cube(request_)
-                                         ? expected_census(request_, solver_.settings(), resources)
-                                         : census_over_ranks(solver_.summation(), world);
+    const Census census = fills_a_cube(request_) ? expected_census(request_, solver_.settings(), resources)
+                                                 : census_over_ranks(solver_.summation(), world);
     forecast = make_forecast(request_, solver_.settings(), census, resources);
   }
 

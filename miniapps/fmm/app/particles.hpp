@@ -5,7 +5,6 @@
 #include "common/parallel/communicator.hpp"
 #include "common/poisson/built_in.hpp"
 #include "miniapps/fmm/app/request.hpp"
-#include "miniapps/fmm/tree/root.hpp"
 
 namespace roofbeam::fmm {
 

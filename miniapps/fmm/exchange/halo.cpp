@@ -1,7 +1,5 @@
 #include "miniapps/fmm/exchange/halo.hpp"
 
-#include "common/parallel/exchange.hpp"
-
 #include <algorithm>
 
 namespace roofbeam::fmm {
@@ -14,25 +12,25 @@ struct Wish {
 
 class HaloPlanner {
  public:
-  HaloPlanner(Tree& tree, const std::vector<std::vector<int>>& levels, Index terms)
-      : tree_(tree), levels_(levels), terms_(terms) {}
+  HaloPlanner(EssentialTree& tree, Index terms) : tree_(tree), terms_(terms) {}
 
-  Halo plan(const Communicator& world, const Neighbours& neighbours, const Lists& lists, Index own_sources) {
+  Halo plan(const Communicator& world, Index own_sources) {
     give_own_slots();
-    halo_.all_sources = own_sources;
-    halo_.upward.resize(levels_.size());
-    halo_.downward.resize(levels_.size());
+    tree_.all_sources = own_sources;
+    halo_.upward.resize(tree_.by_level.size());
+    halo_.downward.resize(tree_.by_level.size());
     if (world.size() == 1) return std::move(halo_);
-    for (std::size_t level = 0; level < levels_.size(); ++level) {
-      for (const int number : levels_[level]) link_shared(number, halo_.upward[level], halo_.downward[level]);
+    for (std::size_t level = 0; level < tree_.by_level.size(); ++level) {
+      for (const int number : tree_.by_level[level])
+        link_shared(number, halo_.upward[level], halo_.downward[level]);
     }
     std::vector<std::vector<Wish>> requests(world.size());
-    ask_for(sources_wanted(lists), true, requests);
-    ask_for(multipoles_wanted(neighbours, lists), false, requests);
+    ask_for(sources_wanted(), true, requests);
+    ask_for(multipoles_wanted(), false, requests);
     requests = exchange_lists(world, requests);
     for (int peer = 0; peer < world.size(); ++peer) {
       for (const Wish& request : requests[peer])
-        add(&Route::sent, peer, to_int(request.node), request.sources);
+        add(&HaloRoute::sent, peer, to_int(request.node), request.sources);
     }
     return std::move(halo_);
   }
@@ -40,23 +38,24 @@ class HaloPlanner {
  private:
   void give_slot(int number) {
     if (tree_.nodes[number].slot != no_node) return;
-    tree_.nodes[number].slot = to_int(halo_.slots.size());
-    halo_.slots.push_back(number);
+    tree_.nodes[number].slot = to_int(tree_.slots.size());
+    tree_.slots.push_back(number);
   }
 
   void give_own_slots() {
-    for (const std::vector<int>& level : levels_) {
+    tree_.slots.clear();
+    for (const std::vector<int>& level : tree_.by_level) {
       for (const int number : level) {
         if (tree_.owns(tree_.nodes[number])) give_slot(number);
       }
     }
-    halo_.own_slots = std::ssize(halo_.slots);
-    for (Index slot = 0; slot < halo_.own_slots; ++slot) {
-      if (const int parent = tree_.nodes[halo_.slots[slot]].parent; parent != no_node) give_slot(parent);
+    tree_.own_slots = std::ssize(tree_.slots);
+    for (Index slot = 0; slot < tree_.own_slots; ++slot) {
+      if (const int parent = tree_.nodes[tree_.slots[slot]].parent; parent != no_node) give_slot(parent);
     }
   }
 
-  void link_shared(int number, Route& upward, Route& downward) {
+  void link_shared(int number, HaloRoute& upward, HaloRoute& downward) {
     const Node& box = tree_.nodes[number];
     int last_owner = box.first_rank;
     for (int child = box.first_child; box.is_shared() && child < box.end_of_children(); ++child) {
@@ -79,10 +78,10 @@ class HaloPlanner {
   }
 
   /// A box inside another that is wanted comes with it.
-  std::vector<int> sources_wanted(const Lists& lists) {
+  std::vector<int> sources_wanted() {
     std::vector<bool> wanted(tree_.nodes.size());
-    mark(wanted, lists.p2p());
-    mark(wanted, lists.p2l());
+    mark(wanted, tree_.lists.p2p);
+    mark(wanted, tree_.lists.p2l);
     std::vector<int> outermost;
     for (int number = 0; number < std::ssize(wanted); ++number) {
       Node& node = tree_.nodes[number];
@@ -95,24 +94,24 @@ class HaloPlanner {
         wanted[number] = true;
       } else if (wanted[number]) {
         node.first[source_set] =
-            std::exchange(halo_.all_sources, halo_.all_sources + node.distinct(source_set));
+            std::exchange(tree_.all_sources, tree_.all_sources + node.distinct(source_set));
         outermost.push_back(number);
       }
     }
     return outermost;
   }
 
-  std::vector<int> multipoles_wanted(const Neighbours& neighbours, const Lists& lists) {
+  std::vector<int> multipoles_wanted() {
     std::vector<bool> wanted(tree_.nodes.size());
-    mark(wanted, lists.m2p());
+    mark(wanted, tree_.lists.m2p);
     const auto is_foreign = [&](int number) {
       return number != no_node && (!tree_.owns(tree_.nodes[number]) || tree_.nodes[number].is_shared());
     };
-    for (Index slot = 0; slot < halo_.own_slots; ++slot) {
-      const Node& node = tree_.nodes[halo_.slots[slot]];
+    for (Index slot = 0; slot < tree_.own_slots; ++slot) {
+      const Node& node = tree_.nodes[tree_.slots[slot]];
       if (node.parent == no_node || node.count[target_set] == 0) continue;
-      if (std::ranges::none_of(neighbours.around(node.parent), is_foreign)) continue;
-      neighbours.for_each_well_separated(
+      if (std::ranges::none_of(tree_.neighbours.around(node.parent), is_foreign)) continue;
+      tree_.neighbours.for_each_well_separated(
           tree_, node, [&](int, int source) { wanted[source] = !tree_.owns(tree_.nodes[source]); });
     }
     std::vector<int> numbers;
@@ -124,7 +123,7 @@ class HaloPlanner {
     return numbers;
   }
 
-  void add(Parcels Route::* side, int peer, int number, Index sources) {
+  void add(PackingList HaloRoute::* side, int peer, int number, Index sources) {
     if (sources > 0) {
       (halo_.sources.*side).add(peer, 0, number, 4 * sources);
     } else {
@@ -139,22 +138,20 @@ class HaloPlanner {
     for (const int number : numbers) {
       const Node& node = tree_.nodes[number];
       const Index sources = for_sources ? node.distinct(source_set) : 0;
-      add(&Route::received, node.first_rank, number, sources);
+      add(&HaloRoute::received, node.first_rank, number, sources);
       requests[node.first_rank].push_back({node.number_on_owner, sources});
     }
   }
 
-  Tree& tree_;
-  const std::vector<std::vector<int>>& levels_;
+  EssentialTree& tree_;
   Index terms_;
   Halo halo_;
 };
 
 }  // namespace
 
-Halo plan_halo(const Communicator& world, Tree& tree, const std::vector<std::vector<int>>& levels,
-               const Neighbours& neighbours, const Lists& lists, Index own_sources, Index terms) {
-  return HaloPlanner(tree, levels, terms).plan(world, neighbours, lists, own_sources);
+Halo plan_halo(const Communicator& world, EssentialTree& tree, Index own_sources, Index terms) {
+  return HaloPlanner(tree, terms).plan(world, own_sources);
 }
 
 }  // namespace roofbeam::fmm

@@ -2,9 +2,15 @@
 
 #include <map>
 
-#include "miniapps/fmm/model/regions.hpp"
-
 namespace roofbeam::fmm {
+
+Migration::Migration(const Communicator& world, Profiler& profiler, Operations& operations)
+    : world_(world),
+      profiler_(profiler),
+      operations_(operations),
+      exchange_(world, operations.memory()),
+      origins_(operations.memory()),
+      charges_(operations.memory()) {}
 
 void Migration::transfer(const std::vector<Part>& outgoing, const void* from,
                          const std::vector<Part>& incoming, void* to, Index point_bytes) {
@@ -14,26 +20,18 @@ void Migration::transfer(const std::vector<Part>& outgoing, const void* from,
   };
   const int me = world_.rank();
   const auto turn_of = [&](int sender, int receiver) {
-    return (receiver - sender + world_.size()) % world_.size() / models::migration_peers_at_once;
+    return (receiver - sender + world_.size()) % world_.size() / migration_peers_at_once;
   };
   std::map<int, std::array<std::vector<Part>, 2>> turns;
-  std::span<const std::byte> staying;
-  std::byte* kept = nullptr;
-  for (const Part& part : incoming) {
-    if (part.peer == me) kept = bytes_of(static_cast<std::byte*>(to), part).data();
-    if (part.peer != me) turns[turn_of(part.peer, me)][0].push_back(part);
-  }
-  for (const Part& part : outgoing) {
-    if (part.peer == me) staying = bytes_of(static_cast<const std::byte*>(from), part);
-    if (part.peer != me) turns[turn_of(me, part.peer)][1].push_back(part);
-  }
-  std::ranges::copy(staying, kept);
+  for (const Part& part : incoming) turns[turn_of(part.peer, me)][0].push_back(part);
+  for (const Part& part : outgoing) turns[turn_of(me, part.peer)][1].push_back(part);
   for (const auto& [turn, parts] : turns) {
+    exchange_.clear();
     for (const Part& part : parts[0])
-      world_.receive(bytes_of(static_cast<std::byte*>(to), part), part.peer, requests_);
+      exchange_.receive(bytes_of(static_cast<std::byte*>(to), part), part.peer);
     for (const Part& part : parts[1])
-      world_.send(bytes_of(static_cast<const std::byte*>(from), part), part.peer, requests_);
-    requests_.wait();
+      exchange_.send(bytes_of(static_cast<const std::byte*>(from), part), part.peer);
+    exchange_.run();
   }
 }
 
@@ -59,40 +57,22 @@ void Migration::move(const Tree& tree, Set set, Records& records) {
   }
   transfer(sent_, records.sorted.data(), received_, records.spare.hold(arrived_), sizeof(Record));
 
-  const Region region(profiler_, "reorder", Activity::pack);
-  origins_.hold(given_);
-  region.parallel([&](Worker& worker) {
-    const Range left = worker.share({0, given_});
-    for (Index i = left.begin; i < left.end; ++i) origins_[i] = records.sorted[i].origin;
-    const Range came = worker.share({0, arrived_});
-    for (Index i = came.begin; i < came.end; ++i) records.spare[i].origin = i;
-    worker.count({.bytes = (left.size() + came.size()) * Index{sizeof(Record) + double_bytes}});
-  });
+  operations_.renumber(Region(profiler_, "reorder", Activity::pack), records.sorted.part({0, given_}),
+                       origins_.hold(given_), records.spare.part({0, arrived_}));
   std::swap(records.sorted, records.spare);
   records.count = arrived_;
 }
 
 Strided Migration::forward(const Strided& charges) {
   double* leaving = charges_.hold(given_ + arrived_);
-  Region(profiler_, "reorder", Activity::pack).parallel([&](Worker& worker) {
-    const Range mine = worker.share({0, given_});
-    for (Index i = mine.begin; i < mine.end; ++i) leaving[i] = *charges[origins_[i]];
-    worker.count({.bytes = mine.size() * 3 * double_bytes});
-  });
+  operations_.gather(Region(profiler_, "reorder", Activity::pack), charges, origins_.data(), leaving);
   transfer(sent_, leaving, received_, leaving + given_, double_bytes);
   return {leaving + given_, arrived_};
 }
 
 void Migration::back(const double* arrived, double* room, const Results& results) {
   transfer(received_, arrived, sent_, room, 4 * double_bytes);
-  Region(profiler_, "reorder", Activity::pack).parallel([&](Worker& worker) {
-    const Range mine = worker.share({0, given_});
-    for (Index i = mine.begin; i < mine.end; ++i) {
-      results.prefetch(origins_[std::min(i + 24, mine.end - 1)]);
-      results.store(origins_[i], {room[4 * i], room[4 * i + 1], room[4 * i + 2], room[4 * i + 3]});
-    }
-    worker.count({.bytes = mine.size() * 9 * double_bytes});
-  });
+  operations_.scatter(Region(profiler_, "reorder", Activity::pack), room, origins_.data(), results);
 }
 
 }  // namespace roofbeam::fmm

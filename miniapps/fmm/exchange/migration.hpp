@@ -3,22 +3,21 @@
 // Takes one set of points from the ranks that the caller gave them on to the ranks that own their blocks,
 // and later takes charges the same way and results back.
 
-#include "common/parallel/communicator.hpp"
-#include "miniapps/fmm/problem/results.hpp"
-#include "miniapps/fmm/tree/root.hpp"
+#include "common/parallel/exchange.hpp"
+#include "miniapps/fmm/backend.hpp"
 
 namespace roofbeam::fmm {
 
 class Migration {
  public:
-  Migration(const Communicator& world, Profiler& profiler) : world_(world), profiler_(profiler) {}
+  Migration(const Communicator& world, Profiler& profiler, Operations& operations);
 
   /// The records are sorted by the global tree. Those that arrive take their place, and are numbered afresh.
   void move(const Tree& tree, Set set, Records& records);
   /// Returns the charges in the order in which their points arrived.
   Strided forward(const Strided& charges);
-  /// Takes rows of four, in the order in which their points arrived, to the caller's order. `room` is as
-  /// large as `results`.
+  /// Takes rows of four, in the order in which their points arrived, to the caller's order. `room` holds a
+  /// row for each result.
   void back(const double* arrived, double* room, const Results& results);
 
  private:
@@ -32,7 +31,8 @@ class Migration {
 
   const Communicator& world_;
   Profiler& profiler_;
-  Requests requests_;
+  Operations& operations_;
+  Exchange exchange_;
   std::vector<Part> sent_;
   std::vector<Part> received_;
   Index given_ = 0;

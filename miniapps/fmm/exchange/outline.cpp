@@ -1,8 +1,8 @@
 #include "miniapps/fmm/exchange/outline.hpp"
 
-#include "common/parallel/exchange.hpp"
-
 #include <unordered_map>
+
+#include "common/parallel/exchange.hpp"
 
 namespace roofbeam::fmm {
 namespace {
@@ -48,15 +48,14 @@ void graft(Tree& tree, const std::vector<Entry>& entries, int global_nodes) {
 
 }  // namespace
 
-void exchange_outlines(const Communicator& world, Tree& tree, const std::vector<std::vector<int>>& levels,
-                       const Neighbours& neighbours, int global_nodes) {
+void exchange_outlines(const Communicator& world, EssentialTree& tree, int global_nodes) {
   std::vector<std::vector<Entry>> outlines(world.size());
-  for (const std::vector<int>& level : levels) {
+  for (const std::vector<int>& level : tree.by_level) {
     for (const int number : level) {
       const Node& node = tree.nodes[number];
       const bool is_news =
           node.is_leaf() ? node.coincident && tree.owns(node) : node.first_child >= global_nodes;
-      if (is_news) tell_neighbours(tree, number, neighbours.around(number), outlines);
+      if (is_news) tell_neighbours(tree, number, tree.neighbours.around(number), outlines);
     }
   }
   for (const std::vector<Entry>& entries : exchange_lists(world, outlines))

@@ -6,7 +6,7 @@
 
 #include "common/parallel/box.hpp"
 
-namespace roofbeam::models {
+namespace roofbeam::fmm {
 namespace {
 
 /// Along one axis of a level: the boxes with a box at this offset, whose parents touch.
@@ -20,46 +20,13 @@ double boxes_with_offset(Range boxes, int offset, bool periodic) {
 
 }  // namespace
 
-double FmmCensus::m2l_pairs() const { return std::accumulate(m2l.begin(), m2l.end(), 0.0); }
+double Census::m2l_pairs() const { return std::accumulate(m2l.begin(), m2l.end(), 0.0); }
 
-FmmCensus FmmCensus::scaled(double factor) const {
-  FmmCensus all = *this;
+Census Census::scaled(double factor) const {
+  Census all = *this;
   for (double* count : all.totals()) *count *= factor;
   for (double& count : all.m2l) count *= factor;
   return all;
-}
-
-double typical_occupancy(Index leaf_size) { return static_cast<double>(leaf_size) / 2; }
-
-LeafGrid leaf_grid(const std::array<double, 3>& extents, double points, Index leaf_size) {
-  const double longest = std::ranges::max(extents);
-  if (longest == 0 || points <= static_cast<double>(leaf_size)) return {};
-  // Flat and thin sets fill one layer of cells.
-  const auto leaves_with = [&](double cells) {
-    double leaves = 1;
-    for (const double extent : extents) leaves *= std::max(1.0, cells * extent / longest);
-    return leaves;
-  };
-  const double wanted = points / typical_occupancy(leaf_size);
-  double fewest = 1;
-  double most = wanted;
-  while (most > 1.0001 * fewest) {
-    const double between = std::sqrt(fewest * most);
-    (leaves_with(between) < wanted ? fewest : most) = between;
-  }
-  LeafGrid grid{fewest > 11 ? 2 * std::llround(fewest / 2 + 0.1)
-                            : std::max<Index>(2, std::llround(fewest + 0.25))};
-  while (Index{1} << grid.depth < grid.cells) ++grid.depth;
-  return grid;
-}
-
-BlockLimits::BlockLimits(Index all_points, Index ranks, Index leaf_size) {
-  const Index wanted = std::clamp<Index>(4096 / ranks, 16, 128);
-  // So that the global tree stays smaller than a rank's own points, while that leaves each a few blocks.
-  const Index affordable = std::max<Index>(3500, all_points / ranks / 8);
-  const Index blocks_for_each = std::clamp<Index>(affordable / ranks, 4, wanted);
-  points = std::max(leaf_size, all_points / (ranks * blocks_for_each));
-  if (blocks_for_each < wanted) blocks = std::max(2 * affordable, 32 * ranks);
 }
 
 GlobalTree EvenCube::global_tree() const {
@@ -84,7 +51,7 @@ GlobalTree EvenCube::global_tree() const {
       tree.summed_counts.push_back(std::ldexp(boxes_on(level), 3 * levels));
     }
   };
-  const BlockLimits limits(std::llround(all), ranks, leaf_size);
+  const BlockLimits limits(std::llround(all), ranks, plan.leaf_size);
   if (limits.blocks) grow(8 * real(limits.points));
   const bool splits = fullest_on(depth) > real(limits.points);
   if (!limits.blocks || !splits || boxes_on(depth + 1) <= real(*limits.blocks)) grow(real(limits.points));
@@ -93,20 +60,21 @@ GlobalTree EvenCube::global_tree() const {
 
 LeafGrid EvenCube::grid() const {
   const double points = std::max(sources, targets);
-  if (!periodic) return leaf_grid({1, 1, 1}, points, leaf_size);
+  if (!plan.period) return leaf_grid({1, 1, 1}, points, plan.leaf_size);
   LeafGrid grid;
-  while (points / cubed(static_cast<double>(grid.cells)) > static_cast<double>(leaf_size))
+  while (points / cubed(static_cast<double>(grid.cells)) > static_cast<double>(plan.leaf_size))
     grid = {2 * grid.cells, grid.depth + 1};
   return grid;
 }
 
-FmmCensus EvenCube::census() const {
+Census EvenCube::census() const {
   const auto [cells, depth] = grid();
   const Index first = grid().first_of(cells);
   const auto side = static_cast<double>(cells);
-  FmmCensus census{.sources = sources, .targets = targets, .leaves = cubed(side), .boxes = 1};
+  const bool periodic = plan.period.has_value();
+  Census census{.sources = sources, .targets = targets, .leaves = cubed(side), .boxes = 1};
   census.sorted_points =
-      (mutual ? sources : sources + targets) * static_cast<double>(ceil_div(depth, levels_in_a_pass));
+      (plan.mutual ? sources : sources + targets) * static_cast<double>(ceil_div(depth, levels_in_a_pass));
   for (int above = 0; above < depth; ++above) {
     const Range boxes{first >> above, ceil_div(first + cells, Index{1} << above)};
     census.boxes += cubed(static_cast<double>(boxes.size()));
@@ -124,9 +92,9 @@ FmmCensus EvenCube::census() const {
   // Two leaves of one rank share their sums. Each rank is taken to have a cube of leaves.
   const double block = std::max(1.0, side / std::cbrt(ranks));
   const double within_ranks = ranks == 1 ? touching : cubed(side / block) * cubed(3 * block - 2);
-  const double shared = mutual ? (within_ranks - census.leaves) / 2 : 0;
-  (mutual ? census.mutual_sums : census.one_way_sums) = (touching - shared) * between_two_leaves;
+  const double shared = plan.mutual ? (within_ranks - census.leaves) / 2 : 0;
+  (plan.mutual ? census.mutual_sums : census.one_way_sums) = (touching - shared) * between_two_leaves;
   return census;
 }
 
-}  // namespace roofbeam::models
+}  // namespace roofbeam::fmm

@@ -6,8 +6,14 @@
 
 #include "common/base/errors.hpp"
 
-namespace roofbeam::models {
+namespace roofbeam::fmm {
 namespace {
+
+using models::groups_of;
+using models::Pattern;
+using models::RankAxis;
+using models::RegionModel;
+using models::Traffic;
 
 constexpr double one_way_flops = 21;
 constexpr double mutual_flops = 30;
@@ -20,28 +26,24 @@ constexpr double box_bytes = 112 + 2 * 108;
 /// A node of the global tree, and the room that the list of nodes grows into.
 constexpr double global_box_bytes = 180;
 
-double recurrence_steps(const FmmMethod& method) {
-  return real(Index{method.degree() + 1} * (method.degree() + 2) / 2);
+/// Of what M2L keeps for each source box.
+Index m2l_box_bytes(const Plan& plan) {
+  const Method& method = plan.method;
+  if (method.m2l == M2l::fft) return 2 * method.half_spectrum() * double_bytes;
+  if (method.m2l == M2l::taylor) return method.taylor_terms() * double_bytes;
+  return method.terms() * (plan.is_single() ? 4 : 8);
 }
 
-/// Each way, between harmonics and what M2L works on.
-double conversion_flops(const FmmMethod& method) {
-  if (method.m2l == M2l::compressed) return 0;
-  if (method.m2l == M2l::taylor) return 2 * real(method.terms() * method.taylor_terms());
-  const double cells = real(method.padded_grid());
-  return 2 * real(method.terms() * method.surface_points()) + std::round(2.5 * cells * std::log2(cells));
-}
-
-double operator_bytes(const FmmKernels& kernels, bool periodic) {
-  const FmmMethod& method = kernels.method;
+double operator_bytes(const Plan& plan) {
+  const Method& method = plan.method;
   const double terms = real(method.terms());
-  double bytes = word * terms * ((periodic ? 3 : 2) * terms + 2 * real(method.equivalent_charges()));
+  double bytes = word * terms * ((plan.period ? 3 : 2) * terms + 2 * real(method.equivalent_charges()));
   for (int index = 0; index < offset_count; ++index) {
     const BoxOffset offset = offset_at(index);
     if (!is_well_separated(offset)) continue;
-    if (method.m2l == M2l::fft) bytes += real(kernels.m2l_box_bytes());
+    if (method.m2l == M2l::fft) bytes += real(m2l_box_bytes(plan));
     if (method.m2l == M2l::compressed && std::ranges::min(offset) >= 0)
-      bytes += real(kernels.m2l_flops(offset)) * (kernels.single ? 2 : 4);
+      bytes += real(plan.method.m2l_flops(offset)) * (plan.is_single() ? 2 : 4);
   }
   return bytes;
 }
@@ -68,13 +70,13 @@ void mark_single(RegionModel& model) {
 
 class RegionList {
  public:
-  explicit RegionList(const FmmSetup& setup)
+  explicit RegionList(const RunModel& setup)
       : setup_(setup),
         census_(setup.census),
-        method_(setup.kernels.method),
+        method_(setup.plan.method),
         ranks_(real(setup.ranks)),
         terms_(real(method_.terms())),
-        points_(census_.sources + (setup.kernels.mutual ? 0 : census_.targets)),
+        points_(census_.sources + (setup.plan.mutual ? 0 : census_.targets)),
         halo_(setup.halo()) {}
 
   std::vector<RegionModel> all() {
@@ -118,7 +120,7 @@ class RegionList {
     constexpr double ragged = 1.4;  // A run of the curve has this much more surface than a cube.
     const double reach = std::min(1.0, std::cbrt(ranks_ / census_.leaves));
     Pattern pattern{Traffic::curve_halo, times, ragged * bytes,
-                    std::vector(3, RankAxis{1, 1, reach, setup_.periodic})};
+                    std::vector(3, RankAxis{1, 1, reach, setup_.plan.period.has_value()})};
     for (Index places = 1, a = 0; places < setup_.ranks; places *= 2, ++a) pattern.axes[a % 3].members *= 2;
     double most = 1;
     double mean = 1;
@@ -126,7 +128,7 @@ class RegionList {
       most *= 1 + reach * real(std::min<Index>(2, axis.members - 1));
       mean *= 1 + reach * 2 * (1 - 1 / real(axis.members));
     }
-    if (!setup_.periodic) pattern.bytes *= (most - 1) / (mean - 1);
+    if (!setup_.plan.period) pattern.bytes *= (most - 1) / (mean - 1);
     return pattern;
   }
 
@@ -139,7 +141,7 @@ class RegionList {
     add("evaluate/reorder",
         {0, word * (5 * census_.sources + 13 * census_.targets + moved), reduces, word * reduces}, 2)
         .patterns = sums(1, 1);
-    if (setup_.periodic) {
+    if (setup_.plan.period) {
       add("evaluate/background",
           {18 * census_.sources + 26 * census_.targets, word * (4 * census_.sources + 11 * census_.targets),
            reduces, 5 * word * reduces})
@@ -148,8 +150,8 @@ class RegionList {
   }
 
   void add_kernels() {
-    const FmmKernels& kernels = setup_.kernels;
-    const double steps = recurrence_steps(method_);
+    const Plan& plan = setup_.plan;
+    const double steps = method_.recurrence_steps();
     const double children = census_.boxes - 1;
     const auto levels = std::llround(std::ceil(std::log2(std::max(1.0, census_.leaves)) / 3));
     add("evaluate/p2m",
@@ -158,16 +160,16 @@ class RegionList {
     RegionModel& p2p =
         add("evaluate/p2p", {mutual_flops * census_.mutual_sums + one_way_flops * census_.one_way_sums,
                              word * (4 * census_.sources + 8 * census_.targets)});
-    if (kernels.single) mark_single(p2p);
+    if (plan.is_single()) mark_single(p2p);
 
     const double converted = 2 * census_.boxes + ranks_ * halo_.multipoles;
-    double flops = converted * conversion_flops(method_) + (setup_.periodic ? 2 * terms_ * terms_ : 0);
+    double flops = converted * method_.conversion_flops() + (setup_.plan.period ? 2 * terms_ * terms_ : 0);
     for (int index = 0; index < offset_count; ++index) {
-      if (census_.m2l[index] > 0) flops += census_.m2l[index] * real(kernels.m2l_flops(offset_at(index)));
+      if (census_.m2l[index] > 0) flops += census_.m2l[index] * real(plan.method.m2l_flops(offset_at(index)));
     }
     RegionModel& m2l =
-        add("evaluate/m2l", {flops, converted * (word * terms_ + real(kernels.m2l_box_bytes()))}, 2);
-    if (kernels.has_single_m2l()) mark_single(m2l);
+        add("evaluate/m2l", {flops, converted * (word * terms_ + real(m2l_box_bytes(plan)))}, 2);
+    if (plan.has_single_m2l()) mark_single(m2l);
     if (method_.m2l != M2l::compressed)
       m2l.fitted_as = m2l.path + " by " + std::string(m2l_names.at(static_cast<std::size_t>(method_.m2l)));
 
@@ -185,7 +187,7 @@ class RegionList {
   /// Points start on any rank, whatever their place.
   void add_exchanges() {
     const double others = ranks_ - 1;
-    const double sets = setup_.kernels.mutual ? 1 : 2;
+    const double sets = setup_.plan.mutual ? 1 : 2;
     const double leaving = others / ranks_;
     const GlobalTree global = setup_.global_tree();
     const double passes = real(std::ssize(global.summed_counts));
@@ -228,13 +230,13 @@ class RegionList {
     }
   }
 
-  const FmmSetup& setup_;
-  const FmmCensus& census_;
-  const FmmMethod& method_;
+  const RunModel& setup_;
+  const Census& census_;
+  const Method& method_;
   double ranks_;
   double terms_;
   double points_;
-  FmmHalo halo_;
+  HaloSize halo_;
   std::vector<RegionModel> regions_;
 };
 
@@ -245,46 +247,10 @@ double within_reach(double own, double all, double depth, bool periodic) {
 
 }  // namespace
 
-Index FmmKernels::m2l_flops(const BoxOffset& offset) const {
-  if (method.m2l == M2l::fft) return 8 * method.half_spectrum();
-  if (method.m2l == M2l::taylor) return 2 * method.taylor_terms() * method.taylor_terms();
-  const auto [terms, rank] = method.compression(offset);
-  return 4 * terms * rank;
-}
-
-Index FmmKernels::m2l_box_bytes() const {
-  if (method.m2l == M2l::fft) return 2 * method.half_spectrum() * double_bytes;
-  if (method.m2l == M2l::taylor) return method.taylor_terms() * double_bytes;
-  return method.terms() * (single ? 4 : 8);
-}
-
-FmmCosts::FmmCosts(const FmmKernels& kernels) {
-  constexpr double product_flops = 12;  // In a cycle, in double precision.
-  sum = (kernels.single ? 1.5 : 3.6) * (kernels.mutual ? 1 : 0.8);
-  pair = kernels.mutual ? sum * 14 / 27 : sum;
-  point = 60 + 3 * recurrence_steps(kernels.method);
-  const double terms = real(kernels.method.terms());
-  box = 3000 + (4 * terms * terms + 2 * conversion_flops(kernels.method)) / product_flops;
-  const FmmCensus level = EvenCube{64, 64, true, true, 8}.census();
-  for (int index = 0; index < offset_count; ++index) {
-    if (level.m2l[index] > 0)
-      m2l += level.m2l[index] / level.m2l_pairs() * real(kernels.m2l_flops(offset_at(index)));
-  }
-  m2l = 25 + m2l / (kernels.method.m2l == M2l::fft ? 4 : product_flops * (kernels.has_single_m2l() ? 2 : 1));
-  constexpr double exact_sum = 3.3;
-  adaptive = exact_sum * real(kernels.method.equivalent_charges());
-  direct_limit = std::llround(adaptive / sum);
-}
-
-Index FmmCosts::best_leaf_size(bool periodic) const {
-  const double occupancy = std::sqrt(8.0 / 7 * (box + 189 * m2l) / (27 * pair));
-  // A periodic root cannot be fitted to the points, so the best lies in the middle of a factor of eight.
-  return std::llround(periodic ? occupancy * std::sqrt(8.0) : occupancy / typical_occupancy(1));
-}
-
-FmmHalo FmmSetup::halo() const {
+HaloSize RunModel::halo() const {
   if (ranks == 1) return {};
-  FmmHalo halo;
+  HaloSize halo;
+  const bool periodic = plan.period.has_value();
   const double along = std::cbrt(real(ranks));
   const double neighbours = std::min(real(ranks), cubed(within_reach(1, along, 1, periodic))) - 1;
   const double leaves_along = std::cbrt(census.leaves);
@@ -309,18 +275,18 @@ FmmHalo FmmSetup::halo() const {
   return halo;
 }
 
-GlobalTree FmmSetup::global_tree() const {
-  return EvenCube{census.sources, census.targets, kernels.mutual, periodic, leaf_size, ranks}.global_tree();
+GlobalTree RunModel::global_tree() const {
+  return EvenCube{plan, census.sources, census.targets, ranks}.global_tree();
 }
 
-std::vector<RegionModel> FmmSetup::regions() const { return RegionList(*this).all(); }
+std::vector<models::RegionModel> RunModel::regions() const { return RegionList(*this).all(); }
 
-Index FmmSetup::array_bytes() const {
-  const FmmHalo received = halo();
+Index RunModel::array_bytes() const {
+  const HaloSize received = halo();
   const double share = 1 / real(ranks);
-  const double points = census.sources + (kernels.mutual ? 0 : census.targets);
-  const double row = word * real(round_up(kernels.method.terms(), 16));
-  const double box = real(kernels.m2l_box_bytes());
+  const double points = census.sources + (plan.mutual ? 0 : census.targets);
+  const double row = word * real(round_up(plan.method.terms(), 16));
+  const double box = real(m2l_box_bytes(plan));
   // The caller's rows, two buffers of records, the sorted points with their origins, and the results.
   double bytes = share * (points * (4 * point_bytes + word + 2 + (ranks > 1 ? 3 * word : 0)) +
                           census.targets * (point_bytes + word));
@@ -331,16 +297,16 @@ Index FmmSetup::array_bytes() const {
            (received.multipoles * (3 * row + box + box_bytes) +
             received.leaves * 3 * point_bytes * census.sources / census.leaves);
   if (ranks > 1) bytes += global_tree().boxes * global_box_bytes;
-  bytes += operator_bytes(kernels, periodic) + threads * (192 * box + 600'000);
-  const double charges = real(kernels.method.equivalent_charges());
+  bytes += operator_bytes(plan) + threads * (real(plan.boxes_in_a_chunk()) * box + 600'000);
+  const double charges = real(plan.method.equivalent_charges());
   // Each thread that sets up holds an operator between equivalent charges, and its products. At high orders
   // the rest of the set-up weighs more, and leaves some of its heap behind.
-  const double matrices = word * charges * (charges + 3 * real(kernels.method.terms()));
+  const double matrices = word * charges * (charges + 3 * real(plan.method.terms()));
   const bool is_high = matrices > 1e7;
   const double setters = std::min(threads, 16);
   const double to_set_up = matrices * (is_high ? 1.1 + 0.6 * setters : 1.15 * setters);
   if (is_high) bytes += 0.4 * matrices;
-  return std::llround(std::min(1e18, std::max(bytes, to_set_up + operator_bytes(kernels, periodic))));
+  return std::llround(std::min(1e18, std::max(bytes, to_set_up + operator_bytes(plan))));
 }
 
-}  // namespace roofbeam::models
+}  // namespace roofbeam::fmm

@@ -57,12 +57,12 @@ class SmoothPotential {
 
 }  // namespace
 
-Matrix far_images(const Kernels& kernels, const SurfaceFit& fit) {
+Matrix far_images(const Products& products, const SurfaceFit& fit) {
   const std::vector<Position>& points = fit.points();
   const SmoothPotential potential;
   // The potential has the cube's symmetry, so few pairs of points differ.
   std::map<Position, double> known;
-  const Packed<double> green(kernels, std::ssize(points), std::ssize(points),
+  const Packed<double> green(products, std::ssize(points), std::ssize(points),
                              [&](Index source, Index target) {
                                Position apart{};
                                for (int axis = 0; axis < 3; ++axis)
@@ -72,9 +72,9 @@ Matrix far_images(const Kernels& kernels, const SurfaceFit& fit) {
                                if (is_new) entry->second = potential(apart);
                                return entry->second;
                              });
-  const Matrix between_polynomials = product(kernels, fit.analysis() * green, fit.analysis().transposed());
-  return product(kernels, fit.polynomials().transposed(),
-                 product(kernels, between_polynomials, fit.polynomials()));
+  const Matrix between_polynomials = product(products, fit.analysis() * green, fit.analysis().transposed());
+  return product(products, fit.polynomials().transposed(),
+                 product(products, between_polynomials, fit.polynomials()));
 }
 
 }  // namespace roofbeam::fmm

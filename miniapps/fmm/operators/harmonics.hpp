@@ -12,6 +12,8 @@
 #include <vector>
 
 #include "miniapps/fmm/operators/matrix.hpp"
+#include "miniapps/fmm/operators/recurrence.hpp"
+#include "miniapps/fmm/problem/points.hpp"
 
 namespace roofbeam::fmm {
 

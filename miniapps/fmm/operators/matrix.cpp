@@ -20,8 +20,8 @@ Matrix operator*(const Matrix& left, const Packed<double>& right) {
   return result;
 }
 
-Matrix product(const Kernels& kernels, const Matrix& left, const Matrix& right) {
-  return left * Packed<double>(kernels, right);
+Matrix product(const Products& products, const Matrix& left, const Matrix& right) {
+  return left * Packed<double>(products, right);
 }
 
 Orthonormal orthonormalise(const Matrix& given) {

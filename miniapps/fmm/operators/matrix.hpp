@@ -2,25 +2,16 @@
 
 // Dense matrices for building the operators, and their packed form for applying them.
 
-#include <type_traits>
+#include <array>
 #include <vector>
 
 #include "common/system/array.hpp"
-#include "miniapps/fmm/kernels/kernels.hpp"
+#include "miniapps/fmm/operators/products.hpp"
 
 namespace roofbeam::fmm {
 
 /// The distance between rows of this many values, which leaves room for whole vectors.
 constexpr Index row_stride(Index values) { return round_up(values, widest_vector); }
-
-template <class Real>
-const ProductKernels<Real>& products_of(const Kernels& kernels) {
-  if constexpr (std::is_same_v<Real, float>) {
-    return kernels.single_products;
-  } else {
-    return kernels.double_products;
-  }
-}
 
 class Matrix {
  public:
@@ -54,15 +45,15 @@ class Packed {
  public:
   Packed() = default;
   template <class Entry>
-  Packed(const Kernels& kernels, Index depth, Index width, Entry entry) {
-    assign(kernels, depth, width, entry);
+  Packed(const ProductKernels<Real>& products, Index depth, Index width, Entry entry) {
+    assign(products, depth, width, entry);
   }
-  Packed(const Kernels& kernels, const Matrix& matrix)
-      : Packed(kernels, matrix.rows(), matrix.columns(), [&](Index i, Index j) { return matrix[i][j]; }) {}
+  Packed(const ProductKernels<Real>& products, const Matrix& matrix)
+      : Packed(products, matrix.rows(), matrix.columns(), [&](Index i, Index j) { return matrix[i][j]; }) {}
 
   template <class Entry>
-  void assign(const Kernels& kernels, Index depth, Index width, Entry entry) {
-    products_ = products_of<Real>(kernels);
+  void assign(const ProductKernels<Real>& products, Index depth, Index width, Entry entry) {
+    products_ = products;
     depth_ = depth;
     width_ = width;
     Real* value = values_.hold(depth * round_up(width, products_.lanes));
@@ -102,7 +93,7 @@ class Packed {
 };
 
 Matrix operator*(const Matrix& left, const Packed<double>& right);
-Matrix product(const Kernels& kernels, const Matrix& left, const Matrix& right);
+Matrix product(const Products& products, const Matrix& left, const Matrix& right);
 
 /// rows = mix * given, with `mix` lower triangular.
 struct Orthonormal {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 namespace roofbeam::fmm {
 namespace {
@@ -46,9 +47,9 @@ std::vector<WeightedPoint> gauss_octant(Index face_points) {
   return points;
 }
 
-SurfaceFit::SurfaceFit(const Kernels& kernels, const Harmonics& harmonics,
+SurfaceFit::SurfaceFit(const Products& products, const Harmonics& harmonics,
                        std::span<const WeightedPoint> octant)
-    : kernels_(kernels),
+    : products_(products),
       harmonics_(harmonics),
       points_(with_mirror_images(octant)),
       analysis_(harmonics.terms(), 8 * std::ssize(octant)),
@@ -76,15 +77,36 @@ SurfaceFit::SurfaceFit(const Kernels& kernels, const Harmonics& harmonics,
 }
 
 Matrix SurfaceFit::equivalent_charges() const {
-  return product(kernels_, polynomials_.transposed(), analysis_);
+  return product(products_, polynomials_.transposed(), analysis_);
 }
 
 Matrix SurfaceFit::moved_harmonics(std::span<const Position> moved) const {
-  Matrix factors = product(kernels_, harmonics_.at(moved), analysis_.transposed());
+  Matrix factors = product(products_, harmonics_.at(moved), analysis_.transposed());
   // A move raises no degree. Rounding there would leak a large potential into a small box's gradient.
   for (Index i = 0; i < factors.rows(); ++i)
     std::fill(factors[i] + cosine_index(Harmonics::degree_of(i) + 1, 0), factors[i] + factors.columns(), 0);
-  return product(kernels_, factors, polynomials_);
+  return product(products_, factors, polynomials_);
+}
+
+Matrix SurfaceFit::shift_to_child() const {
+  std::vector<Position> in_parent = points_;
+  for (Position& at : in_parent) at = {at[0] / 2 + 0.25, at[1] / 2 + 0.25, at[2] / 2 + 0.25};
+  return moved_harmonics(in_parent);
+}
+
+/// The lower a degree, the less of the error goes with it. The rate is fitted to measured errors.
+std::vector<double> SurfaceFit::error_weights() const {
+  constexpr double fall_with_each_degree = 0.75;
+  const Matrix values = harmonics_.at(points_);
+  std::vector<double> weights;
+  for (Index term = 0; term < harmonics_.terms(); ++term) {
+    const double* row = values[term];
+    const double mean_square =
+        std::inner_product(row, row + values.columns(), row, 0.0) / real(values.columns());
+    weights.push_back(std::pow(fall_with_each_degree, harmonics_.degree() - Harmonics::degree_of(term)) /
+                      mean_square);
+  }
+  return weights;
 }
 
 }  // namespace roofbeam::fmm

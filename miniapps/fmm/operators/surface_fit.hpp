@@ -22,8 +22,10 @@ std::vector<WeightedPoint> gauss_octant(Index face_points);
 class SurfaceFit {
  public:
   /// On these points and their mirror images.
-  SurfaceFit(const Kernels& kernels, const Harmonics& harmonics, std::span<const WeightedPoint> octant);
+  SurfaceFit(const Products& products, const Harmonics& harmonics, std::span<const WeightedPoint> octant);
 
+  const Products& products() const { return products_; }
+  const Harmonics& harmonics() const { return harmonics_; }
   /// The given points, under each reflection in turn.
   const std::vector<Position>& points() const { return points_; }
   /// Each row takes values at the points to the factor of one of a set of orthonormal polynomials.
@@ -36,9 +38,13 @@ class SurfaceFit {
   Matrix equivalent_charges() const;
   /// Row i holds as harmonics the values of harmonic i at `moved`, which is a linear image of the points.
   Matrix moved_harmonics(std::span<const Position> moved) const;
+  /// M2M's transpose and twice L2L, for the child in the positive octant.
+  Matrix shift_to_child() const;
+  /// For each term of a multipole, how much its square says of the squared error that the box will cause.
+  std::vector<double> error_weights() const;
 
  private:
-  Kernels kernels_;
+  Products products_;
   const Harmonics& harmonics_;
   std::vector<Position> points_;
   Matrix analysis_;

@@ -6,7 +6,7 @@
 
 #include <span>
 
-#include "miniapps/fmm/tree/neighbours.hpp"
+#include "miniapps/fmm/tree/tree.hpp"
 
 namespace roofbeam::fmm {
 
@@ -39,28 +39,13 @@ class SourceLists {
   std::vector<Source> sources_;
 };
 
-class Lists {
- public:
-  /// For the nodes that this rank owns. `mutual` if the sources are the targets.
-  void build(const Tree& tree, const Neighbours& neighbours, bool mutual, Index direct_limit,
-             const Region& region);
-
-  /// A leaf that has sources is first in its own list. Another rank's source need not be a leaf.
-  const SourceLists& p2p() const { return all_.p2p; }
-  const SourceLists& m2p() const { return all_.m2p; }
-  const SourceLists& p2l() const { return all_.p2l; }
-  /// This rank's, in Morton order.
-  const std::vector<int>& leaves() const { return leaves_; }
-
-  struct Kinds {
-    SourceLists p2p, m2p, p2l;
-    std::array<char, 64> gap{};  ///< Keeps the threads' lists off each other's cache lines.
-  };
-
- private:
-  Kinds all_;
-  std::vector<Kinds> by_thread_;
-  std::vector<int> leaves_;
+/// For the nodes that a rank owns.
+struct Lists {
+  SourceLists
+      p2p;  ///< A leaf that has sources is first in its own list. Another rank's source need not be a leaf.
+  SourceLists m2p;
+  SourceLists p2l;
+  std::vector<int> leaves;  ///< In Morton order.
 };
 
 }  // namespace roofbeam::fmm

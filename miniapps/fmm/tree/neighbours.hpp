@@ -1,8 +1,7 @@
 #pragma once
 
-#include "common/measure/profiler.hpp"
 #include "common/system/array.hpp"
-#include "miniapps/fmm/model/method.hpp"
+#include "miniapps/fmm/plan/method.hpp"
 #include "miniapps/fmm/tree/tree.hpp"
 
 namespace roofbeam::fmm {
@@ -10,11 +9,13 @@ namespace roofbeam::fmm {
 /// In each direction from a node: the node of its level there, or else a larger leaf, or else none.
 using Around = std::array<int, 27>;
 
+/// A table of 27 for each node. The M2L lists follow from it, and would take seven times the room.
 class Neighbours {
  public:
-  /// For the nodes of these levels, which `Tree::levels` gave.
-  void find(const Tree& tree, const std::vector<std::vector<int>>& levels, const Region& region);
+  /// Makes room for the nodes of these levels, and sets the root's. A back end finds the others.
+  void hold(const Tree& tree, const NodesByLevel& levels);
 
+  Around& around(int node) { return around_[places_[node]]; }
   const Around& around(int node) const { return around_[places_[node]]; }
 
   /// Calls `visit(offset's index, source's number)` for the node's M2L list: the children of its parent's

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "miniapps/fmm/plan/tree_shape.hpp"
 #include "miniapps/fmm/tree/work_estimate.hpp"
 
 namespace roofbeam::fmm {
 namespace {
 
-struct Block {
+struct ListedBlock {
   int node;
   int level_of_cut;  ///< Of the largest box that starts with it.
   double work_before;
@@ -15,7 +16,7 @@ struct Block {
 
 /// A box's own work goes to its first block, whose rank will own it.
 void list_blocks(const Tree& tree, const std::vector<double>& estimate, int number, int level_of_cut,
-                 double work_before, double& work, std::vector<Block>& blocks) {
+                 double work_before, double& work, std::vector<ListedBlock>& blocks) {
   const Node& node = tree.nodes[number];
   work += estimate[number];
   if (node.is_leaf()) blocks.push_back({number, level_of_cut, work_before});
@@ -29,7 +30,7 @@ void list_blocks(const Tree& tree, const std::vector<double>& estimate, int numb
 void deal_once(Tree& tree, const std::vector<double>& estimate, int ranks) {
   // A cut between larger boxes leaves a smaller halo, which is worth this much of a share for each level.
   constexpr double cost_of_level = 0.01;
-  std::vector<Block> blocks;
+  std::vector<ListedBlock> blocks;
   double total = 0;
   list_blocks(tree, estimate, 0, 0, 0, total, blocks);
   blocks.push_back({no_node, 0, total});
@@ -37,11 +38,11 @@ void deal_once(Tree& tree, const std::vector<double>& estimate, int ranks) {
   auto begin = blocks.begin();
   for (int rank = 0; rank < ranks; ++rank) {
     const double ideal = share * (rank + 1);
-    const auto fault = [&](const Block& block) {
+    const auto fault = [&](const ListedBlock& block) {
       return std::abs(block.work_before - ideal) / share + cost_of_level * block.level_of_cut;
     };
     const auto beyond =
-        std::ranges::upper_bound(begin, blocks.end() - 1, ideal + share / 2, {}, &Block::work_before);
+        std::ranges::upper_bound(begin, blocks.end() - 1, ideal + share / 2, {}, &ListedBlock::work_before);
     const auto end =
         rank + 1 == ranks ? blocks.end() - 1 : std::ranges::min_element(begin, beyond + 1, {}, fault);
     for (; begin != end; ++begin)
@@ -59,7 +60,7 @@ void deal_once(Tree& tree, const std::vector<double>& estimate, int ranks) {
 }  // namespace
 
 void grow_blocks(const Tree& tree, Index ranks, Index leaf_size, const std::function<void(Index)>& grow) {
-  const models::BlockLimits limits(tree.nodes[0].size(), ranks, leaf_size);
+  const BlockLimits limits(tree.nodes[0].size(), ranks, leaf_size);
   if (limits.blocks) {
     // The last level may multiply the blocks by eight, so it is looked at before it is grown.
     grow(8 * limits.points);
@@ -70,8 +71,8 @@ void grow_blocks(const Tree& tree, Index ranks, Index leaf_size, const std::func
   grow(limits.points);
 }
 
-void deal_blocks(Tree& tree, const Neighbours& neighbours, const Settings& settings, int ranks) {
-  const WorkEstimate estimate(tree, neighbours, settings);
+void deal_blocks(Tree& tree, const Neighbours& neighbours, const Plan& plan, int ranks) {
+  const WorkEstimate estimate(tree, neighbours, plan);
   // The estimate depends on the owners, and soon settles.
   for (int round = 0; round < 3; ++round) deal_once(tree, estimate.of_each_node(), ranks);
 }

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "miniapps/fmm/settings.hpp"
+#include "miniapps/fmm/plan/plan.hpp"
 #include "miniapps/fmm/tree/neighbours.hpp"
 
 namespace roofbeam::fmm {
@@ -13,6 +13,6 @@ void grow_blocks(const Tree& tree, Index ranks, Index leaf_size, const std::func
 
 /// Deals the global tree's blocks to the ranks, in Morton order and by their estimated work, and sets every
 /// node's ranks. `neighbours` are those of all its nodes.
-void deal_blocks(Tree& tree, const Neighbours& neighbours, const Settings& settings, int ranks);
+void deal_blocks(Tree& tree, const Neighbours& neighbours, const Plan& plan, int ranks);
 
 }  // namespace roofbeam::fmm

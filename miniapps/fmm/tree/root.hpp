@@ -1,28 +1,24 @@
 #pragma once
 
-#include "miniapps/fmm/settings.hpp"
-#include "miniapps/fmm/tree/sorter.hpp"
+#include "miniapps/fmm/plan/plan.hpp"
+#include "miniapps/fmm/tree/tree.hpp"
 
 namespace roofbeam::fmm {
 
-/// Every `stride`-th of some values, or rows that start there.
-struct Strided {
-  const double* first = nullptr;
-  Index count = 0;
-  Index stride = 1;
+/// Where a periodic root ends, in periods. Expansions are worst in a box's corners, and with these fractions
+/// a crystal's sites avoid them on every level.
+inline constexpr Position periodic_ends{2.0 / 3, 3.0 / 5, 4.0 / 7};
 
-  const double* operator[](Index i) const { return first + i * stride; }
-};
+/// Into the periodic root. It is exact for a coordinate from zero on, and else rounded as the period is.
+inline double wrapped(double coordinate, double period, int axis) {
+  const double end = periodic_ends[axis] * period;
+  const double inside = std::abs(coordinate) < period ? coordinate : std::fmod(coordinate, period);
+  if (inside >= end) return inside - period;
+  if (inside >= end - period) return inside;
+  return inside + period < end ? inside + period : end - period;
+}
 
-/// Of all ranks' points, as they were given.
-struct Extent {
-  Position low{};
-  Position high{};
-};
-
-/// Copies each set's rows of x, y and z into its records, and plants a root that holds them all. Throws
-/// InputError on every rank for a coordinate that is not a number or too large.
-Extent plant_root(Tree& tree, std::span<const Strided> points, std::span<Records> sets,
-                  const Settings& settings, const Reductions& reductions, const Region& region);
+/// Leaves only a root, which holds all ranks' points. `count` is theirs too.
+void plant_root(Tree& tree, const Extent& extent, const std::array<Index, 2>& count, const Plan& plan);
 
 }  // namespace roofbeam::fmm

@@ -71,8 +71,8 @@ double Tree::filled_share(const Node& node) const {
   return share;
 }
 
-std::vector<std::vector<int>> Tree::levels() const {
-  std::vector<std::vector<int>> all;
+NodesByLevel Tree::levels() const {
+  NodesByLevel all;
   std::vector<int> next;
   if (has_part_in(nodes[0])) next.push_back(0);
   while (!next.empty()) {

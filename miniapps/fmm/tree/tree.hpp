@@ -15,12 +15,9 @@
 #include <vector>
 
 #include "common/parallel/box.hpp"
-#include "miniapps/fmm/kernels/kernels.hpp"
+#include "miniapps/fmm/problem/points.hpp"
 
 namespace roofbeam::fmm {
-
-/// Indexes what a node holds for each set of points. Where the sources are the targets, the two are equal.
-enum Set : std::uint8_t { source_set, target_set };
 
 inline constexpr int no_node = -1;
 inline constexpr int no_direction = 13;
@@ -73,6 +70,11 @@ struct Node {
 /// Exactly, wherever the result has no more digits than two doubles hold.
 void move_along(Centre& centre, int axis, double distance);
 
+using NodesByLevel = std::vector<std::vector<int>>;
+
+/// Points in a smaller box count as one, since the square of their distance could underflow.
+inline constexpr double smallest_side = 1e-140;
+
 struct Tree {
   std::vector<Node> nodes;
   double side = 1;
@@ -94,8 +96,13 @@ struct Tree {
   double filled_share(const Node& node) const;
   bool owns(const Node& node) const { return node.first_rank == rank; }
   bool has_part_in(const Node& node) const { return node.first_rank <= rank && rank <= node.last_rank; }
+  /// Whether a leaf holds too many points. One that juts out of them counts as if it were full, or it would
+  /// be a large leaf among small ones.
+  bool is_too_full(const Node& leaf, Index limit) const {
+    return real(leaf.size()) > real(limit) * std::max(1.0 / 8, filled_share(leaf)) && !leaf.coincident;
+  }
   /// The nodes that this rank has a part in, for each level, in Morton order.
-  std::vector<std::vector<int>> levels() const;
+  NodesByLevel levels() const;
   /// Calls `visit(number)` for the leaves under a node, in Morton order.
   template <class Visit>
   void for_each_leaf(int number, const Visit& visit) const {

@@ -14,23 +14,19 @@ double touched(int direction, double side) {
 
 }  // namespace
 
-WorkEstimate::WorkEstimate(const Tree& tree, const Neighbours& neighbours, const Settings& settings)
-    : tree_(tree),
-      neighbours_(neighbours),
-      settings_(settings),
-      costs_(settings.modelled()),
-      far_field_(tree.nodes.size()) {
+WorkEstimate::WorkEstimate(const Tree& tree, const Neighbours& neighbours, const Plan& plan)
+    : tree_(tree), neighbours_(neighbours), plan_(plan), costs_(plan), far_field_(tree.nodes.size()) {
   for (int number = 0; number < std::ssize(far_field_); ++number) far_field_[number] = far_field(number);
 }
 
 int WorkEstimate::leaf_level(const Node& node) const {
   int level = node.level;
-  for (Index room = settings_.leaf_size; node.size() > room && !node.coincident; room *= 8) ++level;
+  for (Index room = plan_.leaf_size; node.size() > room && !node.coincident; room *= 8) ++level;
   return level;
 }
 
 bool WorkEstimate::is_mutual(const Node& block, const Node& other) const {
-  return settings_.mutual && !other.is_shared() && other.first_rank == block.first_rank;
+  return plan_.mutual && !other.is_shared() && other.first_rank == block.first_rank;
 }
 
 double WorkEstimate::far_field(int number) const {
@@ -69,12 +65,11 @@ double WorkEstimate::sources_near(int block) const {
     const double in_box = std::ldexp(real(other.distinct(source_set)), 3 * (other.level - level));
     const double boxes = level >= node.level ? touched(direction, std::ldexp(1.0, level - node.level))
                                              : 1 / real(std::ranges::count(around, around[direction]));
-    sources += boxes * std::min(in_box, 8 * real(std::max(costs_.direct_limit, settings_.leaf_size))) *
+    sources += boxes * std::min(in_box, 8 * real(std::max(costs_.direct_limit, plan_.leaf_size))) *
                (is_mutual(node, other) && other_level == own_level ? 0.5 : 1);
   }
   // A leaf's pairs with itself are summed in both directions.
-  if (settings_.mutual)
-    sources += std::ldexp(real(node.distinct(source_set)), 3 * (node.level - own_level)) / 2;
+  if (plan_.mutual) sources += std::ldexp(real(node.distinct(source_set)), 3 * (node.level - own_level)) / 2;
   return sources;
 }
 
@@ -86,7 +81,7 @@ void WorkEstimate::add_finer(int leaf, const Node& box, int direction, Tally& ta
     const bool touches = faces_back(part.octant, direction);
     if (part.is_small(costs_.direct_limit) || (touches && part.is_leaf())) {
       const double share =
-          std::min(1.0, 4 * real(std::max(costs_.direct_limit, settings_.leaf_size)) / real(part.size()));
+          std::min(1.0, 4 * real(std::max(costs_.direct_limit, plan_.leaf_size)) / real(part.size()));
       tally.sources[leaf] += share * real(part.distinct(source_set));
       if (!is_mutual(large, part)) tally.sources[child] += share * real(large.distinct(source_set));
     } else if (touches) {

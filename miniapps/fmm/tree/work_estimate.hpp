@@ -3,7 +3,7 @@
 // The work that the lists will hold, from the global tree alone. Blocks that are leaves are priced as the
 // lists will treat them. In the others, the points are taken to be evenly spread.
 
-#include "miniapps/fmm/settings.hpp"
+#include "miniapps/fmm/plan/costs.hpp"
 #include "miniapps/fmm/tree/neighbours.hpp"
 
 namespace roofbeam::fmm {
@@ -11,7 +11,7 @@ namespace roofbeam::fmm {
 class WorkEstimate {
  public:
   /// `neighbours` are those of all nodes.
-  WorkEstimate(const Tree& tree, const Neighbours& neighbours, const Settings& settings);
+  WorkEstimate(const Tree& tree, const Neighbours& neighbours, const Plan& plan);
 
   /// With the nodes' present owners, since a pair that two ranks share is summed by both.
   std::vector<double> of_each_node() const;
@@ -30,8 +30,8 @@ class WorkEstimate {
 
   const Tree& tree_;
   const Neighbours& neighbours_;
-  const Settings& settings_;
-  models::FmmCosts costs_;
+  const Plan& plan_;
+  KernelCosts costs_;
   std::vector<double> far_field_;
 };
 

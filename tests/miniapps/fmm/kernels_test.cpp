@@ -3,14 +3,14 @@
 #include <complex>
 #include <set>
 
-#include "miniapps/fmm/accuracy/ewald.hpp"
+#include "miniapps/fmm/cpu/ewald.hpp"
 #include "miniapps/fmm/operators/harmonics.hpp"
 #include "miniapps/fmm/problem/built_in.hpp"
 #include "tests/support/kernel_sets.hpp"
 #include "tests/support/plain_ewald.hpp"
 #include "tests/support/plain_sum.hpp"
 
-namespace roofbeam::fmm {
+namespace roofbeam::fmm::cpu {
 namespace emulated512 {
 Kernels kernels();
 }
@@ -212,8 +212,9 @@ TEST(FmmKernels, EvaluateExpansionsAndTheirGradients) {
 /// Small whole numbers, so that every sum is exact.
 template <class Real>
 void expect_plain_product(const Kernels& set, Index rows, Index depth, Index width) {
+  const ProductKernels<Real>& products = products_of<Real>(set);
   const auto entry = [](Index i, Index j) { return static_cast<double>((7 * i + 3 * j) % 11 - 5); };
-  const Packed<Real> matrix(set, depth, width, entry);
+  const Packed<Real> matrix(products, depth, width, entry);
   std::vector<Real> from(rows * row_stride(depth));
   for (std::size_t i = 0; i < from.size(); ++i) from[i] = static_cast<Real>(i % 5);
   std::vector<Real> to(rows * row_stride(width), 99);
@@ -226,11 +227,10 @@ void expect_plain_product(const Kernels& set, Index rows, Index depth, Index wid
     ASSERT_EQ(to[at / width * row_stride(width) + at % width], exact);
   }
 
-  const ProductKernels<Real>& products = products_of<Real>(set);
   std::vector<Real> factors(row_stride(std::max(depth, width)));
   for (std::size_t i = 0; i < factors.size(); ++i) factors[i] = static_cast<Real>(i + 1);
   for (const bool by_row : {true, false}) {
-    const Packed<Real> exact(set, depth, width,
+    const Packed<Real> exact(products, depth, width,
                              [&](Index i, Index j) { return entry(i, j) * factors[by_row ? i : j]; });
     std::vector<Real> scaled(depth * round_up(width, products.lanes));
     (by_row ? products.scale_rows : products.scale_columns)(matrix.strips(), factors.data(), scaled.data());
@@ -269,4 +269,4 @@ TEST(FmmKernels, MultiplySpectraAsComplexNumbers) {
 }
 
 }  // namespace
-}  // namespace roofbeam::fmm
+}  // namespace roofbeam::fmm::cpu

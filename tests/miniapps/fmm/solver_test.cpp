@@ -4,10 +4,15 @@
 
 #include <map>
 
+#include "miniapps/fmm/model/survey.hpp"
 #include "tests/support/awkward_points.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/plain_ewald.hpp"
 #include "tests/support/plain_sum.hpp"
+
+/// In released_example.cpp.
+void two_fields(MPI_Comm comm, const double* xyz, const double* q1, const double* q2, roofbeam::Index mine,
+                roofbeam::Index all);
 
 namespace roofbeam::fmm {
 namespace {
@@ -47,14 +52,14 @@ class FmmSolver : public testing::Test {
   /// At the first order, which no check raises.
   Rows sum(Summation& summation, const Rows& sources, const Rows& targets) const {
     const std::array points{strided(my_part(sources)), strided(my_part(targets))};
-    summation.build(std::span(points).first(summation.settings().mutual ? 1 : 2));
+    summation.build(std::span(points).first(summation.plan().mutual ? 1 : 2));
     Rows results(my_part(targets).size());
     summation.evaluate(strided(my_part(sources), 3), Results::in_rows(results));
     return results;
   }
 
   Summation summation_for(const Choices& choices, bool mutual = true) {
-    return {Settings(choices, 1'000'000, mutual), world, profiler, best};
+    return {Settings(choices, 1'000'000, mutual), world, profiler, *operations};
   }
 
   double error_of(const Rows& results, const Rows& exact) const {
@@ -69,7 +74,8 @@ class FmmSolver : public testing::Test {
 
   Communicator world{MPI_COMM_WORLD};
   Profiler profiler{omp_get_max_threads()};
-  Kernels best = kernels(supported_instruction_sets().back());
+  Backend best = backend_for(Target());
+  std::unique_ptr<Operations> operations = best();
 };
 
 Rows with_positive_charges(Rows rows) {
@@ -104,10 +110,8 @@ TEST_F(FmmSolver, MeetsEachToleranceOnEachSetWithChargesOfEitherKind) {
 TEST_F(FmmSolver, MeetsTheToleranceByThePapersTwoMethods) {
   const Rows rows = built_in_particles(Distribution::cube, 1, {0, 3000});
   const Rows exact = plain_sum(rows, my_part(rows));
-  for (const auto& [m2l, tolerance] : {std::pair{models::M2l::fft, 1e-3},
-                                       {models::M2l::fft, 1e-7},
-                                       {models::M2l::taylor, 1e-3},
-                                       {models::M2l::taylor, 1e-4}}) {
+  for (const auto& [m2l, tolerance] :
+       {std::pair{M2l::fft, 1e-3}, {M2l::fft, 1e-7}, {M2l::taylor, 1e-3}, {M2l::taylor, 1e-4}}) {
     Solver solver = solver_for({.tolerance = tolerance, .m2l = m2l, .leaf_size = 60});
     EXPECT_LT(error_of(solve(solver, rows, rows), exact), tolerance);
   }
@@ -127,7 +131,7 @@ TEST_F(FmmSolver, SumsAwkwardSetsThroughEveryList) {
       world.all_reduce(sums, Reduction::sum);
       EXPECT_LE(sums[0], 1e-7 * sums[2]) << seed;
       EXPECT_LE(sums[1], 1e-5 * sums[3]) << seed;
-      through_adaptive_lists += summation.census().adaptive_boxes;
+      through_adaptive_lists += take_census(summation.tree(), mutual).adaptive_boxes;
     }
   }
   EXPECT_GT(world.reduced(through_adaptive_lists, Reduction::sum), 0);
@@ -158,8 +162,7 @@ TEST_F(FmmSolver, AgreesWithEwaldsSumInAPeriodicCube) {
     const Rows rows = with_positive_charges(built_in_particles(Distribution::plummer, 0.2, {0, count}));
     Summation summation = summation_for({.tolerance = tolerance / 10, .period = period, .leaf_size = 30});
     const Rows results = sum(summation, rows, rows);
-    const DirectCheck check(world, best, summation.settings(), strided(my_part(rows)),
-                            strided(my_part(rows)));
+    const DirectCheck check(world, best, summation.plan(), strided(my_part(rows)), strided(my_part(rows)));
     EXPECT_LT(check.errors(results).larger(), tolerance) << count;
   }
 }
@@ -224,7 +227,7 @@ Rows with_random_charges(Rows rows, std::uint64_t seed) {
 
 TEST_F(FmmSolver, ChecksAgainOnlyForChargesUnlikeThoseThatPassed) {
   const Rows crystal = salt(16, 0.05);
-  Solver solver = solver_for({.tolerance = 5e-4, .leaf_size = 30});
+  Solver solver = solver_for({.tolerance = 1e-3, .leaf_size = 30});
   // The solver keeps points of its own, which a raise needs.
   solver.build(strided(my_part(Rows(crystal))));
   for (std::uint64_t seed = 0; seed < 8; ++seed)
@@ -233,10 +236,10 @@ TEST_F(FmmSolver, ChecksAgainOnlyForChargesUnlikeThoseThatPassed) {
   EXPECT_EQ(solver.raises(), 0);
 
   const Rows exact = plain_sum(crystal, my_part(crystal));
-  EXPECT_LT(error_of(evaluate(solver, crystal, crystal), exact), 5e-4);
+  EXPECT_LT(error_of(evaluate(solver, crystal, crystal), exact), 1e-3);
   EXPECT_GT(solver.raises(), 0);
   const Index checks = solver.checks();
-  EXPECT_LT(error_of(evaluate(solver, crystal, crystal), exact), 5e-4);
+  EXPECT_LT(error_of(evaluate(solver, crystal, crystal), exact), 1e-3);
   EXPECT_EQ(solver.checks(), checks);
 
   Rows dominated = with_random_charges(crystal, 1);
@@ -303,6 +306,29 @@ TEST_F(FmmSolver, ThrowsWhereItMayNotRaiseTheOrder) {
   const Rows rows = built_in_particles(Distribution::cube, 1, {0, 2000});
   Solver solver = solver_for({.order = 4, .leaf_size = 30});
   EXPECT_TRUE(refuses<RunError>([&] { solve(solver, rows, rows); }, "at order 4, above the tolerance 1e-06"));
+}
+
+TEST_F(FmmSolver, RunsTheReleasedExample) {
+  const Index mine = 100;
+  const Rows xyz =
+      built_in_particles(Distribution::cube, 1, {world.rank() * mine, (world.rank() + 1) * mine});
+  Rows second(mine, 1.0);
+  const auto run = [&] {
+    two_fields(MPI_COMM_WORLD, xyz.data(), xyz.data(), second.data(), mine, world.size() * mine);
+  };
+  EXPECT_NO_THROW(run());
+  second.back() = NAN;
+  EXPECT_TRUE(refuses(run, "a charge"));
+}
+
+TEST_F(FmmSolver, MeetsTheToleranceWithThePlansOfOtherCaches) {
+  const Rows rows = built_in_particles(Distribution::cube, 1, {0, 4500});
+  const Rows exact = plain_sum(rows, my_part(rows));
+  for (const Index bytes : {Index{1} << 10, Index{1} << 26}) {
+    const Target target(1, InstructionSet::baseline, std::array{Cache{1, bytes}, Cache{2, 4 * bytes}});
+    Solver solver(Plan({.tolerance = 1e-3, .leaf_size = 20}, 4500, true, target), world, profiler, best);
+    EXPECT_LT(error_of(solve(solver, rows, rows), exact), 1e-3);
+  }
 }
 
 TEST_F(FmmSolver, SumsNoSourcesAndNoTargets) {

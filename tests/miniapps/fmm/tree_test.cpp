@@ -1,8 +1,10 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include "miniapps/fmm/tree/census.hpp"
+#include "miniapps/fmm/backend.hpp"
+#include "miniapps/fmm/model/survey.hpp"
 #include "miniapps/fmm/tree/partition.hpp"
+#include "miniapps/fmm/tree/root.hpp"
 #include "tests/support/awkward_points.hpp"
 
 namespace roofbeam::fmm {
@@ -11,19 +13,27 @@ namespace {
 struct SerialTree {
   Profiler profiler{2};
   Region region{profiler, "test"};
+  std::unique_ptr<Operations> operations = backend_for(Target())();
+  Plan plan;
   std::vector<Records> sets;
-  Tree tree;
-  Neighbours neighbours;
+  EssentialTree tree;
 
-  SerialTree(std::span<const Strided> points, const Settings& settings, Index limit) : sets(points.size()) {
-    plant_root(tree, points, sets, settings, {}, region);
-    Sorter().grow(tree, sets, limit, {}, region);
-    neighbours.find(tree, tree.levels(), region);
+  SerialTree(std::span<const Strided> points, const Plan& given, Index limit) : plan(given) {
+    Extent extent;
+    for (const Strided& set : points)
+      extent.include(
+          operations->fill_records(region, set, plan.period, sets.emplace_back(operations->memory())));
+    plant_root(tree, extent, {points.front().count, points.back().count}, plan);
+    grow(limit);
+  }
+
+  void grow(Index limit) {
+    operations->sort(region, plan, tree, sets, limit, {});
+    operations->find_neighbours(region, tree, tree.levels(), tree.neighbours);
   }
 
   Index grow_global_tree(Index ranks, Index leaf_size) {
-    grow_blocks(tree, ranks, leaf_size, [&](Index limit) { Sorter().grow(tree, sets, limit, {}, region); });
-    neighbours.find(tree, tree.levels(), region);
+    grow_blocks(tree, ranks, leaf_size, [&](Index limit) { grow(limit); });
     return std::ranges::count_if(tree.nodes, &Node::is_leaf);
   }
 };
@@ -75,7 +85,7 @@ TEST(FmmTree, PutsEachPointInOneLeafThatHoldsIt) {
 std::vector<Index> sources_reaching(const SerialTree& built, const Lists& lists) {
   const Tree& tree = built.tree;
   std::vector<Index> reaching(tree.nodes.size());
-  for (const SourceLists* kind : {&lists.p2p(), &lists.m2p(), &lists.p2l()}) {
+  for (const SourceLists* kind : {&lists.p2p, &lists.m2p, &lists.p2l}) {
     for (Index i = 0; i < kind->size(); ++i) {
       for (const Source& source : kind->sources(i)) {
         reaching[kind->target(i)] += tree.nodes[source.node].count[source_set];
@@ -84,7 +94,7 @@ std::vector<Index> sources_reaching(const SerialTree& built, const Lists& lists)
     }
   }
   for (std::size_t number = 1; number < tree.nodes.size(); ++number) {
-    built.neighbours.for_each_well_separated(tree, tree.nodes[number], [&](int, int source) {
+    built.tree.neighbours.for_each_well_separated(tree, tree.nodes[number], [&](int, int source) {
       reaching[number] += tree.nodes[source].count[source_set];
     });
     reaching[number] += reaching[tree.nodes[number].parent];
@@ -100,11 +110,12 @@ TEST(FmmTree, ListsGiveEachTargetEachSourceOnce) {
         {.period = periodic ? std::optional(1.0) : std::nullopt, .leaf_size = *rc::gen::inRange(1, 30)}, 1,
         mutual);
     const std::array both{rows_of(sources), rows_of(targets)};
-    const SerialTree built({both.data(), mutual ? 1U : 2U}, settings, settings.leaf_size);
-    Lists lists;
-    lists.build(built.tree, built.neighbours, mutual, *rc::gen::element(0, 10, 200), built.region);
+    SerialTree built({both.data(), mutual ? 1U : 2U}, settings, settings.leaf_size);
+    built.plan.direct_limit = *rc::gen::element(0, 10, 200);
+    built.operations->make_lists(built.region, built.plan, built.tree);
+    const Lists& lists = built.tree.lists;
     const std::vector<Index> reaching = sources_reaching(built, lists);
-    for (const int leaf : lists.leaves()) {
+    for (const int leaf : lists.leaves) {
       if (built.tree.nodes[leaf].count[target_set] > 0)
         RC_ASSERT(reaching[leaf] == both[0].count * (periodic ? 27 : 1));
     }
@@ -118,8 +129,8 @@ TEST(FmmTree, HoldsTheWorkOfTheFormulasOnALattice) {
     const auto points = static_cast<double>(rows_of(rows).count);
     const Settings settings({.period = periodic ? std::optional(1.0) : std::nullopt, .leaf_size = 16}, 1,
                             true);
-    const models::FmmCensus counted = survey(std::array{rows_of(rows)}, settings);
-    const models::FmmCensus modelled = models::EvenCube{points, points, true, periodic, 16}.census();
+    const Census counted = survey(rows_of(rows), settings);
+    const Census modelled = EvenCube{settings, points, points}.census();
     EXPECT_EQ(counted.boxes, modelled.boxes) << side;
     EXPECT_EQ(counted.pairs, modelled.pairs) << side;
     EXPECT_EQ(counted.mutual_sums, modelled.mutual_sums) << side;
@@ -144,7 +155,7 @@ TEST(FmmTree, DealsRunsOfAboutEqualSizeToManyRanks) {
   const Settings settings({.period = 1, .leaf_size = 16}, 1, true);
   SerialTree built(std::array{rows_of(rows)}, settings, INT32_MAX);
   built.grow_global_tree(ranks, 16);
-  deal_blocks(built.tree, built.neighbours, settings, ranks);
+  deal_blocks(built.tree, built.tree.neighbours, settings, ranks);
   std::vector<int> owners;
   built.tree.for_each_leaf(0, [&](int block) { owners.push_back(built.tree.nodes[block].first_rank); });
   EXPECT_TRUE(std::ranges::is_sorted(owners));

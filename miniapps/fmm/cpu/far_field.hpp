@@ -1,0 +1,63 @@
+#pragma once
+
+// The passes over the expansions.
+
+#include "miniapps/fmm/cpu/packed_operators.hpp"
+#include "miniapps/fmm/cpu/point_store.hpp"
+
+namespace roofbeam::fmm::cpu {
+
+class FarField {
+ public:
+  /// Computes the operators.
+  FarField(const Plan& plan, const Kernels& kernels, const PointStore& store, const MemorySpace& memory);
+
+  Index terms() const { return operators_.harmonics.terms(); }
+  /// Makes room for the tree's expansions. The tree must stay as it is.
+  void hold(const EssentialTree& tree, int threads);
+  /// A node's multipole, and from `m2l` on its local expansion.
+  double* expansion(int node) const { return &expansions_[tree_->nodes[node].slot * stride_]; }
+
+  /// After `convert_multipoles`: a square norm of a node's multipole, which stresses the terms that go with
+  /// its error.
+  double strength(int node) const { return strengths_[tree_->nodes[node].slot]; }
+
+  // As `Operations` describes them.
+  void p2m(const Region& region);
+  void m2m(const Region& region, const std::vector<int>& parents);
+  void m2p(const Region& region);
+  void convert_multipoles(const Region& region);
+  Index m2l(const Region& region);
+  void p2l(const Region& region);
+  void l2l(const Region& region, const std::vector<int>& parents);
+  void l2p(const Region& region);
+
+ private:
+  struct Scratch {
+    Buffer<double> rows, results, points;
+    std::unique_ptr<PairBatch> batch = std::make_unique<PairBatch>();
+  };
+
+  /// Calls `step(part, scratch, worker)` for parts of up to `longest` of `count` items, on any thread.
+  template <class Step>
+  void in_parts(const Region& region, Index count, Index longest, const Step& step);
+  double strength_of(const double* multipole) const;
+  Frame frame_of(const Node& node) const { return {node.centre, 1 / tree_->side_of(node)}; }
+  /// Copies or adds a row, mirrored between the positive octant and the child's.
+  void mirror(const Node& child, const double* from, double* to, bool add) const;
+  /// The surface of a box of this side around the origin, and these points relative to `centre`.
+  std::array<Points, 2> around_origin(double side, const Points& points, const Centre& centre,
+                                      Scratch& scratch) const;
+
+  Kernels kernels_;
+  PackedOperators operators_;
+  Index stride_;
+  Index chunk_boxes_;
+  const EssentialTree* tree_ = nullptr;
+  const PointStore& store_;
+  Buffer<double> expansions_;
+  Buffer<double> strengths_;
+  std::vector<Scratch> scratch_;
+};
+
+}  // namespace roofbeam::fmm::cpu

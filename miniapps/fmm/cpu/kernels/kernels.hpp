@@ -1,0 +1,103 @@
+#pragma once
+
+// The FMM's loops, for one instruction set. They may read a whole vector past the end of a set of points.
+
+#include <array>
+#include <cstddef>
+#include <type_traits>
+
+#include "common/parallel/box.hpp"
+#include "common/simd/instruction_set.hpp"
+#include "miniapps/fmm/operators/products.hpp"
+#include "miniapps/fmm/operators/recurrence.hpp"
+#include "miniapps/fmm/plan/plan.hpp"
+#include "miniapps/fmm/problem/sample.hpp"
+
+namespace roofbeam::fmm::cpu {
+
+/// Kernels work in the coordinates ((x - centre.high) - centre.low) * scale.
+struct Frame {
+  Centre centre;
+  double scale = 1;
+};
+
+struct Points {
+  std::array<const double*, 3> at{};
+  const double* charge = nullptr;  ///< Null for targets that are no sources.
+  Index count = 0;
+};
+
+/// The potential and the three components of its gradient, to be added to.
+using Sums = std::array<double*, 4>;
+
+/// Points gathered for `PairKernels::sum`, with their sums: eight rows of values of the kernel's own type,
+/// each with three vectors to spare.
+struct Tile {
+  std::byte* rows = nullptr;
+  Index row_bytes = 0;
+  Index count = 0;
+};
+
+/// Takes the pairs that are too close for a kernel's coordinates, by their positions in the tiles.
+class ClosePairs {
+ public:
+  virtual ~ClosePairs() = default;
+  virtual void add(Index target, Index source) = 0;
+};
+
+/// In a tile's frame, any two points are less than this apart along an axis.
+inline constexpr double tile_span = 0x1p31;
+
+struct PairKernels {
+  /// Appends to the tile.
+  void (*gather)(const Points& points, const Frame& frame, Tile& tile);
+  /// All pairs that are at least `closest` apart. If `mutual`, the sources get their sums too.
+  void (*sum)(const Tile& targets, const Tile& sources, bool mutual, double closest, ClosePairs& close);
+  /// Adds the sums of some of the tile's points, which were gathered with this scale.
+  void (*scatter)(const Tile& tile, Range points, double scale, const Sums& sums);
+};
+
+/// The short-range part of Ewald's sum, which ends at half a period.
+struct Screening {
+  double period = 0;
+  /// What is left of a pair's potential and gradient, as Chebyshev series in 4 r / period - 1.
+  const std::array<double, 2>* series = nullptr;
+  Index terms = 0;
+};
+
+/// Spectra are in blocks of this many real parts, each followed by as many imaginary parts.
+inline constexpr Index spectrum_block = 16;
+
+struct Kernels {
+  std::array<PairKernels, 3> pairs;  ///< By `Arithmetic`.
+  /// With exact square roots, at any distance but zero, and with no frame.
+  void (*sum_exactly)(const Points& targets, const Points& sources, const Sums& sums);
+  /// Adds to a sum for each target. With a screening, all points lie in the periodic cube around the origin,
+  /// and the nearest image of each source counts.
+  void (*sum_reference)(const Points& targets, const Points& sources, const Screening* screening,
+                        ReferenceSum* sums);
+  /// The moments of the sources. `scratch` holds `widest_vector` values for each harmonic.
+  void (*p2m)(const Points& sources, const Frame& frame, const Recurrence& recurrence, double* scratch,
+              double* moments);
+  /// Adds the expansion's field, times the frame's scale. `scratch` is as for `p2m`.
+  void (*l2p)(const double* local, const Frame& frame, const Recurrence& recurrence, double* scratch,
+              const Points& targets, const Sums& sums);
+  ProductKernels<float> single_products;
+  ProductKernels<double> double_products;
+  /// to[i] += from[i] * factor, in the block of the spectra that starts at `offset`.
+  void (*multiply_spectra)(const double* const* from, Index rows, const double* factor, double* const* to,
+                           Index offset);
+};
+
+template <class Real>
+const ProductKernels<Real>& products_of(const Kernels& kernels) {
+  if constexpr (std::is_same_v<Real, float>) {
+    return kernels.single_products;
+  } else {
+    return kernels.double_products;
+  }
+}
+
+Kernels kernels(InstructionSet set);
+
+}  // namespace roofbeam::fmm::cpu

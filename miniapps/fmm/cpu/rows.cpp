@@ -1,0 +1,105 @@
+#include "miniapps/fmm/cpu/rows.hpp"
+
+#include <algorithm>
+
+#include "miniapps/fmm/cpu/point_store.hpp"
+#include "miniapps/fmm/tree/root.hpp"
+
+namespace roofbeam::fmm::cpu {
+namespace {
+
+Extent fill_part(const Strided& rows, Range part, std::optional<double> period, Record* records) {
+  Extent extent;
+  for (Index i = part.begin; i < part.end; ++i) {
+    records[i].origin = i;
+    for (int axis = 0; axis < 3; ++axis) {
+      const double given = rows[i][axis];
+      if (!(std::abs(given) <= largest_magnitude)) extent.is_valid = false;
+      records[i].at[axis] = period ? wrapped(given, *period, axis) : given;
+      extent.low[axis] = std::min(extent.low[axis], given);
+      extent.high[axis] = std::max(extent.high[axis], given);
+    }
+  }
+  return extent;
+}
+
+}  // namespace
+
+void copy_rows(const Strided& rows, Index width, double* to) {
+  // Waking threads would take longer than so small a copy.
+  constexpr Index few_rows = 4096;
+#pragma omp parallel if (rows.count > few_rows)
+  {
+    const Range mine = share(rows.count, omp_get_num_threads(), omp_get_thread_num());
+    if (rows.stride == width) {
+      std::copy(rows[mine.begin], rows[mine.end], to + mine.begin * width);
+    } else {
+      for (Index i = mine.begin; i < mine.end; ++i) std::copy_n(rows[i], width, to + i * width);
+    }
+  }
+}
+
+Extent fill_records(const Region& region, const Strided& rows, std::optional<double> period,
+                    Records& records) {
+  Extent extent;
+  records.count = rows.count;
+  Record* first = records.sorted.hold(rows.count);
+  region.parallel([&](Worker& worker) {
+    const Range part = worker.share({0, rows.count});
+    const Extent mine = fill_part(rows, part, period, first);
+    worker.count({.bytes = part.size() * 2 * Index{sizeof(Record)}});
+#pragma omp critical
+    extent.include(mine);
+  });
+  return extent;
+}
+
+void renumber(const Region& region, std::span<const Record> left, Index* origins, std::span<Record> come) {
+  region.parallel([&](Worker& worker) {
+    const Range of_left = worker.share({0, std::ssize(left)});
+    for (Index i = of_left.begin; i < of_left.end; ++i) origins[i] = left[i].origin;
+    const Range of_come = worker.share({0, std::ssize(come)});
+    for (Index i = of_come.begin; i < of_come.end; ++i) come[i].origin = i;
+    worker.count({.bytes = (of_left.size() + of_come.size()) * Index{sizeof(Record) + double_bytes}});
+  });
+}
+
+void gather(const Region& region, const Strided& charges, const Index* origins, double* to) {
+  region.parallel([&](Worker& worker) {
+    const Range mine = worker.share({0, charges.count});
+    for (Index i = mine.begin; i < mine.end; ++i) to[i] = *charges[origins[i]];
+    worker.count({.bytes = mine.size() * 3 * double_bytes});
+  });
+}
+
+void scatter(const Region& region, const double* rows, const Index* origins, const Results& results) {
+  region.parallel([&](Worker& worker) {
+    const Range mine = worker.share({0, results.count});
+    for (Index i = mine.begin; i < mine.end; ++i) {
+      results.prefetch(origins[std::min(i + prefetch_distance, mine.end - 1)]);
+      results.store(origins[i], {rows[4 * i], rows[4 * i + 1], rows[4 * i + 2], rows[4 * i + 3]});
+    }
+    worker.count({.bytes = mine.size() * 9 * double_bytes});
+  });
+}
+
+Drawn draw(const Lottery& lottery) {
+  Drawn drawn;
+#pragma omp parallel for
+  for (Index i = 0; i < lottery.own_targets.size(); ++i) {
+    if (!lottery.draws(i)) continue;
+#pragma omp critical
+    drawn.targets.push_back(i);
+  }
+  std::ranges::sort(drawn.targets);
+  for (const Index target : drawn.targets) drawn.chances.push_back(lottery.chance_of(target));
+  return drawn;
+}
+
+std::vector<double> pick_rows(const Strided& rows, Index width, std::span<const Index> numbers) {
+  std::vector<double> picked;
+  for (const Index number : numbers) picked.insert(picked.end(), rows[number], rows[number] + width);
+  return picked;
+}
+
+}  // namespace roofbeam::fmm::cpu

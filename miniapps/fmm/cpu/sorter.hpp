@@ -1,0 +1,25 @@
+#pragma once
+
+// Grows a tree while sorting its points into Morton order. It is a radix sort from the top, a few levels in
+// each pass. There are no keys: points are compared with the boxes' exact faces, so depth has no limit.
+
+#include <span>
+
+#include "common/measure/profiler.hpp"
+#include "miniapps/fmm/tree/records.hpp"
+#include "miniapps/fmm/tree/tree.hpp"
+
+namespace roofbeam::fmm::cpu {
+
+class Sorter {
+ public:
+  /// Sorts the records through the nodes that exist, and splits leaves until none holds more than `limit` of
+  /// a set. It sets each node's `first`. There is one set, or sources and targets.
+  void grow(Tree& tree, std::span<Records> sets, Index limit, Index piece_records,
+            const Reductions& reductions, const Region& region);
+
+ private:
+  Buffer<std::uint16_t> digits_;
+};
+
+}  // namespace roofbeam::fmm::cpu

@@ -1,0 +1,38 @@
+#pragma once
+
+// Points as they are sorted and as they travel between ranks, in a back end's memory.
+
+#include <functional>
+#include <span>
+
+#include "common/system/array.hpp"
+#include "miniapps/fmm/problem/points.hpp"
+
+namespace roofbeam::fmm {
+
+struct Record {
+  Position at;
+  Index origin;  ///< Its place before sorting.
+};
+
+/// One rank's records of one set, with room to sort them.
+struct Records {
+  explicit Records(const MemorySpace& memory) : sorted(memory), spare(memory) {}
+
+  Buffer<Record> sorted;
+  Buffer<Record> spare;
+  Index count = 0;
+};
+
+/// Once the tree is built, the sort's buffers serve for the sums and the results.
+inline double* as_doubles(Buffer<Record>& buffer, Index count) {
+  return reinterpret_cast<double*>(buffer.hold(ceil_div(count * double_bytes, sizeof(Record))));
+}
+
+/// How ranks agree on the global tree. Without them, a rank goes by its own points.
+struct Reductions {
+  std::function<void(std::span<Index>)> sum = [](std::span<Index>) {};
+  std::function<void(std::span<double>)> max = [](std::span<double>) {};
+};
+
+}  // namespace roofbeam::fmm

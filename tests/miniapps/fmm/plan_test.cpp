@@ -1,0 +1,62 @@
+#include "miniapps/fmm/plan/plan.hpp"
+
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include "miniapps/fmm/accuracy/raises.hpp"
+
+namespace roofbeam::fmm {
+namespace {
+
+Plan plan_with_caches(Index first_kib, Index second_kib) {
+  const std::array caches{Cache{1, first_kib << 10}, Cache{2, second_kib << 10}};
+  return {{}, 1'000'000, true, Target(1, InstructionSet::baseline, caches)};
+}
+
+TEST(FmmPlan, SizesItsPiecesByTheCachesButNotItsTree) {
+  const auto pieces_of = [](const Plan& plan) {
+    return std::array{plan.points_in_a_piece(), plan.boxes_in_a_chunk(), plan.sources_in_a_direct_block()};
+  };
+  const Plan usual = plan_with_caches(48, 1024);
+  const Plan small = plan_with_caches(4, 32);
+  const Plan large = plan_with_caches(512, 65'536);
+  EXPECT_EQ(pieces_of(usual), (std::array<Index, 3>{16'384, 192, 512}));
+  EXPECT_EQ(pieces_of(small), (std::array<Index, 3>{4096, 48, 128}));
+  EXPECT_EQ(pieces_of(large), (std::array<Index, 3>{65'536, most_chunk_boxes, 512}));
+  for (const Plan& plan : {small, large}) {
+    EXPECT_EQ(plan.method, usual.method);
+    EXPECT_EQ(plan.leaf_size, usual.leaf_size);
+  }
+}
+
+TEST(FmmPlan, GainsWithEachRaiseUntilThereIsNone) {
+  EXPECT_TRUE(rc::check([](bool periodic, bool few) {
+    Plan plan({.tolerance = std::pow(10.0, -*rc::gen::inRange(1, 13)),
+               .period = periodic ? std::optional(1.0) : std::nullopt,
+               .m2l = *rc::gen::element(M2l::compressed, M2l::fft, M2l::taylor)},
+              few ? 100 : 100'000, true);
+    while (plan.can_be_raised()) {
+      const Plan next = plan.raised(*rc::gen::element(3.0, 9.0, 100.0, 1e6));
+      RC_ASSERT(next.method.order >= plan.method.order && next.arithmetic >= plan.arithmetic);
+      RC_ASSERT(next.method.order > plan.method.order || next.arithmetic > plan.arithmetic);
+      plan = next;
+    }
+    RC_ASSERT(plan.method.order == plan.method.highest_order());
+  }));
+}
+
+TEST(FmmPlan, ComesDownEverMoreSeldomWhereThatFails) {
+  Raises raises;
+  raises.note_raise();
+  std::vector<int> descents;
+  for (int step = 1; step <= 40; ++step) {
+    raises.note_check(true);
+    if (!raises.come_down()) continue;
+    descents.push_back(step);
+    raises.note_raise();
+  }
+  EXPECT_EQ(descents, (std::vector{1, 3, 7, 15, 31}));
+}
+
+}  // namespace
+}  // namespace roofbeam::fmm
