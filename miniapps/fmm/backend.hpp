@@ -24,7 +24,7 @@ struct ByCause {
   Value rounding;
 };
 
-/// The passes over one rank's points and expansions. None communicates, and each counts its work into
+/// The passes over one rank's points and expansions. None calls MPI, and each counts its work into
 /// `region`. Rows and results lie in `memory()` or are the caller's own, and nothing else reads them. The
 /// tree's boxes and lists, and whatever is returned, lie in the host's memory.
 class Operations {
@@ -119,7 +119,7 @@ class Operations {
                                                    const Strided& charges, const Strided& targets) = 0;
 };
 
-/// Makes a rank's operations, which takes no time until they compute their operators.
+/// Makes a rank's operations, which is quick: they have no operators yet.
 using Backend = std::function<std::unique_ptr<Operations>()>;
 
 Backend backend_for(const Target& target);

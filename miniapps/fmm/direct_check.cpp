@@ -49,7 +49,7 @@ Extent extent_of(const Communicator& world, Operations& operations, std::span<co
 }  // namespace
 
 DirectCheck::DirectCheck(const Communicator& world, std::shared_ptr<Operations> operations, const Plan& plan,
-                         const Strided& sources, const Strided& targets, const Sampling& sampling)
+                         const Strided& sources, const Strided& targets, const TargetSampling& sampling)
     : world_(world),
       operations_(std::move(operations)),
       judged_{sampling.wanted[0], sampling.wanted[1] && plan.asked.checks_gradient},
@@ -89,7 +89,7 @@ void DirectCheck::sum_at_sample(const Plan& plan, const Strided& sources, const 
   if (plan.period && accuracy > best_accuracy && (cancels(0) || cancels(1))) sum_to(best_accuracy);
 }
 
-std::vector<double> DirectCheck::draw(const Strided& targets, const Sampling& sampling) {
+std::vector<double> DirectCheck::draw(const Strided& targets, const TargetSampling& sampling) {
   const Index before = world_.sum_before(targets.count);
   Lottery lottery{
       .size = sampling.size, .all_targets = all_targets_, .own_targets = {before, before + targets.count}};

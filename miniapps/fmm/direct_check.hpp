@@ -8,7 +8,7 @@
 
 namespace roofbeam::fmm {
 
-struct Sampling {
+struct TargetSampling {
   Index size = 512;  ///< About this many targets are drawn, or all if there are no more.
   /// Values for each target, such as its results. Each adds chances in proportion to its squares.
   std::vector<ConstResults> guides;
@@ -21,10 +21,10 @@ class DirectCheck {
  public:
   /// Throws InputError for wrong arguments, as `errors` does.
   DirectCheck(const Communicator& world, const Backend& backend, const Plan& plan, const Strided& sources,
-              const Strided& targets, const Sampling& sampling = {})
+              const Strided& targets, const TargetSampling& sampling = {})
       : DirectCheck(world, std::shared_ptr(backend()), plan, sources, targets, sampling) {}
   DirectCheck(const Communicator& world, std::shared_ptr<Operations> operations, const Plan& plan,
-              const Strided& sources, const Strided& targets, const Sampling& sampling);
+              const Strided& sources, const Strided& targets, const TargetSampling& sampling);
 
   Index sample_size() const { return std::ssize(chances_); }
   Index all_targets() const { return all_targets_; }
@@ -56,7 +56,7 @@ class DirectCheck {
   void sum_at_sample(const Plan& plan, const Strided& sources, const Strided& charges,
                      std::span<const double> sample);
   /// Returns the rows of x, y and z of all that were drawn.
-  std::vector<double> draw(const Strided& targets, const Sampling& sampling);
+  std::vector<double> draw(const Strided& targets, const TargetSampling& sampling);
   /// The rows of the whole sample, from each rank's own.
   std::vector<double> of_all_ranks(std::span<const double> mine, Index width) const;
   void take_norms(std::span<const ReferenceSum> sums);

@@ -1,6 +1,7 @@
 #include "miniapps/fmm/options.hpp"
 
 #include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
 #include "common/base/errors.hpp"

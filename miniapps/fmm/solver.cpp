@@ -151,7 +151,8 @@ void Solver::settle() {
   const Index checks_before = checks_;
   const bool is_in_a_loop = checks_before > 0;
   has_passed_ = check_results(is_in_a_loop);
-  if (checks_ > checks_before) raises_.note_check(has_passed_ && were_easy(first_, settings(), errors_));
+  if (checks_ > checks_before)
+    raises_.note_check(has_passed_ && were_easy(first_, settings(), errors_), errors_.bound());
   // The error is not monotone in the order, so a raise without gain only calls for a larger one.
   for (double least_gain = 3; !has_passed_; least_gain *= 4) {
     if (!settings().can_be_raised() || std::isinf(errors_.bound()) || errors_.rounding > tolerance) return;
@@ -161,6 +162,7 @@ void Solver::settle() {
     build_in_place(points);
     summation_->evaluate(charges_, results_);
     has_passed_ = check_results(is_in_a_loop);
+    raises_.note_raised_error(errors_.bound());
   }
 }
 
@@ -169,16 +171,19 @@ bool Solver::check_results(bool is_in_a_loop) {
   const ConstResults results = results_.read_only();
   const ChargeProfile profile(world_, *operations_, charges_, results, summation_->translated(),
                               summation_->counts().m2l);
-  if (checked_.vouch_for(profile, settings().asked.tolerance)) return true;
+  if (const auto vouching = checked_.vouching_for(profile, settings().asked.tolerance)) {
+    errors_ = *vouching;
+    return true;
+  }
 
   const Index sources = world_.reduced(count(source_set), Reduction::sum);
   // In a loop over time steps, one raise costs less than a large sample of many sources in each.
   const bool rather_raises = is_in_a_loop && sources > (settings().period ? 20'000 : 200'000);
-  Sampling sampling{.size = checks_ == 0 ? first_sample_size(settings(), sources) : smallest_sample,
-                    .guides = {results, summation_->likely_errors(results.wanted)},
-                    .wanted = results.wanted,
-                    .charges = charges_,
-                    .has_merged_images = true};
+  TargetSampling sampling{.size = checks_ == 0 ? first_sample_size(settings(), sources) : smallest_sample,
+                          .guides = {results, summation_->likely_errors(results.wanted)},
+                          .wanted = results.wanted,
+                          .charges = charges_,
+                          .has_merged_images = true};
   Verdict verdict = Verdict::in_doubt;
   for (; verdict == Verdict::in_doubt; sampling.size = std::min(4 * sampling.size, largest_sample)) {
     check_ = std::make_unique<DirectCheck>(world_, operations_, settings(), summation_->points(source_set),

@@ -51,7 +51,8 @@ class Solver {
   bool has_tree() const { return !given_points_.empty(); }
   /// How many samples have been summed directly.
   Index checks() const { return checks_; }
-  /// The last check, and what it found. Neither is there before the first evaluation.
+  /// The last check, and the errors by which the last results were judged. Neither is there before the first
+  /// evaluation.
   const DirectCheck& check() const;
   const DirectCheck::Errors& errors() const { return errors_; }
   const Summation& summation() const { return *summation_; }

@@ -57,9 +57,12 @@ void CheckedCharges::add(const ChargeProfile& profile, const DirectCheck::Errors
   checked_.emplace_back(profile, errors);
 }
 
-bool CheckedCharges::vouch_for(const ChargeProfile& profile, double tolerance) const {
-  return std::ranges::any_of(
-      checked_, [&](const auto& each) { return vouches(each.first, each.second, profile, tolerance); });
+std::optional<DirectCheck::Errors> CheckedCharges::vouching_for(const ChargeProfile& profile,
+                                                                double tolerance) const {
+  for (const auto& [old, errors] : checked_) {
+    if (vouches(old, errors, profile, tolerance)) return errors;
+  }
+  return std::nullopt;
 }
 
 }  // namespace roofbeam::fmm

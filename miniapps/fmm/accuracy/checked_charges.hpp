@@ -24,8 +24,8 @@ class CheckedCharges {
  public:
   void clear() { checked_.clear(); }
   void add(const ChargeProfile& profile, const DirectCheck::Errors& errors);
-  /// Whether one of those that were added shows that this evaluation meets the tolerance.
-  bool vouch_for(const ChargeProfile& profile, double tolerance) const;
+  /// The errors of one that was added, if that shows that this evaluation meets the tolerance.
+  std::optional<DirectCheck::Errors> vouching_for(const ChargeProfile& profile, double tolerance) const;
 
  private:
   std::vector<std::pair<ChargeProfile, DirectCheck::Errors>> checked_;

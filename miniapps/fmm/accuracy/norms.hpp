@@ -9,4 +9,5 @@ namespace roofbeam::fmm {
 
 /// The roots of the sums of each rank's squares. Infinite if one is not a number. Collective.
 Norms roots_of_sums(const Communicator& world, const Norms& squares);
+
 }  // namespace roofbeam::fmm

@@ -14,25 +14,33 @@ class Raises {
   bool is_raised() const { return is_raised_; }
 
   void note_raise() {
-    constexpr Index most_patience = 256;
     if (!is_raised_ && count_ > 0) patience_ = std::min(2 * patience_, most_patience);
     is_raised_ = true;
-    easy_checks_ = 0;
+    evidence_ = 0;
     ++count_;
   }
-  void note_check(bool was_easy) { easy_checks_ = was_easy ? easy_checks_ + 1 : 0; }
+  /// The error that the points which needed the raise are left with.
+  void note_raised_error(double error) { raised_error_ = error; }
+  /// An error much like that one may only look easy, as where the raise was for rounding. It counts less.
+  void note_check(bool was_easy, double error) {
+    const double weight = error < raised_error_ / 2 ? 1 : 1.0 / 16;
+    evidence_ = was_easy ? evidence_ + weight : 0;
+  }
   /// Whether to come down now. If so, the order no longer counts as raised.
   bool come_down() {
-    if (!is_raised_ || easy_checks_ < patience_) return false;
+    if (!is_raised_ || evidence_ < patience_) return false;
     is_raised_ = false;
     return true;
   }
 
  private:
+  static constexpr double most_patience = 64;
+
   Index count_ = 0;
   bool is_raised_ = false;
-  Index easy_checks_ = 0;
-  Index patience_ = 1;
+  double raised_error_ = 0;
+  double evidence_ = 0;
+  double patience_ = 1;
 };
 
 }  // namespace roofbeam::fmm

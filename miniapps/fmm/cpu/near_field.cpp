@@ -68,7 +68,7 @@ class LeafSummer : ClosePairs {
     Range in_tile;
   };
 
-  Tile empty_tile(Buffer<std::byte>& memory, Index count) const {
+  PointTile empty_tile(Buffer<std::byte>& memory, Index count) const {
     // Rows start on different sets of the cache.
     const Index row_bytes = round_up((count + 3 * widest_vector) * value_bytes_, 4096) + 576;
     return {memory.hold(8 * row_bytes), row_bytes};
@@ -76,9 +76,9 @@ class LeafSummer : ClosePairs {
 
   void sum_segments(Index count, double scale, bool mutual) {
     const Points points = store_.points(target_set, *leaf_);
-    Tile targets = empty_tile(target_memory_, points.count);
+    PointTile targets = empty_tile(target_memory_, points.count);
     kernels_.gather(points, {leaf_->centre, scale}, targets);
-    Tile sources = empty_tile(source_memory_, count);
+    PointTile sources = empty_tile(source_memory_, count);
     for (const auto& [source, in_tile] : segments_) {
       kernels_.gather(store_.points(source_set, tree_.nodes[source.node]),
                       {tree_.seen_from_image(leaf_->centre, source.image), scale}, sources);
@@ -92,7 +92,7 @@ class LeafSummer : ClosePairs {
     }
   }
 
-  void scatter(const Tile& tile, Range part, double scale, const Node& leaf) {
+  void scatter(const PointTile& tile, Range part, double scale, const Node& leaf) {
     const std::scoped_lock lock(locks_[leaf.slot]);
     kernels_.scatter(tile, part, scale, store_.sums(leaf));
   }

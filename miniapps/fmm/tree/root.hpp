@@ -18,7 +18,7 @@ inline double wrapped(double coordinate, double period, int axis) {
   return inside + period < end ? inside + period : end - period;
 }
 
-/// Leaves only a root, which holds all ranks' points. `count` is theirs too.
+/// Leaves only a root, for the extent and the numbers of all ranks' points.
 void plant_root(Tree& tree, const Extent& extent, const std::array<Index, 2>& count, const Plan& plan);
 
 }  // namespace roofbeam::fmm

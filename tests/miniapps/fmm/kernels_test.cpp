@@ -45,7 +45,7 @@ struct NotedPairs : ClosePairs {
 
 struct TileOf {
   Buffer<std::byte> memory;
-  Tile tile;
+  PointTile tile;
 
   TileOf(const PairKernels& kernels, const Cloud& cloud, const Frame& frame) {
     const Index row_bytes = (cloud.count + 3 * widest_vector) * double_bytes;

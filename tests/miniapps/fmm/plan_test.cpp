@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
+#include <cmath>
+
 #include "miniapps/fmm/accuracy/raises.hpp"
 
 namespace roofbeam::fmm {
@@ -45,17 +47,22 @@ TEST(FmmPlan, GainsWithEachRaiseUntilThereIsNone) {
   }));
 }
 
-TEST(FmmPlan, ComesDownEverMoreSeldomWhereThatFails) {
+/// The steps at which the order comes down, only to go up again.
+std::vector<int> descents_with(double easy_error) {
   Raises raises;
-  raises.note_raise();
   std::vector<int> descents;
-  for (int step = 1; step <= 40; ++step) {
-    raises.note_check(true);
-    if (!raises.come_down()) continue;
-    descents.push_back(step);
-    raises.note_raise();
+  for (int step = 1; step <= 50; ++step) {
+    if (!raises.is_raised()) raises.note_raise();
+    raises.note_raised_error(1e-7);
+    raises.note_check(true, easy_error);
+    if (raises.come_down()) descents.push_back(step);
   }
-  EXPECT_EQ(descents, (std::vector{1, 3, 7, 15, 31}));
+  return descents;
+}
+
+TEST(FmmPlan, ComesDownEverMoreSeldomWhereThatFails) {
+  EXPECT_EQ(descents_with(1e-8), (std::vector{1, 3, 7, 15, 31}));
+  EXPECT_EQ(descents_with(1e-7), (std::vector{16, 48}));
 }
 
 }  // namespace

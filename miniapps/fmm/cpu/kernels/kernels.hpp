@@ -32,7 +32,7 @@ using Sums = std::array<double*, 4>;
 
 /// Points gathered for `PairKernels::sum`, with their sums: eight rows of values of the kernel's own type,
 /// each with three vectors to spare.
-struct Tile {
+struct PointTile {
   std::byte* rows = nullptr;
   Index row_bytes = 0;
   Index count = 0;
@@ -50,11 +50,12 @@ inline constexpr double tile_span = 0x1p31;
 
 struct PairKernels {
   /// Appends to the tile.
-  void (*gather)(const Points& points, const Frame& frame, Tile& tile);
+  void (*gather)(const Points& points, const Frame& frame, PointTile& tile);
   /// All pairs that are at least `closest` apart. If `mutual`, the sources get their sums too.
-  void (*sum)(const Tile& targets, const Tile& sources, bool mutual, double closest, ClosePairs& close);
+  void (*sum)(const PointTile& targets, const PointTile& sources, bool mutual, double closest,
+              ClosePairs& close);
   /// Adds the sums of some of the tile's points, which were gathered with this scale.
-  void (*scatter)(const Tile& tile, Range points, double scale, const Sums& sums);
+  void (*scatter)(const PointTile& tile, Range points, double scale, const Sums& sums);
 };
 
 /// The short-range part of Ewald's sum, which ends at half a period.

@@ -32,19 +32,21 @@ struct Pairs {
   static constexpr double charge_gain = 0x1p50;
   static constexpr double inverse_gain = single ? 2 : 1;
 
-  static Coordinate* coordinates(const Tile& tile, int axis) {
+  static Coordinate* coordinates(const PointTile& tile, int axis) {
     return reinterpret_cast<Coordinate*>(tile.rows + axis * tile.row_bytes);
   }
-  static Real* charges(const Tile& tile) { return reinterpret_cast<Real*>(tile.rows + 3 * tile.row_bytes); }
-  static Real* sums(const Tile& tile, int which) {
+  static Real* charges(const PointTile& tile) {
+    return reinterpret_cast<Real*>(tile.rows + 3 * tile.row_bytes);
+  }
+  static Real* sums(const PointTile& tile, int which) {
     return reinterpret_cast<Real*>(tile.rows + (4 + which) * tile.row_bytes);
   }
 
-  static void gather(const Points& given, const Frame& given_frame, Tile& tile) {
+  static void gather(const Points& given, const Frame& given_frame, PointTile& tile) {
     // Copies, which the stores cannot alias.
     const Points points = given;
     const Frame frame = given_frame;
-    const Tile to = tile;
+    const PointTile to = tile;
     for (Index i = 0; i < points.count; i += double_lanes) {
       ROOFBEAM_UNROLL
       for (int axis = 0; axis < 3; ++axis) {
@@ -72,17 +74,17 @@ struct Pairs {
 
   using Place = std::array<Vector<Coordinate>, 3>;
 
-  ROOFBEAM_INLINE static Reals separation(const Tile& sources, Index j, const Place& at, int axis) {
+  ROOFBEAM_INLINE static Reals separation(const PointTile& sources, Index j, const Place& at, int axis) {
     return __builtin_convertvector(load(coordinates(sources, axis) + j) - at[axis], Reals);
   }
 
-  ROOFBEAM_INLINE static Reals square_distance(const Tile& sources, Index j, const Place& at) {
+  ROOFBEAM_INLINE static Reals square_distance(const PointTile& sources, Index j, const Place& at) {
     const std::array apart{separation(sources, j, at, 0), separation(sources, j, at, 1),
                            separation(sources, j, at, 2)};
     return apart[0] * apart[0] + apart[1] * apart[1] + apart[2] * apart[2];
   }
 
-  ROOFBEAM_INLINE static Place place_of(const Tile& targets, Index target) {
+  ROOFBEAM_INLINE static Place place_of(const PointTile& targets, Index target) {
     Place at{};
     ROOFBEAM_UNROLL
     for (int axis = 0; axis < 3; ++axis) at[axis] = splat(coordinates(targets, axis)[target]);
@@ -94,7 +96,7 @@ struct Pairs {
   /// The inverse distances from one target, and zero for close pairs, which go to the caller. The chain from
   /// coordinates to sums is longer than a CPU looks ahead, so it ends here, and three vectors are at
   /// different stages of it at once.
-  ROOFBEAM_INLINE static void invert_distances(const Tile targets, Index target, const Tile sources,
+  ROOFBEAM_INLINE static void invert_distances(const PointTile targets, Index target, const PointTile sources,
                                                Range part, Reals limit, Inverses& inverses,
                                                ClosePairs& close) {
     struct Close {
@@ -128,8 +130,8 @@ struct Pairs {
 
   /// Targets that go together share the loads and stores of the sources' sums.
   template <bool Mutual, Index Targets>
-  ROOFBEAM_INLINE static void sum_rows(const Tile targets, Index first, const Tile sources, Range part,
-                                       Reals limit, ClosePairs& close) {
+  ROOFBEAM_INLINE static void sum_rows(const PointTile targets, Index first, const PointTile sources,
+                                       Range part, Reals limit, ClosePairs& close) {
     std::array<Inverses, Targets> inverses;
     std::array<Place, Targets> at;
     std::array<Reals, Targets> own_charge;
@@ -177,7 +179,7 @@ struct Pairs {
   }
 
   template <bool Mutual>
-  static void sum_part(const Tile& targets, const Tile& sources, Range part, double closest,
+  static void sum_part(const PointTile& targets, const PointTile& sources, Range part, double closest,
                        ClosePairs& close) {
     const Reals limit = splat(static_cast<Real>(closest * closest));
     for (int which = 0; Mutual && which < 4; ++which)
@@ -188,7 +190,8 @@ struct Pairs {
     if (target < targets.count) sum_rows<Mutual, 1>(targets, target, sources, part, limit, close);
   }
 
-  static void sum(const Tile& targets, const Tile& sources, bool mutual, double closest, ClosePairs& close) {
+  static void sum(const PointTile& targets, const PointTile& sources, bool mutual, double closest,
+                  ClosePairs& close) {
     // Sources without charge fill the last vector, and those that the loop looks ahead to.
     for (int axis = 0; axis < 3; ++axis)
       std::fill_n(coordinates(sources, axis) + sources.count, 3 * lanes,
@@ -202,7 +205,7 @@ struct Pairs {
     }
   }
 
-  static void scatter(const Tile& tile, Range points, double scale, const Sums& to) {
+  static void scatter(const PointTile& tile, Range points, double scale, const Sums& to) {
     const double first = scale / inverse_gain / charge_gain;
     const double second = first * scale / (inverse_gain * inverse_gain);
     for (int which = 0; which < 4; ++which) {
