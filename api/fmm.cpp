@@ -53,7 +53,8 @@ class FmmEngine : public Engine {
       solver_->settle();
       check_seconds_ = wall_seconds() - start;
       keep_outcome(solver_->checks() > checks);
-      if (!latest_->verification.failure.empty()) throw RunError(latest_->verification.failure);
+      if (const std::string& failure = latest().verification.failure; !failure.empty())
+        throw RunError(failure);
     });
   }
 
@@ -83,7 +84,7 @@ class FmmEngine : public Engine {
 
   /// A rank with no points at all may use either form of `set_points`.
   PointCounts count_points(Index sources, Index targets, bool has_targets) const {
-    std::array<Index, 4> all{sources, targets, has_targets, !has_targets && sources > 0};
+    std::array<Index, 4> all{sources, targets, has_targets ? 1 : 0, has_targets ? 0 : sources};
     world().all_reduce(all, Reduction::sum);
     const bool is_mutual = all[2] == 0;
     if (!is_mutual && all[3] > 0) throw InputError("some ranks gave separate targets, and others did not");
@@ -92,7 +93,8 @@ class FmmEngine : public Engine {
 
   void prepare_for(const PointCounts& all) {
     require_memory_for(all);
-    if (!solver_) solver_.emplace(plan_for(all), world(), profiler(), fmm::backend_for(target()));
+    if (!solver_)
+      solver_ = std::make_unique<fmm::Solver>(plan_for(all), world(), profiler(), fmm::backend_for(target()));
     solver_->expect(all.sources, all.is_mutual);
     all_ = all;
     is_tree_new_ = true;
@@ -150,7 +152,7 @@ class FmmEngine : public Engine {
   }
 
   fmm::SolverOptions options_;
-  std::optional<fmm::Solver> solver_;
+  std::unique_ptr<fmm::Solver> solver_;
   PointCounts all_;
   bool is_tree_new_ = false;  ///< No solve has used it yet.
   Index most_points_ = 0;

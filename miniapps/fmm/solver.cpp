@@ -129,8 +129,8 @@ void Solver::sum(const Strided& charges, std::span<double> potential, std::span<
 
 /// A rank without targets has no say.
 Wanted Solver::agree_on_wanted(Wanted mine) const {
-  const bool has_say = count(target_set) > 0;
-  std::array<Index, 4> said{mine[0], mine[1], has_say && !mine[0], has_say && !mine[1]};
+  std::array<Index, 4> said{};  // Yes to each kind, and then no to each.
+  for (int kind = 0; kind < 2 && count(target_set) > 0; ++kind) said[mine[kind] ? kind : 2 + kind] = 1;
   world_.all_reduce(said, Reduction::max);
   for (int kind = 0; kind < 2; ++kind) {
     if (said[kind] > 0 && said[2 + kind] > 0)

@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "miniapps/fmm/cpu/ewald.hpp"
 
