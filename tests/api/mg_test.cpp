@@ -15,6 +15,17 @@ namespace {
 using poisson::Boundary;
 using Values = std::vector<double>;
 
+/// Also holds the counts of every modelled region against the model.
+nlohmann::json checked_record(PoissonMultigrid& solver) {
+  auto record = nlohmann::json::parse(solver.record());
+  for (const auto& region : record["regions"]) {
+    if (!region.contains("modelled") || region["path"] == "job") continue;
+    for (const auto& [name, count] : region["counted"].items())
+      EXPECT_EQ(count, region["modelled"][name]) << region["path"] << name;
+  }
+  return record;
+}
+
 /// A solver on all ranks, with its own boxes, and a u for it to find.
 struct KnownField {
   KnownField(const Shape& sides, Boundary walls, const std::string& options = "")
@@ -39,16 +50,7 @@ struct KnownField {
     solver.set_coefficient(mine(k));
   }
 
-  /// Also holds the counts of every modelled region against the model.
-  nlohmann::json record() {
-    const auto record = nlohmann::json::parse(solver.record());
-    for (const auto& region : record["regions"]) {
-      if (!region.contains("modelled") || region["path"] == "job") continue;
-      for (const auto& [name, count] : region["counted"].items())
-        EXPECT_EQ(count, region["modelled"][name]) << region["path"] << name;
-    }
-    return record;
-  }
+  nlohmann::json record() { return checked_record(solver); }
 
   Shape shape;
   poisson::Problem problem;
@@ -176,7 +178,8 @@ TEST(PoissonMultigrid, FailsInTheWordsOfTheProgram) {
   line.solve(f, u);
   EXPECT_GT(line.residual(), 1e-10);
   EXPECT_NEAR(u[10'000], 0.125, 1e-7);
-  EXPECT_NE(line.record().find("as small as rounding allows"), std::string::npos);
+  const std::string method = checked_record(line)["verification"]["method"];
+  EXPECT_TRUE(method.ends_with("as small as rounding allows"));
   EXPECT_TRUE(refuses<RunError>(
       [&] { PoissonMultigrid(MPI_COMM_SELF, {20'000}, "tolerance=1e-10").solve(f, u); }, "below round-off"));
   EXPECT_TRUE(refuses<RunError>(

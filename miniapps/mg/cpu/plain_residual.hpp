@@ -1,21 +1,16 @@
 #pragma once
 
-// The residual a cell at a time, with none of the kernels. It checks results.
+// The residual a cell at a time, with none of the kernels or their tables. It checks results.
 
 #include "miniapps/mg/cpu/stencil.hpp"
 
 namespace roofbeam::mg::cpu {
 
-struct CellResidual {
-  double value;
-  double magnitude;  ///< The sum of the sizes of its terms, which sets its rounding error.
-};
+/// Three for each neighbour and for the cell itself, and four for the two squares.
+inline constexpr Index plain_residual_flops = 7 * 3 + 4;
 
-/// Five for each neighbour, and three for the cell itself.
-inline constexpr Index plain_residual_flops = 6 * 5 + 3;
-
-/// u's ghosts are filled.
-CellResidual plain_residual(const LevelPlan& level, const Stencil& stencil, const GridField& u, double f,
-                            const Shape& cell);
+/// For the rank's own cells in one row. u's ghosts are filled.
+void add_plain_residual(const LevelPlan& level, const Stencil& stencil, const step::PlainResidual& step,
+                        Index x, Index y, Findings& found);
 
 }  // namespace roofbeam::mg::cpu

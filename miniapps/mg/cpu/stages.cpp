@@ -164,14 +164,11 @@ class StageMaker {
   }
 
   RowStage operator()(const step::PlainResidual& step) const {
-    return over_cells(neighbours,
-                      {plain_residual_flops + 4, traffic_.of({&step.u, &step.f}) + traffic_.of_operator()},
-                      [&step, &level = level_](const Shape& cell, ThreadState& state) {
-                        const auto [value, magnitude] =
-                            plain_residual(level.plan, level.stencil, step.u, step.f.at(cell), cell);
-                        state.found.products += value * value;
-                        state.found.magnitudes += magnitude * magnitude;
-                      });
+    const Work per_cell{plain_residual_flops, traffic_.of({&step.u, &step.f}) + traffic_.of_operator()};
+    return over(owned_, neighbours, per_cell, [&step, &level = level_](Rows rows, ThreadState& state) {
+      for (Index y = rows.y.begin; y < rows.y.end; ++y)
+        add_plain_residual(level.plan, level.stencil, step, rows.x, y, state.found);
+    });
   }
 
   RowStage operator()(const step::FaceMeans& step) const {

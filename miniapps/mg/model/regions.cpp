@@ -144,7 +144,7 @@ class LevelModel {
     if (copies.of_u)
       add("copy_out/cells", 1 + singular, for_cells(grown(0), {3 + singular, (2 + singular) * double_bytes}));
     if (!solve_.effort.checked) return;
-    add("check/cells", 1, for_cells(grown(0), {37, residual(0, 2).bytes}));
+    add("check/cells", 1, for_cells(grown(0), {25, residual(0, 2).bytes}));
     add_exchanges("check/exchange", {around(1, halo_routes(level_))});
   }
 

@@ -9,6 +9,9 @@
 ROOFBEAM_BEGIN_TARGET
 namespace roofbeam::mg::cpu::ROOFBEAM_TARGET {
 
+/// A pass leaves each plane after a few rows, which is too soon for the CPU's own prefetching.
+inline constexpr Index values_ahead = 1024;
+
 ROOFBEAM_INLINE Index users_row(const Box& owned, const Shape& strides, Index x, Index y) {
   return (x - owned[0].begin) * strides[0] + (y - owned[1].begin) * strides[1];
 }
@@ -25,6 +28,10 @@ inline void copy_in(const step::CopyIn& copy, const Shape& strides, Rows rows) {
     double* const firsts = to + layout.lane(cells.begin);
     double* const seconds = to + layout.lane(cells.begin + 1);
     for (Index i = 0; 2 * i < paired; i += lanes) {
+      for (Index line = 2 * i; line < 2 * (i + lanes); line += cache_line_doubles) {
+        prefetch(from + line + values_ahead);
+        prefetch(to + line + values_ahead);
+      }
       const auto [first, second] = deinterleave(load(from + 2 * i), load(from + 2 * i + lanes));
       store(firsts + i, first * scale[0] * scale[1]);
       store(seconds + i, second * scale[0] * scale[1]);
@@ -62,7 +69,11 @@ inline void copy_out(const step::CopyOut& copy, const Shape& strides, bool strea
     }
     double* const to = copy.to + users_row(layout.owned, strides, rows.x, y);
     const Range middle = whole_vectors(to, cells.size(), streams);
+    // A line that two rows share is not streamed, and to wait for it would hold up all stores behind it.
+    if (streams && middle.size() < cells.size() && y + 2 < layout.owned[1].end)
+      prefetch(to + 2 * strides[1] + cells.size() - 1);
     for (Index i = middle.begin; i < middle.end; i += lanes) {
+      prefetch(from + i + values_ahead);
       const Vector value = (load(values + i) - mean) * scale[0] * scale[1];
       if (streams) {
         stream(to + i, value);
