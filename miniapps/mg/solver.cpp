@@ -34,6 +34,7 @@ void Solver::solve_from(const Goal& goal, Progress& progress, const step::CopyOu
   }
   goal_ = goal;
   progress_ = progress;
+  has_solved_ = true;
 }
 
 void Solver::iterate(Iteration iteration, Progress& progress) {

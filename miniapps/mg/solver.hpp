@@ -160,9 +160,10 @@ class Solver {
   double f_norm_ = 0;
   bool has_coefficient_ = false;
   bool has_rhs_ = false;
+  bool has_solved_ = false;  ///< Since k and f were last set.
   bool rhs_holds_u_ = false;
   Goal goal_;
-  std::optional<Progress> progress_;  ///< Of the last solve, until k or f is set again.
+  Progress progress_;
   std::vector<std::unique_ptr<GridLevel>> levels_;
   DirectSolver direct_;
   Krylov krylov_;

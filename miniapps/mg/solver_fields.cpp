@@ -82,8 +82,8 @@ void Solver::require_sizes(std::initializer_list<Values> arrays) const {
 }
 
 const Progress& Solver::progress() const {
-  if (!progress_) throw InputError("there is no u: call solve after setting k and f");
-  return *progress_;
+  if (!has_solved_) throw InputError("there is no u: call solve after setting k and f");
+  return progress_;
 }
 
 /// Has the user's field written into the start of `lent`, for `use`.
@@ -92,7 +92,7 @@ void Solver::lend(const Fill& fill, std::string_view name, const GridField& lent
   context_.world.agree([&] {
     if (!fill) throw InputError(fmt::format("no function was given to write {}", name));
   });
-  progress_.reset();
+  has_solved_ = false;
   const std::span<double> values = lent.values.span().first(volume(box()));
   lent.clear();
   try {
@@ -158,7 +158,7 @@ void Solver::set_coefficient(const Fill& k, std::string_view name) {
 void Solver::set_coefficient(Values k, std::string_view name) {
   require_variable();
   require_sizes({k});
-  progress_.reset();
+  has_solved_ = false;
   const auto [least, most] = checked_range(name, k, finest().u, true);
   // A ratio at the limit may have been rounded to single precision.
   if (most / least > greatest_contrast * (1 + 1e-6)) {
@@ -184,7 +184,7 @@ void Solver::set_right_hand_side(const Fill& f) {
 /// Most f need neither a scale nor a shift, and then take one pass.
 void Solver::take_right_hand_side(Values f, Copies& copies) {
   has_rhs_ = false;
-  progress_.reset();
+  has_solved_ = false;
   const GridField& b = rhs();
   if (std::exchange(rhs_holds_u_, false)) b.clear();
   const auto copy_in = [&](double scale) {
@@ -275,7 +275,7 @@ Verification Solver::solve(Values f, std::span<double> u, std::optional<Values> 
 
   const Region region(context_.profiler, "copy_out");
   const bool is_out = copies.in_last_leg && progress.cycles() == 1;
-  progress_->effort.copies.of_u = !is_out;
+  progress_.effort.copies.of_u = !is_out;
   u_range_ = range_over_ranks(is_out ? found : copy_out(u));
   if (overflows()) throw RunError(std::string(overflow_message));
   return verification;

@@ -78,7 +78,7 @@ Verification Solver::require_success() {
   if (progress().ending == Ending::converged)
     return {"the solver's own residual", progress().residual(), goal_.tolerance};
   const Region region(context_.profiler, "check");
-  progress_->effort.checked = true;
+  progress_.effort.checked = true;
   Verification found = verdict();
   if (!found.passed()) throw RunError(found.failure);
   return found;

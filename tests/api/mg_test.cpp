@@ -118,18 +118,23 @@ TEST(PoissonMultigrid, AGuessSavesCyclesAndNeverSpoilsTheAnswer) {
 }
 
 TEST(PoissonMultigrid, TheBoundOnTheErrorFindsWhatAGuessHides) {
-  KnownField known({12, 12, 12}, Boundary::dirichlet, "tolerance=1e-7");
-  Values guess = known.exact;
-  for (Index n = 0; n < volume(known.shape); ++n) {
-    const Shape cell = cell_at({{{0, 12}, {0, 12}, {0, 12}}}, n);
-    const Index depth = std::max({std::abs(cell[0] - 6), std::abs(cell[1] - 6), std::abs(cell[2] - 6)});
-    if (depth == 2) known.k[n] = 1e-9;
-    if (depth < 2) guess[n] += 10;  // Within the insulating shell, so the residual still meets the tolerance.
+  for (const char* options : {"tolerance=1e-7", ""}) {
+    for (const double offset : {10.0, 1e5, 1e9}) {
+      KnownField known({12, 12, 12}, Boundary::dirichlet, options);
+      Values guess = known.exact;
+      for (Index n = 0; n < volume(known.shape); ++n) {
+        const Shape cell = cell_at({{{0, 12}, {0, 12}, {0, 12}}}, n);
+        const Index depth = std::max({std::abs(cell[0] - 6), std::abs(cell[1] - 6), std::abs(cell[2] - 6)});
+        if (depth == 2) known.k[n] = 1e-9;
+        if (depth < 2)
+          guess[n] += offset;  // Within the insulating shell, so it hardly shows in the residual.
+      }
+      known.solver.set_coefficient(known.mine(known.k));
+      known.solver.solve(known.f(), known.u, known.mine(guess));
+      EXPECT_LT(known.error(), 1e-5) << offset;
+      EXPECT_LT(known.record()["result"]["error_bound"], 1e-5);
+    }
   }
-  known.solver.set_coefficient(known.mine(known.k));
-  known.solver.solve(known.f(), known.u, known.mine(guess));
-  EXPECT_LT(known.error(), 1e-5);
-  EXPECT_LT(known.record()["result"]["error_bound"], 1e-5);
 }
 
 TEST(PoissonMultigrid, ACoefficientMayComeLateAndChangeEachStep) {

@@ -42,7 +42,9 @@ class ThreadedOperations : public Operations {
       stages = stages.subspan(1);
     }
     if (out != nullptr) stages = stages.first(stages.size() - 1);
-    if (!stages.empty()) run_stages(region, threads, stages, level.blocking, states_);
+    const bool copies_in = std::holds_alternative<step::CopyIn>(steps.front());
+    if (!stages.empty())
+      run_stages(region, threads, stages, copies_in ? level.blocking.for_copying() : level.blocking, states_);
     if (out != nullptr) {
       region.parallel(threads, [&](Worker& worker) {
         worker.count(transpose_out(*out, level.strides, worker, states_[worker.index()].found) *

@@ -25,6 +25,14 @@ struct Blocking {
                   target.last_cache_bytes / target.last_cache_cores * target.threads / 2;
   }
 
+  /// A pass that copies in keeps far fewer planes than a leg, and gains from long runs through memory.
+  Blocking for_copying() const {
+    Blocking longer = *this;
+    longer.strip_rows *= 8;
+    longer.tile_planes = 1;
+    return longer;
+  }
+
   Index strip_rows;
   Index tile_planes = 4;
   Index tile_rows;
