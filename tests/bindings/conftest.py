@@ -2,7 +2,7 @@ import importlib
 
 import pytest
 
-from support.python_programs import BUILD
+from support.installation import BUILD
 
 
 @pytest.fixture

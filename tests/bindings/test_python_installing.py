@@ -11,27 +11,21 @@ import numpy as np
 import pytest
 
 from support.charges import direct_sum
+from support.installation import install, output_of
 from support.poisson import reference_solution
-from support.python_programs import BUILD, EXAMPLES, ROOT, printed_by
+from support.python_programs import EXAMPLES, printed_by_python
+from support.studies import ROOT
 
 pytestmark = pytest.mark.resources
 
 
-def output_of(*command, **options):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("installed")
-    output_of("cmake", "--install", BUILD, "--prefix", folder / "first", "--component", "roofbeam")
-    return (folder / "first").rename(folder / "moved prefix") / "python"
+    return install(tmp_path_factory.mktemp("installed")) / "python"
 
 
 def last_number(example, **options):
-    return float(printed_by(EXAMPLES / example, **options).split()[-1])
+    return float(printed_by_python(EXAMPLES / example, **options).split()[-1])
 
 
 def assert_poisson_example(**options):
@@ -48,12 +42,12 @@ def test_the_shortest_examples(installed):
     sources = np.c_[np.random.default_rng(1).random((5000, 3)), np.ones(5000)]
     energy = direct_sum(sources, sources)[:, 0].sum() / 2
     assert last_number("charges.py", path=installed) == pytest.approx(energy, rel=1e-6)
-    assert "J = 0   T = 0" in printed_by(EXAMPLES / "nucleus.py", path=installed).splitlines()[0]
+    assert "J = 0   T = 0" in printed_by_python(EXAMPLES / "nucleus.py", path=installed).splitlines()[0]
 
 
 @pytest.mark.parametrize("ranks", [None, 2])
 def test_the_tour(installed, ranks):
-    printed = printed_by(EXAMPLES / "tour.py", path=installed, ranks=ranks)
+    printed = printed_by_python(EXAMPLES / "tour.py", path=installed, ranks=ranks)
     peaks = [float(peak) for peak in re.findall(r"reaches (0\.\d{5})", printed)]
     assert peaks == pytest.approx(4 * (ranks or 1) * peaks[:1], rel=0.01)
     assert printed.count("MeV") == 5 * (ranks or 1)

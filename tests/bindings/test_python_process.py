@@ -11,7 +11,9 @@ import numpy as np
 import pytest
 
 from roofbeam_command.launchers.mpirun import is_open_mpi
-from support.python_programs import BUILD, EXAMPLES, ROOT, printed_by, run_python
+from support.installation import BUILD, launch
+from support.python_programs import EXAMPLES, printed_by_python, python_command
+from support.studies import ROOT
 
 pytestmark = pytest.mark.resources
 
@@ -73,7 +75,7 @@ roofbeam.PoissonFft(4, comm=MPI.COMM_WORLD)
 
 @pytest.fixture(scope="module")
 def mpi4py_fits():
-    done = run_python("-c", WITH_MPI4PY)
+    done = launch(None, *python_command("-c", WITH_MPI4PY))
     assert done.stdout, done.stderr
     if (done.stdout == "Open MPI\n") != is_open_mpi(os.environ["ROOFBEAM_MPIRUN"]):
         assert "ValueError: mpi4py has loaded another MPI" in done.stderr
@@ -82,7 +84,7 @@ def mpi4py_fits():
 
 @pytest.mark.parametrize("ranks", [None, 2])
 def test_without_comm_each_process_solves_alone_and_is_left_as_it_was(ranks):
-    assert printed_by("-c", UNDISTURBED, ranks=ranks) == ""
+    assert printed_by_python("-c", UNDISTURBED, ranks=ranks) == ""
 
 
 def test_another_thread_runs_during_a_solve(roofbeam):
@@ -104,13 +106,14 @@ def test_another_thread_runs_during_a_solve(roofbeam):
 
 
 def test_a_forked_child_solves_after_its_parent():
-    assert printed_by("-c", FORKED) == "2.0 4.0\n"
+    assert printed_by_python("-c", FORKED) == "2.0 4.0\n"
 
 
 def test_an_mpi4py_with_another_library_is_refused():
     Path("other.c").write_text("int MPI_Init(void) { return 0; }")
     subprocess.run(["cc", "-shared", "-o", "other.so", "other.c"], check=True)
-    assert "ValueError: mpi4py has loaded another MPI" in run_python("-c", WITH_MPI4PY, "./other.so").stderr
+    done = launch(None, *python_command("-c", WITH_MPI4PY, "./other.so"))
+    assert "ValueError: mpi4py has loaded another MPI" in done.stderr
 
 
 @pytest.mark.usefixtures("mpi4py_fits")
@@ -118,10 +121,12 @@ def test_an_mpi4py_with_another_library_is_refused():
 def test_ranks_solve_together_and_fail_together(ranks):
     path = os.pathsep.join(map(str, [BUILD / "python", ROOT / "tests", ROOT / "scripts"]))
     # Through mpi4py, an exception on one rank ends them all.
-    printed = printed_by("-m", "mpi4py", Path(__file__).with_name("python_ranks.py"), ranks=ranks, path=path)
+    printed = printed_by_python(
+        "-m", "mpi4py", Path(__file__).with_name("python_ranks.py"), ranks=ranks, path=path
+    )
     assert printed.count("done") == ranks
 
 
 @pytest.mark.usefixtures("mpi4py_fits")
 def test_the_example_of_own_boxes():
-    assert float(printed_by(EXAMPLES / "own_boxes.py", ranks=3).split()[-1]) < 1e-14
+    assert float(printed_by_python(EXAMPLES / "own_boxes.py", ranks=3).split()[-1]) < 1e-14
