@@ -85,9 +85,8 @@ class Grid:
         before, after, length = c_void_p(), c_void_p(), c_int64()
         self._call("neighbours", whole_number("axis", axis, bits=32), before, after, length)
         shape = [1 if along == axis else count for along, count in enumerate(self._values.shape)]
-        return copied(before.value, length.value).reshape(shape), copied(after.value, length.value).reshape(
-            shape
-        )
+        low, high = (copied(side.value, length.value).reshape(shape) for side in (before, after))
+        return low, high
 
 
 class Combination(Solver):
