@@ -84,9 +84,12 @@ class OptionReader {
   std::string take_list() {
     std::string value(take_until(separators));
     while (take(',')) {
+      const bool is_set_apart = rest_.find_first_of(blanks) == 0;
       skip(blanks);
       const std::string_view next = rest_.substr(0, rest_.find_first_of(name_ends));
-      if (next.empty() || find(next) != nullptr) break;
+      if (next.empty() || find(next) != nullptr ||
+          (is_set_apart && rest_.substr(next.size()).starts_with('=')))
+        break;
       (value += ',') += take_until(separators);
     }
     return value;
@@ -137,12 +140,21 @@ void assign_options(std::string_view text, std::span<const Option> options) {
 }
 
 std::string in_library_spelling(std::string_view message) {
-  std::string spelled(message);
-  for (std::size_t at = 0; (at = spelled.find("--", at)) != std::string::npos; ++at) {
-    if (at > 0 && spelled[at - 1] != ' ') continue;  // Such as within a file's name.
-    spelled.erase(at, 2);
-    const std::size_t end = spelled.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-", at);
-    for (; at < std::min(end, spelled.size()); ++at) spelled[at] = spelled[at] == '-' ? '_' : spelled[at];
+  std::string spelled;
+  bool is_quoted = false;  // As the names of files are.
+  bool is_in_name = false;
+  for (std::size_t at = 0; at < message.size(); ++at) {
+    const char letter = message[at];
+    const bool starts_word = at == 0 || message[at - 1] == ' ';
+    if (letter == '\'') is_quoted = !is_quoted && starts_word;
+    is_in_name &= letter == '-' || std::isalnum(static_cast<unsigned char>(letter)) != 0;
+    if (starts_word && !is_quoted && message.substr(at).starts_with("--") &&
+        !message.substr(at).starts_with("-- ")) {
+      is_in_name = true;
+      ++at;
+    } else {
+      spelled += is_in_name && letter == '-' ? '_' : letter;
+    }
   }
   return spelled;
 }

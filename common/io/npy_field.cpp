@@ -11,7 +11,6 @@
 #include <cmath>
 #include <numeric>
 #include <system_error>
-#include <tuple>
 
 #include "common/base/errors.hpp"
 #include "common/io/array_file.hpp"
@@ -37,29 +36,25 @@ MPI_Datatype element_of(Index bytes) {
 }
 
 /// Open MPI 4 overruns a buffer on a long path, and ROMIO takes what stands before a colon for a kind of
-/// file system. So files are opened by their bare names, from inside their folders.
-class InsideFolder {
+/// file system. So MPI is given the short name that Linux has for a file that is open.
+class ShortName {
  public:
-  InsideFolder() : before_(open(".", O_PATH | O_CLOEXEC)) {}
-  InsideFolder(const InsideFolder&) = delete;
-  InsideFolder& operator=(const InsideFolder&) = delete;
-  ~InsideFolder() {
-    std::ignore = fchdir(before_);
-    close(before_);
+  explicit ShortName(const std::filesystem::path& file)
+      : descriptor_(open(file.c_str(), O_RDONLY | O_CLOEXEC)),
+        problem_(descriptor_ < 0 ? std::generic_category().message(errno) : "") {}
+  ShortName(const ShortName&) = delete;
+  ShortName& operator=(const ShortName&) = delete;
+  ~ShortName() {
+    if (descriptor_ >= 0) close(descriptor_);
   }
 
-  /// Says what went wrong, if anything did.
-  static std::string enter_that_of(const std::filesystem::path& file) {
-    constexpr std::size_t longest_name = 200;
-    if (file.filename().native().size() > longest_name)
-      return fmt::format("MPI takes names of up to {} bytes", longest_name);
-    if (file.has_parent_path() && chdir(file.parent_path().c_str()) != 0)
-      return std::generic_category().message(errno);
-    return {};
-  }
+  std::string text() const { return fmt::format("/proc/self/fd/{}", descriptor_); }
+  /// What went wrong, if anything did.
+  const std::string& problem() const { return problem_; }
 
  private:
-  int before_;
+  int descriptor_;
+  std::string problem_;
 };
 
 /// A file open for reading, in which this rank sees its own box as one run of values. InputError is thrown on
@@ -67,10 +62,10 @@ class InsideFolder {
 class BoxFile {
  public:
   BoxFile(const Communicator& world, const std::filesystem::path& path)
-      : world_(world), failure_(fmt::format("cannot read '{}': ", path.string())) {
+      : name_(path), world_(world), failure_(fmt::format("cannot read '{}': ", path.string())) {
     require_no(is_simulated() ? "SimGrid has no MPI-IO, so a simulated run takes no .npy file" : "");
-    require_no(InsideFolder::enter_that_of(path));
-    check(MPI_File_open(world.handle(), path.filename().c_str(), MPI_MODE_RDONLY, MPI_INFO_NULL, &file_));
+    require_no(name_.problem());
+    check(MPI_File_open(world.handle(), name_.text().c_str(), MPI_MODE_RDONLY, MPI_INFO_NULL, &file_));
   }
   BoxFile(const BoxFile&) = delete;
   BoxFile& operator=(const BoxFile&) = delete;
@@ -133,7 +128,7 @@ class BoxFile {
     require_no(moved == count ? "" : "only part of the data was transferred");
   }
 
-  InsideFolder folder_;
+  ShortName name_;
   const Communicator& world_;
   std::string failure_;
   MPI_File file_ = MPI_FILE_NULL;
