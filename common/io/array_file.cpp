@@ -8,7 +8,7 @@
 
 #include "common/base/errors.hpp"
 #include "common/io/files.hpp"
-#include "common/system/array.hpp"
+#include "common/parallel/exchange.hpp"
 
 namespace roofbeam {
 namespace {
@@ -92,17 +92,22 @@ class BlockExchange {
 
   /// This rank's block of the round, valid until the next. All ranks take all rounds, in order.
   std::span<const std::byte> exchange(Index round) {
+    messages_.clear();
     for (const int writer : writers_) {
       for_each_cut(mine_.bytes_in(block_of(writer, round)), mine_.run_bytes,
-                   [&](Range bytes) { world_.send(own(bytes), writer, requests_); });
+                   [&](Range bytes) { messages_.send(own(bytes), writer); });
     }
     const Range block = block_of(world_.rank(), round);
     const Range held = mine_.bytes_in(block);
     const bool is_at_hand = !block.empty() && held.size() == block.size() &&
                             held.begin / mine_.run_bytes == (held.end - 1) / mine_.run_bytes;
-    if (!is_at_hand) assemble(block);
-    requests_.wait();
-    return is_at_hand ? own(held) : block_.part({0, block.size()});
+    if (!is_at_hand) {
+      for_each_part(block, [&](int holder, Range /*bytes*/, std::span<std::byte> place) {
+        if (holder != world_.rank()) messages_.receive(place, holder);
+      });
+    }
+    messages_.run();
+    return is_at_hand ? own(held) : assemble(block);
   }
 
  private:
@@ -135,11 +140,7 @@ class BlockExchange {
     }
   }
 
-  void assemble(Range block) {
-    for_each_part(block, [&](int holder, Range /*bytes*/, std::span<std::byte> place) {
-      if (holder != world_.rank()) world_.receive(place, holder, requests_);
-    });
-    requests_.wait();
+  std::span<const std::byte> assemble(Range block) {
     if (const Range part = header_in(block); !part.empty())
       std::ranges::copy(std::as_bytes(std::span(header_)).subspan(part.begin, part.size()), block_.data());
     for_each_part(block, [&](int holder, Range bytes, std::span<const std::byte> place) {
@@ -150,6 +151,7 @@ class BlockExchange {
                     &block_[holding.offset_of(line.begin) - block.begin]);
       });
     });
+    return block_.part({0, block.size()});
   }
 
   const Communicator& world_;
@@ -162,7 +164,7 @@ class BlockExchange {
   std::vector<int> writers_;  ///< The others, of what this rank holds.
   Buffer<std::byte> block_;
   Buffer<std::byte> received_;
-  Requests requests_;
+  Exchange messages_{world_};
 };
 
 Index values_in_runs(const std::vector<std::span<const double>>& runs) {

@@ -6,6 +6,7 @@
 #include <exception>
 #include <new>
 #include <numeric>
+#include <thread>
 
 #include "common/base/errors.hpp"
 #include "common/measure/profiler.hpp"
@@ -13,14 +14,6 @@
 
 namespace roofbeam {
 namespace {
-
-constexpr int data_tag = 0;
-
-/// MPI would take some negative numbers for "any rank" or "no rank".
-void require_rank(int rank, int size) {
-  if (rank < 0 || rank >= size)
-    throw std::invalid_argument(fmt::format("there is no rank {} among {}", rank, size));
-}
 
 void require_one_for_each(std::size_t given, int size) {
   if (std::cmp_not_equal(given, size))
@@ -35,14 +28,6 @@ MPI_Comm duplicate(MPI_Comm parent) {
   check_mpi(MPI_Comm_dup(parent, &copy), "MPI_Comm_dup");
   check_mpi(MPI_Comm_set_errhandler(copy, MPI_ERRORS_RETURN), "MPI_Comm_set_errhandler");
   return copy;
-}
-
-template <class Element, class Post>
-void for_each_message(std::span<Element> data, Post post) {
-  constexpr std::size_t longest = longest_message_bytes / sizeof(Element);
-  for (std::size_t at = 0; at < data.size(); at += longest) {
-    post(data.subspan(at, std::min(longest, data.size() - at)));
-  }
 }
 
 }  // namespace
@@ -66,35 +51,12 @@ void check_mpi(int code, std::string_view call) {
   if (code != MPI_SUCCESS) throw MpiError(std::string(call) + ": " + mpi_error_text(code));
 }
 
-void Requests::wait() {
-  if (pending_.empty()) return;
-  // MPI_Waitall gives up on the rest when one fails, and in SimGrid takes the square of their number in time.
-  if (failed_messages != nullptr || is_simulated()) {
-    for (MPI_Request& request : pending_) {
-      const int code = MPI_Wait(&request, MPI_STATUS_IGNORE);
-      if (failed_messages == nullptr) check_mpi(code, "MPI_Wait");
-      if (code != MPI_SUCCESS) ++*failed_messages;
-    }
-    pending_.clear();
-    return;
-  }
-  check_mpi(MPI_Waitall(to_int(pending_.size()), pending_.data(), MPI_STATUSES_IGNORE), "MPI_Waitall");
-  pending_.clear();
-}
-
-bool Requests::progress() {
-  // Simulated messages move by themselves, and a switch to another rank inside a team of threads would be
-  // fatal.
-  if (is_simulated() || pending_.empty()) return pending_.empty();
-  int done = 0;
-  check_mpi(MPI_Testall(to_int(pending_.size()), pending_.data(), &done, MPI_STATUSES_IGNORE), "MPI_Testall");
-  if (done != 0) pending_.clear();
-  return done != 0;
-}
-
 Communicator::Communicator(MPI_Comm parent) : Communicator(duplicate(parent), nullptr) {}
 
-Communicator::Communicator(MPI_Comm owned, Profiler* profiler) : handle_(owned), profiler_(profiler) {
+Communicator::Communicator(MPI_Comm owned, const Communicator* parent)
+    : handle_(owned),
+      profiler_(parent != nullptr ? parent->profiler_ : nullptr),
+      failures_(parent != nullptr ? parent->failures_ : std::make_shared<Failures>()) {
   if (is_alone()) return;
   check_mpi(MPI_Comm_rank(handle_, &rank_), "MPI_Comm_rank");
   check_mpi(MPI_Comm_size(handle_, &size_), "MPI_Comm_size");
@@ -103,6 +65,7 @@ Communicator::Communicator(MPI_Comm owned, Profiler* profiler) : handle_(owned),
 Communicator::Communicator(Communicator&& other) noexcept
     : handle_(std::exchange(other.handle_, MPI_COMM_NULL)),
       profiler_(other.profiler_),
+      failures_(std::move(other.failures_)),
       rank_(other.rank_),
       size_(other.size_) {}
 
@@ -114,18 +77,24 @@ Communicator::~Communicator() {
 
 Communicator Communicator::split(Index colour, Index key) const {
   if (colour < 0) throw std::invalid_argument(fmt::format("a colour must not be negative, as {} is", colour));
-  if (is_alone()) return {handle_, profiler_};
+  if (is_alone()) return {handle_, this};
   MPI_Comm part = MPI_COMM_NULL;
   check_mpi(MPI_Comm_split(handle_, to_int(colour), to_int(key), &part), "MPI_Comm_split");
-  return {part, profiler_};
+  return {part, this};
 }
 
 Communicator Communicator::split_by_node() const {
-  if (is_alone()) return {handle_, profiler_};
+  if (is_alone()) return {handle_, this};
   MPI_Comm node = MPI_COMM_NULL;
   check_mpi(MPI_Comm_split_type(handle_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node),
             "MPI_Comm_split_type");
-  return {node, profiler_};
+  return {node, this};
+}
+
+/// MPI would take some negative numbers for "any rank" or "no rank".
+void Communicator::require_rank(Index rank) const {
+  if (rank < 0 || rank >= size_)
+    throw std::invalid_argument(fmt::format("there is no rank {} among {}", rank, size_));
 }
 
 void Communicator::count(Index messages, Index bytes) const {
@@ -136,27 +105,17 @@ void Communicator::barrier() const {
   if (size_ > 1) check_mpi(MPI_Barrier(handle_), "MPI_Barrier");
 }
 
-void Communicator::start_barrier(Requests& requests) const {
-  if (size_ > 1) check_mpi(MPI_Ibarrier(handle_, &requests.pending_.emplace_back()), "MPI_Ibarrier");
-}
-
-void Communicator::send(std::span<const std::byte> data, int to, Requests& requests) const {
-  if (!data.empty()) require_rank(to, size_);
-  for_each_message(data, [&](std::span<const std::byte> message) {
-    check_mpi(MPI_Isend(message.data(), to_int(message.size()), MPI_BYTE, to, data_tag, handle_,
-                        &requests.pending_.emplace_back()),
-              "MPI_Isend");
-    if (to != rank_) count(1, std::ssize(message));
-  });
-}
-
-void Communicator::receive(std::span<std::byte> data, int from, Requests& requests) const {
-  if (!data.empty()) require_rank(from, size_);
-  for_each_message(data, [&](std::span<std::byte> message) {
-    check_mpi(MPI_Irecv(message.data(), to_int(message.size()), MPI_BYTE, from, data_tag, handle_,
-                        &requests.pending_.emplace_back()),
-              "MPI_Irecv");
-  });
+void Communicator::barrier_asleep() const {
+  if (size_ == 1 || is_simulated()) {
+    barrier();
+    return;
+  }
+  MPI_Request request = MPI_REQUEST_NULL;
+  check_mpi(MPI_Ibarrier(handle_, &request), "MPI_Ibarrier");
+  for (int done = 0;; std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
+    check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE), "MPI_Test");
+    if (done != 0) return;
+  }
 }
 
 std::vector<Index> Communicator::all_gather(std::span<const Index> mine) const {
@@ -215,7 +174,7 @@ void Communicator::all_reduce(void* values, std::size_t size, MPI_Datatype type,
 }
 
 void Communicator::all_reduce(std::span<double> values, Reduction reduction) const {
-  if (Requests::failed_messages != nullptr && reduction == Reduction::sum) {
+  if (failures_->are_tolerated && reduction == Reduction::sum) {
     sum_by_messages(values);
   } else {
     all_reduce(values.data(), values.size(), MPI_DOUBLE, reduction);
@@ -239,7 +198,7 @@ int Communicator::first_rank_where(bool holds) const {
 }
 
 std::string Communicator::broadcast(std::string text, int root) const {
-  require_rank(root, size_);
+  require_rank(root);
   if (size_ == 1) return text;
   Index length = std::ssize(text);
   check_mpi(MPI_Bcast(&length, 1, MPI_INT64_T, root, handle_), "MPI_Bcast");

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -28,20 +29,6 @@ bool mpi_is_running();
 
 enum class Reduction : std::uint8_t { sum, min, max };
 
-/// Sends and receives in flight. It keeps its memory, so only its first use allocates.
-class Requests {
- public:
-  void wait();
-  /// Lets MPI move data, without waiting. True once all are complete.
-  bool progress();
-
- private:
-  friend class Communicator;
-  /// Set within `Communicator::carries_on_through`, where failed messages are counted instead of thrown.
-  static inline Index* failed_messages = nullptr;
-  std::vector<MPI_Request> pending_;
-};
-
 /// Where each peer's part of an all-to-all buffer lies, in elements.
 struct BufferParts {
   std::vector<int> counts;
@@ -50,8 +37,8 @@ struct BufferParts {
 
 /// All communication goes through this type, which checks it and counts it into the profiler's open region.
 /// A reduction or broadcast counts as one message from each rank that gives data, whatever MPI makes of it.
-/// Everything but `send` and `receive` is collective. A wrong rank, colour or number of parts may be one
-/// rank's slip alone, so it throws std::invalid_argument.
+/// Messages between two ranks go through an `Exchange`. Everything here is collective. A wrong rank, colour
+/// or number of parts may be one rank's slip alone, so it throws std::invalid_argument.
 class Communicator {
  public:
   /// Works on a duplicate of `parent`, and may outlive MPI. On MPI_COMM_SELF it makes no call of MPI at all.
@@ -76,17 +63,9 @@ class Communicator {
   Communicator split_by_node() const;
 
   void barrier() const;
-  void start_barrier(Requests& requests) const;
+  /// The same, but leaving the core idle meanwhile, where MPI would spin.
+  void barrier_asleep() const;
 
-  /// Messages between two ranks arrive in the order sent. An empty one is neither sent nor received.
-  void send(std::span<const std::byte> data, int to, Requests& requests) const;
-  void receive(std::span<std::byte> data, int from, Requests& requests) const;
-  void send(std::span<const double> data, int to, Requests& requests) const {
-    send(std::as_bytes(data), to, requests);
-  }
-  void receive(std::span<double> data, int from, Requests& requests) const {
-    receive(std::as_writable_bytes(data), from, requests);
-  }
   /// Each rank gives as many numbers, and gets those of all in the order of the ranks.
   std::vector<Index> all_gather(std::span<const Index> mine) const;
   /// Gives each rank one number, and returns the number from each.
@@ -119,7 +98,8 @@ class Communicator {
   static bool survives_lost_ranks();
   /// Runs `phase` to its end although messages of lost ranks fail, and says whether none did. Then no rank is
   /// left waiting and nothing need be revoked: Open MPI 5.0.11 ends a rank whose send is revoked but arrives.
-  static bool carries_on_through(const std::function<void()>& phase);
+  /// It covers the communicators that were split from this one.
+  bool carries_on_through(const std::function<void()>& phase) const;
   /// Makes every rank's calls on this communicator fail, apart from the next two. Not collective.
   void revoke() const;
   /// The same answer on all that are left: whether all are well, and none is lost.
@@ -128,14 +108,25 @@ class Communicator {
   void drop_lost_ranks();
 
  private:
-  Communicator(MPI_Comm owned, Profiler* profiler);
+  friend class Exchange;
+
+  /// Within `carries_on_through`, failed messages are counted instead of thrown.
+  struct Failures {
+    bool are_tolerated = false;
+    Index messages = 0;
+  };
+
+  /// It counts where `parent` does, if there is one.
+  Communicator(MPI_Comm owned, const Communicator* parent);
   bool is_alone() const { return handle_ == MPI_COMM_SELF; }
+  void require_rank(Index rank) const;
   void count(Index messages, Index bytes) const;
   void sum_by_messages(std::span<double> values) const;
   void all_reduce(void* values, std::size_t size, MPI_Datatype type, Reduction reduction) const;
 
   MPI_Comm handle_;
   Profiler* profiler_;
+  std::shared_ptr<Failures> failures_;
   int rank_ = 0;
   int size_ = 1;
 };

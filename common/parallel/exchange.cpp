@@ -1,16 +1,26 @@
 #include "common/parallel/exchange.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
+#include "common/system/simulation.hpp"
+
 namespace roofbeam {
+namespace {
+
+constexpr int data_tag = 0;
+
+/// Calls `post(first byte, count)` for each part of a message that may be too long for MPI.
+template <class Post>
+void in_parts(std::byte* bytes, Index size, Post post) {
+  for (Index at = 0; at < size; at += longest_message_bytes)
+    post(bytes + at, to_int(std::min(longest_message_bytes, size - at)));
+}
+
+}  // namespace
 
 void Exchange::add(std::vector<Message>& list, std::span<const std::byte> bytes, Index peer) const {
   if (bytes.empty()) return;
-  // MPI would take some negative numbers for "any rank" or "no rank".
-  if (peer < 0 || peer >= ranks_->size())
-    throw std::invalid_argument(fmt::format("there is no rank {} among {}", peer, ranks_->size()));
+  ranks_->require_rank(peer);
   list.push_back({{const_cast<std::byte*>(bytes.data()), bytes.size()}, to_int(peer)});  // Sends only read.
 }
 
@@ -50,26 +60,60 @@ void Exchange::choose_posted_memory() {
 
 void Exchange::start() {
   choose_posted_memory();
-  for (const auto& [bytes, peer, posted] : receives_) {
-    if (peer != ranks_->rank()) ranks_->receive(std::span(posted, bytes.size()), peer, received_);
+  MPI_Comm comm = ranks_->handle();
+  for (const Message& message : receives_) {
+    if (message.peer == ranks_->rank()) continue;
+    in_parts(message.posted, std::ssize(message.bytes), [&](std::byte* first, int count) {
+      check_mpi(MPI_Irecv(first, count, MPI_BYTE, message.peer, data_tag, comm, &received_.emplace_back()),
+                "MPI_Irecv");
+    });
   }
   is_receiving_ = true;
-  for (const auto& [bytes, peer, posted] : sends_) {
-    if (peer == ranks_->rank()) continue;
-    if (posted != bytes.data()) space_->copy(bytes.data(), posted, std::ssize(bytes));
-    ranks_->send(std::span<const std::byte>(posted, bytes.size()), peer, sent_);
+  for (const Message& message : sends_) {
+    if (message.peer == ranks_->rank()) continue;
+    if (message.posted != message.bytes.data())
+      space_->copy(message.bytes.data(), message.posted, std::ssize(message.bytes));
+    in_parts(message.posted, std::ssize(message.bytes), [&](std::byte* first, int count) {
+      check_mpi(MPI_Isend(first, count, MPI_BYTE, message.peer, data_tag, comm, &sent_.emplace_back()),
+                "MPI_Isend");
+      ranks_->count(1, count);
+    });
   }
   copy_own_messages();
 }
 
 void Exchange::progress() {
-  received_.progress();
-  sent_.progress();
+  // Simulated messages move by themselves, and a switch to another rank inside a team of threads would be
+  // fatal.
+  if (is_simulated()) return;
+  for (auto* requests : {&received_, &sent_}) {
+    if (requests->empty()) continue;
+    int done = 0;
+    check_mpi(MPI_Testall(to_int(requests->size()), requests->data(), &done, MPI_STATUSES_IGNORE),
+              "MPI_Testall");
+    if (done != 0) requests->clear();
+  }
+}
+
+void Exchange::wait_for(std::vector<MPI_Request>& requests) const {
+  if (requests.empty()) return;
+  Communicator::Failures& failures = *ranks_->failures_;
+  // MPI_Waitall gives up on the rest when one fails, and in SimGrid takes the square of their number in time.
+  if (failures.are_tolerated || is_simulated()) {
+    for (MPI_Request& request : requests) {
+      const int code = MPI_Wait(&request, MPI_STATUS_IGNORE);
+      if (!failures.are_tolerated) check_mpi(code, "MPI_Wait");
+      if (code != MPI_SUCCESS) ++failures.messages;
+    }
+  } else {
+    check_mpi(MPI_Waitall(to_int(requests.size()), requests.data(), MPI_STATUSES_IGNORE), "MPI_Waitall");
+  }
+  requests.clear();
 }
 
 void Exchange::finish_receives() {
   if (!std::exchange(is_receiving_, false)) return;
-  received_.wait();
+  wait_for(received_);
   for (const auto& [bytes, peer, posted] : receives_) {
     if (posted != bytes.data()) space_->copy(posted, bytes.data(), std::ssize(bytes));
   }
@@ -77,7 +121,7 @@ void Exchange::finish_receives() {
 
 void Exchange::finish() {
   finish_receives();
-  sent_.wait();
+  wait_for(sent_);
 }
 
 void Exchange::run() {

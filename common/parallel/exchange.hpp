@@ -55,13 +55,14 @@ class Exchange {
   void add(std::vector<Message>& list, std::span<const std::byte> bytes, Index peer) const;
   void copy_own_messages() const;
   void choose_posted_memory();
+  void wait_for(std::vector<MPI_Request>& requests) const;
 
   const Communicator* ranks_;
   const MemorySpace* space_;
   std::vector<Message> sends_;
   std::vector<Message> receives_;
-  Requests sent_;
-  Requests received_;
+  std::vector<MPI_Request> sent_;
+  std::vector<MPI_Request> received_;
   Buffer<std::byte> on_host_;
   bool is_receiving_ = false;
 };

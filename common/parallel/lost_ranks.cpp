@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "common/parallel/communicator.hpp"
+#include "common/parallel/exchange.hpp"
 
 #if __has_include(<mpi-ext.h>)
 #include <mpi-ext.h>
@@ -11,37 +11,40 @@
 
 namespace roofbeam {
 
-bool Communicator::carries_on_through(const std::function<void()>& phase) {
-  Index failures = 0;
-  const std::unique_ptr<Index, void (*)(Index*)> ends(
-      &failures, [](Index* /*count*/) { Requests::failed_messages = nullptr; });
-  if (survives_lost_ranks()) Requests::failed_messages = &failures;
+bool Communicator::carries_on_through(const std::function<void()>& phase) const {
+  *failures_ = {.are_tolerated = !is_alone() && survives_lost_ranks()};
+  const std::unique_ptr<Failures, void (*)(Failures*)> ends(
+      failures_.get(), [](Failures* failures) { failures->are_tolerated = false; });
   phase();
-  return failures == 0;
+  return failures_->messages == 0;
 }
 
 /// Up and down a binomial tree. MPI's own reduction would revoke its messages when it met a lost rank.
 void Communicator::sum_by_messages(std::span<double> values) const {
-  Requests requests;
+  Exchange exchange(*this);
+  const auto run = [&] {
+    exchange.run();
+    exchange.clear();
+  };
   std::vector<double> part;
   int step = 1;
   for (; step < size_ && (rank_ & step) == 0; step *= 2) {
     if (rank_ + step >= size_) continue;
     part.resize(values.size());
-    receive(part, rank_ + step, requests);
-    requests.wait();
+    exchange.receive(std::span(part), rank_ + step);
+    run();
     std::ranges::transform(values, part, values.begin(), std::plus());
   }
   if (!is_root()) {
-    send(values, rank_ - step, requests);
-    requests.wait();
-    receive(values, rank_ - step, requests);
-    requests.wait();
+    exchange.send(values, rank_ - step);
+    run();
+    exchange.receive(values, rank_ - step);
+    run();
   }
   for (step /= 2; step > 0; step /= 2) {
-    if (rank_ + step < size_) send(values, rank_ + step, requests);
+    if (rank_ + step < size_) exchange.send(values, rank_ + step);
   }
-  requests.wait();
+  run();
 }
 
 #ifdef OMPI_HAVE_MPI_EXT_FTMPI
@@ -69,7 +72,7 @@ void Communicator::drop_lost_ranks() {
   if (is_alone() || !survives_lost_ranks()) return;
   MPI_Comm left = MPI_COMM_NULL;
   check_mpi(MPIX_Comm_shrink(handle_, &left), "MPIX_Comm_shrink");
-  Communicator smaller(left, profiler_);
+  Communicator smaller(left, this);
   std::swap(handle_, smaller.handle_);
   rank_ = smaller.rank_;
   size_ = smaller.size_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "common/system/array.hpp"
+#include "common/parallel/exchange.hpp"
 #include "miniapps/probe/timing.hpp"
 
 namespace roofbeam::probe {
@@ -16,16 +16,17 @@ int partner_in(const Communicator& team) { return (team.rank() + team.size() / 2
 
 double one_way_trips_per_second(const Communicator& team) {
   double value = 0;
-  Requests requests;
+  Exchange exchange(team);
   return best_rate(team, [&](Index rounds) -> Index {
     if (team.rank() % (team.size() / 2) != 0) return 0;
     for (Index trip = 0; trip < 2 * rounds; ++trip) {
       if ((trip % 2 == 0) == team.is_root()) {
-        team.send({&value, 1}, partner_in(team), requests);
+        exchange.send(std::span(&value, 1), partner_in(team));
       } else {
-        team.receive({&value, 1}, partner_in(team), requests);
+        exchange.receive(std::span(&value, 1), partner_in(team));
       }
-      requests.wait();
+      exchange.run();
+      exchange.clear();
     }
     return rounds;
   });
@@ -34,13 +35,14 @@ double one_way_trips_per_second(const Communicator& team) {
 /// Messages move on through large buffers: a solver seldom sends what it has just sent.
 double bytes_per_second_from_each(const Communicator& team, const Array& from, const Array& to,
                                   Index length) {
-  Requests requests;
+  Exchange exchange(team);
   Index offset = 0;
   const double total = best_rate(team, [&](Index rounds) {
     for (Index round = 0; round < rounds; ++round, offset = (offset + length) % from.size()) {
-      team.receive(to.span().subspan(offset, length), partner_in(team), requests);
-      team.send(from.span().subspan(offset, length), partner_in(team), requests);
-      requests.wait();
+      exchange.receive(to.span().subspan(offset, length), partner_in(team));
+      exchange.send(from.span().subspan(offset, length), partner_in(team));
+      exchange.run();
+      exchange.clear();
     }
     return rounds * length * double_bytes;
   });
@@ -49,13 +51,13 @@ double bytes_per_second_from_each(const Communicator& team, const Array& from, c
 
 double bursts_per_second(const Communicator& team) {
   std::array<double, 2 * burst> values{};
-  Requests requests;
+  Exchange exchange(team);
+  for (Index i = 0; i < burst; ++i) {
+    exchange.receive(std::span(&values[i], 1), partner_in(team));
+    exchange.send(std::span(&values[burst + i], 1), partner_in(team));
+  }
   const double total = best_rate(team, [&](Index rounds) {
-    for (Index round = 0; round < rounds; ++round) {
-      for (Index i = 0; i < burst; ++i) team.receive({&values[i], 1}, partner_in(team), requests);
-      for (Index i = 0; i < burst; ++i) team.send({&values[burst + i], 1}, partner_in(team), requests);
-      requests.wait();
-    }
+    for (Index round = 0; round < rounds; ++round) exchange.run();
     return rounds;
   });
   return total / team.size();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <thread>
 
 #include "common/system/simulation.hpp"
 
@@ -38,10 +37,7 @@ double measure_on(const Communicator& world, bool takes_part,
   const Communicator team = world.split(takes_part ? 1 : 0);
   const double value = takes_part ? measure(team) : 0;
   // A rank that spins in MPI would take clock speed from those being measured.
-  Requests done;
-  world.start_barrier(done);
-  if (is_simulated()) done.wait();
-  while (!done.progress()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  world.barrier_asleep();
   return world.reduced(value, Reduction::max);
 }
 

@@ -1,6 +1,7 @@
 # These link the shared library, as users do.
 
 # Engine
+roofbeam_add_test(engine_test LIBRARIES roofbeam RANKS 1 2 3 7 SOURCES engine_test.cpp)
 
 # FFT
 roofbeam_add_test(api_fft_test LIBRARIES roofbeam roofbeam_core RANKS 1 3 4 SOURCES fft_test.cpp)
