@@ -122,6 +122,9 @@ def plans_on_other_ranks(setting: Setting, app: str, arguments: list[str], scrat
 def predict(setting: Setting, app: str, arguments: list[str], with_scaling: bool = True) -> Json:
     if "instruction-set" not in map(option_in, arguments):
         arguments = [*arguments, *kernels_of_runs(setting.folder)]
+    # Plans follow the caches of the machine that is predicted.
+    machine = machine_file(setting.machine) if setting.machine else setting.folder / "machine.json"
+    arguments = [f"--machine={machine}", *arguments]
     with tempfile.TemporaryDirectory() as scratch:
         record = Path(scratch) / "record.json"
         dry_run(app, [*arguments, f"--ranks={setting.ranks}", f"--threads={setting.threads}"], record)
