@@ -1,4 +1,4 @@
-"""Includes run one way, the back-end seam holds, and one word names one type. docs/architecture.md has the rules."""
+"""Includes run one way, the back-end seam holds, and one word names one type."""
 
 import re
 from collections import defaultdict

@@ -144,9 +144,10 @@ std::string in_library_spelling(std::string_view message) {
   bool is_quoted = false;  // As the names of files are.
   bool is_in_name = false;
   for (std::size_t at = 0; at < message.size(); ++at) {
-    const char letter = message[at];
+    char letter = message[at];
     const bool starts_word = at == 0 || message[at - 1] == ' ';
     if (letter == '\'') is_quoted = !is_quoted && starts_word;
+    if (is_in_name && letter == ' ' && message.find_first_of("0123456789", at) == at + 1) letter = '=';
     is_in_name &= letter == '-' || std::isalnum(static_cast<unsigned char>(letter)) != 0;
     if (starts_word && !is_quoted && message.substr(at).starts_with("--") &&
         !message.substr(at).starts_with("-- ")) {

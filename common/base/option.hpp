@@ -56,7 +56,7 @@ void assign(const Option& option, const std::string& value, const std::string& p
 
 /// Assigns a library's options, as `Options` describes them. Throws InputError.
 void assign_options(std::string_view text, std::span<const Option> options);
-/// Messages name an option as a program does. This turns each `--max-cycles` into `max_cycles`.
+/// Messages name an option as a program does. This turns `--max-cycles 9` into `max_cycles=9`.
 std::string in_library_spelling(std::string_view message);
 
 }  // namespace roofbeam

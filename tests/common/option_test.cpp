@@ -57,6 +57,7 @@ TEST(OptionText, KeepsAnyQuotedValue) {
 TEST(OptionText, MessagesLoseTheirDashesAndFileNamesKeepThem) {
   EXPECT_EQ(in_library_spelling("--max-cycles: raise --max-cycles, or try --method cg"),
             "max_cycles: raise max_cycles, or try method cg");
+  EXPECT_EQ(in_library_spelling("give --lawson 0 or 10"), "give lawson=0 or 10");
   const std::string with_files = "cannot read 'a--b-c.snt', '--x-y' or 'my --old-file.snt' -- sorry";
   EXPECT_EQ(in_library_spelling(with_files), with_files);
   EXPECT_EQ(in_library_spelling("the user's --twice-m and 'it' and --twice-m"),
