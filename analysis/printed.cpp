@@ -29,9 +29,9 @@ std::optional<double> on_node(const System& system, const KernelDemand& demand, 
   return times * seconds_overlapped(system, demand.flops, *demand.memory_bytes);
 }
 
-std::optional<double> on_network(const System& system, std::span<const Exchange> exchanges, double times) {
-  Exchange sum;
-  for (const Exchange& each : exchanges)
+std::optional<double> on_network(const System& system, std::span<const Messages> exchanges, double times) {
+  Messages sum;
+  for (const Messages& each : exchanges)
     sum = {sum.messages + times * each.messages, sum.bytes + times * each.bytes};
   return network_seconds(system, sum);
 }
@@ -69,7 +69,7 @@ Times of_multigrid(const Run& run, const System& system) {
   const KernelDemand cycle =
       PaperMethods(system, {.points = real(run.unknowns), .sweeps = before + after}, Reading::printed)
           .v_cycle();
-  const std::span<const Exchange> exchanges = cycle.exchanges;
+  const std::span<const Messages> exchanges = cycle.exchanges;
   const double cycles = real(run.cycles);
   Times times{{"job/level_0/exchange", on_network(system, exchanges.first(3), cycles)},
               {"job/coarser/exchange", on_network(system, exchanges.subspan(3), cycles)}};

@@ -133,14 +133,17 @@ void PoissonEngine::solve(Values f, std::span<double> u, std::optional<Values> g
 
 void PoissonEngine::solve_and_check(Values f, std::span<double> u, std::optional<Values> guess) {
   try {
-    rhs_mean_ = solve_in_own_boxes(f, u, guess);
+    solve_in_own_boxes(f, u, guess);
   } catch (const InputError&) {
     // The solver's own message counts along its own axes.
     world().agree([&] { grid_.require_values("f", solvers_box_, f, false); });
     if (guess) world().agree([&] { grid_.require_values("the guess", solvers_box_, *guess, false); });
     throw;
   }
-  if (!problem_options_.subtracts_mean()) poisson::require_small_mean(world(), problem_, f, rhs_mean_, "f");
+}
+
+void PoissonEngine::accept_mean(Values f, double mean) const {
+  if (!problem_options_.subtracts_mean()) poisson::require_small_mean(world(), problem_, f, mean, "f");
 }
 
 const std::vector<Index>& PoissonSolver::shape() const { return as_poisson(engine()).grid().shape(); }

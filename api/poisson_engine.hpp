@@ -31,15 +31,16 @@ class PoissonEngine : public Engine {
   /// In the solver's axes, as are `problem_parameters`.
   const poisson::Problem& problem() const { return problem_; }
   Json problem_parameters() const;
-  double rhs_mean() const { return rhs_mean_; }
 
+  /// Throws InputError if f must not have this mean. Collective.
+  void accept_mean(Values f, double mean) const;
   /// Hands a field of the caller's to `take`, as the values of the solver's box.
   void take_coefficient(Values k, const std::function<void(Values)>& take);
 
   /// The arrays are the solver's box, and of just that size. f does not overlap u. The guess is u itself or
-  /// does not overlap it. Returns the mean that was taken off f. Throws InputError if f or the guess is not
-  /// finite.
-  virtual double solve_in_own_boxes(Values f, std::span<double> u, std::optional<Values> guess) = 0;
+  /// does not overlap it. It calls `accept_mean` as soon as it knows the mean of f. Throws InputError if f or
+  /// the guess is not finite.
+  virtual void solve_in_own_boxes(Values f, std::span<double> u, std::optional<Values> guess) = 0;
 
  private:
   struct NamedValues {
@@ -62,7 +63,6 @@ class PoissonEngine : public Engine {
   Buffer<double> own_f_;
   Buffer<double> own_u_;
   bool has_room_ = false;
-  double rhs_mean_ = 0;
 };
 
 }  // namespace roofbeam

@@ -23,18 +23,21 @@ class FftEngine : public PoissonEngine {
   }
 
  private:
-  double solve_in_own_boxes(Values f, std::span<double> u, std::optional<Values> /*guess*/) override {
+  void solve_in_own_boxes(Values f, std::span<double> u, std::optional<Values> /*guess*/) override {
     solver_->solve_unchecked(f, u);
-    return solver_->check_solution(f, u);
+    const double mean = solver_->check_solution(f, u);
+    accept_mean(f, mean);
+    rhs_mean_ = mean;
   }
 
   Forecast forecast() override { return fft::make_forecast(problem_parameters(), options_, solver_->plan()); }
   /// The program's check would take longer than the solve, and f and u are gone by now.
   Verification verification() override { return {.method = "only that u is finite"}; }
-  Json result() override { return {{"rhs_mean", rhs_mean()}}; }
+  Json result() override { return {{"rhs_mean", rhs_mean_}}; }
 
   fft::SolverOptions options_;
   std::unique_ptr<fft::Solver> solver_;
+  double rhs_mean_ = 0;
 };
 
 }  // namespace

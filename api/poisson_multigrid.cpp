@@ -1,7 +1,7 @@
 #include "api/poisson_engine.hpp"
 #include "common/system/memory.hpp"
 #include "miniapps/mg/model/forecast.hpp"
-#include "miniapps/mg/verdict.hpp"
+#include "miniapps/mg/outcome.hpp"
 #include "roofbeam/poisson.hpp"
 
 namespace roofbeam {
@@ -39,6 +39,7 @@ class MultigridEngine : public PoissonEngine {
     mg::Progress progress;
     Verification verification;
     std::array<double, 2> range_of_u{};
+    double rhs_mean = 0;
   };
 
   mg::Plan make_plan(bool has_coefficient) const {
@@ -53,9 +54,10 @@ class MultigridEngine : public PoissonEngine {
     return std::make_unique<mg::Solver>(std::move(plan), world(), profiler(), mg::backend_for(target()));
   }
 
-  double solve_in_own_boxes(Values f, std::span<double> u, std::optional<Values> guess) override {
+  void solve_in_own_boxes(Values f, std::span<double> u, std::optional<Values> guess) override {
     try {
-      success_.verification = solver_->solve(f, u, guess, options_.goal());
+      success_.verification =
+          solver_->solve(f, u, guess, options_.goal(), [&](double mean) { accept_mean(f, mean); });
     } catch (const RunError&) {
       latest_ = solver_->progress();
       throw;
@@ -63,7 +65,7 @@ class MultigridEngine : public PoissonEngine {
     success_.had_coefficient = has_coefficient_;
     success_.progress = latest_ = solver_->progress();
     success_.range_of_u = solver_->range_of_u();
-    return solver_->rhs_mean();
+    success_.rhs_mean = solver_->rhs_mean();
   }
 
   Forecast forecast() override {
@@ -73,7 +75,7 @@ class MultigridEngine : public PoissonEngine {
   }
   Verification verification() override { return success_.verification; }
   Json result() override {
-    return mg::describe_result(success_.progress, options_.goal(), success_.range_of_u, rhs_mean());
+    return mg::describe_result(success_.progress, options_.goal(), success_.range_of_u, success_.rhs_mean);
   }
 
   mg::SolverOptions options_;

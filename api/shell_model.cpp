@@ -5,7 +5,7 @@
 #include "api/engine.hpp"
 #include "common/io/files.hpp"
 #include "miniapps/ci/model/forecast.hpp"
-#include "miniapps/ci/result.hpp"
+#include "miniapps/ci/outcome.hpp"
 #include "miniapps/ci/spectrum/vectors.hpp"
 
 namespace roofbeam {

@@ -4,6 +4,7 @@
 
 #include "api/engine.hpp"
 #include "api/mpi_start.hpp"
+#include "common/record/build_info.hpp"
 
 namespace roofbeam {
 
@@ -40,9 +41,19 @@ void AnySolver::agree(std::string_view complaint) {
   });
 }
 
+const char* version() {
+  static const std::string text(build_info().version);
+  return text.c_str();
+}
+
 MPI_Comm communicator_from_fortran(MPI_Fint handle) {
   start_mpi_unless_started();
   return MPI_Comm_f2c(handle);
+}
+
+MPI_Fint communicator_to_fortran(MPI_Comm comm) {
+  start_mpi_unless_started();
+  return MPI_Comm_c2f(comm);
 }
 
 }  // namespace roofbeam

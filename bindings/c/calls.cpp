@@ -8,9 +8,6 @@
 #include <cstdlib>
 #include <thread>
 
-#include "common/parallel/communicator.hpp"
-#include "common/record/build_info.hpp"
-
 namespace roofbeam::c {
 namespace {
 
@@ -67,7 +64,11 @@ void roofbeam_check(int status) {
   if (status == ROOFBEAM_OK) return;
   int rank = 0;
   int ranks = 1;
-  if (roofbeam::mpi_is_running()) {
+  int has_started = 0;
+  int has_ended = 0;
+  MPI_Initialized(&has_started);
+  MPI_Finalized(&has_ended);
+  if (has_started != 0 && has_ended == 0) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   }
@@ -79,10 +80,7 @@ void roofbeam_check(int status) {
   std::exit(status);
 }
 
-const char* roofbeam_version() {
-  static const std::string version(roofbeam::build_info().version);
-  return version.c_str();
-}
+const char* roofbeam_version() { return roofbeam::version(); }
 
 const char* roofbeam_mpi_library() {
   static const auto name = [] {

@@ -4,7 +4,6 @@
 
 #include <vector>
 
-#include "api/mpi_start.hpp"
 #include "bindings/c/calls.hpp"
 
 using namespace roofbeam;
@@ -100,8 +99,7 @@ int roofbeam_grid_group(const roofbeam_grid* grid, MPI_Comm* group) {
 int roofbeam_grid_group_f(const roofbeam_grid* grid, MPI_Fint* group) {
   return on_grid(grid, [&](const ComponentGrid& component) {
     c::require({{"group", group}});
-    start_mpi_unless_started();
-    *group = MPI_Comm_c2f(component.group());
+    *group = communicator_to_fortran(component.group());
   });
 }
 

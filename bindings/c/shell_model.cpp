@@ -20,6 +20,7 @@ roofbeam_level level_in_c(const NuclearLevel& level) {
           .t = level.t.value_or(none),
           .residual = level.residual,
           .centre_of_mass_quanta = level.centre_of_mass_quanta.value_or(none),
+          .lawson_energy = level.lawson_energy,
           .occupations = level.occupations.data(),
           .orbits = std::ssize(level.occupations),
           .parity = level.parity};

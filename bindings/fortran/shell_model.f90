@@ -31,7 +31,8 @@ module roofbeam_shell_model
     real(c_double) :: t  !< The isospin, or NaN unless protons and neutrons have the same orbits.
     integer :: parity
     real(c_double) :: residual
-    real(c_double) :: centre_of_mass_quanta  !< NaN without a Lawson term.
+    real(c_double) :: centre_of_mass_quanta  !< NaN unless the space lets the centre of mass move.
+    real(c_double) :: lawson_energy  !< With `energy`, it makes the eigenvalue under `apply`.
     real(c_double), allocatable :: occupations(:)  !< Of each of the solver's orbits.
   end type
 
@@ -40,7 +41,7 @@ module roofbeam_shell_model
   end type
 
   type, bind(c) :: c_level
-    real(c_double) :: energy, j, t, residual, centre_of_mass_quanta
+    real(c_double) :: energy, j, t, residual, centre_of_mass_quanta, lawson_energy
     type(c_ptr) :: occupations
     integer(c_int64_t) :: orbits
     integer(c_int) :: parity
@@ -132,7 +133,7 @@ contains
     do i = 1, count
       associate (level => found(i))
         levels(i) = roofbeam_level(level%energy, level%j, level%t, level%parity, level%residual, &
-                                   level%centre_of_mass_quanta)
+                                   level%centre_of_mass_quanta, level%lawson_energy)
         call copy_values(level%occupations, level%orbits, levels(i)%occupations)
       end associate
     end do

@@ -8,6 +8,7 @@
 
 #include "common/base/or_null.hpp"
 #include "common/base/region_model.hpp"
+#include "common/base/verification.hpp"
 #include "common/system/target.hpp"
 
 namespace roofbeam {
@@ -37,15 +38,6 @@ struct Forecast {
   std::vector<std::string> assumptions;
   std::vector<FileUse> inputs;
   std::vector<FileUse> outputs;
-};
-
-struct Verification {
-  std::string method;
-  double error = 0;
-  double tolerance = 0;
-  std::string failure;  ///< Why it did not pass, where the job knows better than the figures say.
-
-  bool passed() const { return error <= tolerance; }
 };
 
 }  // namespace roofbeam

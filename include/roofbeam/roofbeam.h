@@ -146,7 +146,8 @@ typedef struct roofbeam_level {
   double j;
   double t;  // The isospin, or NaN unless protons and neutrons have the same orbits.
   double residual;
-  double centre_of_mass_quanta;  // NaN without a Lawson term.
+  double centre_of_mass_quanta;  // NaN unless the space lets the centre of mass move.
+  double lawson_energy;          // With `energy`, it makes the eigenvalue under `roofbeam_ci_apply`.
   const double* occupations;     // Of each orbit, the protons' first.
   int64_t orbits;
   int parity;

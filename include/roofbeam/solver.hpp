@@ -58,7 +58,10 @@ class ROOFBEAM_PUBLIC AnySolver {
   std::unique_ptr<Engine> engine_;
 };
 
-/// For other languages: the communicator with this Fortran handle. It starts MPI unless the caller has.
+ROOFBEAM_PUBLIC const char* version();
+
+/// For other languages: between a communicator and its Fortran handle. They start MPI unless the caller has.
 ROOFBEAM_PUBLIC MPI_Comm communicator_from_fortran(MPI_Fint handle);
+ROOFBEAM_PUBLIC MPI_Fint communicator_to_fortran(MPI_Comm comm);
 
 }  // namespace roofbeam

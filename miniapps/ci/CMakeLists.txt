@@ -6,20 +6,10 @@ roofbeam_add_library(ci
   cpu/kernels/dispatch.cpp
   cpu/operations.cpp
   exchange/fragment_exchange.cpp
-  input/int_file.cpp
-  input/number_lines.cpp
-  input/orbit_file.cpp
-  input/snt_file.cpp
   model/forecast.cpp
   model/regions.cpp
   options.cpp
-  physics/angular.cpp
-  physics/forces.cpp
-  physics/interaction.cpp
-  physics/nuclide.cpp
-  physics/observables.cpp
-  physics/space.cpp
-  physics/truncation.cpp
+  outcome.cpp
   plan/basis.cpp
   plan/intermediates.cpp
   plan/memory.cpp
@@ -31,8 +21,18 @@ roofbeam_add_library(ci
   plan/tasks.cpp
   plan/teams.cpp
   plan/writes.cpp
+  problem/angular.cpp
+  problem/forces.cpp
+  problem/input/int_file.cpp
+  problem/input/number_lines.cpp
+  problem/input/orbit_file.cpp
+  problem/input/snt_file.cpp
+  problem/interaction.cpp
+  problem/nuclide.cpp
+  problem/observables.cpp
+  problem/space.cpp
+  problem/truncation.cpp
   product.cpp
-  result.cpp
   solver.cpp
   spectrum/checkpoint.cpp
   spectrum/krylov.cpp

@@ -49,7 +49,7 @@ class Operations {
   // This rank's share of its block of the matrix, from the input fragment `x` to the output fragment `y`.
 
   /// For the blocked algorithm, or for the plan's. The operator is of the plan's structure.
-  virtual std::unique_ptr<LoadedOperator> load(Operator op, Algorithm algorithm) = 0;
+  virtual std::unique_ptr<LoadedOperator> load(OperatorTables op, Algorithm algorithm) = 0;
   /// By the blocked algorithm. The diagonal term sets all of `y`, and the others add to it.
   virtual void multiply_term(const Region& region, LoadedOperator& op, int term, const double* x,
                              double* y) = 0;

@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 
 #include "common/base/or_null.hpp"
-#include "miniapps/ci/physics/nuclide.hpp"
-#include "miniapps/ci/physics/observables.hpp"
 #include "miniapps/ci/plan/basis.hpp"
+#include "miniapps/ci/problem/nuclide.hpp"
+#include "miniapps/ci/problem/observables.hpp"
 
 namespace roofbeam::ci {
 namespace {

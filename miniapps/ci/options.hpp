@@ -3,9 +3,9 @@
 // The options of the program and the libraries, and the problem that they ask for.
 
 #include "common/base/option.hpp"
-#include "miniapps/ci/input/files.hpp"
-#include "miniapps/ci/physics/forces.hpp"
 #include "miniapps/ci/plan/plan.hpp"
+#include "miniapps/ci/problem/forces.hpp"
+#include "miniapps/ci/problem/input/files.hpp"
 
 namespace roofbeam::ci {
 

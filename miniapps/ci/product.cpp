@@ -19,7 +19,7 @@ Product::Product(const Plan& plan, const Backend& backend, const Communicator& w
 std::unique_ptr<LoadedOperator> Product::load(const Interaction& interaction, Algorithm algorithm) {
   std::unique_ptr<LoadedOperator> op;
   world_.agree([&] {
-    op = operations_->load(Operator(plan_.structure, plan_.problem.space, interaction), algorithm);
+    op = operations_->load(OperatorTables(plan_.structure, plan_.problem.space, interaction), algorithm);
   });
   return op;
 }

@@ -42,7 +42,7 @@ void Grid::fill(const std::function<double(std::span<const double>)>& value_at) 
 }
 
 Grid::Faces Grid::plan_faces(int axis) const {
-  const Axis& along = seat_.scheme.axes()[axis];
+  const AxisLevels& along = seat_.scheme.axes()[axis];
   const Index parts = seat_.parts[axis];
   const Index step = along.reach(level()[axis]);
   Faces faces;

@@ -89,7 +89,7 @@ Choices SolverOptions::resolve(Index ranks, Index steps, bool is_dry_run) const 
 Json SolverOptions::parameters(const Scheme& scheme, const Choices& resolved,
                                const std::vector<Group>& groups) const {
   Level finest;
-  for (const Axis& axis : scheme.axes()) finest.push_back(axis.finest);
+  for (const AxisLevels& axis : scheme.axes()) finest.push_back(axis.finest);
   return {{"lmin", scheme.levels().front()},
           {"lmax", finest},
           {"grids", name_of(resolved.grids, grid_choice_names)},

@@ -12,8 +12,7 @@ roofbeam_add_library(fft
   plan/radices.cpp
   plan/storage.cpp
   solver.cpp
-  verify.cpp
   wisdom.cpp)
 target_link_libraries(roofbeam_fft PUBLIC roofbeam_core PRIVATE roofbeam::fftw3)
 roofbeam_add_kernels(roofbeam_fft SOURCES cpu/kernels/passes.cpp)
-roofbeam_add_program(fft app/app.cpp app/job.cpp app/main.cpp)
+roofbeam_add_program(fft app/app.cpp app/job.cpp app/main.cpp app/verify.cpp)

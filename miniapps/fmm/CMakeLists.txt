@@ -31,28 +31,28 @@ roofbeam_add_library(fmm
   model/forecast.cpp
   model/regions.cpp
   model/survey.cpp
-  operators/compression.cpp
-  operators/far_images.cpp
-  operators/harmonics.cpp
-  operators/matrix.cpp
-  operators/surface_fit.cpp
   options.cpp
   outcome.cpp
   periodic_images.cpp
   plan/costs.cpp
   plan/method.cpp
+  plan/operators/compression.cpp
+  plan/operators/far_images.cpp
+  plan/operators/harmonics.cpp
+  plan/operators/matrix.cpp
+  plan/operators/surface_fit.cpp
   plan/plan.cpp
+  plan/tree/lists.cpp
+  plan/tree/neighbours.cpp
+  plan/tree/partition.cpp
+  plan/tree/root.cpp
+  plan/tree/tree.cpp
+  plan/tree/work_estimate.cpp
   plan/tree_shape.cpp
   problem/built_in.cpp
   solver.cpp
-  summation.cpp
-  tree/lists.cpp
-  tree/neighbours.cpp
-  tree/partition.cpp
-  tree/root.cpp
-  tree/tree.cpp
-  tree/work_estimate.cpp)
+  summation.cpp)
 target_link_libraries(roofbeam_fmm PUBLIC roofbeam_core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> roofbeam::fftw3)
 roofbeam_add_kernels(roofbeam_fmm SOURCES cpu/kernels/kernels.cpp)
 roofbeam_add_program(fmm app/app.cpp app/forecast.cpp app/job.cpp app/main.cpp app/particles.cpp app/request.cpp)
-roofbeam_mark_hot_loops(roofbeam_fmm operators/matrix.cpp)
+roofbeam_mark_hot_loops(roofbeam_fmm plan/operators/matrix.cpp)

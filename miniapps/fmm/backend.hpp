@@ -7,10 +7,10 @@
 
 #include "common/measure/profiler.hpp"
 #include "miniapps/fmm/plan/plan.hpp"
+#include "miniapps/fmm/plan/tree/essential_tree.hpp"
+#include "miniapps/fmm/plan/tree/packing_list.hpp"
+#include "miniapps/fmm/plan/tree/records.hpp"
 #include "miniapps/fmm/problem/sample.hpp"
-#include "miniapps/fmm/tree/essential_tree.hpp"
-#include "miniapps/fmm/tree/packing_list.hpp"
-#include "miniapps/fmm/tree/records.hpp"
 
 namespace roofbeam::fmm {
 

@@ -2,7 +2,8 @@
 
 // What a record says of a solver's results.
 
-#include "common/record/forecast.hpp"
+#include "common/base/or_null.hpp"
+#include "common/base/verification.hpp"
 #include "miniapps/fmm/solver.hpp"
 
 namespace roofbeam::fmm {

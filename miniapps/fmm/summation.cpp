@@ -7,8 +7,8 @@
 #include "miniapps/fmm/arguments.hpp"
 #include "miniapps/fmm/exchange/outline.hpp"
 #include "miniapps/fmm/periodic_images.hpp"
-#include "miniapps/fmm/tree/partition.hpp"
-#include "miniapps/fmm/tree/root.hpp"
+#include "miniapps/fmm/plan/tree/partition.hpp"
+#include "miniapps/fmm/plan/tree/root.hpp"
 
 namespace roofbeam::fmm {
 

@@ -19,6 +19,7 @@ roofbeam_add_library(mg
   model/grid_sums.cpp
   model/regions.cpp
   options.cpp
+  outcome.cpp
   plan/couplings.cpp
   plan/plan.cpp
   plan/routes.cpp
@@ -27,7 +28,7 @@ roofbeam_add_library(mg
   solver.cpp
   solver_error_bound.cpp
   solver_fields.cpp
-  verdict.cpp)
+  solver_verdict.cpp)
 target_link_libraries(roofbeam_mg PUBLIC roofbeam_core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 roofbeam_add_kernels(roofbeam_mg SOURCES cpu/kernels/rows.cpp)
-roofbeam_add_program(mg app/main.cpp app/app.cpp app/job.cpp app/request.cpp)
+roofbeam_add_program(mg app/app.cpp app/job.cpp app/main.cpp app/request.cpp)

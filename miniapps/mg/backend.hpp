@@ -92,7 +92,7 @@ struct RestrictResidual {
 };
 struct Restrict {
   const GridField &fine, &coarse;
-  std::array<Sampling, 3> sampling{};
+  std::array<Weighting, 3> sampling{};
 };
 /// Adds the interpolant to `fine`, or overwrites that with it.
 struct Interpolate {

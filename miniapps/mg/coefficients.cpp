@@ -9,8 +9,8 @@ void spread_coefficients(std::span<const std::unique_ptr<GridLevel>> levels) {
   // One side of one axis at a time goes down through the levels' f.
   for (int axis = 0; axis < 3; ++axis) {
     for (const Index side : {-1, 1}) {
-      std::array<Sampling, 3> sampling{};
-      sampling[axis] = side < 0 ? Sampling::low_face : Sampling::high_face;
+      std::array<Weighting, 3> sampling{};
+      sampling[axis] = side < 0 ? Weighting::low_face : Weighting::high_face;
       finest.run("cells", {step::FaceMeans{finest.u, finest.f, axis, side}});
       for (const auto& level : levels) {
         level->run("cells", {step::AddFaces{level->f, axis, side}});

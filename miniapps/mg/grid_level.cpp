@@ -62,7 +62,7 @@ const GridField& GridLevel::fetch_correction() {
   return correction;
 }
 
-void GridLevel::restrict_field(const GridField& fine, const std::array<Sampling, 3>& sampling) {
+void GridLevel::restrict_field(const GridField& fine, const std::array<Weighting, 3>& sampling) {
   link_->margin.run(fine);
   run("restrict", {step::Restrict{fine, image_of_f(), sampling}});
   send_f_down();

@@ -36,7 +36,7 @@ class GridLevel {
 
   Step restriction_of_f() const { return step::Restrict{f, image_of_f()}; }
   /// To the next level's f, with its ghosts where that level needs them.
-  void restrict_field(const GridField& fine, const std::array<Sampling, 3>& sampling = {});
+  void restrict_field(const GridField& fine, const std::array<Weighting, 3>& sampling = {});
   void fill_ghosts(const GridField& field) { halo_.run(field); }
   /// Runs steps in one pass, as a region.
   Findings run(std::string_view region, std::span<const Step> steps) const;

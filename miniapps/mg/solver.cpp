@@ -1,5 +1,5 @@
 // The algorithm. solver_fields.cpp takes fields in and out, solver_error_bound.cpp makes sure of u, and
-// verdict.cpp says whether a solve has succeeded.
+// solver_verdict.cpp says whether a solve has succeeded.
 
 #include "miniapps/mg/solver.hpp"
 

@@ -6,15 +6,14 @@
 #include <span>
 #include <vector>
 
+#include "common/base/verification.hpp"
 #include "miniapps/mg/convergence.hpp"
 #include "miniapps/mg/direct_solver.hpp"
 #include "miniapps/mg/plan/sensitivity.hpp"
 
-namespace roofbeam {
-struct Verification;
-}
-
 namespace roofbeam::mg {
+
+inline constexpr std::string_view overflow_message = "the solution overflows; scale f, k or the box";
 
 /// Solves -∇·(k∇u) = f by multigrid. Fields are given and returned as this rank's box, in the user's axes,
 /// in C order and in the back end's memory. Every call that is not `const` is collective, and throws
@@ -35,8 +34,9 @@ class Solver {
   void set_coefficient(Values k, std::string_view name = "k");
   /// One whole solve. The goal is the same on all ranks. The guess may be u itself, and is dropped if it is
   /// worse than none. In a singular problem, the mean of f is ignored and u has none. Throws RunError with
-  /// the words of `verdict` if it fails.
-  Verification solve(Values f, std::span<double> u, std::optional<Values> guess, const Goal& goal);
+  /// the words of `verdict` if it fails. `accept_mean` may refuse f by throwing, before u is touched.
+  Verification solve(Values f, std::span<double> u, std::optional<Values> guess, const Goal& goal,
+                     const std::function<void(double)>& accept_mean = {});
 
   // The same in steps, for a caller whose fields have no memory of their own.
 
@@ -132,7 +132,7 @@ class Solver {
   void take_guess(Values guess, Progress& progress);
   Findings copy_out(std::span<double> u);
 
-  // verdict.cpp
+  // solver_verdict.cpp
   Verification require_success();
 
   // solver_error_bound.cpp
@@ -149,7 +149,7 @@ class Solver {
   Plan plan_;
   std::unique_ptr<Operations> operations_;
   RankContext context_;
-  Spectrum spectrum_;
+  EigenvalueRange spectrum_;
   double error_per_residual_;
   double unit_;  ///< Lengths, k and an extreme f are scaled to about 1, so that no norm overflows.
   double k_scale_ = 1;

@@ -11,7 +11,7 @@
 #include "common/poisson/right_hand_side.hpp"
 #include "miniapps/mg/coefficients.hpp"
 #include "miniapps/mg/plan/couplings.hpp"
-#include "miniapps/mg/verdict.hpp"
+#include "miniapps/mg/solver.hpp"
 
 namespace roofbeam::mg {
 namespace {
@@ -253,7 +253,8 @@ Findings Solver::copy_out(std::span<double> u) {
                       {step::CopyOut{solution(), u.data(), mean_from(sum[0]), factors_of(scale_of_u())}});
 }
 
-Verification Solver::solve(Values f, std::span<double> u, std::optional<Values> guess, const Goal& goal) {
+Verification Solver::solve(Values f, std::span<double> u, std::optional<Values> guess, const Goal& goal,
+                           const std::function<void(double)>& accept_mean) {
   Progress progress;
   Copies& copies = progress.effort.copies;
   // Full multigrid is so short that its copies count, so they join its first and its last pass.
@@ -266,6 +267,7 @@ Verification Solver::solve(Values f, std::span<double> u, std::optional<Values> 
     require_sizes({f, u, guess.value_or(f)});
     take_right_hand_side(f, copies);
     require_fields();
+    if (accept_mean) accept_mean(rhs_mean());
     if (guess) take_guess(*guess, progress);
   }
   const step::CopyOut copy{solution(), u.data(), 0, factors_of(scale_of_u())};

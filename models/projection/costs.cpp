@@ -17,7 +17,7 @@ double seconds_overlapped(const System& system, double flops, double bytes) {
   return std::max(flops / system.flops, bytes / system.memory_bandwidth);
 }
 
-std::optional<double> network_seconds(const System& system, const Exchange& exchange) {
+std::optional<double> network_seconds(const System& system, const Messages& exchange) {
   if (!system.latency || !system.link_bandwidth) return std::nullopt;
   return exchange.messages * *system.latency + exchange.bytes / *system.link_bandwidth;
 }
@@ -37,9 +37,9 @@ double FaultRates::data_vulnerability(const System& system, double seconds, doub
 }
 
 std::optional<double> FaultRates::communication_vulnerability(const System& system,
-                                                              const std::vector<Exchange>& exchanges) const {
+                                                              const std::vector<Messages>& exchanges) const {
   double sum = 0;
-  for (const Exchange& exchange : exchanges) {
+  for (const Messages& exchange : exchanges) {
     const std::optional<double> seconds = network_seconds(system, exchange);
     if (!seconds) return std::nullopt;
     sum += exchange.messages * *seconds * route_failure(system.nodes);

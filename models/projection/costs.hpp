@@ -13,7 +13,7 @@ double roofline(double peak, double bandwidth, double intensity);
 double seconds_in_turn(const System& system, double flops, double bytes);
 double seconds_overlapped(const System& system, double flops, double bytes);
 /// (8). Absent where the system's network is not known.
-std::optional<double> network_seconds(const System& system, const Exchange& exchange);
+std::optional<double> network_seconds(const System& system, const Messages& exchange);
 
 /// The paper gives no values, so the vulnerability factors are only good for ratios.
 struct FaultRates {
@@ -30,7 +30,7 @@ struct FaultRates {
                             double memory_bytes) const;
   /// (30), summed as in (33) and (34).
   std::optional<double> communication_vulnerability(const System& system,
-                                                    const std::vector<Exchange>& exchanges) const;
+                                                    const std::vector<Messages>& exchanges) const;
 };
 
 struct EnergyModel {

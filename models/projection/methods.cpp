@@ -80,11 +80,11 @@ PaperMethods::PaperMethods(const System& system, const PaperProblem& problem, Re
       cache_(system.cache_bytes / real_bytes),
       line_(system.line_bytes / real_bytes) {}
 
-std::vector<Exchange> PaperMethods::transposes(int count, double values, double congestion) const {
+std::vector<Messages> PaperMethods::transposes(int count, double values, double congestion) const {
   const double group = std::sqrt(nodes_);
   const double bytes = congestion * values * complex_bytes;
   return std::vector(count,
-                     is_printed() ? Exchange{group, bytes} : Exchange{group - 1, (1 - 1 / group) * bytes});
+                     is_printed() ? Messages{group, bytes} : Messages{group - 1, (1 - 1 / group) * bytes});
 }
 
 KernelDemand PaperMethods::fft(bool on_torus) const {
@@ -116,15 +116,15 @@ KernelDemand PaperMethods::p2p() const {
           .memory_bytes = values * real_bytes,
           .data_bytes = 4 * points_ * real_bytes,
           .device_bytes = (is_printed() ? 2 : 4 + 1) * points_ * real_bytes,
-          .exchanges = std::vector(sends() ? 1 : 0, Exchange{boxes_around, 4 * q * halo * real_bytes}),
+          .exchanges = std::vector(sends() ? 1 : 0, Messages{boxes_around, 4 * q * halo * real_bytes}),
           .misses = misses};
 }
 
-std::vector<Exchange> PaperMethods::multipole_halos(double values_in_a_box) const {
+std::vector<Messages> PaperMethods::multipole_halos(double values_in_a_box) const {
   if (!sends()) return {};
   const int whole = whole_powers_of_eight(nodes_);
   const int global_levels = std::exp2(3 * whole) < nodes_ ? whole + 1 : whole;
-  std::vector<Exchange> halos(global_levels,
+  std::vector<Messages> halos(global_levels,
                               {boxes_around, boxes_of_a_global_level * values_in_a_box * real_bytes});
   const double boxes = is_printed() ? points_ : leaves_;
   for (int level = 0; level < whole_powers_of_eight(boxes); ++level)

@@ -22,7 +22,7 @@ struct PaperProblem {
   double sweeps = 2;  ///< On each level.
 };
 
-struct Exchange {
+struct Messages {
   double messages = 0;
   double bytes = 0;
 };
@@ -32,7 +32,7 @@ struct KernelDemand {
   std::optional<double> memory_bytes;  ///< Absent where the operators leave no cache, and the model fails.
   double data_bytes = 0;               ///< That a fault could strike.
   double device_bytes = 0;             ///< To an accelerator and back.
-  std::vector<Exchange> exchanges;
+  std::vector<Messages> exchanges;
   std::optional<double> misses;  ///< (17) and (19), where they apply.
 };
 
@@ -75,8 +75,8 @@ class PaperMethods {
  private:
   bool is_printed() const { return reading_ == Reading::printed; }
   bool sends() const { return is_printed() || nodes_ > 1; }
-  std::vector<Exchange> transposes(int count, double values, double congestion) const;
-  std::vector<Exchange> multipole_halos(double values_in_a_box) const;
+  std::vector<Messages> transposes(int count, double values, double congestion) const;
+  std::vector<Messages> multipole_halos(double values_in_a_box) const;
 
   PaperProblem problem_;
   Reading reading_;

@@ -56,8 +56,8 @@ Json curve_of(const std::function<double(double)>& function) {
 }
 
 Json describe_kernel(const System& system, const KernelDemand& demand, const Settings& settings) {
-  Exchange all;
-  for (const Exchange& exchange : demand.exchanges)
+  Messages all;
+  for (const Messages& exchange : demand.exchanges)
     all = {all.messages + exchange.messages, all.bytes + exchange.bytes};
   Json described{{"flops", demand.flops},
                  {"memory_bytes", or_null(demand.memory_bytes)},
@@ -88,7 +88,7 @@ Json describe_kernel(const System& system, const KernelDemand& demand, const Set
 /// (29) and (33): the data of both kernels are exposed for the time of both.
 Json describe_fmm(const System& system, const KernelDemand& p2p, const KernelDemand& m2l,
                   const FaultRates& faults) {
-  std::vector<Exchange> exchanges = p2p.exchanges;
+  std::vector<Messages> exchanges = p2p.exchanges;
   exchanges.insert(exchanges.end(), m2l.exchanges.begin(), m2l.exchanges.end());
   Json described{
       {"communication_vulnerability", or_null(faults.communication_vulnerability(system, exchanges))},

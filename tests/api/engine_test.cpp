@@ -163,6 +163,10 @@ TEST(CallerArrays, AMeanBetweenNeumannWallsIsRefusedUnlessItMayBeTakenOff) {
   std::vector<double> f(solver.cells(), 2);
   EXPECT_TRUE(refuses([&] { solver.solve(f, f); }, ". subtract_mean takes it off"));
   EXPECT_EQ(f, std::vector<double>(f.size(), 2));
+  PoissonMultigrid multigrid(MPI_COMM_WORLD, {6, 7, 8}, "bc=neumann");
+  std::vector<double> guess(multigrid.cells(), 3);
+  EXPECT_TRUE(refuses([&] { multigrid.solve(std::vector(guess.size(), 2.0), guess, guess); }, "zero mean"));
+  EXPECT_EQ(guess, std::vector<double>(guess.size(), 3));
   PoissonFft(MPI_COMM_WORLD, {6, 7, 8}, "bc=neumann subtract_mean").solve(f, f);
   for (const double value : f) EXPECT_NEAR(value, 0, 1e-14);
 }

@@ -47,6 +47,7 @@ class CLevel(Structure):
         ("t", c_double),
         ("residual", c_double),
         ("centre_of_mass_quanta", c_double),
+        ("lawson_energy", c_double),
         ("occupations", c_void_p),
         ("orbits", c_int64),
         ("parity", c_int),

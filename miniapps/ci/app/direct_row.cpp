@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "miniapps/ci/physics/angular.hpp"
+#include "miniapps/ci/problem/angular.hpp"
 
 namespace roofbeam::ci {
 namespace {

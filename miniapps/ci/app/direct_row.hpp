@@ -3,8 +3,8 @@
 // One row of the matrix, straight from the coupled elements by the rules of second quantisation. It shares
 // only the order of the basis with the product, and so checks it.
 
-#include "miniapps/ci/physics/problem.hpp"
 #include "miniapps/ci/plan/basis.hpp"
+#include "miniapps/ci/problem/problem.hpp"
 
 namespace roofbeam::ci {
 

@@ -6,7 +6,7 @@
 #include <cstdio>
 
 #include "miniapps/ci/app/direct_row.hpp"
-#include "miniapps/ci/result.hpp"
+#include "miniapps/ci/outcome.hpp"
 #include "miniapps/ci/spectrum/vectors.hpp"
 
 namespace roofbeam::ci {

@@ -5,15 +5,17 @@
 namespace roofbeam::ci::cpu {
 namespace {
 
-Index entries_of(const Basis& basis, std::span<const Link> links) {
+Index entries_of(const Basis& basis, std::span<const Removal> links) {
   Index entries = 0;
-  for (const Link& link : links) entries += basis.states_of({link.determinant, link.determinant + 1}).size();
+  for (const Removal& link : links)
+    entries += basis.states_of({link.determinant, link.determinant + 1}).size();
   return entries;
 }
 
 /// A task goes through its rows in no order that the processor could foresee.
-void prefetch_rows(const Basis& basis, std::span<const Link> links, const double* values, Index first_state) {
-  for (const Link& link : links) {
+void prefetch_rows(const Basis& basis, std::span<const Removal> links, const double* values,
+                   Index first_state) {
+  for (const Removal& link : links) {
     const Range row = basis.states_of({link.determinant, link.determinant + 1});
     for (Index at = row.begin; at < row.end; at += cache_line_doubles)
       __builtin_prefetch(values + (at - first_state), 0, 2);
@@ -22,7 +24,7 @@ void prefetch_rows(const Basis& basis, std::span<const Link> links, const double
 
 }  // namespace
 
-BlockedProduct::BlockedProduct(const Structure& structure, const Assignment& assignment,
+BlockedProduct::BlockedProduct(const Structure& structure, const TeamPlace& assignment,
                                const Kernels& kernels, int threads)
     : structure_(structure),
       assignment_(assignment),
@@ -51,7 +53,7 @@ void BlockedProduct::make_lane_tables() {
   std::vector<Index> start_of_state(side.states.size());
   for (Index sector = 0; sector < sectors.slots.size(); ++sector) {
     const Range members = sectors.members[sector];
-    for (const Link& slot : sectors.slots[sector]) {
+    for (const Removal& slot : sectors.slots[sector]) {
       lane_starts_.push_back(start_of_state[slot.taken] = std::ssize(lane_columns_));
       // An empty lane adds zero somewhere. Different places keep it from waiting for the last such sum.
       const Sector& led_to = side.sector(slot.determinant);
@@ -61,21 +63,21 @@ void BlockedProduct::make_lane_tables() {
     }
     lane_signs_.resize(lane_columns_.size());
     for (Index member = members.begin; member < members.end; ++member) {
-      for (const Link& link : structure_.mixed[columns][member]) {
+      for (const Removal& link : structure_.mixed[columns][member]) {
         const Index at = start_of_state[link.taken] + member - members.begin;
         lane_columns_[at] = to_int(link.determinant - side.family_start(side.sector(link.determinant)));
         lane_signs_[at] = link.sign;
       }
     }
     for (const Sector& of_rows : structure_.basis.side(rows).sectors) {
-      const std::span<const Link> slots = links_within(sectors.slots[sector], of_rows.partners);
+      const std::span<const Removal> slots = links_within(sectors.slots[sector], of_rows.partners);
       const Index first = slots.data() - sectors.slots.links.data();
       slots_.push_back({to_int(first), to_int(first + std::ssize(slots))});
     }
   }
 }
 
-double BlockedProduct::apply(Worker& worker, const Operator& op, int term, const double* x, double* y) {
+double BlockedProduct::apply(Worker& worker, const OperatorTables& op, int term, const double* x, double* y) {
   Scratch& scratch = scratch_[worker.index()];
   double start = omp_get_wtime();
   if (term == diagonal_term) worker.count(set_diagonal(op, worker, x, y));
@@ -92,7 +94,7 @@ double BlockedProduct::apply(Worker& worker, const Operator& op, int term, const
   return seconds;
 }
 
-Work BlockedProduct::set_diagonal(const Operator& op, const Worker& worker, const double* x,
+Work BlockedProduct::set_diagonal(const OperatorTables& op, const Worker& worker, const double* x,
                                   double* y) const {
   const Basis& basis = structure_.basis;
   const Range all = worker.share(output_states_);
@@ -112,7 +114,7 @@ Work BlockedProduct::set_diagonal(const Operator& op, const Worker& worker, cons
   return {2 * own.size(), double_bytes * (own.size() + all.size())};
 }
 
-Work BlockedProduct::add_like(const Operator& op, int which, const PanelTask& task, const double* x,
+Work BlockedProduct::add_like(const OperatorTables& op, int which, const PanelTask& task, const double* x,
                               double* y, Scratch& scratch) const {
   const Basis& basis = structure_.basis;
   const Intermediates& like = structure_.like[which];
@@ -151,14 +153,14 @@ Work BlockedProduct::add_like(const Operator& op, int which, const PanelTask& ta
           double_bytes * lanes * ((task.is_first_piece ? task.input.size() : 0) + 2 * task.output.size())};
 }
 
-Index BlockedProduct::list_pairs(std::span<const Link> links, Index sector, Index first_state,
+Index BlockedProduct::list_pairs(std::span<const Removal> links, Index sector, Index first_state,
                                  std::uint32_t Place::* part, MixedPair* pairs,
                                  std::uint32_t* matrix_places) const {
   const Basis& basis = structure_.basis;
   const auto* const slots = slots_.data() + sector * std::ssize(basis.side(rows).sectors);
-  const Link* const slot_links = structure_.mixed_sectors[columns].slots.links.data();
+  const Removal* const slot_links = structure_.mixed_sectors[columns].slots.links.data();
   Index count = 0;
-  for (const Link& link : links) {
+  for (const Removal& link : links) {
     const auto [first, end] = slots[basis.side(rows).sector_of[link.determinant]];
     const Place* const places =
         structure_.places[mixed_term].places.data() + link.taken * std::ssize(basis.side(columns).states);
@@ -171,15 +173,17 @@ Index BlockedProduct::list_pairs(std::span<const Link> links, Index sector, Inde
   return count;
 }
 
-Work BlockedProduct::add_mixed(const Operator& op, const PanelTask& task, const double* x, double* y,
+Work BlockedProduct::add_mixed(const OperatorTables& op, const PanelTask& task, const double* x, double* y,
                                Scratch& scratch) const {
   const Basis& basis = structure_.basis;
   const IntermediateSectors& sectors = structure_.mixed_sectors[columns];
-  const std::span<const Link> from = links_within(structure_.mixed[rows][task.spectators.begin], task.input);
-  const std::span<const Link> to = links_within(structure_.mixed[rows][task.spectators.begin], task.output);
+  const std::span<const Removal> from =
+      links_within(structure_.mixed[rows][task.spectators.begin], task.input);
+  const std::span<const Removal> to =
+      links_within(structure_.mixed[rows][task.spectators.begin], task.output);
   prefetch_rows(basis, from, x, input_states_.begin);
   prefetch_rows(basis, to, y, output_states_.begin);
-  const auto weight_of_row = [&](const Link& link) {
+  const auto weight_of_row = [&](const Removal& link) {
     return basis.side(rows).sector(link.determinant).numbers.weight;
   };
   const int room = basis.most_weight() - weight_of_row(std::ranges::min(to, {}, weight_of_row)) -

@@ -11,11 +11,11 @@ namespace roofbeam::ci::cpu {
 
 class BlockedProduct {
  public:
-  BlockedProduct(const Structure& structure, const Assignment& assignment, const Kernels& kernels,
+  BlockedProduct(const Structure& structure, const TeamPlace& assignment, const Kernels& kernels,
                  int threads);
 
   /// One term, which all threads call together. Returns this thread's seconds, without its waits.
-  double apply(Worker& worker, const Operator& op, int term, const double* x, double* y);
+  double apply(Worker& worker, const OperatorTables& op, int term, const double* x, double* y);
 
  private:
   struct Scratch {
@@ -27,16 +27,16 @@ class BlockedProduct {
   };
 
   void make_lane_tables();
-  Work set_diagonal(const Operator& op, const Worker& worker, const double* x, double* y) const;
-  Work add_like(const Operator& op, int which, const PanelTask& task, const double* x, double* y,
+  Work set_diagonal(const OperatorTables& op, const Worker& worker, const double* x, double* y) const;
+  Work add_like(const OperatorTables& op, int which, const PanelTask& task, const double* x, double* y,
                 Scratch& scratch) const;
-  Work add_mixed(const Operator& op, const PanelTask& task, const double* x, double* y,
+  Work add_mixed(const OperatorTables& op, const PanelTask& task, const double* x, double* y,
                  Scratch& scratch) const;
-  Index list_pairs(std::span<const Link> links, Index sector, Index first_state, std::uint32_t Place::* part,
-                   MixedPair* pairs, std::uint32_t* matrix_places) const;
+  Index list_pairs(std::span<const Removal> links, Index sector, Index first_state,
+                   std::uint32_t Place::* part, MixedPair* pairs, std::uint32_t* matrix_places) const;
 
   const Structure& structure_;
-  Assignment assignment_;
+  TeamPlace assignment_;
   Range input_states_;
   Range output_states_;
   Kernels kernels_;

@@ -39,7 +39,7 @@ void for_each_list(const JumpLists<Jump>& lists, Range to, Range from, const Vis
 
 }  // namespace
 
-BundleProduct::BundleProduct(const Plan& plan, const Operator& hamiltonian, const Assignment& assignment,
+BundleProduct::BundleProduct(const Plan& plan, const OperatorTables& hamiltonian, const TeamPlace& assignment,
                              int threads)
     : structure_(plan.structure),
       hamiltonian_(hamiltonian),

@@ -12,7 +12,8 @@ namespace roofbeam::ci::cpu {
 
 class BundleProduct {
  public:
-  BundleProduct(const Plan& plan, const Operator& hamiltonian, const Assignment& assignment, int threads);
+  BundleProduct(const Plan& plan, const OperatorTables& hamiltonian, const TeamPlace& assignment,
+                int threads);
 
   /// Sets all of `y`. After its first product, `balanced` cuts its regions anew by the times.
   void apply(const Region& region, const double* x, double* y, ProductTimes& times);
@@ -43,7 +44,7 @@ class BundleProduct {
   Index output_at(Index row) const { return row_starts_[row] - output_states_.begin; }
 
   const Structure& structure_;
-  const Operator& hamiltonian_;
+  const OperatorTables& hamiltonian_;
   const Index* row_starts_;
   Algorithm algorithm_;
   int threads_;

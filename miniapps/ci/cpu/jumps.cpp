@@ -7,16 +7,16 @@ namespace {
 
 /// A link that jumps end at, with those that they start from.
 struct Arrival {
-  Link link;
-  std::span<const Link> origins;
+  Removal link;
+  std::span<const Removal> origins;
 };
 
 /// In the order of their determinants.
 std::vector<Arrival> arrivals_in(const Intermediates& intermediates, const JumpScope& scope) {
   std::vector<Arrival> arrivals;
   for (Index i = 0; i < intermediates.size(); ++i) {
-    const std::span<const Link> origins = links_within(intermediates[i], scope.from);
-    for (const Link& link : links_within(intermediates[i], scope.to)) arrivals.push_back({link, origins});
+    const std::span<const Removal> origins = links_within(intermediates[i], scope.from);
+    for (const Removal& link : links_within(intermediates[i], scope.to)) arrivals.push_back({link, origins});
   }
   std::ranges::stable_sort(arrivals, {}, [](const Arrival& arrival) { return arrival.link.determinant; });
   return arrivals;
@@ -27,7 +27,7 @@ template <class Jump, class Make>
 JumpLists<Jump> list_jumps(const Side& side, const Intermediates& intermediates, const JumpScope& scope,
                            const Make& make) {
   const std::vector<Arrival> arrivals = arrivals_in(intermediates, scope);
-  const auto end_of = [&](const Link& link) {
+  const auto end_of = [&](const Removal& link) {
     return to_int(link.determinant -
                   (scope.side == rows ? 0 : side.family_start(side.sector(link.determinant))));
   };
@@ -39,7 +39,7 @@ JumpLists<Jump> list_jumps(const Side& side, const Intermediates& intermediates,
     std::vector<char> is_wanted(sectors);
     for (int from = 0; from < sectors; ++from) is_wanted[from] = scope.is_wanted(to, from) ? 1 : 0;
     for (; arrival != arrivals.end() && side.sector_of[arrival->link.determinant] == to; ++arrival) {
-      for (const Link& origin : arrival->origins) {
+      for (const Removal& origin : arrival->origins) {
         if (const int from = side.sector_of[origin.determinant]; is_wanted[from] != 0)
           by_origin[from].push_back(make(end_of(arrival->link), end_of(origin), arrival->link, origin));
       }
@@ -54,12 +54,12 @@ JumpLists<Jump> list_jumps(const Side& side, const Intermediates& intermediates,
 
 }  // namespace
 
-JumpLists<LikeJump> like_jumps(const Structure& structure, const Operator& op, const JumpScope& scope) {
+JumpLists<LikeJump> like_jumps(const Structure& structure, const OperatorTables& op, const JumpScope& scope) {
   const std::vector<Place>& places = structure.places[rows_term + scope.side].places;
   const double* const elements = op.elements[rows_term + scope.side].data();
   return list_jumps<LikeJump>(
       structure.basis.side(scope.side), structure.like[scope.side], scope,
-      [&](int to, int from, const Link& added, const Link& taken) {
+      [&](int to, int from, const Removal& added, const Removal& taken) {
         return LikeJump{
             to, from,
             added.sign * taken.sign * elements[places[added.taken].row + places[taken.taken].column]};
@@ -68,7 +68,7 @@ JumpLists<LikeJump> like_jumps(const Structure& structure, const Operator& op, c
 
 JumpLists<OneBodyJump> one_body_jumps(const Structure& structure, const JumpScope& scope) {
   return list_jumps<OneBodyJump>(structure.basis.side(scope.side), structure.mixed[scope.side], scope,
-                                 [](int to, int from, const Link& added, const Link& taken) {
+                                 [](int to, int from, const Removal& added, const Removal& taken) {
                                    return OneBodyJump{to, from, static_cast<StateNumber>(added.taken),
                                                       static_cast<StateNumber>(taken.taken),
                                                       added.sign * taken.sign};

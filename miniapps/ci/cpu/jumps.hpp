@@ -37,7 +37,7 @@ struct JumpScope {
   std::function<bool(int to, int from)> is_wanted;  ///< By sector.
 };
 
-JumpLists<LikeJump> like_jumps(const Structure& structure, const Operator& op, const JumpScope& scope);
+JumpLists<LikeJump> like_jumps(const Structure& structure, const OperatorTables& op, const JumpScope& scope);
 JumpLists<OneBodyJump> one_body_jumps(const Structure& structure, const JumpScope& scope);
 
 }  // namespace roofbeam::ci::cpu

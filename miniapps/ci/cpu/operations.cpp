@@ -9,9 +9,9 @@ namespace roofbeam::ci::cpu {
 namespace {
 
 struct HostOperator : LoadedOperator {
-  explicit HostOperator(Operator op) : values(std::move(op)) {}
+  explicit HostOperator(OperatorTables op) : values(std::move(op)) {}
 
-  Operator values;
+  OperatorTables values;
   std::optional<BundleProduct> bundles;
 };
 
@@ -40,7 +40,7 @@ class ThreadedOperations : public Operations {
 
   const MemorySpace& memory() const override { return host_memory(); }
 
-  std::unique_ptr<LoadedOperator> load(Operator op, Algorithm algorithm) override {
+  std::unique_ptr<LoadedOperator> load(OperatorTables op, Algorithm algorithm) override {
     auto loaded = std::make_unique<HostOperator>(std::move(op));
     loaded->times.thread_seconds.resize(threads_);
     if (algorithm != Algorithm::blocked)
@@ -50,7 +50,7 @@ class ThreadedOperations : public Operations {
 
   void multiply_term(const Region& region, LoadedOperator& op, int term, const double* x,
                      double* y) override {
-    const Operator& values = dynamic_cast<HostOperator&>(op).values;
+    const OperatorTables& values = dynamic_cast<HostOperator&>(op).values;
     region.parallel([&](Worker& worker) {
       op.times.thread_seconds[worker.index()][term] = blocked_.apply(worker, values, term, x, y);
     });
@@ -166,7 +166,7 @@ class ThreadedOperations : public Operations {
   }
 
   const Plan& plan_;
-  Assignment assignment_;
+  TeamPlace assignment_;
   Range slice_;
   int threads_;
   BlockedProduct blocked_;

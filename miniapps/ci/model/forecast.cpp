@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "miniapps/ci/model/regions.hpp"
-#include "miniapps/ci/result.hpp"
+#include "miniapps/ci/outcome.hpp"
 
 namespace roofbeam::ci {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 /// Of the first rank's threads, by the weights that are assumed until a run has measured them.
 Json planned_work(const Plan& plan) {
   const int threads = plan.target.threads;
-  const Assignment assignment = plan.teams.assignment(0);
+  const TeamPlace assignment = plan.teams.assignment(0);
   const std::vector<ByTerm<Index>> writes =
       writes_to_rows(plan.structure, assignment.output, assignment.input);
   const Range own = cut_by_writes(writes, assumed_weights, assignment.team_size).front();

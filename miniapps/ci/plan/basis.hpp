@@ -9,7 +9,7 @@
 #include <span>
 
 #include "common/parallel/box.hpp"
-#include "miniapps/ci/physics/truncation.hpp"
+#include "miniapps/ci/problem/truncation.hpp"
 
 namespace roofbeam::ci {
 

@@ -23,7 +23,7 @@ struct SetKey {
 
 struct KeyedLink {
   SetKey left;
-  Link link;
+  Removal link;
 };
 
 std::vector<KeyedLink> take_out(const Side& side, Range determinants, int bodies) {
@@ -51,7 +51,7 @@ template <class Rank>
 void append_grouped(std::vector<KeyedLink> found, const Rank& rank, Intermediates& intermediates) {
   std::ranges::sort(found, {},
                     [](const KeyedLink& each) { return std::pair(each.left, each.link.determinant); });
-  std::vector<std::pair<decltype(rank(Link{})), Index>> firsts;
+  std::vector<std::pair<decltype(rank(Removal{})), Index>> firsts;
   for (Index i = 0; i < std::ssize(found); ++i) {
     if (i == 0 || found[i].left != found[i - 1].left) firsts.emplace_back(rank(found[i].link), i);
   }
@@ -65,9 +65,9 @@ void append_grouped(std::vector<KeyedLink> found, const Rank& rank, Intermediate
 
 }  // namespace
 
-std::span<const Link> links_within(std::span<const Link> links, Range determinants) {
-  return {std::ranges::lower_bound(links, determinants.begin, {}, &Link::determinant),
-          std::ranges::lower_bound(links, determinants.end, {}, &Link::determinant)};
+std::span<const Removal> links_within(std::span<const Removal> links, Range determinants) {
+  return {std::ranges::lower_bound(links, determinants.begin, {}, &Removal::determinant),
+          std::ranges::lower_bound(links, determinants.end, {}, &Removal::determinant)};
 }
 
 Intermediates like_intermediates(const Side& side) {
@@ -77,20 +77,20 @@ Intermediates like_intermediates(const Side& side) {
     const Range family{first, side.sectors[side.sector(first).family.end - 1].determinants.end};
     append_grouped(
         take_out(side, family, like_bodies(side)),
-        [](const Link& link) { return std::pair(link.determinant, link.taken); }, like);
+        [](const Removal& link) { return std::pair(link.determinant, link.taken); }, like);
     first = family.end;
   }
   return like;
 }
 
-Numbers numbers_left(const Side& side, const Link& one_taken) {
+Numbers numbers_left(const Side& side, const Removal& one_taken) {
   return side.sector(one_taken.determinant).numbers - side.states[one_taken.taken].numbers;
 }
 
 Intermediates mixed_intermediates(const Side& side) {
   Intermediates mixed;
   mixed.links.reserve(side.size() * side.particles);
-  const auto rank = [&](const Link& link) {
+  const auto rank = [&](const Removal& link) {
     const Numbers left = numbers_left(side, link);
     return std::array{left.weight, left.twice_m, left.parity, link.determinant, link.taken};
   };
@@ -105,14 +105,15 @@ IntermediateSectors group_by_numbers(const Side& side, const Intermediates& mixe
     std::vector<int> led_to(side.states.size(), -1);
     Index end = first;
     for (; end < mixed.size() && numbers_left(side, mixed[end].front()) == numbers; ++end) {
-      for (const Link& link : mixed[end])
+      for (const Removal& link : mixed[end])
         led_to[link.taken] = to_int(side.sector(link.determinant).determinants.begin);
     }
-    std::vector<Link>& slots = sectors.slots.links;
+    std::vector<Removal>& slots = sectors.slots.links;
     for (int state = 0; state < std::ssize(led_to); ++state) {
       if (led_to[state] >= 0) slots.push_back({led_to[state], state});
     }
-    std::ranges::stable_sort(std::span(slots).subspan(sectors.slots.starts.back()), {}, &Link::determinant);
+    std::ranges::stable_sort(std::span(slots).subspan(sectors.slots.starts.back()), {},
+                             &Removal::determinant);
     sectors.slots.starts.push_back(std::ssize(slots));
     sectors.members.push_back({first, end});
     sectors.numbers.push_back(numbers);

@@ -8,7 +8,7 @@
 
 namespace roofbeam::ci {
 
-struct Link {
+struct Removal {
   std::int32_t determinant = 0;
   /// The state that is taken out or, for two, the lower times the number of states plus the higher.
   std::int32_t taken = 0;
@@ -17,18 +17,20 @@ struct Link {
 
 /// Each one's links are in the order of their determinants.
 struct Intermediates {
-  std::vector<Link> links;
+  std::vector<Removal> links;
   std::vector<Index> starts{0};
 
   Index size() const { return std::ssize(starts) - 1; }
-  std::span<const Link> operator[](Index i) const {
+  std::span<const Removal> operator[](Index i) const {
     return std::span(links).subspan(starts[i], starts[i + 1] - starts[i]);
   }
-  Index bytes() const { return std::ssize(links) * Index{sizeof(Link)} + std::ssize(starts) * double_bytes; }
+  Index bytes() const {
+    return std::ssize(links) * Index{sizeof(Removal)} + std::ssize(starts) * double_bytes;
+  }
 };
 
 /// Those that lead to these determinants.
-std::span<const Link> links_within(std::span<const Link> links, Range determinants);
+std::span<const Removal> links_within(std::span<const Removal> links, Range determinants);
 
 /// How many particles the force within a side acts on. A lone one meets only one-body terms.
 inline int like_bodies(const Side& side) { return std::min(2, side.particles); }
@@ -39,7 +41,7 @@ Intermediates like_intermediates(const Side& side);
 
 /// For the force between the sides: one particle out. They are by weight, then by M and parity.
 Intermediates mixed_intermediates(const Side& side);
-Numbers numbers_left(const Side& side, const Link& one_taken);
+Numbers numbers_left(const Side& side, const Removal& one_taken);
 
 /// Mixed intermediates with equal numbers, which the same matrix acts on.
 struct IntermediateSectors {

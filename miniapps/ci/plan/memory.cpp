@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "common/base/work.hpp"
-#include "miniapps/ci/physics/observables.hpp"
 #include "miniapps/ci/plan/operator.hpp"
 #include "miniapps/ci/plan/panels.hpp"
 #include "miniapps/ci/plan/tasks.hpp"
+#include "miniapps/ci/problem/observables.hpp"
 
 namespace roofbeam::ci {
 namespace {
@@ -59,12 +59,12 @@ Index bytes_of_tables(const Problem& problem, const Structure& structure) {
 }
 
 Index bytes_of_product(const Structure& structure, const Teams& teams, Algorithm algorithm, int threads) {
-  return Operator::bytes(structure) + bytes_of_panels(structure, threads) + bytes_of_fragments(teams) +
+  return OperatorTables::bytes(structure) + bytes_of_panels(structure, threads) + bytes_of_fragments(teams) +
          (algorithm == Algorithm::blocked ? 0 : bytes_of_jumps(structure, teams));
 }
 
 Index bytes_of_observables(const Space& space, const Structure& structure) {
-  return (has_quanta(space) ? 3 : 2) * Operator::bytes(structure);
+  return (has_quanta(space) ? 3 : 2) * OperatorTables::bytes(structure);
 }
 
 }  // namespace roofbeam::ci

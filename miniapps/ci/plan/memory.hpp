@@ -2,8 +2,8 @@
 
 // What a rank holds besides its vectors, and so how many of those a search may take.
 
-#include "miniapps/ci/physics/problem.hpp"
 #include "miniapps/ci/plan/teams.hpp"
+#include "miniapps/ci/problem/problem.hpp"
 
 namespace roofbeam::ci {
 

@@ -4,8 +4,8 @@
 #include <numbers>
 
 #include "common/base/errors.hpp"
-#include "miniapps/ci/physics/angular.hpp"
 #include "miniapps/ci/plan/panels.hpp"
+#include "miniapps/ci/problem/angular.hpp"
 
 namespace roofbeam::ci {
 namespace {
@@ -111,7 +111,8 @@ class Uncoupler {
 
 }  // namespace
 
-Operator::Operator(const Structure& structure, const Space& space, const Interaction& interaction) {
+OperatorTables::OperatorTables(const Structure& structure, const Space& space,
+                               const Interaction& interaction) {
   require_valid(space, interaction);
   if (!structure.basis.lies_in(space)) throw InputError("the basis was made for another space");
   std::vector<double> of_orbits(space.size());
@@ -135,7 +136,7 @@ Operator::Operator(const Structure& structure, const Space& space, const Interac
   }
 }
 
-Index Operator::bytes(const Structure& structure) {
+Index OperatorTables::bytes(const Structure& structure) {
   Index values = structure.basis.side(rows).size() + structure.basis.side(columns).size();
   for (const PairPlaces& places : structure.places) values += places.elements;
   return values * double_bytes;

@@ -7,9 +7,9 @@
 
 namespace roofbeam::ci {
 
-struct Operator {
+struct OperatorTables {
   /// Throws InputError unless the structure and the interaction are both of this space.
-  Operator(const Structure& structure, const Space& space, const Interaction& interaction);
+  OperatorTables(const Structure& structure, const Space& space, const Interaction& interaction);
 
   static Index bytes(const Structure& structure);
 

@@ -42,7 +42,7 @@ PairPlaces like_places(const Side& side, const Intermediates& like) {
   const Index states = std::ssize(side.states);
   const bool takes_two = like_bodies(side) == 2;
   std::vector<bool> is_taken(takes_two ? states * states : states);
-  for (const Link& link : like.links) is_taken[link.taken] = true;
+  for (const Removal& link : like.links) is_taken[link.taken] = true;
   std::vector<NumberedPair> needed;
   for (Index pair = 0; pair < std::ssize(is_taken); ++pair) {
     if (is_taken[pair])

@@ -8,7 +8,7 @@
 #include "common/base/errors.hpp"
 #include "common/base/text.hpp"
 #include "common/base/work.hpp"
-#include "miniapps/ci/physics/observables.hpp"
+#include "miniapps/ci/problem/observables.hpp"
 
 namespace roofbeam::ci {
 namespace {

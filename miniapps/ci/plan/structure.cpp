@@ -57,11 +57,11 @@ Intermediates mixed_if_any(const Basis& basis, int which) {
 
 }  // namespace
 
-void find_runs(const Side& side, std::span<const Link> links, std::span<const Index> cuts,
+void find_runs(const Side& side, std::span<const Removal> links, std::span<const Index> cuts,
                std::vector<LinkRun>& runs) {
   runs.clear();
   Index end = 0;
-  for (const Link& link : links) {
+  for (const Removal& link : links) {
     if (link.determinant >= end) {
       const auto cut = std::ranges::upper_bound(cuts, link.determinant);
       runs.push_back({side.sector_of[link.determinant], to_int(cut - cuts.begin()), 0});

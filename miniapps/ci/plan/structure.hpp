@@ -34,7 +34,7 @@ struct LinkRun {
 };
 
 /// `cuts` are the ends of the parts.
-void find_runs(const Side& side, std::span<const Link> links, std::span<const Index> cuts,
+void find_runs(const Side& side, std::span<const Removal> links, std::span<const Index> cuts,
                std::vector<LinkRun>& runs);
 
 struct Structure {

@@ -17,7 +17,7 @@ Index jumps_beside(const SectorTable& jumps, const Sector& spectators) {
   return sum;
 }
 
-std::vector<PanelTask> like_tasks(const Structure& structure, int which, const Assignment& assignment,
+std::vector<PanelTask> like_tasks(const Structure& structure, int which, const TeamPlace& assignment,
                                   Index lanes, Index widest) {
   std::vector<PanelTask> tasks;
   if (structure.like[which].size() == 0) return tasks;
@@ -47,7 +47,7 @@ std::vector<PanelTask> like_tasks(const Structure& structure, int which, const A
   return tasks;
 }
 
-std::vector<PanelTask> mixed_tasks(const Structure& structure, const Assignment& assignment) {
+std::vector<PanelTask> mixed_tasks(const Structure& structure, const TeamPlace& assignment) {
   const Side& side = structure.basis.side(rows);
   std::vector<PanelTask> tasks;
   std::array<std::vector<LinkRun>, 2> runs;
@@ -81,9 +81,9 @@ std::vector<PanelTask> cut_large_tasks(const Structure& structure, int term,
   for (const PanelTask& task : tasks) total += task.cost;
   std::vector<PanelTask> pieces;
   for (const PanelTask& task : tasks) {
-    const std::span<const Link> links =
+    const std::span<const Removal> links =
         term == mixed_term ? links_within(structure.mixed[rows][task.spectators.begin], task.output)
-                           : std::span<const Link>();
+                           : std::span<const Removal>();
     const Index outputs = term == mixed_term ? std::ssize(links) : task.output.size();
     const Index cuts = std::clamp<Index>(std::llround(task.cost * real(parts) / total), 1, outputs);
     for (Index piece = 0; piece < cuts; ++piece) {
@@ -98,7 +98,7 @@ std::vector<PanelTask> cut_large_tasks(const Structure& structure, int term,
 }
 
 /// The dearest first, each to the member with least so far. They stay in that order.
-std::vector<PanelTask> deal(std::vector<PanelTask> tasks, const Assignment& assignment) {
+std::vector<PanelTask> deal(std::vector<PanelTask> tasks, const TeamPlace& assignment) {
   std::ranges::stable_sort(tasks, std::greater(), &PanelTask::cost);
   std::priority_queue<std::pair<double, Index>, std::vector<std::pair<double, Index>>, std::greater<>> loads;
   for (Index member = 0; member < assignment.team_size; ++member) loads.emplace(0, member);
@@ -117,22 +117,22 @@ Rounds separate_writers(const Structure& structure, const std::vector<PanelTask>
   const Side& side = structure.basis.side(rows);
   // A row has as many intermediates as particles.
   std::vector<std::int32_t> rounds_of_rows(side.size() * side.particles, -1);
-  const auto rounds_of = [&](const Link& link) {
+  const auto rounds_of = [&](const Removal& link) {
     return std::span(rounds_of_rows).subspan(Index{link.determinant} * side.particles, side.particles);
   };
   Rounds rounds;
   std::vector<bool> is_taken;
   for (const PanelTask& task : tasks) {
-    const std::span<const Link> links =
+    const std::span<const Removal> links =
         links_within(structure.mixed[rows][task.spectators.begin], task.output);
     is_taken.assign(rounds.size() + 1, false);
-    for (const Link& link : links) {
+    for (const Removal& link : links) {
       for (const std::int32_t round : rounds_of(link)) {
         if (round >= 0) is_taken[round] = true;
       }
     }
     const Index round = std::ranges::find(is_taken, false) - is_taken.begin();
-    for (const Link& link : links) *std::ranges::find(rounds_of(link), -1) = to_int(round);
+    for (const Removal& link : links) *std::ranges::find(rounds_of(link), -1) = to_int(round);
     rounds.resize(std::max<Index>(std::ssize(rounds), round + 1));
     rounds[round].push_back(task);
   }
@@ -141,8 +141,8 @@ Rounds separate_writers(const Structure& structure, const std::vector<PanelTask>
 
 }  // namespace
 
-Rounds plan_tasks(const Structure& structure, int term, const Assignment& assignment, int threads,
-                  Index lanes, Index widest) {
+Rounds plan_tasks(const Structure& structure, int term, const TeamPlace& assignment, int threads, Index lanes,
+                  Index widest) {
   const bool has_rounds = term == mixed_term && threads > 1;
   constexpr Index usual_rounds = 10;
   const Index workers = assignment.team_size * threads;

@@ -23,7 +23,7 @@ struct PanelTask {
 using Rounds = std::vector<std::vector<PanelTask>>;
 
 /// For any term but the diagonal. `lanes` are those of a vector.
-Rounds plan_tasks(const Structure& structure, int term, const Assignment& assignment, int threads,
-                  Index lanes, Index widest);
+Rounds plan_tasks(const Structure& structure, int term, const TeamPlace& assignment, int threads, Index lanes,
+                  Index widest);
 
 }  // namespace roofbeam::ci

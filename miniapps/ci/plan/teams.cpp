@@ -176,7 +176,7 @@ Teams::Teams(const Structure& structure, Algorithm algorithm, Index ranks, std::
     blocks_[i].team = {first, first + sizes[i]};
 }
 
-Assignment Teams::assignment(Index rank) const {
+TeamPlace Teams::assignment(Index rank) const {
   const MatrixBlock& block =
       *std::ranges::upper_bound(blocks_, rank, {}, [](const MatrixBlock& each) { return each.team.end; });
   return {fragments_[block.output], fragments_[block.input], block.team.size(), rank - block.team.begin};

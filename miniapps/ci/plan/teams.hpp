@@ -36,7 +36,7 @@ inline constexpr ByTerm<double> assumed_weights{0.3, 0.15, 1, 1};
 double blocked_cost(const Basis& basis, int term, Index multiply_adds, Index entries);
 
 /// One rank's place in the product.
-struct Assignment {
+struct TeamPlace {
   Range output;  ///< Rows.
   Range input;
   Index team_size = 1;
@@ -63,7 +63,7 @@ class Teams {
   Range slice(Index rank) const { return share(fragment_states_.back().end, ranks(), rank); }
   /// In the order of their teams.
   const std::vector<MatrixBlock>& blocks() const { return blocks_; }
-  Assignment assignment(Index rank) const;
+  TeamPlace assignment(Index rank) const;
   /// For each rank, with the copies of the blocks' input or of their output.
   std::vector<SliceTraffic> traffic(Index MatrixBlock::* fragment_of) const;
 

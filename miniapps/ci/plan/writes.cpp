@@ -40,7 +40,7 @@ std::vector<ByTerm<Index>> writes_to_rows(const Structure& structure, Range outp
   const auto add = [&](Term term, const Intermediates& intermediates, const auto& per_jump) {
     for (Index i = 0; i < intermediates.size(); ++i) {
       find_runs(side, links_within(intermediates[i], input), std::array{side.size()}, runs);
-      for (const Link& link : links_within(intermediates[i], output)) {
+      for (const Removal& link : links_within(intermediates[i], output)) {
         for (const LinkRun& from : runs)
           writes[link.determinant - output.begin][term] +=
               from.count * per_jump(side.sector_of[link.determinant], from.sector);

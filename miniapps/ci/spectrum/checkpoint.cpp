@@ -11,7 +11,7 @@
 #include "common/base/random.hpp"
 #include "common/io/array_file.hpp"
 #include "common/io/files.hpp"
-#include "miniapps/ci/physics/truncation.hpp"
+#include "miniapps/ci/problem/truncation.hpp"
 
 namespace roofbeam::ci {
 namespace {
@@ -21,7 +21,7 @@ constexpr Index longest_header = 1'000'000;
 constexpr Index values_read_at_once = 1 << 15;
 
 struct SavedSearch {
-  Progress progress;
+  SearchState progress;
   Index header_bytes = 0;
 };
 
@@ -66,7 +66,7 @@ std::pair<Json, Index> read_checkpoint_header(const std::string& path) {
 }
 
 /// The numbers of states that the search may have been asked for. Not every file says which.
-Range possible_states(const Json& header, const Progress& progress, Index dimension) {
+Range possible_states(const Json& header, const SearchState& progress, Index dimension) {
   if (header.contains("states")) {
     const Index states = std::clamp<Index>(header["states"], 1, most_levels);
     return {states, states + 1};
@@ -95,7 +95,7 @@ bool has_fingerprint(const Problem& problem, const std::string& saved, Range sta
   return false;
 }
 
-void require_same_problem(const Checkpoint& checkpoint, const Json& header, const Progress& progress) {
+void require_same_problem(const Checkpoint& checkpoint, const Json& header, const SearchState& progress) {
   const double tolerance = header.value("tolerance", checkpoint.tolerance);
   if (header.at("dimension") != checkpoint.dimension ||
       !has_fingerprint(checkpoint.problem, header.at("problem"),
@@ -109,9 +109,9 @@ void require_same_problem(const Checkpoint& checkpoint, const Json& header, cons
 SavedSearch read_saved_search(const Checkpoint& checkpoint) {
   const auto [header, header_bytes] = read_checkpoint_header(checkpoint.path);
   try {
-    const Progress progress{header.at("energies"), {header.at("kept_values"), header.at("kept_couplings")},
-                            header.at("rounds"),   header.at("products"),
-                            header.at("is_done"),  header.value("spurious", Index{0})};
+    const SearchState progress{header.at("energies"), {header.at("kept_values"), header.at("kept_couplings")},
+                               header.at("rounds"),   header.at("products"),
+                               header.at("is_done"),  header.value("spurious", Index{0})};
     require_same_problem(checkpoint, header, progress);
     if (std::cmp_not_equal(std::filesystem::file_size(checkpoint.path),
                            header_bytes + progress.vectors() * checkpoint.dimension * double_bytes) ||
@@ -125,7 +125,7 @@ SavedSearch read_saved_search(const Checkpoint& checkpoint) {
 }
 
 /// Fewer states than before keep the lowest that were found, and a smaller budget fewer Ritz vectors.
-Progress trimmed_to(Progress progress, Index states, Index vectors) {
+SearchState trimmed_to(SearchState progress, Index states, Index vectors) {
   progress.energies.resize(std::min(std::ssize(progress.energies), states));
   const Index room = vectors - std::ssize(progress.energies) - least_spare_vectors / 2;
   for (std::vector<double>* list : {&progress.kept.values, &progress.kept.couplings})
@@ -133,7 +133,7 @@ Progress trimmed_to(Progress progress, Index states, Index vectors) {
   return progress;
 }
 
-void read_saved_vectors(const Checkpoint& checkpoint, const SavedSearch& saved, const Progress& wanted,
+void read_saved_vectors(const Checkpoint& checkpoint, const SavedSearch& saved, const SearchState& wanted,
                         const Vectors& vectors) {
   std::ifstream file(checkpoint.path, std::ios::binary);
   const Index found = std::ssize(wanted.energies);
@@ -162,7 +162,7 @@ std::span<const double> on_host(const Vectors& vectors, Index i, Array& copy) {
 
 }  // namespace
 
-void Checkpoint::save(const Communicator& world, const Progress& progress, const Vectors& vectors) const {
+void Checkpoint::save(const Communicator& world, const SearchState& progress, const Vectors& vectors) const {
   const Json header{
       {"format", checkpoint_format},
       {"problem", fingerprint(problem, problem.nucleus.max_excitation.value_or(-1), states, tolerance)},
@@ -185,13 +185,13 @@ void Checkpoint::save(const Communicator& world, const Progress& progress, const
                    {Range{0, 1}, Range{0, progress.vectors()}, vectors.slice()}, slices);
 }
 
-Progress Checkpoint::load(const Communicator& world, Vectors& vectors,
-                          const std::function<Index(Index spurious)>& make_room) const {
+SearchState Checkpoint::load(const Communicator& world, Vectors& vectors,
+                             const std::function<Index(Index spurious)>& make_room) const {
   if (world.first_rank_where(has_content(path)) == world.size()) return {};
   SavedSearch saved;
   world.agree([&] { saved = read_saved_search(*this); });
   const Index searched = make_room(saved.progress.spurious);
-  Progress progress = trimmed_to(saved.progress, searched, vectors.size());
+  SearchState progress = trimmed_to(saved.progress, searched, vectors.size());
   world.agree([&] { read_saved_vectors(*this, saved, progress, vectors); });
   for (Index i = 0; i < progress.vectors(); ++i) {
     if (!(std::abs(vectors.dot(i, i) - 1) < 1e-9)) refuse_checkpoint(path, "is cut short or damaged");

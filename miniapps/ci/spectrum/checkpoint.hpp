@@ -3,7 +3,7 @@
 // A search on disk: a line of JSON, and then whole vectors as they lie in memory, so that any number of ranks
 // can go on from it. Everything is collective.
 
-#include "miniapps/ci/physics/problem.hpp"
+#include "miniapps/ci/problem/problem.hpp"
 #include "miniapps/ci/spectrum/lanczos.hpp"
 
 namespace roofbeam::ci {
@@ -16,11 +16,11 @@ struct Checkpoint {
   double tolerance = 0;
 
   /// Whole or not at all. Throws RunError.
-  void save(const Communicator& world, const Progress& progress, const Vectors& vectors) const;
+  void save(const Communicator& world, const SearchState& progress, const Vectors& vectors) const;
   /// A file that is missing or empty is a fresh start. Throws InputError for any but this problem's.
   /// `make_room` is told how many spurious states the search has met, and returns how many states to load.
-  Progress load(const Communicator& world, Vectors& vectors,
-                const std::function<Index(Index spurious)>& make_room) const;
+  SearchState load(const Communicator& world, Vectors& vectors,
+                   const std::function<Index(Index spurious)>& make_room) const;
 };
 
 /// A search whose checkpoint was removed starts afresh in both parities. So this removes the second's if the

@@ -21,7 +21,7 @@ constexpr Index most_products_for_a_state = 5000;
 
 class Finder {
  public:
-  Finder(const Search& search, Vectors& vectors, Progress& progress)
+  Finder(const Search& search, Vectors& vectors, SearchState& progress)
       : search_(search), vectors_(vectors), progress_(progress), energies_(progress.energies) {}
 
   void run() {
@@ -141,7 +141,7 @@ class Finder {
 
   const Search& search_;
   Vectors& vectors_;
-  Progress& progress_;
+  SearchState& progress_;
   std::vector<double>& energies_;
 };
 
@@ -152,7 +152,7 @@ double residual_norm(const Apply& hamiltonian, Vectors& vectors, Index i, Index 
   return vectors.subtract(i, std::array{energy}, spare);
 }
 
-void find_lowest(const Search& search, Vectors& vectors, Progress& progress) {
+void find_lowest(const Search& search, Vectors& vectors, SearchState& progress) {
   if (!search.hamiltonian || !search.on_restart || !search.on_step)
     throw InputError("a search needs its Hamiltonian and both of its callbacks");
   if (search.states < std::max<Index>(1, std::ssize(progress.energies)) || search.states > search.dimension)

@@ -9,7 +9,7 @@
 namespace roofbeam::ci {
 
 /// With the vectors, all that a search needs to go on.
-struct Progress {
+struct SearchState {
   std::vector<double> energies;  ///< Of the first vectors, which are found. They rise.
   KeptVectors kept;              ///< The vectors after them, and then one more. Empty between rounds.
   Index rounds = 0;
@@ -30,14 +30,14 @@ struct Search {
   /// Within a degenerate level, vectors are made eigenvectors of those of these that commute with it.
   std::vector<Apply> symmetries;
   /// Called where the search could be resumed.
-  std::function<void(const Progress&)> on_restart;
+  std::function<void(const SearchState&)> on_restart;
   /// Called after most products, with the lowest energy so far and the residual that holds the round up.
-  std::function<void(const Progress&, double energy, double residual)> on_step;
+  std::function<void(const SearchState&, double energy, double residual)> on_step;
 };
 
 /// Goes on from `progress`, which may be of a search for fewer states, and leaves the states in the first
 /// vectors. Collective. Throws InputError if the search lacks a part, or room.
-void find_lowest(const Search& search, Vectors& vectors, Progress& progress);
+void find_lowest(const Search& search, Vectors& vectors, SearchState& progress);
 
 /// Of vector `i`, with `spare` to work in.
 double residual_norm(const Apply& hamiltonian, Vectors& vectors, Index i, Index spare, double energy);

@@ -8,7 +8,7 @@
 
 #include "common/base/errors.hpp"
 #include "common/system/memory.hpp"
-#include "miniapps/ci/physics/observables.hpp"
+#include "miniapps/ci/problem/observables.hpp"
 #include "miniapps/ci/spectrum/checkpoint.hpp"
 
 namespace roofbeam::ci {
@@ -62,15 +62,15 @@ class SpectrumFinder {
     for (const Apply& symmetry : {quanta_, spin_, isospin_}) {
       if (symmetry) search_.symmetries.push_back(symmetry);
     }
-    search_.on_step = [this, on_step](const Progress& now, double energy, double residual) {
+    search_.on_step = [this, on_step](const SearchState& now, double energy, double residual) {
       if (on_step)
         on_step({product_.plan().parity(), now.products, std::ssize(now.energies), energy, residual});
     };
-    search_.on_restart = [this](const Progress& now) { save_if_due(now); };
+    search_.on_restart = [this](const SearchState& now) { save_if_due(now); };
   }
 
   Spectrum find() {
-    Progress progress;
+    SearchState progress;
     if (!choices_.checkpoint.empty())
       progress = checkpoint().load(world_, vectors_, [this](Index spurious) { return make_room(spurious); });
     Spectrum spectrum{.resumed_after = progress.products};
@@ -90,7 +90,7 @@ class SpectrumFinder {
     return {choices_.checkpoint, problem_, search_.dimension, choices_.states, choices_.tolerance};
   }
 
-  void save_if_due(const Progress& now) {
+  void save_if_due(const SearchState& now) {
     if (choices_.checkpoint.empty()) return;
     if (!now.is_done &&
         world_.reduced(wall_seconds() - saved_at_, Reduction::max) < choices_.checkpoint_seconds)
@@ -117,7 +117,7 @@ class SpectrumFinder {
 
   /// Goes on until enough of the states are true ones. Returns the mass times the quanta of each. Raising the
   /// Lawson term instead would move the true levels, wherever the force mixes them with spurious ones.
-  std::vector<double> search_past_spurious(Progress& progress) {
+  std::vector<double> search_past_spurious(SearchState& progress) {
     while (true) {
       progress.spurious = search_.states - asked_;
       find_lowest(search_, vectors_, progress);

@@ -16,7 +16,7 @@ std::vector<Portion> sample_points(const Scheme& scheme) {
     for (Index i = 0; i < points_in_a_subspace; ++i) {
       Portion& point = points.emplace_back();
       for (std::size_t a = 0; a < level.size(); ++a) {
-        const Axis& axis = scheme.axes()[a];
+        const AxisLevels& axis = scheme.axes()[a];
         const Index index =
             axis.index(level[a], static_cast<Index>(random() % axis.within(axis.whole(), level[a]).size()));
         point.push_back({index, index + 1});

@@ -75,7 +75,7 @@ Request RequestOptions::resolve(Index ranks, bool is_dry_run) const {
 }
 
 std::unique_ptr<KnownTask> Request::make_task() const {
-  if (kind == TaskKind::interpolate) return std::make_unique<Interpolation>(function);
+  if (kind == TaskKind::interpolate) return std::make_unique<InterpolationTask>(function);
   return std::make_unique<Advection>(end_time / static_cast<double>(steps), diffusivity);
 }
 

@@ -32,7 +32,7 @@ void step_lines(const Lines& lines, Index outer, Range inners, const Weights wei
 
 }  // namespace
 
-double Interpolation::exact(std::span<const double> point, Index /*steps*/) const {
+double InterpolationTask::exact(std::span<const double> point, Index /*steps*/) const {
   double product = 1;
   double sum = 0;
   for (std::size_t axis = 0; axis < point.size(); ++axis) {

@@ -19,9 +19,9 @@ class KnownTask : public Task {
 enum class Function : std::uint8_t { poly, rational, multilinear, exp };
 inline constexpr std::array<std::string_view, 4> function_names{"poly", "rational", "multilinear", "exp"};
 
-class Interpolation : public KnownTask {
+class InterpolationTask : public KnownTask {
  public:
-  explicit Interpolation(Function function) : function_(function) {}
+  explicit InterpolationTask(Function function) : function_(function) {}
 
   double exact(std::span<const double> point, Index steps) const override;
   void next_run(Grid& /*grid*/, Range /*steps*/) const override {}

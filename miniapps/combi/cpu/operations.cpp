@@ -11,7 +11,7 @@ double interpolant(const Seat& seat, const FieldPart& grid, std::span<const doub
   std::array<double, most_dimensions> shares{};
   const int dimensions = seat.scheme.dimensions();
   for (int axis = 0; axis < dimensions; ++axis) {
-    const Axis& along = seat.scheme.axes()[axis];
+    const AxisLevels& along = seat.scheme.axes()[axis];
     const double place = point[axis] * static_cast<double>(along.cells());
     const Index cell = std::min(along.cells() - 1, static_cast<Index>(place));
     if (along.owner(seat.parts[axis], cell) != seat.at[axis]) return 0;

@@ -5,7 +5,7 @@
 namespace roofbeam::combi::cpu {
 namespace {
 
-Work work_of(const Effort& effort) { return {effort.flops, effort.words * double_bytes}; }
+Work work_of(const SweepCounts& effort) { return {effort.flops, effort.words * double_bytes}; }
 
 }  // namespace
 

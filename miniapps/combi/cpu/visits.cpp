@@ -7,7 +7,7 @@ namespace {
 
 /// The indices under a point's hat.
 Range support(const AxisPoints& points, const Visit& point) {
-  const Axis& axis = points.axis();
+  const AxisLevels& axis = points.axis();
   const Index at = points.index(point.at);
   const Index reach = axis.reach(axis.coarsest + point.level);
   return {std::max<Index>(0, at - reach),
@@ -25,7 +25,7 @@ bool is_regular(const AxisPoints& points) {
 }
 
 std::vector<Visit> by_level(const AxisPoints& points) {
-  const Axis& axis = points.axis();
+  const AxisLevels& axis = points.axis();
   std::vector<Visit> visits;
   for (int level = axis.coarsest; level < points.levels().end; ++level) {
     const Range numbers = axis.held(points.own(), level);

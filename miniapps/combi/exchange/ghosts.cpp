@@ -4,7 +4,7 @@ namespace roofbeam::combi {
 
 GhostExchange::GhostExchange(const Seat& seat, std::span<const FieldPart> fields) {
   for (int axis = 0; axis < seat.scheme.dimensions(); ++axis) {
-    const Axis& along = seat.scheme.axes()[axis];
+    const AxisLevels& along = seat.scheme.axes()[axis];
     const Index parts = seat.parts[axis];
     BoxExchange exchange;
     for (Index part = 0; parts > 1 && part < parts; ++part) {

@@ -29,7 +29,7 @@ using Table = std::vector<std::vector<Index>> SplitAxis::*;
 Axes split_axes(const Scheme& scheme, const Decomposition& parts) {
   Axes axes(parts.size());
   for (std::size_t a = 0; a < parts.size(); ++a) {
-    const Axis& axis = scheme.axes()[a];
+    const AxisLevels& axis = scheme.axes()[a];
     for (int level = axis.coarsest; level <= axis.finest; ++level) {
       auto& owned = axes[a].owned.emplace_back();
       auto& held = axes[a].held.emplace_back();

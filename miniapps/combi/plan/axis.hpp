@@ -8,7 +8,7 @@
 
 namespace roofbeam::combi {
 
-struct Axis {
+struct AxisLevels {
   int coarsest = 0;
   int finest = 0;
   bool periodic = false;

@@ -2,7 +2,7 @@
 
 namespace roofbeam::combi {
 
-AxisPoints::AxisPoints(const Axis& axis, Range own, Range levels, bool with_ghosts)
+AxisPoints::AxisPoints(const AxisLevels& axis, Range own, Range levels, bool with_ghosts)
     : axis_(axis), own_(own), levels_(levels) {
   for (int level = to_int(levels.begin); level < levels.end; ++level) {
     const Range numbers = with_ghosts ? axis.held(own, level) : axis.within(own, level);
@@ -13,7 +13,7 @@ AxisPoints::AxisPoints(const Axis& axis, Range own, Range levels, bool with_ghos
   std::ranges::sort(indices_);
 }
 
-std::vector<Index> ghosts_of(const Axis& axis, Range own, Range levels) {
+std::vector<Index> ghosts_of(const AxisLevels& axis, Range own, Range levels) {
   std::vector<Index> ghosts;
   for (int level = to_int(levels.begin); level < levels.end && !own.empty(); ++level) {
     const Range held = axis.held(own, level);

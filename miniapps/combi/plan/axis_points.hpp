@@ -10,9 +10,9 @@ namespace roofbeam::combi {
 /// The points that a rank holds along one axis, of a run of levels, in rising order.
 class AxisPoints {
  public:
-  AxisPoints(const Axis& axis, Range own, Range levels, bool with_ghosts);
+  AxisPoints(const AxisLevels& axis, Range own, Range levels, bool with_ghosts);
 
-  const Axis& axis() const { return axis_; }
+  const AxisLevels& axis() const { return axis_; }
   Range own() const { return own_; }
   Index size() const { return std::ssize(indices_); }
   Range levels() const { return levels_; }
@@ -26,7 +26,7 @@ class AxisPoints {
   std::span<const Index> level_sizes() const { return level_sizes_; }
 
  private:
-  Axis axis_;
+  AxisLevels axis_;
   Range own_;
   Range levels_;
   std::vector<int> indices_;
@@ -34,6 +34,6 @@ class AxisPoints {
 };
 
 /// The indices of the ghosts of a part, in a run of levels.
-std::vector<Index> ghosts_of(const Axis& axis, Range own, Range levels);
+std::vector<Index> ghosts_of(const AxisLevels& axis, Range own, Range levels);
 
 }  // namespace roofbeam::combi

@@ -29,7 +29,7 @@ std::vector<Index> prime_factors(Index number) {
 Decomposition decompose(const Scheme& scheme, Index size) {
   Decomposition parts(scheme.dimensions(), 1);
   const auto length = [&](int axis) {
-    const Axis& along = scheme.axes()[axis];
+    const AxisLevels& along = scheme.axes()[axis];
     return std::ldexp(along.finest > along.coarsest ? 1.5 : 1, along.coarsest) / real(parts[axis]);
   };
   for (const Index factor : prime_factors(size)) {

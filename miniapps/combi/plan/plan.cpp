@@ -76,7 +76,7 @@ Decomposition Plan::team_parts(Index group) const {
 }
 
 std::vector<Index> common_refinement(const Plan& plan, int axis) {
-  const Axis& along = plan.scheme().axes()[axis];
+  const AxisLevels& along = plan.scheme().axes()[axis];
   std::set<Index> counts;
   for (const Group& group : plan.groups()) counts.insert(group.parts[axis]);
   std::set<Index> cuts{along.whole().end};

@@ -35,7 +35,7 @@ class Scheme {
          std::array<std::string_view, 2> names = {"lmin", "lmax"});
 
   int dimensions() const { return to_int(axes_.size()); }
-  const std::vector<Axis>& axes() const { return axes_; }
+  const std::vector<AxisLevels>& axes() const { return axes_; }
   /// The index set, in lexicographic order, so lmin is first. Subspaces and grids are known by their place in
   /// it.
   const std::vector<Level>& levels() const { return levels_; }
@@ -57,7 +57,7 @@ class Scheme {
  private:
   void list_levels(Level& level, std::size_t axis, int spare);
 
-  std::vector<Axis> axes_;
+  std::vector<AxisLevels> axes_;
   std::vector<Level> levels_;
   std::vector<int> coefficients_;
 };

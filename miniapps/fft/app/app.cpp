@@ -3,8 +3,8 @@
 #include "common/io/npy_field.hpp"
 #include "common/poisson/built_in.hpp"
 #include "miniapps/fft/app/job.hpp"
+#include "miniapps/fft/app/verify.hpp"
 #include "miniapps/fft/model/forecast.hpp"
-#include "miniapps/fft/verify.hpp"
 
 namespace roofbeam::fft {
 

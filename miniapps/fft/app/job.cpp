@@ -3,8 +3,8 @@
 #include "common/io/npy_field.hpp"
 #include "common/poisson/built_in.hpp"
 #include "common/poisson/right_hand_side.hpp"
+#include "miniapps/fft/app/verify.hpp"
 #include "miniapps/fft/solver.hpp"
-#include "miniapps/fft/verify.hpp"
 
 namespace roofbeam::fft {
 namespace {

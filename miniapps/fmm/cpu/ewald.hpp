@@ -5,7 +5,7 @@
 #include <span>
 
 #include "miniapps/fmm/cpu/kernels/kernels.hpp"
-#include "miniapps/fmm/operators/matrix.hpp"
+#include "miniapps/fmm/plan/operators/matrix.hpp"
 
 namespace roofbeam::fmm::cpu {
 

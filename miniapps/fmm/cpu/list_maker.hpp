@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/measure/profiler.hpp"
-#include "miniapps/fmm/tree/essential_tree.hpp"
+#include "miniapps/fmm/plan/tree/essential_tree.hpp"
 
 namespace roofbeam::fmm::cpu {
 

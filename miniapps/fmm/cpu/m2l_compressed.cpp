@@ -5,7 +5,7 @@
 #include <map>
 
 #include "miniapps/fmm/cpu/translator.hpp"
-#include "miniapps/fmm/operators/compression.hpp"
+#include "miniapps/fmm/plan/operators/compression.hpp"
 
 namespace roofbeam::fmm::cpu {
 namespace {

@@ -186,7 +186,7 @@ class FftTranslator : public Translator {
   }
 
   Kernels kernels_;
-  Method method_;
+  ExpansionMethod method_;
   int side_;
   Index stride_;
   std::vector<Index> cells_;  ///< Of the surface points, in the padded grid.

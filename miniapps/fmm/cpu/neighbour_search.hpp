@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/measure/profiler.hpp"
-#include "miniapps/fmm/tree/neighbours.hpp"
+#include "miniapps/fmm/plan/tree/neighbours.hpp"
 
 namespace roofbeam::fmm::cpu {
 

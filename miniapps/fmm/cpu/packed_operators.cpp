@@ -1,6 +1,6 @@
 #include "miniapps/fmm/cpu/packed_operators.hpp"
 
-#include "miniapps/fmm/operators/far_images.hpp"
+#include "miniapps/fmm/plan/operators/far_images.hpp"
 
 namespace roofbeam::fmm::cpu {
 namespace {

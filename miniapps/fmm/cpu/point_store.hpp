@@ -5,8 +5,8 @@
 
 #include "common/measure/profiler.hpp"
 #include "miniapps/fmm/cpu/kernels/kernels.hpp"
-#include "miniapps/fmm/tree/essential_tree.hpp"
-#include "miniapps/fmm/tree/records.hpp"
+#include "miniapps/fmm/plan/tree/essential_tree.hpp"
+#include "miniapps/fmm/plan/tree/records.hpp"
 
 namespace roofbeam::fmm::cpu {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "miniapps/fmm/cpu/point_store.hpp"
-#include "miniapps/fmm/tree/root.hpp"
+#include "miniapps/fmm/plan/tree/root.hpp"
 
 namespace roofbeam::fmm::cpu {
 namespace {

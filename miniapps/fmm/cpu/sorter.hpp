@@ -6,8 +6,8 @@
 #include <span>
 
 #include "common/measure/profiler.hpp"
-#include "miniapps/fmm/tree/records.hpp"
-#include "miniapps/fmm/tree/tree.hpp"
+#include "miniapps/fmm/plan/tree/records.hpp"
+#include "miniapps/fmm/plan/tree/tree.hpp"
 
 namespace roofbeam::fmm::cpu {
 

@@ -8,7 +8,7 @@
 
 #include "common/base/work.hpp"
 #include "miniapps/fmm/cpu/kernels/kernels.hpp"
-#include "miniapps/fmm/operators/surface_fit.hpp"
+#include "miniapps/fmm/plan/operators/surface_fit.hpp"
 
 namespace roofbeam::fmm::cpu {
 
@@ -56,7 +56,7 @@ struct PairRows {
 
 struct TranslatorSetup {
   const Kernels& kernels;
-  Method method;
+  ExpansionMethod method;
   const Harmonics& harmonics;
   const SurfaceFit& fit;
 };

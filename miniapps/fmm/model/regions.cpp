@@ -28,14 +28,14 @@ constexpr double global_box_bytes = 180;
 
 /// Of what M2L keeps for each source box.
 Index m2l_box_bytes(const Plan& plan) {
-  const Method& method = plan.method;
+  const ExpansionMethod& method = plan.method;
   if (method.m2l == M2l::fft) return 2 * method.half_spectrum() * double_bytes;
   if (method.m2l == M2l::taylor) return method.taylor_terms() * double_bytes;
   return method.terms() * (plan.is_single() ? 4 : 8);
 }
 
 double operator_bytes(const Plan& plan) {
-  const Method& method = plan.method;
+  const ExpansionMethod& method = plan.method;
   const double terms = real(method.terms());
   double bytes = word * terms * ((plan.period ? 3 : 2) * terms + 2 * real(method.equivalent_charges()));
   for (int index = 0; index < offset_count; ++index) {
@@ -232,7 +232,7 @@ class RegionList {
 
   const RunModel& setup_;
   const Census& census_;
-  const Method& method_;
+  const ExpansionMethod& method_;
   double ranks_;
   double terms_;
   double points_;

@@ -1,7 +1,7 @@
 #include "miniapps/fmm/model/survey.hpp"
 
 #include "miniapps/fmm/backend.hpp"
-#include "miniapps/fmm/tree/root.hpp"
+#include "miniapps/fmm/plan/tree/root.hpp"
 
 namespace roofbeam::fmm {
 namespace {

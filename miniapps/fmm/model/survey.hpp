@@ -1,7 +1,7 @@
 #pragma once
 
 #include "miniapps/fmm/model/census.hpp"
-#include "miniapps/fmm/tree/essential_tree.hpp"
+#include "miniapps/fmm/plan/tree/essential_tree.hpp"
 
 namespace roofbeam::fmm {
 

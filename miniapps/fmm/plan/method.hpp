@@ -33,19 +33,19 @@ struct Compression {
   Index rank = 0;
 };
 
-struct Method {
+struct ExpansionMethod {
   M2l m2l = M2l::compressed;
   /// The paper's k: terms have degrees below it, or with FFT it is the points on a box's edge.
   int order = 1;
 
   /// The lowest order that should meet the tolerance, or the highest that there is.
-  static Method for_tolerance(M2l m2l, double tolerance);
+  static ExpansionMethod for_tolerance(M2l m2l, double tolerance);
   int highest_order() const;
   /// The relative error that usual sets of particles stay well within.
   double tolerance_met() const;
   /// With the order that should lower the error by this factor.
-  Method raised(double gain) const { return for_tolerance(m2l, tolerance_met() / gain); }
-  bool operator==(const Method&) const = default;
+  ExpansionMethod raised(double gain) const { return for_tolerance(m2l, tolerance_met() / gain); }
+  bool operator==(const ExpansionMethod&) const = default;
 
   /// Of the solid harmonics that every method keeps its expansions in.
   int degree() const;

@@ -24,8 +24,8 @@ Choices validated(const Choices& choices, Index points) {
   return choices;
 }
 
-Method method_for(const Choices& choices) {
-  Method method = Method::for_tolerance(choices.m2l, choices.tolerance);
+ExpansionMethod method_for(const Choices& choices) {
+  ExpansionMethod method = ExpansionMethod::for_tolerance(choices.m2l, choices.tolerance);
   if (choices.order > method.highest_order()) {
     throw InputError(fmt::format("the order is {}, and the limit for {} M2L is {}", choices.order.value_or(0),
                                  name_of(choices.m2l, m2l_names), method.highest_order()));
@@ -64,7 +64,7 @@ void Plan::size_leaves() {
   direct_limit = costs.direct_limit;
 }
 
-Plan Plan::with(double new_aim, const Method& new_method, Arithmetic new_arithmetic) const {
+Plan Plan::with(double new_aim, const ExpansionMethod& new_method, Arithmetic new_arithmetic) const {
   Plan next = *this;
   next.aim = new_aim;
   next.method = new_method;

@@ -44,7 +44,7 @@ class Plan {
   Target target;
   double aim;  ///< What the order and the arithmetic are for: the tolerance, or less once they are raised.
   std::optional<double> period;
-  Method method;
+  ExpansionMethod method;
   Arithmetic arithmetic;
   bool mutual;  ///< The sources are the targets.
   Index leaf_size = 1;
@@ -69,7 +69,7 @@ class Plan {
   Index sources_in_a_direct_block() const;
 
  private:
-  Plan with(double new_aim, const Method& new_method, Arithmetic new_arithmetic) const;
+  Plan with(double new_aim, const ExpansionMethod& new_method, Arithmetic new_arithmetic) const;
   void size_leaves();
 };
 

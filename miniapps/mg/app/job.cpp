@@ -8,7 +8,7 @@
 #include "common/poisson/built_in.hpp"
 #include "common/poisson/right_hand_side.hpp"
 #include "miniapps/mg/model/forecast.hpp"
-#include "miniapps/mg/verdict.hpp"
+#include "miniapps/mg/outcome.hpp"
 
 namespace roofbeam::mg {
 namespace {

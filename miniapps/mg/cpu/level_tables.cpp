@@ -35,7 +35,7 @@ LevelTables::LevelTables(const Plan& whole, std::size_t index, const Shape& posi
   interpolation = make_transfer(std::move(weights), layout);
 }
 
-GridTransfer LevelTables::make_restriction(const std::array<Sampling, 3>& sampling) const {
+GridTransfer LevelTables::make_restriction(const std::array<Weighting, 3>& sampling) const {
   Weights weights;
   for (int axis = 0; axis < 3; ++axis)
     weights[axis] = restriction_weights(plan.axes[axis], image.owned[axis], sampling[axis]);

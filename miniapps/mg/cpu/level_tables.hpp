@@ -9,7 +9,7 @@ namespace roofbeam::mg::cpu {
 struct LevelTables {
   LevelTables(const Plan& whole, std::size_t index, const Shape& position, const MemorySpace& memory);
 
-  GridTransfer make_restriction(const std::array<Sampling, 3>& sampling) const;
+  GridTransfer make_restriction(const std::array<Weighting, 3>& sampling) const;
   /// Whether a row's cells lie apart in the user's array.
   bool transposes() const { return strides[2] != 1; }
 

@@ -72,7 +72,7 @@ class StageMaker {
 
   RowStage operator()(const step::Restrict& step) const {
     std::shared_ptr<const GridTransfer> of_faces;
-    if (step.sampling != std::array<Sampling, 3>{})
+    if (step.sampling != std::array<Weighting, 3>{})
       of_faces = std::make_shared<GridTransfer>(level_.make_restriction(step.sampling));
     return over_image(step.coarse, {2, traffic_.of({&step.fine})},
                       [&step, kernel = kernels_.restrict_field, of_faces, &usual = level_.restriction](

@@ -166,7 +166,7 @@ Plan::Plan(const poisson::Problem& problem, const Choices& choices, Index ranks,
 }
 
 bool Plan::may_hide_errors() const {
-  return choices_.variable || Spectrum(problem_).condition() > mild_condition;
+  return choices_.variable || EigenvalueRange(problem_).condition() > mild_condition;
 }
 
 Shape Plan::strides_for_user(const Box& box) const {

@@ -25,7 +25,7 @@ std::vector<Band> bands_of(const poisson::Axis& axis) {
 
 }  // namespace
 
-Spectrum::Spectrum(const poisson::Problem& problem)
+EigenvalueRange::EigenvalueRange(const poisson::Problem& problem)
     : lowest(problem.is_singular() ? std::numeric_limits<double>::infinity() : 0) {
   for (const poisson::Axis& axis : problem.axes) {
     highest += axis.eigenvalue(poisson::Operator::fd2, axis.cells - 1);
@@ -48,7 +48,7 @@ double error_per_residual(const poisson::Problem& problem) {
       }
     }
   }
-  return std::sqrt(inverse_diagonal / Spectrum(problem).lowest);
+  return std::sqrt(inverse_diagonal / EigenvalueRange(problem).lowest);
 }
 
 }  // namespace roofbeam::mg

@@ -12,8 +12,8 @@ inline constexpr double mild_condition = 1e10;
 inline constexpr double mild_contrast = 10;
 
 /// The least eigenvalue that is not zero, and the greatest.
-struct Spectrum {
-  explicit Spectrum(const poisson::Problem& problem);
+struct EigenvalueRange {
+  explicit EigenvalueRange(const poisson::Problem& problem);
 
   double condition() const { return highest / lowest; }
 

@@ -22,13 +22,13 @@ double ratio(Index numerator, Index denominator) {
   return static_cast<double>(numerator) / static_cast<double>(denominator);
 }
 
-Taps restriction_taps(const Nesting& cells, Index k, Sampling sampling) {
+Taps restriction_taps(const Nesting& cells, Index k, Weighting sampling) {
   const Index shortfall = 2 * cells.coarse - cells.fine;  // 1 if the fine count is odd.
-  if (sampling == Sampling::low_face) {
+  if (sampling == Weighting::low_face) {
     const double before = ratio(k * shortfall, cells.coarse);
     return {before, 1 - before, 0};
   }
-  if (sampling == Sampling::high_face) {
+  if (sampling == Weighting::high_face) {
     const double before = ratio((k + 1) * shortfall, cells.coarse);
     return {0, before, 1 - before};
   }
@@ -64,7 +64,7 @@ AxisWeights tabulate(const LevelAxis& fine, Range cells, TapsOf taps_of) {
 
 }  // namespace
 
-AxisWeights restriction_weights(const LevelAxis& fine, Range coarse_cells, Sampling sampling) {
+AxisWeights restriction_weights(const LevelAxis& fine, Range coarse_cells, Weighting sampling) {
   return tabulate(fine, coarse_cells, [&](Index k) { return restriction_taps(Nesting(fine), k, sampling); });
 }
 

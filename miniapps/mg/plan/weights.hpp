@@ -24,7 +24,7 @@ struct AxisWeights {
 using Weights = std::array<AxisWeights, 3>;
 
 /// What restriction takes of the fine cells.
-enum class Sampling : std::uint8_t {
+enum class Weighting : std::uint8_t {
   average,    ///< Each by its share of the coarse cell.
   low_face,   ///< Of values on the cells' low faces, that at the coarse cell's low face.
   high_face,  ///< Likewise.
@@ -32,7 +32,7 @@ enum class Sampling : std::uint8_t {
 
 /// For these coarse cells. The middle source of K is 2K, or K if the axis does not coarsen.
 AxisWeights restriction_weights(const LevelAxis& fine, Range coarse_cells,
-                                Sampling sampling = Sampling::average);
+                                Weighting sampling = Weighting::average);
 
 /// For these fine cells. The middle source of i is i / 2, or i. Walls are folded into the weights.
 /// Constant interpolation is the transpose of averaging.

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "miniapps/ci/physics/forces.hpp"
+#include "miniapps/ci/problem/forces.hpp"
 #include "miniapps/ci/solver.hpp"
 #include "miniapps/ci/spectrum/vectors.hpp"
 #include "tests/support/checks.hpp"
@@ -41,7 +41,7 @@ TEST_F(Calls, ASpaceOrNucleusThatCannotExistIsRefused) {
 
 TEST_F(Calls, AnElementThatCannotExistIsRefused) {
   const auto refused = [&](const Interaction& interaction, std::string_view words) {
-    return refuses([&] { Operator(plan.structure, problem.space, interaction); }, words);
+    return refuses([&] { OperatorTables(plan.structure, problem.space, interaction); }, words);
   };
   EXPECT_TRUE(refused({.one_body = {{{0, 6}, 1.0}}}, "one-body"));
   EXPECT_TRUE(refused({.two_body = {{{3, 3, 9, 9, 0}, 1.0}}}, "no such orbit"));
@@ -52,7 +52,7 @@ TEST_F(Calls, AnElementThatCannotExistIsRefused) {
 
 TEST_F(Calls, PartsOfDifferentProblemsAreRefused) {
   const Plan for_more_ranks(problem, {}, world.size() + 1, 1);
-  EXPECT_TRUE(refuses([&] { Operator(plan.structure, oscillator_shells(1, 1), {}); }, "another space"));
+  EXPECT_TRUE(refuses([&] { OperatorTables(plan.structure, oscillator_shells(1, 1), {}); }, "another space"));
   EXPECT_TRUE(refuses([&] { Solver(for_more_ranks, backend_for(1), world, profiler); }, "number of ranks"));
   EXPECT_TRUE(refuses([&] { Plan(problem, {}, 0, 1); }, "needs a rank"));
 }

@@ -40,7 +40,7 @@ bool gives_finite_elements(const SampleFiles& files) {
     if (given.contains(option.name)) option.assign(given[option.name]);
   }
   const Plan plan(options.problem(), {}, 1, 1);
-  const Operator hamiltonian(plan.structure, plan.problem.space, plan.problem.interaction);
+  const OperatorTables hamiltonian(plan.structure, plan.problem.space, plan.problem.interaction);
   return std::ranges::all_of(hamiltonian.elements, [](const Array& elements) {
     return std::ranges::all_of(elements.span(), [](double value) { return std::isfinite(value); });
   });

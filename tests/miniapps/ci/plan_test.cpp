@@ -4,10 +4,10 @@
 #include <numeric>
 #include <set>
 
-#include "miniapps/ci/physics/angular.hpp"
-#include "miniapps/ci/physics/forces.hpp"
 #include "miniapps/ci/plan/plan.hpp"
 #include "miniapps/ci/plan/tasks.hpp"
+#include "miniapps/ci/problem/angular.hpp"
+#include "miniapps/ci/problem/forces.hpp"
 
 namespace roofbeam::ci {
 namespace {
@@ -137,7 +137,7 @@ TEST(Tasks, OfOneRoundWriteToDifferentRows) {
   for (const std::vector<PanelTask>& round : plan_tasks(chromium(), mixed_term, {all, all}, 256, 4, 12)) {
     std::set<int> written;
     for (const PanelTask& task : round) {
-      for (const Link& link : links_within(chromium().mixed[rows][task.spectators.begin], task.output))
+      for (const Removal& link : links_within(chromium().mixed[rows][task.spectators.begin], task.output))
         EXPECT_TRUE(written.insert(link.determinant).second);
     }
     writes += std::ssize(written);

@@ -1,6 +1,6 @@
 // The solver touches its vectors only through the back end: here, any other access ends the program.
 
-#include "miniapps/ci/physics/forces.hpp"
+#include "miniapps/ci/problem/forces.hpp"
 #include "miniapps/ci/solver.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/guarded_memory.hpp"
@@ -14,7 +14,7 @@ class GuardedOperations : public Operations {
       : inner_(std::move(inner)), memory_(memory) {}
 
   const MemorySpace& memory() const override { return memory_; }
-  std::unique_ptr<LoadedOperator> load(Operator op, Algorithm algorithm) override {
+  std::unique_ptr<LoadedOperator> load(OperatorTables op, Algorithm algorithm) override {
     return inner_->load(std::move(op), algorithm);
   }
   void multiply_term(const Region& region, LoadedOperator& op, int term, const double* x,

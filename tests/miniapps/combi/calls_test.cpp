@@ -24,7 +24,7 @@ class CombinationCalls : public testing::Test {
 
   Communicator world_{MPI_COMM_WORLD};
   Profiler profiler_{omp_get_max_threads()};
-  Interpolation task_{Function::multilinear};
+  InterpolationTask task_{Function::multilinear};
 };
 
 TEST_F(CombinationCalls, PointsOutsideAreWrappedOrRefused) {

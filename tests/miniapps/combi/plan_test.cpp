@@ -40,7 +40,7 @@ TEST(CombinationScheme, CountsEachSubspaceOnce) {
 TEST(CombinationAxis, GivesEachPointOneOwnerWhoHoldsItsParents) {
   EXPECT_TRUE(rc::check([](bool periodic) {
     const int coarsest = *rc::gen::inRange(0, 4);
-    const Axis axis{coarsest, coarsest + *rc::gen::inRange(0, 5), periodic};
+    const AxisLevels axis{coarsest, coarsest + *rc::gen::inRange(0, 5), periodic};
     const Index parts = *rc::gen::inRange(1, 40);
     for (int level = axis.coarsest; level <= axis.finest; ++level) {
       const Range all = axis.within(axis.whole(), level);

@@ -10,9 +10,9 @@
 
 #include "common/measure/summary.hpp"
 #include "common/poisson/built_in.hpp"
+#include "miniapps/fft/app/verify.hpp"
 #include "miniapps/fft/cpu/operations.hpp"
 #include "miniapps/fft/model/regions.hpp"
-#include "miniapps/fft/verify.hpp"
 #include "tests/support/guarded_memory.hpp"
 #include "tests/support/kernel_sets.hpp"
 #include "tests/support/plain_poisson.hpp"

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "miniapps/fmm/cpu/ewald.hpp"
-#include "miniapps/fmm/operators/harmonics.hpp"
+#include "miniapps/fmm/plan/operators/harmonics.hpp"
 #include "miniapps/fmm/problem/built_in.hpp"
 #include "tests/support/kernel_sets.hpp"
 #include "tests/support/plain_ewald.hpp"

@@ -3,8 +3,8 @@
 
 #include "miniapps/fmm/backend.hpp"
 #include "miniapps/fmm/model/survey.hpp"
-#include "miniapps/fmm/tree/partition.hpp"
-#include "miniapps/fmm/tree/root.hpp"
+#include "miniapps/fmm/plan/tree/partition.hpp"
+#include "miniapps/fmm/plan/tree/root.hpp"
 #include "tests/support/awkward_points.hpp"
 
 namespace roofbeam::fmm {

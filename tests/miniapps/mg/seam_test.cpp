@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "miniapps/mg/cpu/operations.hpp"
-#include "miniapps/mg/verdict.hpp"
+#include "miniapps/mg/solver.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/guarded_memory.hpp"
 #include "tests/support/plain_multigrid.hpp"

@@ -97,7 +97,7 @@ void mixed(const MixedWork& work, const double* x, double* y, const PanelRoom& r
 
 template <Index Width>
 struct StripSink {
-  const Link* links;
+  const Removal* links;
   double* packed;
   Index first_determinant;
 
@@ -132,7 +132,8 @@ void unpack(const Strip& strip, Index used, const double* packed, double* y) {
 }
 
 /// As `links_within`, for lists too short to bisect.
-ROOFBEAM_INLINE std::span<const Link> run_within(const Link* first, const Link* end, Range determinants) {
+ROOFBEAM_INLINE std::span<const Removal> run_within(const Removal* first, const Removal* end,
+                                                    Range determinants) {
   while (first != end && first->determinant < determinants.begin) ++first;
   while (first != end && end[-1].determinant >= determinants.end) --end;
   return {first, end};
@@ -144,18 +145,18 @@ Index like_strip(const LikeWork& work, const double* x, double* y, const PanelRo
   const Range outputs = work.output.determinants;
   pack<Width>(work.input, work.lanes, x, work.packed_input);
   std::memset(work.packed_output, 0, outputs.size() * Width * sizeof(Vector));
-  const Link* const links = work.like->links.data();
+  const Removal* const links = work.like->links.data();
   const Index* const starts = work.like->starts.data();
   Index jumps = 0;
   for (Index i = work.intermediates.begin; i < work.intermediates.end; ++i) {
-    const Link* const end = links + starts[i + 1];
-    const std::span<const Link> to = run_within(links + starts[i], end, outputs);
+    const Removal* const end = links + starts[i + 1];
+    const std::span<const Removal> to = run_within(links + starts[i], end, outputs);
     if (to.empty()) continue;
     const Index height = std::ssize(to);
     for (Index row = 0; row < height; ++row) room.matrix_rows[row] = work.places[to[row].taken].row;
     Index depth = 0;
     // Selected while they are copied: finding their run first takes a tenth longer in small blocks.
-    for (const Link* link = links + starts[i]; link != end && link->determinant < inputs.end; ++link) {
+    for (const Removal* link = links + starts[i]; link != end && link->determinant < inputs.end; ++link) {
       if (link->determinant < inputs.begin) continue;
       const double* const line = work.packed_input + (link->determinant - inputs.begin) * Width * lanes;
       const Vector sign = splat(link->sign);
@@ -175,20 +176,21 @@ Index like_strip(const LikeWork& work, const double* x, double* y, const PanelRo
 /// For one spectator, the lanes go along the matrix instead, which is symmetric. Of the sums for a whole run
 /// of its columns, the outputs pick theirs.
 Index like_alone(const LikeWork& work, const double* x, double* y, const PanelRoom& room) {
-  const Link* const links = work.like->links.data();
+  const Removal* const links = work.like->links.data();
   const Index* const starts = work.like->starts.data();
   Index jumps = 0;
   for (Index i = work.intermediates.begin; i < work.intermediates.end; ++i) {
-    const std::span<const Link> to =
+    const std::span<const Removal> to =
         run_within(links + starts[i], links + starts[i + 1], work.output.determinants);
     if (to.empty()) continue;
     Index depth = 0;
-    for (const Link& link : run_within(links + starts[i], links + starts[i + 1], work.input.determinants)) {
+    for (const Removal& link :
+         run_within(links + starts[i], links + starts[i + 1], work.input.determinants)) {
       room.panel[depth] = link.sign * x[place_in(work.input, link.determinant)];
       room.matrix_rows[depth++] = work.places[link.taken].row;
     }
     std::uint32_t last_column = 0;
-    for (const Link& link : to) last_column = std::max(last_column, work.places[link.taken].column);
+    for (const Removal& link : to) last_column = std::max(last_column, work.places[link.taken].column);
     double* const sums = room.panel + round_up(depth, lanes);
     for (Index column = 0; column <= last_column; column += widest_panel) {
       std::array<Vector, widest_panel / lanes> part{};
@@ -200,7 +202,7 @@ Index like_alone(const LikeWork& work, const double* x, double* y, const PanelRo
       ROOFBEAM_UNROLL
       for (Index w = 0; w < std::ssize(part); ++w) store(sums + column + w * lanes, part[w]);
     }
-    for (const Link& link : to)
+    for (const Removal& link : to)
       y[place_in(work.output, link.determinant)] += link.sign * sums[work.places[link.taken].column];
     jumps += depth * std::ssize(to);
   }

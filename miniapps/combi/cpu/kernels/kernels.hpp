@@ -49,11 +49,11 @@ struct Sweep {
 };
 
 /// What a kernel has done. The words are those that it reads or writes once in a grid or in the sparse grid.
-struct Effort {
+struct SweepCounts {
   Index flops = 0;
   Index words = 0;
 
-  void operator+=(const Effort& more) {
+  void operator+=(const SweepCounts& more) {
     flops += more.flops;
     words += more.words;
   }
@@ -64,9 +64,9 @@ struct Kernels {
   /// Adds the coefficient times the surpluses to the sparse grid. Only those that stay are left in the grid.
   /// `is_finite` may be null. It is cleared if a value in the slices of the finest level, or in their
   /// parents, is not.
-  Effort (*hierarchize)(const Sweep& sweep, std::span<const Visit> slices, bool* is_finite);
+  SweepCounts (*hierarchize)(const Sweep& sweep, std::span<const Visit> slices, bool* is_finite);
   /// Goes through the slices backwards.
-  Effort (*dehierarchize)(const Sweep& sweep, std::span<const Visit> slices);
+  SweepCounts (*dehierarchize)(const Sweep& sweep, std::span<const Visit> slices);
 };
 
 Kernels kernels(InstructionSet set);

@@ -64,7 +64,7 @@ ROOFBEAM_INLINE void add_to_sparse_grid(const Layer& layer, Index level, std::sp
 }
 
 template <bool Single>
-ROOFBEAM_INLINE Effort hierarchize_row(const Sweep& sweep, double* row, Place place) {
+ROOFBEAM_INLINE SweepCounts hierarchize_row(const Sweep& sweep, double* row, Place place) {
   const Layer& layer = sweep.layers.front();
   const Index levels = std::ssize(layer.level_sizes);
   if (const Surpluses* subspaces = &sweep.subspaces[place.subspace * levels];
@@ -73,7 +73,7 @@ ROOFBEAM_INLINE Effort hierarchize_row(const Sweep& sweep, double* row, Place pl
     return {(parent_flops + sum_flops) * std::ssize(layer.visits) - parent_flops * layer.level_sizes[0],
             2 * update_words * std::ssize(layer.visits)};
   }
-  Effort effort;
+  SweepCounts effort;
   std::size_t first = layer.visits.size();
   for (Index level = levels - 1; level >= 0; --level) {
     const auto points = layer.visits.subspan(first -= layer.level_sizes[level], layer.level_sizes[level]);
@@ -96,7 +96,7 @@ ROOFBEAM_INLINE Effort hierarchize_row(const Sweep& sweep, double* row, Place pl
 }
 
 template <bool Single>
-ROOFBEAM_INLINE Effort dehierarchize_row(const Sweep& sweep, double* row, Place place) {
+ROOFBEAM_INLINE SweepCounts dehierarchize_row(const Sweep& sweep, double* row, Place place) {
   const Layer& layer = sweep.layers.front();
   const Index levels = std::ssize(layer.level_sizes);
   const Index flops = parent_flops * (std::ssize(layer.visits) - layer.level_sizes[0]) * layer.stride;
@@ -105,7 +105,7 @@ ROOFBEAM_INLINE Effort dehierarchize_row(const Sweep& sweep, double* row, Place 
     dehierarchize_regular(layer, row, subspaces, place.row);
     return {flops, (update_words + 1) * std::ssize(layer.visits)};
   }
-  Effort effort{flops};
+  SweepCounts effort{flops};
   for (Index level = 0, first = 0; level < levels; first += layer.level_sizes[level++]) {
     const auto points = layer.visits.subspan(first, layer.level_sizes[level]);
     const Index values = std::ssize(points) * layer.stride;
@@ -151,10 +151,10 @@ ROOFBEAM_INLINE bool are_finite(const double* values, Index count) {
 
 /// A slice's parents come after it, so they are still as they were along the inner layers too.
 template <bool Single, bool Checks = false>
-Effort hierarchize_layer(const Sweep& sweep, std::size_t depth, std::span<const Visit> visits, double* slices,
-                         Place outer, bool* is_finite = nullptr) {
+SweepCounts hierarchize_layer(const Sweep& sweep, std::size_t depth, std::span<const Visit> visits,
+                              double* slices, Place outer, bool* is_finite = nullptr) {
   const Layer& layer = sweep.layers[depth];
-  Effort effort;
+  SweepCounts effort;
   for (const Visit& point : visits) {
     if (point.level > 0) {
       add_parents(slices, point, layer.stride, -0.5);
@@ -173,10 +173,10 @@ Effort hierarchize_layer(const Sweep& sweep, std::size_t depth, std::span<const 
 }
 
 template <bool Single>
-Effort dehierarchize_layer(const Sweep& sweep, std::size_t depth, std::span<const Visit> visits,
-                           double* slices, Place outer) {
+SweepCounts dehierarchize_layer(const Sweep& sweep, std::size_t depth, std::span<const Visit> visits,
+                                double* slices, Place outer) {
   const Layer& layer = sweep.layers[depth];
-  Effort effort;
+  SweepCounts effort;
   for (const Visit& point : std::views::reverse(visits)) {
     double* slice = slices + point.at * layer.stride;
     if (depth + 1 == sweep.layers.size())
@@ -194,7 +194,7 @@ Effort dehierarchize_layer(const Sweep& sweep, std::size_t depth, std::span<cons
   return effort;
 }
 
-Effort hierarchize(const Sweep& sweep, std::span<const Visit> slices, bool* is_finite) {
+SweepCounts hierarchize(const Sweep& sweep, std::span<const Visit> slices, bool* is_finite) {
   const bool is_single = sweep.layers.front().stride == 1;
   const auto plain = is_single ? hierarchize_layer<true> : hierarchize_layer<false>;
   const auto checking = is_single ? hierarchize_layer<true, true> : hierarchize_layer<false, true>;
@@ -202,7 +202,7 @@ Effort hierarchize(const Sweep& sweep, std::span<const Visit> slices, bool* is_f
                                                    is_finite);
 }
 
-Effort dehierarchize(const Sweep& sweep, std::span<const Visit> slices) {
+SweepCounts dehierarchize(const Sweep& sweep, std::span<const Visit> slices) {
   const auto transform =
       sweep.layers.front().stride == 1 ? dehierarchize_layer<true> : dehierarchize_layer<false>;
   return transform(sweep, sweep.layers.size() - 1, slices, sweep.values, {});

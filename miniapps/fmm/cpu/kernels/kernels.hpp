@@ -8,8 +8,8 @@
 
 #include "common/parallel/box.hpp"
 #include "common/simd/instruction_set.hpp"
-#include "miniapps/fmm/operators/products.hpp"
-#include "miniapps/fmm/operators/recurrence.hpp"
+#include "miniapps/fmm/plan/operators/products.hpp"
+#include "miniapps/fmm/plan/operators/recurrence.hpp"
 #include "miniapps/fmm/plan/plan.hpp"
 #include "miniapps/fmm/problem/sample.hpp"
 

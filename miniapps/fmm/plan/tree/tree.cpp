@@ -1,0 +1,95 @@
+#include "miniapps/fmm/plan/tree/tree.hpp"
+
+namespace roofbeam::fmm {
+namespace {
+
+/// The rounded sum, and what rounding lost.
+std::array<double, 2> exact_sum(double a, double b) {
+  const double sum = a + b;
+  const double from_b = sum - a;
+  return {sum, (a - (sum - from_b)) + (b - from_b)};
+}
+
+}  // namespace
+
+void move_along(Centre& centre, int axis, double distance) {
+  const auto [sum, lost] = exact_sum(centre.high[axis], distance);
+  const auto [high, low] = exact_sum(sum, lost + centre.low[axis]);
+  centre.high[axis] = high;
+  centre.low[axis] = low;
+}
+
+int Node::image_towards(int direction) const {
+  int image = no_direction;
+  for (int axis = 0, digit = 1; faces != 0 && axis < 3; ++axis, digit *= 3) {
+    const int step = step_along(direction, axis);
+    if ((faces >> (step < 0 ? axis : axis + 3) & 1) != 0) image += step * digit;
+  }
+  return image;
+}
+
+void Tree::plant(const Centre& centre, double root_side, const std::array<Index, 2>& count, bool periodic) {
+  side = root_side;
+  rank = 0;
+  filled = {};
+  nodes.assign(1, {.centre = centre, .count = count, .faces = static_cast<std::uint8_t>(periodic ? 63 : 0)});
+}
+
+int Tree::add_child(int parent, int octant, const std::array<Index, 2>& count) {
+  const int number = to_int(nodes.size());
+  Node& above = nodes[parent];
+  if (above.is_leaf()) above.first_child = number;
+  above.children |= static_cast<std::uint8_t>(1U << octant);
+  Node child{.centre = above.centre,
+             .count = count,
+             .parent = parent,
+             .first_rank = above.first_rank,
+             .last_rank = above.last_rank,
+             .level = static_cast<std::int16_t>(above.level + 1),
+             .octant = static_cast<std::uint8_t>(octant),
+             .faces = static_cast<std::uint8_t>(above.faces & ((7 - octant) | octant << 3))};
+  const double quarter = side_of(above) / 4;
+  for (int axis = 0; axis < 3; ++axis)
+    move_along(child.centre, axis, (octant >> axis & 1) != 0 ? quarter : -quarter);
+  nodes.push_back(child);
+  return number;
+}
+
+double Tree::filled_share(const Node& node) const {
+  if (node.level >= filled.level) return 1;
+  Shape corner{};
+  for (const Node* box = &node; box->parent != no_node; box = &nodes[box->parent]) {
+    for (int axis = 0; axis < 3; ++axis)
+      corner[axis] += Index{box->octant >> axis & 1} << (filled.level - box->level);
+  }
+  const Index cells = Index{1} << (filled.level - node.level);
+  double share = 1;
+  for (int axis = 0; axis < 3; ++axis)
+    share *= real(std::max<Index>(
+                 1, common_part({corner[axis], corner[axis] + cells}, filled.cells[axis]).size())) /
+             real(cells);
+  return share;
+}
+
+NodesByLevel Tree::levels() const {
+  NodesByLevel all;
+  std::vector<int> next;
+  if (has_part_in(nodes[0])) next.push_back(0);
+  while (!next.empty()) {
+    all.emplace_back().swap(next);
+    for (const int number : all.back()) {
+      for (int child = nodes[number].first_child; child < nodes[number].end_of_children(); ++child) {
+        if (has_part_in(nodes[child])) next.push_back(child);
+      }
+    }
+  }
+  return all;
+}
+
+Centre Tree::seen_from_image(Centre centre, int image) const {
+  for (int axis = 0; image != no_direction && axis < 3; ++axis)
+    move_along(centre, axis, -step_along(image, axis) * side);
+  return centre;
+}
+
+}  // namespace roofbeam::fmm

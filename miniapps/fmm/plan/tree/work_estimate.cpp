@@ -1,0 +1,121 @@
+#include "miniapps/fmm/plan/tree/work_estimate.hpp"
+
+#include <algorithm>
+
+namespace roofbeam::fmm {
+namespace {
+
+/// With a block cut into side³ boxes: how many boxes in this direction one of them touches, on average.
+double touched(int direction, double side) {
+  double boxes = 1;
+  for (int axis = 0; axis < 3; ++axis) boxes *= step_along(direction, axis) == 0 ? 3 - 2 / side : 1 / side;
+  return boxes;
+}
+
+}  // namespace
+
+WorkEstimate::WorkEstimate(const Tree& tree, const Neighbours& neighbours, const Plan& plan)
+    : tree_(tree), neighbours_(neighbours), plan_(plan), costs_(plan), far_field_(tree.nodes.size()) {
+  for (int number = 0; number < std::ssize(far_field_); ++number) far_field_[number] = far_field(number);
+}
+
+int WorkEstimate::leaf_level(const Node& node) const {
+  int level = node.level;
+  for (Index room = plan_.leaf_size; node.size() > room && !node.coincident; room *= 8) ++level;
+  return level;
+}
+
+bool WorkEstimate::is_mutual(const Node& block, const Node& other) const {
+  return plan_.mutual && !other.is_shared() && other.first_rank == block.first_rank;
+}
+
+double WorkEstimate::far_field(int number) const {
+  const Node& node = tree_.nodes[number];
+  const double targets = real(node.distinct(target_set));
+  double work = costs_.box;
+  if (targets > 0) neighbours_.for_each_well_separated(tree_, node, [&](int, int) { work += costs_.m2l; });
+  if (!node.is_leaf()) return work;
+  work += costs_.point * (real(node.distinct(source_set)) + targets) / 2;
+  for (int level = node.level; level < leaf_level(node); ++level) {
+    const double side = std::ldexp(1.0, level - node.level);
+    double parents = 0;
+    for (int direction = 0; direction < 27; ++direction) {
+      const int beside = neighbours_.around(number)[direction];
+      if (beside != no_node && leaf_level(tree_.nodes[beside]) > level) parents += touched(direction, side);
+    }
+    work += std::min(targets, 8 * cubed(side)) * (costs_.box + 7 * parents * costs_.m2l);
+  }
+  return work;
+}
+
+/// For each target, apart from what `add_finer` finds.
+double WorkEstimate::sources_near(int block) const {
+  const Node& node = tree_.nodes[block];
+  const int own_level = leaf_level(node);
+  const Around& around = neighbours_.around(block);
+  double sources = 0;
+  for (int direction = 0; direction < 27; ++direction) {
+    if (around[direction] == no_node) continue;
+    const Node& other = tree_.nodes[around[direction]];
+    const int other_level = leaf_level(other);
+    if (other_level < own_level && (is_mutual(node, other) || other_level == other.level)) continue;
+    if (own_level == node.level && !other.is_leaf()) continue;
+    // Two leaves meet as boxes of the larger one's size.
+    const int level = std::min(own_level, other_level);
+    const double in_box = std::ldexp(real(other.distinct(source_set)), 3 * (other.level - level));
+    const double boxes = level >= node.level ? touched(direction, std::ldexp(1.0, level - node.level))
+                                             : 1 / real(std::ranges::count(around, around[direction]));
+    sources += boxes * std::min(in_box, 8 * real(std::max(costs_.direct_limit, plan_.leaf_size))) *
+               (is_mutual(node, other) && other_level == own_level ? 0.5 : 1);
+  }
+  // A leaf's pairs with itself are summed in both directions.
+  if (plan_.mutual) sources += std::ldexp(real(node.distinct(source_set)), 3 * (node.level - own_level)) / 2;
+  return sources;
+}
+
+/// Both ways, between a leaf and the children of a box that touches it.
+void WorkEstimate::add_finer(int leaf, const Node& box, int direction, Tally& tally) const {
+  const Node& large = tree_.nodes[leaf];
+  for (int child = box.first_child; child < box.end_of_children(); ++child) {
+    const Node& part = tree_.nodes[child];
+    const bool touches = faces_back(part.octant, direction);
+    if (part.is_small(costs_.direct_limit) || (touches && part.is_leaf())) {
+      const double share =
+          std::min(1.0, 4 * real(std::max(costs_.direct_limit, plan_.leaf_size)) / real(part.size()));
+      tally.sources[leaf] += share * real(part.distinct(source_set));
+      if (!is_mutual(large, part)) tally.sources[child] += share * real(large.distinct(source_set));
+    } else if (touches) {
+      add_finer(leaf, part, direction, tally);
+    } else {
+      tally.work[leaf] += costs_.adaptive * real(large.distinct(target_set));
+      tally.work[child] += costs_.adaptive * real(large.distinct(source_set));
+    }
+  }
+}
+
+std::vector<double> WorkEstimate::of_each_node() const {
+  Tally tally{far_field_, std::vector<double>(far_field_.size())};
+  for (int number = 0; number < std::ssize(far_field_); ++number) {
+    const Node& node = tree_.nodes[number];
+    if (!node.is_leaf()) continue;
+    tally.sources[number] += sources_near(number);
+    for (int direction = 0; leaf_level(node) == node.level && direction < 27; ++direction) {
+      const int beside = neighbours_.around(number)[direction];
+      if (beside == no_node) continue;
+      const Node& other = tree_.nodes[beside];
+      add_finer(number, other, direction, tally);
+      if (other.is_leaf() && other.level == node.level && leaf_level(other) > node.level &&
+          !is_mutual(node, other))
+        tally.sources[beside] += real(node.distinct(source_set));
+    }
+  }
+  for (int number = 0; number < std::ssize(far_field_); ++number) {
+    const Node& node = tree_.nodes[number];
+    if (node.parent != no_node) tally.sources[number] += tally.sources[node.parent];
+    if (node.is_leaf())
+      tally.work[number] += costs_.sum * real(node.distinct(target_set)) * tally.sources[number];
+  }
+  return std::move(tally.work);
+}
+
+}  // namespace roofbeam::fmm
