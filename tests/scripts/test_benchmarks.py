@@ -35,6 +35,18 @@ def test_a_benchmark_runs(peer, problem):
 
 
 @pytest.mark.resources
+def test_python_is_set_beside_scipy():
+    assert benchmark("scipy", "--size=18", "--rounds=1").count("times as fast as") == 2
+
+
+@pytest.mark.slow
+@pytest.mark.resources
+def test_calls_from_each_language_are_set_beside_the_programs():
+    printed = benchmark("programs", "--sizes=small", "--rounds=1")
+    assert [printed.count(f" {language} ") for language in ("C++", "C", "Fortran", "Python")] == [10] * 4
+
+
+@pytest.mark.resources
 def test_jobs_and_their_regions_are_set_beside_the_roofline():
     printed = benchmark("roofline", "combi", "--rounds=1")
     assert printed.count("of the roofline") > printed.count("combi --lmin") == 2

@@ -76,7 +76,7 @@ def compared(before, after, *options, status=0):
 def benchmark(peer, *arguments):
     done = subprocess.run(
         [sys.executable, ROOT / f"benchmarks/against_{peer}.py", *arguments],
-        env=os.environ | {"PYTHONPATH": str(ROOT / "scripts")},
+        env=os.environ | {"PYTHONPATH": f"{ROOT}/scripts:{os.environ['ROOFBEAM_BIN']}/../python"},
         capture_output=True,
         text=True,
         check=False,

@@ -31,6 +31,8 @@ class NuclearLevel:
     residual: float = field(repr=False)
     centre_of_mass_quanta: float | None = field(repr=False)
     """In the motion of the centre of mass, where the space allows that motion."""
+    lawson_energy: float = field(repr=False)
+    """With `energy`, it makes the vector's eigenvalue under `ShellModel.apply`."""
     occupations: Array = field(repr=False)
     """Of each of the solver's `orbits`."""
     vector: Array = field(repr=False)
@@ -76,6 +78,7 @@ class ShellModel(Solver):
             t=_unless_nan(level.t),
             residual=level.residual,
             centre_of_mass_quanta=_unless_nan(level.centre_of_mass_quanta),
+            lawson_energy=level.lawson_energy,
             occupations=copied(level.occupations, level.orbits),
             vector=copied(vector.value, length),
         )
