@@ -3,6 +3,7 @@
 import argparse
 import statistics
 import time
+import timeit
 from collections.abc import Callable
 from typing import Any
 
@@ -40,16 +41,15 @@ def scipy_solver(cells: int, bc: str) -> Callable[[Any], Any]:
 
 
 def seconds_of(solve: Callable[[Any], Any], f: Any) -> float:
+    """The median of three solves in a row, as in a time loop."""
     time.sleep(0.05)  # The other's threads stop spinning.
-    start = time.perf_counter()
-    solve(f)
-    return time.perf_counter() - start
+    return statistics.median(timeit.repeat(lambda: solve(f), repeat=3, number=1))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=256)
-    parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--rounds", type=int, default=7)
     arguments = parser.parse_args()
     f = np.random.default_rng(0).random([arguments.size] * 3) - 0.5
     for bc in ("periodic", "dirichlet"):

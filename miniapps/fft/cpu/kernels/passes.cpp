@@ -85,11 +85,17 @@ Work x_pass(const AxisTransform& axis, const Columns& columns, Range lines, Tile
     const Range now = tile_at(first, lines);
     std::array<double, width> across{};
     for (Index lane = 0; lane < width; ++lane) across[lane] = columns.eigenvalues[line_in_lane(now, lane)];
-    pencil.move<Move::in>(tile, now);
+    if (first + 3 * width <= lines.end) {
+      for (Index lane = 0; lane < width; lane += cache_line_doubles)
+        prefetch(columns.eigenvalues + first + 2 * width + lane);
+    }
+    const bool stay = now.size() == width && can_work_in_array(axis);
+    tile.cells = {stay ? columns.data + first : nullptr, columns.pitch};
+    if (!stay) pencil.move<Move::in>(tile, now);
     tile.clear_lookahead();
     peek_at_next_panel(axis, columns, lines, first, tile);
     solve_lines(axis, tile, load_row(across.data()));
-    pencil.move<Move::out>(tile, now);
+    if (!stay) pencil.move<Move::out>(tile, now);
     work += now.size() * per_line;
   }
   return work;

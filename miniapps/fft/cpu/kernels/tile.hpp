@@ -44,6 +44,12 @@ struct Lookahead {
   }
 };
 
+/// Lines that lie side by side in an array.
+struct LinesInArray {
+  double* first = nullptr;
+  Index stride = 0;
+};
+
 /// A thread's scratch space, laid out for lines of one length.
 struct Tile {
   Tile(const AxisTransform& axis, TileSpace scratch)
@@ -59,6 +65,8 @@ struct Tile {
   double* lines;  ///< For FFTW, or for a convolution.
   Index cached_values;
   Lookahead ahead;
+  /// If set, the FFT reads the cells from there and writes them back there, which saves moving them.
+  LinesInArray cells;
 };
 
 }  // namespace roofbeam::fft::cpu::ROOFBEAM_TARGET

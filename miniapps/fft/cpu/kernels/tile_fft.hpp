@@ -14,8 +14,9 @@ ROOFBEAM_INLINE void twiddle(std::array<TileRow, Radix>& x, const double* factor
   for (std::size_t r = 1; r < Radix; ++r) x[r] = times(x[r], factors[2 * r - 2], factors[2 * r - 1]);
 }
 
-template <Direction Way, std::size_t Radix, bool Twiddled>
-void run_butterflies(const RadixStage& stage, double* rows, Index count, Lookahead& lookahead) {
+/// With `AtCells`, the stage spans the whole tile, and has the cells in their array.
+template <Direction Way, std::size_t Radix, bool Twiddled, bool AtCells = false>
+void run_butterflies(const RadixStage& stage, double* rows, Index count, Tile& tile) {
   // The inverse transform is the forward one with real and imaginary parts exchanged.
   constexpr Index re = Way == Direction::forward ? 0 : lanes;
   constexpr Index im = lanes - re;
@@ -23,7 +24,9 @@ void run_butterflies(const RadixStage& stage, double* rows, Index count, Lookahe
   constexpr Index prefetches = ceil_div(Radix * width, 2 * cache_line_doubles);
   const Index step = Twiddled ? stage.span * width : width;
   const double* const twiddles = stage.twiddles.data();
-  Lookahead ahead = lookahead;  // A copy stays in registers.
+  Lookahead ahead = tile.ahead;  // A copy stays in registers.
+  auto [cell, cell_stride] = tile.cells;
+  const Index cell_step = stage.span * cell_stride;
   for (double* run = rows; run != rows + count * width; run += Radix * step) {
     const double* factors = twiddles;
     for (double* first = run; first != run + step; first += width) {
@@ -32,31 +35,36 @@ void run_butterflies(const RadixStage& stage, double* rows, Index count, Lookahe
       ROOFBEAM_UNROLL
       for (std::size_t r = 0; r < Radix; ++r) {
         row[r] = Twiddled && r > 0 ? opaque(row[r - 1] + step) : first + r * step;
-        x[r] = {load_once(row[r] + re), load_once(row[r] + im)};
+        const double* const from = AtCells && Way == Direction::forward ? cell + r * cell_step : row[r];
+        x[r] = {load_once(from + re), load_once(from + im)};
       }
       if constexpr (Twiddled && Way == Direction::backward) twiddle(x, factors);
       butterfly(x);
       if constexpr (Twiddled && Way == Direction::forward) twiddle(x, factors);
       ROOFBEAM_UNROLL
       for (std::size_t r = 0; r < Radix; ++r) {
-        store(row[r] + re, x[r].re);
-        store(row[r] + im, x[r].im);
+        double* const to = AtCells && Way == Direction::backward ? cell + r * cell_step : row[r];
+        store(to + re, x[r].re);
+        store(to + im, x[r].im);
       }
+      if constexpr (AtCells) cell += cell_stride;
       if constexpr (Twiddled) factors += 2 * (Radix - 1);
       ahead.step<prefetches>();
     }
   }
-  lookahead = ahead;
+  tile.ahead = ahead;
 }
 
 template <Direction Way, std::size_t Radix, std::size_t... Others>
-void run_stage_among(const RadixStage& stage, double* rows, Index count, Lookahead& ahead) {
+void run_stage_among(const RadixStage& stage, double* rows, Index count, Tile& tile, bool at_cells) {
   if (stage.radix != Radix) {
-    if constexpr (sizeof...(Others) > 0) run_stage_among<Way, Others...>(stage, rows, count, ahead);
+    if constexpr (sizeof...(Others) > 0) run_stage_among<Way, Others...>(stage, rows, count, tile, at_cells);
+  } else if (at_cells) {
+    run_butterflies<Way, Radix, true, true>(stage, rows, count, tile);
   } else if (stage.span > 1) {
-    run_butterflies<Way, Radix, true>(stage, rows, count, ahead);
+    run_butterflies<Way, Radix, true>(stage, rows, count, tile);
   } else {
-    run_butterflies<Way, Radix, false>(stage, rows, count, ahead);
+    run_butterflies<Way, Radix, false>(stage, rows, count, tile);
   }
 }
 
@@ -64,24 +72,25 @@ template <Direction Way>
 void run_convolutions(const RadixStage& stage, double* rows, Index count, Tile& tile);
 
 template <Direction Way>
-void run_stage(const RadixStage& stage, double* rows, Index count, Tile& tile) {
+void run_stage(const RadixStage& stage, double* rows, Index count, Tile& tile, bool at_cells) {
   if (stage.convolution) {
     run_convolutions<Way>(stage, rows, count, tile);
   } else {
-    run_stage_among<Way, 8, 4, 2, 3, 5, 7, 11, 13>(stage, rows, count, tile.ahead);
+    run_stage_among<Way, 8, 4, 2, 3, 5, 7, 11, 13>(stage, rows, count, tile, at_cells);
   }
 }
 
 /// Runs too long for the first-level cache are finished one after another, so only the first stages leave it.
 template <Direction Way>
-void run_stages(std::span<const RadixStage> stages, double* rows, Index count, Tile& tile) {
+void run_stages(std::span<const RadixStage> stages, double* rows, Index count, Tile& tile,
+                bool at_cells = false) {
   if (stages.empty()) return;
   const RadixStage& stage = stages.front();
-  if constexpr (Way == Direction::forward) run_stage<Way>(stage, rows, count, tile);
+  if constexpr (Way == Direction::forward) run_stage<Way>(stage, rows, count, tile, at_cells);
   const Index part = count * width > tile.cached_values ? stage.span : count;
   for (Index first = 0; stages.size() > 1 && first < count; first += part)
     run_stages<Way>(stages.subspan(1), rows + first * width, part, tile);
-  if constexpr (Way == Direction::backward) run_stage<Way>(stage, rows, count, tile);
+  if constexpr (Way == Direction::backward) run_stage<Way>(stage, rows, count, tile, at_cells);
 }
 
 /// Convolves the tile's spare rows with the roots, and adds `first` to each. Returns the sum of all inputs.

@@ -93,6 +93,12 @@ void step_modes(const AxisTransform& axis, Tile& tile, const TileRow& across) {
   }
 }
 
+/// Whether the first stage can work on cells where they lie: they need no folding, and it is a butterfly's.
+inline bool can_work_in_array(const AxisTransform& axis) {
+  return !axis.fftw && axis.boundary == poisson::Boundary::periodic && axis.stages.size() > 1 &&
+         !axis.stages.front().convolution;
+}
+
 template <Direction Way>
 void complex_transform(const AxisTransform& axis, Tile& tile) {
   const auto negate_odd_cells = [&] {
@@ -102,7 +108,7 @@ void complex_transform(const AxisTransform& axis, Tile& tile) {
       store(values, -load(values));
   };
   if constexpr (Way == Direction::forward) negate_odd_cells();
-  run_stages<Way>(axis.stages, tile.rows, axis.cells, tile);
+  run_stages<Way>(axis.stages, tile.rows, axis.cells, tile, tile.cells.first != nullptr);
   if constexpr (Way == Direction::backward) negate_odd_cells();
 }
 
