@@ -36,7 +36,7 @@ def test_a_benchmark_runs(peer, problem):
 
 @pytest.mark.resources
 def test_python_is_set_beside_scipy():
-    assert benchmark("scipy", "--size=18", "--rounds=1").count("times as fast as") == 2
+    assert benchmark("scipy", "--size=18", "--rounds=1").count("times as fast") == 3
 
 
 @pytest.mark.slow
