@@ -129,7 +129,8 @@ class Solver {
   static Factors factors_of(long double scale);
   long double scale_of_u() const;
   void take_right_hand_side(Values f, Copies& copies);
-  void take_guess(Values guess, Progress& progress);
+  double residual_to_beat(const Goal& goal) const;
+  void take_guess(Values guess, const Goal& goal, Progress& progress);
   Findings copy_out(std::span<double> u);
 
   // solver_verdict.cpp

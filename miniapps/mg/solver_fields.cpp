@@ -217,8 +217,15 @@ void Solver::take_right_hand_side(Values f, Copies& copies) {
   has_rhs_ = true;
 }
 
-/// Cycles gain a steady factor on the residual, so that decides whether a guess is better than none.
-void Solver::take_guess(Values guess, Progress& progress) {
+/// The relative residual below which a guess is better than none, since cycles gain a steady factor on that.
+double Solver::residual_to_beat(const Goal& goal) const {
+  if (plan_.method() != Method::fmg) return 1;
+  if (goal.tolerance < residual_of_full_pass) return residual_of_full_pass;
+  // One pass is as accurate as the stencil, which is far more than such a tolerance would ask of a guess.
+  return std::min(residual_of_full_pass, 1 / spectrum_.condition());
+}
+
+void Solver::take_guess(Values guess, const Goal& goal, Progress& progress) {
   Copies& copies = progress.effort.copies;
   GridLevel& level = finest();
   const GridField& u = solution();
@@ -239,7 +246,7 @@ void Solver::take_guess(Values guess, Progress& progress) {
           ? level.run("cells", {step::Residual{u, rhs(), level.f}, step::Dot{level.f, level.f}})
           : level.run("cells", {step::ResidualSquares{u, rhs()}});
   const double residual = norm_over_ranks(left.products) / f_norm_;
-  progress.effort.guessed = residual < (plan_.method() == Method::fmg ? residual_of_full_pass : 1);
+  progress.effort.guessed = residual < residual_to_beat(goal);
   if (progress.effort.guessed) progress.first_residual = residual;
 }
 
@@ -268,7 +275,7 @@ Verification Solver::solve(Values f, std::span<double> u, std::optional<Values> 
     take_right_hand_side(f, copies);
     require_fields();
     if (accept_mean) accept_mean(rhs_mean());
-    if (guess) take_guess(*guess, progress);
+    if (guess) take_guess(*guess, goal, progress);
   }
   const step::CopyOut copy{solution(), u.data(), 0, factors_of(scale_of_u())};
   Findings found;

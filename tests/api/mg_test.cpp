@@ -117,6 +117,19 @@ TEST(PoissonMultigrid, AGuessSavesCyclesAndNeverSpoilsTheAnswer) {
   }
 }
 
+TEST(PoissonMultigrid, OnePassKeepsItsAccuracyWhileFDrifts) {
+  PoissonMultigrid solver(MPI_COMM_SELF, {128, 128}, "method=fmg");
+  Values f(solver.cells(), 1);
+  Values exact(f.size());
+  PoissonMultigrid(MPI_COMM_SELF, {128, 128}).solve(f, exact);
+  const Index middle = 64 * 128 + 64;
+  Values u = exact;
+  solver.solve(f, u, u);
+  EXPECT_EQ(solver.cycles(), 0);
+  solver.solve(affine(f, 1.005), u, u);
+  EXPECT_NEAR(u[middle] / exact[middle], 1.005, 5e-4);
+}
+
 TEST(PoissonMultigrid, TheBoundOnTheErrorFindsWhatAGuessHides) {
   for (const char* options : {"tolerance=1e-7", ""}) {
     for (const double offset : {10.0, 1e5, 1e9}) {
