@@ -4,7 +4,8 @@ add_library(roofbeam SHARED
   engine.cpp
   mpi_start.cpp
   poisson_engine.cpp
-  solver.cpp)
+  solver.cpp
+  thread_settings.cpp)
 set_target_properties(roofbeam PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -39,6 +39,11 @@ void add_sample(std::vector<RegionSample>& sums, const RegionSample& sample) {
 
 Engine::Engine(std::string app, MPI_Comm comm) : app_(std::move(app)), world_(ready_for_use(comm)) {}
 
+void Engine::require_mpi() const {
+  if (world_.size() > 1 && !mpi_is_running())
+    throw InputError("MPI has been finalized, so this solver's ranks can no longer work together");
+}
+
 void Engine::require_same(std::string_view what, const std::string& text) const {
   const std::string first = world_.broadcast(text);
   world_.agree([&] {
@@ -84,13 +89,17 @@ void Engine::keep_solve() {
 
 std::string Engine::record() {
   if (solves_.empty()) throw InputError("there is no record before the first solve");
+  std::string text;
+  call([&] { text = describe_solves(); });
+  return text;
+}
+
+std::string Engine::describe_solves() {
   RunDescription run{.app = app_, .layout = {world_.size(), target_.threads, placement_.ranks_per_node}};
   Measurement measurement{.counters = {.why_none = "a library leaves them to its caller"}};
-  call([&] {
-    run.forecast = forecast();
-    measurement.verification = verification();
-    measurement.result = result();
-  });
+  run.forecast = forecast();
+  measurement.verification = verification();
+  measurement.result = result();
   run.memory_bytes = run.forecast.array_bytes;
   run.forecast.parameters.update(
       Json{{"repeat", solves_.size()},

@@ -5,6 +5,7 @@
 #include <deque>
 #include <optional>
 
+#include "api/thread_settings.hpp"
 #include "common/base/option.hpp"
 #include "common/record/record.hpp"
 #include "common/system/placement.hpp"
@@ -12,8 +13,8 @@
 
 namespace roofbeam {
 
-/// A public call does its work inside `call`, `outside_job`, `part_of_job` or `job`. These set the number of
-/// threads for as long as they last, and give the options in a message their library spelling.
+/// A public call does its work inside `call`, `outside_job`, `part_of_job` or `job`. These hold the
+/// solver's `ThreadSettings`, and give the options in a message their library spelling.
 class Engine {
  public:
   Engine(std::string app, MPI_Comm comm);
@@ -28,10 +29,13 @@ class Engine {
   void require_outside_callback() const {
     if (is_in_callback_) throw InputError("a solver cannot be called from inside one of its own callbacks");
   }
+  /// Throws InputError if the solver has several ranks and has outlived MPI.
+  void require_mpi() const;
 
   template <class Step>
   void call(const Step& step) {
-    const ThreadCount team(target_.threads);
+    require_mpi();
+    const ThreadSettings settings(target_.threads);
     try {
       step();
     } catch (const InputError& error) {
@@ -82,7 +86,7 @@ class Engine {
   };
 
   /// Assigns these options and those that all solvers have, and then chooses the threads. A constructor calls
-  /// it first. Throws InputError, also if the ranks' options differ.
+  /// it before any work. Throws InputError, also if the ranks' options differ.
   void configure(const Options& given, const std::vector<Option>& options);
   /// Throws InputError unless all ranks give the same text. `what` is in the plural.
   void require_same(std::string_view what, const std::string& text) const;
@@ -103,6 +107,7 @@ class Engine {
   virtual Json result() = 0;
 
  private:
+  std::string describe_solves();
   /// Adds those outside the job to their sums, and returns the job's.
   std::vector<RegionSample> collect_regions();
   void keep_solve();

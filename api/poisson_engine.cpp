@@ -28,8 +28,9 @@ void PoissonEngine::state_problem(const std::vector<Index>& shape, const Options
   ArrayOrder order = ArrayOrder::c;
   const Option order_option{"array-order", "c|fortran", "Whether the last axis is contiguous, or the first",
                             choice_into(order, array_order_names)};
-  configure(given, joined({problem_options_.options(), solver_options, {order_option}}));
+  // First, since whether an option is refused may depend on the number of axes.
   require_same("shape", fmt::to_string(fmt::join(shape, ",")));
+  configure(given, joined({problem_options_.options(), solver_options, {order_option}}));
   call([&] {
     const poisson::Problem stated = problem_options_.problem(shape);
     grid_ = {shape, order};

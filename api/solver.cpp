@@ -36,6 +36,7 @@ double AnySolver::seconds() const { return engine().seconds(); }
 
 void AnySolver::agree(std::string_view complaint) {
   engine().require_outside_callback();
+  engine().require_mpi();
   engine().world().agree([&] {
     if (!complaint.empty()) throw InputError(std::string(complaint));
   });

@@ -25,8 +25,9 @@ int core_depth(hwloc_topology_t topology) { return hwloc_get_type_or_below_depth
 Topology::Topology() : topology_(load_topology(), hwloc_topology_destroy) {}
 
 const Topology& Topology::of_this_node() {
-  static const Topology topology;
-  return topology;
+  // Never destroyed, since a caller may ask for a record while the program exits.
+  static const auto* const only = new Topology;
+  return *only;
 }
 
 int Topology::cores() const {

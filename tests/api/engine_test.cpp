@@ -2,6 +2,7 @@
 
 #include <omp.h>
 
+#include <cfenv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <numbers>
@@ -180,6 +181,8 @@ TEST(AnySolver, RefusesOptionsInTheLibrarysSpellingAndRanksThatDiffer) {
   EXPECT_TRUE(refuses([] { PoissonFft(MPI_COMM_NULL, {8}); }, "MPI_COMM_NULL"));
   if (world_size() == 1) return;
   EXPECT_TRUE(refuses([] { PoissonFft(MPI_COMM_WORLD, {8 + world_rank()}); }, "the same shape"));
+  EXPECT_TRUE(refuses([] { PoissonMultigrid(MPI_COMM_WORLD, Sides(world_rank() == 0 ? 1 : 2, 8), "grid=1"); },
+                      "the same shape"));
   EXPECT_TRUE(refuses([] { PoissonFft(MPI_COMM_WORLD, {8}, Options().set("length", 1 + world_rank())); },
                       "the same options"));
 }
@@ -199,6 +202,39 @@ TEST(AnySolver, RecordsItsLatestSolvesAndLeavesTheCallersThreadsAlone) {
   EXPECT_EQ(samples.size(), 100);
   EXPECT_EQ(samples.back(), Communicator(MPI_COMM_WORLD).reduced(solver.seconds(), Reduction::max));
   EXPECT_EQ(record["job"]["flops"], record["regions"][0]["modelled"]["flops"]);
+}
+
+TEST(AnySolver, OneWithThreadsMayBeCalledInsideAParallelSection) {
+  PoissonFft solver(MPI_COMM_WORLD, {12, 7, 6},
+                    ExactMode::options(3, false).set("operator", "fd2").set("threads", 2));
+#pragma omp parallel num_threads(2)
+  if (omp_get_thread_num() == 0) {
+    const int levels = omp_get_max_active_levels();
+    EXPECT_NO_THROW(expect_exact_mode(solver, solver.box(), false));
+    EXPECT_EQ(omp_get_max_active_levels(), levels);
+  }
+}
+
+TEST(AnySolver, NeitherSpringsNorRemovesTheCallersFloatingPointTraps) {
+  const auto set_traps = [](int traps) {
+#pragma omp parallel num_threads(2)
+    {
+      std::feclearexcept(FE_ALL_EXCEPT);
+      fedisableexcept(FE_ALL_EXCEPT);
+      feenableexcept(traps);
+    }
+  };
+  set_traps(FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW);
+  const int traps = fegetexcept();  // None on a CPU that cannot trap.
+  PoissonMultigrid solver(MPI_COMM_SELF, {40, 41, 42}, "threads=2 instruction_set=baseline");
+  std::vector<double> u(solver.cells(), 2);
+  solver.set_coefficient(u);
+  solver.solve(u, u);
+  solver.record();
+  EXPECT_EQ(std::fetestexcept(FE_DIVBYZERO), 0);
+#pragma omp parallel num_threads(2)
+  EXPECT_EQ(fegetexcept(), traps);
+  set_traps(0);
 }
 
 TEST(AnySolver, ThoseOfOneRankRunSideBySideOnThreads) {
