@@ -21,7 +21,7 @@ class FmmEngine : public Engine {
  public:
   FmmEngine(MPI_Comm comm, const Options& given) : Engine("fmm", comm) {
     configure(given, options_.options());
-    // The operators wait for the points, whose number decides the precision. Wrong options do not.
+    // The operators wait for the points, whose number decides on them. Wrong options are refused now.
     call([&] { return plan_for({}); });
   }
 
@@ -79,7 +79,9 @@ class FmmEngine : public Engine {
   };
 
   fmm::Plan plan_for(const PointCounts& all) const {
-    return {options_.choices, all.sources, all.is_mutual, target()};
+    fmm::Plan plan(options_.choices, all.sources, all.is_mutual, target());
+    plan.is_direct = plan.may_be_direct(std::max(all.sources, all.targets));
+    return plan;
   }
 
   /// A rank with no points at all may use either form of `set_points`.
@@ -95,7 +97,7 @@ class FmmEngine : public Engine {
     require_memory_for(all);
     if (!solver_)
       solver_ = std::make_unique<fmm::Solver>(plan_for(all), world(), profiler(), fmm::backend_for(target()));
-    solver_->expect(all.sources, all.is_mutual);
+    solver_->expect(all.sources, all.targets, all.is_mutual);
     all_ = all;
     is_tree_new_ = true;
   }

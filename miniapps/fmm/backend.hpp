@@ -50,7 +50,7 @@ class Operations {
   virtual void find_neighbours(const Region& region, const Tree& tree, const NodesByLevel& levels,
                                Neighbours& neighbours) = 0;
   virtual void make_lists(const Region& region, const Plan& plan, EssentialTree& tree) = 0;
-  /// Takes the points from their sorted records, and makes room for the expansions. The operations below then
+  /// Takes the points from their sorted records, and makes room for any expansions. The operations below then
   /// work on this plan and this tree, which must stay as they are.
   virtual void arrange(const Region& region, const Plan& plan, const EssentialTree& tree,
                        std::span<const Records> sets) = 0;

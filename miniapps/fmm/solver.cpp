@@ -19,6 +19,7 @@ void require_alike(const Communicator& world, const Plan& plan) {
                              real(static_cast<Index>(plan.arithmetic)),
                              real(plan.leaf_size),
                              plan.mutual ? 1.0 : 0.0,
+                             plan.is_direct ? 1.0 : 0.0,
                              plan.can_be_raised() ? 1.0 : 0.0,
                              plan.asked.checks_gradient ? 1.0 : 0.0};
   std::vector<double> least = values;
@@ -52,11 +53,13 @@ Strided Solver::copy_of(const Strided& rows, Index width, Buffer<double>& room) 
   return {room.data(), rows.count, width};
 }
 
-void Solver::expect(Index sources, bool is_mutual) {
+void Solver::expect(Index sources, Index targets, bool is_mutual) {
   given_points_.clear();
   const bool comes_down = raises_.come_down();
-  if (!comes_down && first_.suits(sources, is_mutual)) return;
-  first_ = Plan(first_.asked, sources, is_mutual, first_.target);
+  const bool suits = first_.suits(sources, is_mutual);
+  if (!suits) first_ = Plan(first_.asked, sources, is_mutual, first_.target);
+  first_.is_direct = first_.may_be_direct(std::max(sources, targets));
+  if (suits && !comes_down && first_.is_direct == settings().is_direct) return;
   adopt(raises_.is_raised() ? first_.as_accurate_as(settings()) : first_);
 }
 
@@ -180,10 +183,12 @@ bool Solver::check_results(bool is_in_a_loop) {
   // In a loop over time steps, one raise costs less than a large sample of many sources in each.
   const bool rather_raises = is_in_a_loop && sources > (settings().period ? 20'000 : 200'000);
   TargetSampling sampling{.size = checks_ == 0 ? first_sample_size(settings(), sources) : smallest_sample,
-                          .guides = {results, summation_->likely_errors(results.wanted)},
+                          .guides = {results},
                           .wanted = results.wanted,
                           .charges = charges_,
                           .has_merged_images = true};
+  if (!settings().is_direct && world_.reduced(count(target_set), Reduction::sum) > sampling.size)
+    sampling.guides.push_back(summation_->likely_errors(results.wanted));
   Verdict verdict = Verdict::in_doubt;
   for (; verdict == Verdict::in_doubt; sampling.size = std::min(4 * sampling.size, largest_sample)) {
     check_ = std::make_unique<DirectCheck>(world_, operations_, settings(), summation_->points(source_set),

@@ -16,9 +16,9 @@ class Solver {
   /// differ.
   Solver(const Plan& plan, const Communicator& world, Profiler& profiler, const Backend& backend);
 
-  /// Adapts the settings to the next tree, of this many sources on all ranks. It computes operators only if
-  /// the order or the precision changes. There is then no tree.
-  void expect(Index sources, bool is_mutual);
+  /// Adapts the settings to the next tree, of this many points on all ranks. Few are summed directly. It
+  /// computes operators only if the order or the precision changes. There is then no tree.
+  void expect(Index sources, Index targets, bool is_mutual);
   /// Builds the tree over rows that start with x, y and z, which it copies. The settings say which form
   /// applies. Throws InputError, and then has no tree.
   void build(const Strided& points);

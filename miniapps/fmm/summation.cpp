@@ -24,21 +24,25 @@ Summation::Summation(const Plan& plan, const Communicator& world, Profiler& prof
       source_courier_(world, profiler, operations, Cargo::sources, "p2p_halo"),
       multipole_courier_(world, profiler, operations, Cargo::expansions, "m2l_halo"),
       global_courier_(world, profiler, operations, Cargo::expansions, "global_tree") {
-  adopt(plan);
+  provide_operators();
 }
 
 void Summation::adopt(const Plan& plan) {
-  has_operators_ &= plan.shares_operators_with(plan_);
   plan_ = plan;
-  if (has_operators_) return;
+  provide_operators();
+}
+
+void Summation::provide_operators() {
+  if (plan_.is_direct || (of_operators_ && plan_.shares_operators_with(*of_operators_))) return;
   const Region region(profiler_, "operators");
+  of_operators_.reset();
   world_.agree([&] { operations_.compute_operators(plan_); });
-  has_operators_ = true;
+  of_operators_ = plan_;
   return_freed_memory();
 }
 
 void Summation::build(std::span<const Strided> given) {
-  if (!has_operators_) adopt(plan_);  // Memory ran out while they were computed.
+  provide_operators();  // In case memory ran out while they were computed.
   const Region whole(profiler_, "tree");
   const std::span sets = std::span(records_).first(given.size());
   plant(given);
@@ -106,7 +110,20 @@ void Summation::find_neighbours() {
 void Summation::evaluate(const Strided& charges, const Results& results) {
   const Region whole(profiler_, "evaluate");
   take_charges(charges);
+  if (plan_.is_direct) {
+    sum_directly();
+  } else {
+    sum_with_expansions();
+  }
+  give_results(unit_, results);
+}
 
+void Summation::sum_directly() {
+  source_courier_.carry(halo_.sources);
+  counts_ = {.pairs = operations_.p2p(computing("p2p"), [] {})};
+}
+
+void Summation::sum_with_expansions() {
   // Sources travel during the upward pass, and multipoles during P2P.
   source_courier_.start(halo_.sources);
   upward_pass();
@@ -121,7 +138,6 @@ void Summation::evaluate(const Strided& charges, const Results& results) {
   counts_.m2l = operations_.m2l(computing("m2l"));
   operations_.p2l(computing("p2l"));
   downward_pass();
-  give_results(unit_, results);
 }
 
 /// In the unit of charge, the largest is near 1. That keeps floats in range.
@@ -173,6 +189,7 @@ void Summation::give_results(double unit, const Results& results) {
 }
 
 Norms Summation::translated() {
+  if (plan_.is_direct) return {};
   translated_ = operations_.translated_strengths();
   const Norms norms = translated_norms(world_, tree_, translated_);
   return {norms[0] * unit_, norms[1] * unit_};

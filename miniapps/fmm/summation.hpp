@@ -10,7 +10,7 @@ namespace roofbeam::fmm {
 
 class Summation {
  public:
-  /// Computes the operators, which do not depend on the points.
+  /// Computes the operators, which do not depend on the points. A direct plan has none.
   Summation(const Plan& plan, const Communicator& world, Profiler& profiler, Operations& operations);
 
   /// Takes another plan for the next tree. It computes operators only if that needs other ones.
@@ -27,7 +27,7 @@ class Summation {
   /// and of the gradient are.
   Norms translated();
   /// Rows like the last results, whose sizes show where their errors are likely to be. They last until the
-  /// next build or evaluation. It follows `translated`.
+  /// next build or evaluation. It follows `translated`, and the plan must not be direct.
   ConstResults likely_errors(Wanted wanted);
 
   /// What this rank did in the last evaluation.
@@ -43,6 +43,7 @@ class Summation {
 
  private:
   Region computing(std::string_view name) const { return {profiler_, name, Activity::compute}; }
+  void provide_operators();
   void plant(std::span<const Strided> given);
   /// Returns the extent of all ranks' points.
   Extent plant_over(std::span<const Strided> points, const Region& region);
@@ -51,6 +52,8 @@ class Summation {
   void partition(std::span<Records> sets);
   void find_neighbours();
   void take_charges(const Strided& charges);
+  void sum_directly();
+  void sum_with_expansions();
   void add_background();
   void upward_pass();
   void downward_pass();
@@ -60,7 +63,7 @@ class Summation {
   const Communicator& world_;
   Profiler& profiler_;
   Operations& operations_;
-  bool has_operators_ = false;
+  std::optional<Plan> of_operators_;  ///< The plan that the present ones were computed for.
   Reductions over_ranks_;
   std::array<Strided, 2> summed_points_{};
   std::vector<Array> merged_;

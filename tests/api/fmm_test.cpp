@@ -152,7 +152,37 @@ TEST_F(FmmApi, ComputesOperatorsOnlyForANewOrderOrPrecision) {
   EXPECT_EQ(record_of(fmm)["parameters"]["particles"], 2500);
   EXPECT_LT(error_of_step(fmm, random_particles(100, 1)), 1e-2);
   EXPECT_EQ(record_of(fmm)["parameters"]["precision"], "double");
+  EXPECT_EQ(operators_computed(fmm), 1);
+  for (const Index count : {1990, 2010, 30, 1990})
+    EXPECT_LT(error_of_step(fmm, random_particles(count, 1)), 1e-2);
   EXPECT_EQ(operators_computed(fmm), 2);
+}
+
+TEST_F(FmmApi, SumsFewPointsWithoutOperatorsHoweverTheyCluster) {
+  Fmm fmm(MPI_COMM_WORLD, "tolerance=1e-9");
+  for (const Index count : {0, 1, 2, 10, 1000}) {
+    ParticleRows rows = random_particles(count, 3);
+    EXPECT_LT(error_of_step(fmm, rows), 1e-9) << count;
+    // Every other point falls towards the origin, and the last ones onto it.
+    for (Index i = 0; i < 4 * count; ++i) {
+      if (i % 8 < 3) rows[i] *= i < 3 * count ? std::pow(0.97, i / 8) : 0;
+    }
+    EXPECT_LT(error_of_step(fmm, rows), 1e-9) << count;
+  }
+  EXPECT_EQ(operators_computed(fmm), 0);
+  EXPECT_EQ(record_of(fmm)["result"]["pairs"], 1000 * 1000);
+  EXPECT_EQ(fmm.record().find("evaluate/m2l"), std::string::npos);
+}
+
+TEST_F(FmmApi, UsesExpansionsForFewSourcesWithManyTargets) {
+  Fmm fmm(MPI_COMM_WORLD, "tolerance=1e-2");
+  const ParticleRows sources = random_particles(100, 1);
+  for (const Index count : {50, 3000}) {
+    const ParticleRows targets = my_part(random_particles(count, 2));
+    fmm.set_points(positions_of(my_part(sources)), positions_of(targets));
+    EXPECT_LT(error_of_solve(fmm, sources, plain_sum(sources, targets)), 1e-2);
+    EXPECT_EQ(record_of(fmm)["result"]["m2l_pairs"] > 0, count == 3000);
+  }
 }
 
 TEST_F(FmmApi, LowersARaisedOrderOnceThePointsAreEasyAgain) {

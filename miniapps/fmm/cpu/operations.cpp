@@ -58,7 +58,7 @@ class CpuOperations : public Operations {
     plan_ = &plan;
     tree_ = &tree;
     store_.take_points(tree, sets, region);
-    far_->hold(tree, region.threads());
+    if (!plan.is_direct) far_->hold(tree, region.threads());
   }
 
   double take_charges(const Region& region, const Strided& charges) override {

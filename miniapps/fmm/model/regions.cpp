@@ -81,7 +81,11 @@ class RegionList {
 
   std::vector<RegionModel> all() {
     add_tree();
-    add_kernels();
+    if (setup_.plan.is_direct) {
+      add_p2p();
+    } else {
+      add_kernels();
+    }
     if (setup_.ranks > 1) add_exchanges();
     return std::move(regions_);
   }
@@ -149,6 +153,13 @@ class RegionList {
     }
   }
 
+  void add_p2p() {
+    RegionModel& p2p =
+        add("evaluate/p2p", {mutual_flops * census_.mutual_sums + one_way_flops * census_.one_way_sums,
+                             word * (4 * census_.sources + 8 * census_.targets)});
+    if (setup_.plan.is_single()) mark_single(p2p);
+  }
+
   void add_kernels() {
     const Plan& plan = setup_.plan;
     const double steps = method_.recurrence_steps();
@@ -157,10 +168,7 @@ class RegionList {
     add("evaluate/p2m",
         {8 * steps * census_.sources, word * (4 * census_.sources + terms_ * census_.leaves)});
     add("evaluate/m2m", {2 * terms_ * terms_ * children, word * terms_ * children}, levels);
-    RegionModel& p2p =
-        add("evaluate/p2p", {mutual_flops * census_.mutual_sums + one_way_flops * census_.one_way_sums,
-                             word * (4 * census_.sources + 8 * census_.targets)});
-    if (plan.is_single()) mark_single(p2p);
+    add_p2p();
 
     const double converted = 2 * census_.boxes + ranks_ * halo_.multipoles;
     double flops = converted * method_.conversion_flops() + (setup_.plan.period ? 2 * terms_ * terms_ : 0);
@@ -216,6 +224,7 @@ class RegionList {
     };
     add_halo("evaluate/p2p_halo", halo_.leaf_messages,
              halo_.leaves * point_bytes * census_.sources / census_.leaves);
+    if (setup_.plan.is_direct) return;
     add_halo("evaluate/m2l_halo", halo_.multipole_messages, halo_.multipoles * word * terms_);
 
     const double expansions = 2 * others * word * terms_;
@@ -290,6 +299,7 @@ Index RunModel::array_bytes() const {
   // The caller's rows, two buffers of records, the sorted points with their origins, and the results.
   double bytes = share * (points * (4 * point_bytes + word + 2 + (ranks > 1 ? 3 * word : 0)) +
                           census.targets * (point_bytes + word));
+  if (plan.is_direct) return std::llround(bytes);
   bytes += share * census.boxes * (row + box + 3 * box_bytes);
   // The largest halo is that of an inner rank with a ragged run of the curve, or of one in a cluster.
   const double of_even_points = ranks > 2 ? 1.6 : 1;

@@ -73,6 +73,11 @@ Plan Plan::with(double new_aim, const ExpansionMethod& new_method, Arithmetic ne
   return next;
 }
 
+bool Plan::may_be_direct(Index points) const {
+  return !period && !asked.order && !asked.leaf_size && arithmetic == Arithmetic::full_double &&
+         points <= 8 * leaf_size;
+}
+
 bool Plan::can_be_raised() const {
   return !asked.order &&
          (method.order < method.highest_order() || arithmetic < arithmetic_for(asked.precision, 0));
@@ -98,7 +103,9 @@ Plan Plan::as_accurate_as(const Plan& other) const {
 }
 
 bool Plan::suits(Index points, bool is_mutual) const {
-  return mutual == is_mutual && arithmetic == first_arithmetic(asked, points);
+  // A number that hovers around the change of precision must not cost new operators each time.
+  return mutual == is_mutual &&
+         (arithmetic == first_arithmetic(asked, points) || arithmetic == first_arithmetic(asked, points / 2));
 }
 
 bool Plan::shares_operators_with(const Plan& other) const {

@@ -49,14 +49,19 @@ class Plan {
   bool mutual;  ///< The sources are the targets.
   Index leaf_size = 1;
   Index direct_limit = 0;  ///< A box with no more points is summed directly, and not through M2P and P2L.
+  /// All pairs go through P2P, so that there are no expansions and no operators. The root is split at most
+  /// once, which leaves all boxes neighbours.
+  bool is_direct = false;
 
+  /// Whether a direct sum over this many sources or targets is as quick, and the choices allow it.
+  bool may_be_direct(Index points) const;
   /// Whether the choices leave a more accurate plan than this one.
   bool can_be_raised() const;
   /// A plan that should lower the error by this factor, as far as there is one.
   Plan raised(double gain) const;
   /// This plan, with the accuracy that another has been raised to.
   Plan as_accurate_as(const Plan& other) const;
-  /// Whether a new plan for these points would be this one.
+  /// Whether this plan can stay for this many sources.
   bool suits(Index points, bool is_mutual) const;
   bool shares_operators_with(const Plan& other) const;
 

@@ -41,8 +41,8 @@ class SourceLists {
 
 /// For the nodes that a rank owns.
 struct Lists {
-  SourceLists
-      p2p;  ///< A leaf that has sources is first in its own list. Another rank's source need not be a leaf.
+  /// A leaf that has sources is first in its own list. Another rank's source need not be a leaf.
+  SourceLists p2p;
   SourceLists m2p;
   SourceLists p2l;
   std::vector<int> leaves;  ///< In Morton order.

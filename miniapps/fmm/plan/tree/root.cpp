@@ -43,6 +43,7 @@ void plant_root(Tree& tree, const Extent& extent, const std::array<Index, 2>& co
   } else {
     plant_free_root(tree, extent, count, plan.leaf_size);
   }
+  tree.last_level = plan.is_direct ? std::optional(1) : std::nullopt;
 }
 
 }  // namespace roofbeam::fmm

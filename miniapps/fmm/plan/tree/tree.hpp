@@ -12,6 +12,7 @@
 
 #include <bit>
 #include <cmath>
+#include <optional>
 #include <vector>
 
 #include "common/parallel/box.hpp"
@@ -79,6 +80,7 @@ struct Tree {
   std::vector<Node> nodes;
   double side = 1;
   int rank = 0;
+  std::optional<int> last_level;  ///< Whose leaves may hold any number of points.
   /// The part of the root that the points fill, in cells of the level that suits them if they are spread
   /// evenly.
   struct {
@@ -99,7 +101,8 @@ struct Tree {
   /// Whether a leaf holds too many points. One that juts out of them counts as if it were full, or it would
   /// be a large leaf among small ones.
   bool is_too_full(const Node& leaf, Index limit) const {
-    return real(leaf.size()) > real(limit) * std::max(1.0 / 8, filled_share(leaf)) && !leaf.coincident;
+    if (leaf.coincident || leaf.level == last_level) return false;
+    return real(leaf.size()) > real(limit) * std::max(1.0 / 8, filled_share(leaf));
   }
   /// The nodes that this rank has a part in, for each level, in Morton order.
   NodesByLevel levels() const;
