@@ -10,7 +10,8 @@ set_target_properties(roofbeam PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 target_include_directories(roofbeam PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-target_compile_features(roofbeam PUBLIC cxx_std_20)
+# CMake refuses a feature of C++ in a user's folder that has no C++, if another folder has.
+target_compile_features(roofbeam INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
 # A user's project may have no C++, without which CMake cannot find MPI::MPI_CXX.
 target_link_libraries(roofbeam PUBLIC $<BUILD_INTERFACE:MPI::MPI_CXX> $<INSTALL_INTERFACE:roofbeam::mpi>
                       PRIVATE roofbeam_core)

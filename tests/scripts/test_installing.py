@@ -98,6 +98,20 @@ def test_pkg_config_serves_the_wrappers_of_mpi(prefix, examples, wrapper, source
     assert printed_by(3, build_by_pkg_config(prefix, mpi_wrapper(wrapper), examples / source, "."))
 
 
+def test_a_project_in_c_may_have_one_folder_in_cpp(prefix, examples):
+    Path("inner").mkdir()
+    Path("inner/CMakeLists.txt").write_text(
+        f'enable_language(CXX)\nadd_executable(in_cpp "{examples}/cpp/simplest.cpp")\n'
+    )
+    Path("CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.21)\nproject(mixed C)\nfind_package(roofbeam REQUIRED)\n"
+        "link_libraries(roofbeam::roofbeam)\nadd_subdirectory(inner)\n"
+        f'add_executable(in_c "{examples}/c/simplest.c")\n'
+    )
+    build = build_by_cmake(prefix, ".", "build")
+    assert printed_by(None, build / "in_c") == printed_by(None, build / "inner/in_cpp")
+
+
 def test_another_project_measures_its_own_kernel_and_calls_a_solver(prefix, examples):
     build_by_cmake(prefix, examples / "own-project", "own")
     printed_by(2, "own/own-kernel", "--length=1001", "--json=record.json")
