@@ -12,12 +12,15 @@ import pytest
 
 from roofbeam_command.launchers.mpirun import Launcher
 from roofbeam_command.programs import APPS
+from support.installation import build_by_pkg_config, install, mpi_wrapper, printed_by, require_fortran
+from support.python_programs import printed_by_python
 from support.running import needs_open_mpi, needs_two_cores
 
 ROOT = Path(__file__).parent.parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TUTORIAL = ROOT / "docs/tutorial.md"
 LIBRARIES = ROOT / "docs/libraries.md"
+PEAK_IN_SQUARE = 0.0736713  # Of u with -Δu = 1 and u = 0 at the walls, from its Fourier series.
 
 # Lines and columns that depend on the CPU, its counters, the working folder or the timings.
 INCIDENTAL = re.compile(
@@ -84,9 +87,12 @@ def outline(output):
     return [part for part, _ in groupby(parts)]
 
 
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
+
+
 def anchors(page):
-    prose = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
-    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
@@ -120,9 +126,45 @@ def test_the_examples_in_cpp_compile(page):
     assert done.returncode == 0, done.stderr
 
 
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    return install(tmp_path_factory.mktemp("manual"))
+
+
+def saved_example(page, language, name):
+    (block,) = blocks(page, language)
+    Path(name).write_text(block)
+    return Path(name).absolute()
+
+
+@pytest.mark.resources
+@pytest.mark.parametrize(
+    ("language", "name", "wrapper", "options", "answer"),
+    [
+        ("cpp", "example.cpp", "mpicxx", ["-std=c++20"], PEAK_IN_SQUARE),
+        ("c", "example.c", "mpicc", [], 3 / 2),
+        ("fortran", "example.f90", "mpif90", [], PEAK_IN_SQUARE),
+    ],
+)
+def test_the_libraries_compiled_examples_are_right(prefix, language, name, wrapper, options, answer):
+    if language == "fortran":
+        require_fortran(prefix)
+    source = saved_example(LIBRARIES, language, name)
+    program = build_by_pkg_config(prefix, mpi_wrapper(wrapper), source, ".", *options)
+    for ranks in (None, 2):
+        assert float(printed_by(ranks, program).split()[-1]) == pytest.approx(answer, rel=2e-3)
+
+
+@pytest.mark.resources
+def test_the_examples_in_python_run(prefix):
+    printed_by_python(saved_example(ROOT / "README.md", "python", "readme.py"), path=prefix / "python")
+    printed = printed_by_python(saved_example(LIBRARIES, "python", "example.py"), path=prefix / "python")
+    assert float(printed) == pytest.approx(PEAK_IN_SQUARE / 2, rel=2e-3)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for name, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]+))?\)", page.read_text()):
+    for name, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]+))?\)", prose(page)):
         target = page.parent / name if name else page
         assert target.exists()
         assert not anchor or anchor in anchors(target)
