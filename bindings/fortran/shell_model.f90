@@ -28,7 +28,7 @@ module roofbeam_shell_model
   type :: roofbeam_level
     real(c_double) :: energy  !< In MeV.
     real(c_double) :: j
-    real(c_double) :: t  !< The isospin, or NaN unless protons and neutrons have the same orbits.
+    real(c_double) :: t  !< The isospin, or NaN if the nucleons are holes.
     integer :: parity
     real(c_double) :: residual
     real(c_double) :: centre_of_mass_quanta  !< NaN unless the space lets the centre of mass move.

@@ -10,8 +10,7 @@
 // - A call on a solver that is not `const` is collective, and returns the same status on all ranks. Only a
 //   rank whose solver is NULL cannot tell the others.
 // - On MPI_COMM_SELF a solver needs no MPI. On any other communicator it starts MPI unless the caller has,
-// and
-//   then also ends it when the program exits.
+//   and then also ends it when the program exits.
 // - A `create_f` is for languages that cannot spell an MPI_Comm. It takes the address of a Fortran handle, or
 //   NULL for MPI_COMM_SELF.
 
@@ -32,7 +31,8 @@ enum {
 
 // The message of this thread's latest error. It lasts until the next.
 const char* roofbeam_last_error(void);
-// Unless the status is ROOFBEAM_OK, prints that message and ends all ranks of the job.
+// Unless the status is ROOFBEAM_OK, prints that message and ends all ranks of the job. Ranks other than 0
+// first wait five seconds, so that an error that all share is printed once.
 void roofbeam_check(int status);
 
 const char* roofbeam_version(void);
@@ -144,7 +144,7 @@ int roofbeam_combi_steps(const roofbeam_combi* solver, int64_t* steps);
 typedef struct roofbeam_level {
   double energy;  // In MeV.
   double j;
-  double t;  // The isospin, or NaN unless protons and neutrons have the same orbits.
+  double t;  // The isospin, or NaN if the nucleons are holes.
   double residual;
   double centre_of_mass_quanta;  // NaN unless the space lets the centre of mass move.
   double lawson_energy;          // With `energy`, it makes the eigenvalue under `roofbeam_ci_apply`.

@@ -222,6 +222,18 @@ static void check_shell_model(void) {
   roofbeam_ci_destroy(solver);
 }
 
+// In two shells, the centre of mass can move. The Lawson term is 0.2 MeV a quantum for each of two nucleons.
+static void check_lawson_term(void) {
+  roofbeam_ci* solver;
+  const roofbeam_level* levels;
+  int64_t count;
+  OK(roofbeam_ci_create(&solver, comm, "space=0-1 protons=1 neutrons=1 parity=- lawson=0.2 states=2"));
+  OK(roofbeam_ci_solve(solver, &levels, &count));
+  CHECK(count == 2 && levels[1].lawson_energy > 0.1);
+  CHECK(fabs(levels[1].lawson_energy - 0.4 * levels[1].centre_of_mass_quanta) < 1e-5);
+  roofbeam_ci_destroy(solver);
+}
+
 int main(int argc, char** argv) {
   const int is_alone = strcmp(argv[1], "nobody") == 0, caller_starts = strcmp(argv[1], "caller") == 0;
   roofbeam_fmm* first;
@@ -245,6 +257,7 @@ int main(int argc, char** argv) {
   check_fmm();
   check_combination();
   check_shell_model();
+  check_lawson_term();
   CHECK(strstr(roofbeam_mpi_library(), "MPI") != NULL);
   MPI_Initialized(&has_started);
   CHECK(has_started == !is_alone);

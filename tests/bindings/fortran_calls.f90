@@ -210,6 +210,11 @@ contains
     allocate (y, mold=x)
     call solver%apply(x, y, parity=1)
     call check(all(abs(y + 6*x) < 1e-6), "the vector is an eigenvector")
+
+    call solver%create("space=0-1 protons=1 neutrons=1 parity=- lawson=0.2 states=2", comm)
+    call solver%solve(levels)
+    call check(levels(2)%lawson_energy > 0.1, "the centre of mass moves")
+    call check(all(abs(levels%lawson_energy - 0.4*levels%centre_of_mass_quanta) < 1e-5), "the Lawson term is right")
   end subroutine
 
   logical function works(solver)

@@ -49,6 +49,7 @@ def test_the_fmm_takes_new_points_and_new_charges(roofbeam):
     [
         (np.eye(3, 6), np.ones(6), {}, r"points must have the shape \(N, 3\)"),
         (np.eye(6, 3), np.ones((2, 3)), {}, "charges must have the shape"),
+        (np.eye(6, 3), 1.0, {}, r"charges must have the shape \(N,\)"),
         (np.eye(6, 3), np.ones(5), {}, "charges"),
         (np.eye(6, 3), np.ones(6), {"targets": np.ones(3)}, "targets must have the shape"),
         (np.eye(6, 3), np.ones(6), {"out": np.ones(6)}, "pair of arrays"),
@@ -85,6 +86,15 @@ def test_the_product_and_the_vectors_are_those_of_the_dense_matrix(roofbeam):
     for level in levels:
         assert np.linalg.norm(level.vector) == pytest.approx(1)
         assert np.allclose(matrix @ level.vector, level.energy * level.vector, atol=1e-4)
+
+
+def test_a_vectors_eigenvalue_includes_its_lawson_energy(roofbeam):
+    solver = roofbeam.ShellModel(space="0-1", protons=1, neutrons=1, parity="-", lawson=0.2, states=2)
+    levels = solver.solve()
+    assert levels[1].lawson_energy > 0.1
+    for level in levels:
+        eigenvalue = level.energy + level.lawson_energy
+        assert np.allclose(solver.apply(level.vector), eigenvalue * level.vector, atol=1e-4)
 
 
 def test_a_missing_interaction_is_named(roofbeam):

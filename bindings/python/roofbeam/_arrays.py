@@ -32,6 +32,13 @@ def readable(name: str, values: ArrayLike, order: Order = "C") -> Array:
     return array if array.flags.aligned else array.copy(order)
 
 
+def readable_vector(name: str, values: ArrayLike) -> Array:
+    vector = readable(name, values)
+    if vector.ndim != 1:
+        raise ValueError(f"{name} must have the shape (N,), and has {vector.shape}")
+    return vector
+
+
 def require_shape(name: str, array: NDArray[Any], shape: Shape) -> None:
     if array.shape != shape:
         raise ValueError(f"{name} must have the shape {shape}, and has {array.shape}")

@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from roofbeam._arrays import Array, delivered, readable, require_shape, span
+from roofbeam._arrays import Array, delivered, readable, readable_vector, span
 from roofbeam._options import option_text
 from roofbeam._ranks import Comm, agreed_on
 from roofbeam._solver import Solver
@@ -49,8 +49,7 @@ class Fmm(Solver):
         """
         with self._lock:
             with self._agreed():
-                charges = readable("charges", charges)
-                require_shape("charges", charges, (charges.size,))
+                charges = readable_vector("charges", charges)
                 if out is not None and (not isinstance(out, tuple | list) or len(out) != 2):
                     raise ValueError("out must be a pair of arrays, for the potential and the gradient")
                 out_potential, out_gradient = out or (None, None)

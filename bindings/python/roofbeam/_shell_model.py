@@ -8,7 +8,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from roofbeam._arrays import Array, copied, delivered, readable, require_shape, span
+from roofbeam._arrays import Array, copied, delivered, readable_vector, span
 from roofbeam._library import CLevel, CNucleon, CRange
 from roofbeam._options import option_text, whole_number
 from roofbeam._ranks import Comm, agreed_on
@@ -93,8 +93,7 @@ class ShellModel(Solver):
         with self._lock:
             with self._agreed():
                 parity = _parity(parity)
-                x = readable("x", x)
-                require_shape("x", x, (x.size,))
+                x = readable_vector("x", x)
                 y = self._results[0].room(out, x.shape)
             self._call("apply", *span(x), *span(y), parity)
         return delivered(y, out)
