@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 install(DIRECTORY include/roofbeam DESTINATION include)
 install(CODE "set(roofbeam_source [[${PROJECT_SOURCE_DIR}]])" SCRIPT ${CMAKE_CURRENT_LIST_DIR}/InstallHeaders.cmake)
 install(DIRECTORY docs examples machines schemas studies DESTINATION share/roofbeam PATTERN __pycache__ EXCLUDE)
-install(FILES README.md DESTINATION share/roofbeam)
+install(FILES README.md CHANGELOG.md DESTINATION share/roofbeam)
 
 # The MPI that the library was built with, for users in any language. Nobody needs its bindings for C++.
 set(roofbeam_mpi_libraries ${MPI_CXX_LIBRARIES})
