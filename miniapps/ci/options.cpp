@@ -145,7 +145,7 @@ void SolverOptions::require_options_fit() const {
   require(is_built_in() || (!force_ && !strength_ && !seed_),
           "the options --force, --strength and --seed are for a built-in interaction, and --interaction "
           "names a file");
-  require(!seed_ || force_ == Force::random, "the option --seed needs --force random");
+  require(!seed_ || force_ == Force::random, "the option --seed needs --force=random");
   require(reads_int() || (!int_choices_.form && !int_choices_.duplicates && !int_choices_.mass_scaling),
           "the options --form, --duplicates and --mass-scaling are for a .int file");
   require(reads_int() || !has_orbits,

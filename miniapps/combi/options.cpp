@@ -82,7 +82,8 @@ Choices SolverOptions::resolve(Index ranks, Index steps, bool is_dry_run) const 
       recovery.value_or(has_ulfm || !resolved.failures.empty() ? Recovery::recompute : Recovery::none);
   check_failures(resolved, ranks, steps);
   if (std::ranges::any_of(resolved.failures, &Failure::kills) && !has_ulfm && !is_dry_run)
-    throw InputError("--kill needs Open MPI 5 and mpirun --with-ft ulfm; --fail works on any MPI");
+    throw InputError(
+        "the option --kill needs Open MPI 5 and 'mpirun --with-ft ulfm'. The option --fail works on any MPI");
   return resolved;
 }
 

@@ -293,7 +293,8 @@ TEST(Combination, RefusesBadArgumentsAndKeepsItsSolution) {
   const auto making = [](const char* options, const CombinationTask& task = {fill_multilinear}) {
     return [=] { Combination(MPI_COMM_WORLD, options, task); };
   };
-  EXPECT_TRUE(refuses(making("lmin=3,3 lmax=2,5"), "lmin 3,3 is above lmax"));
+  EXPECT_TRUE(refuses(making("lmin=3,3 lmax=2,5"), "lmin=3,3 is above lmax"));
+  EXPECT_TRUE(refuses(making("kill=0@1"), all_ranks() == 1 ? "no rank" : "'mpirun --with-ft ulfm'"));
   EXPECT_TRUE(refuses(making("task=advection"), "not an option"));
   EXPECT_TRUE(refuses(making("groups=99"), "groups"));
   EXPECT_TRUE(refuses(making("lmin=14 lmax=16,16,16"), "memory"));

@@ -202,6 +202,7 @@ TEST_F(ShellModelTest, BadOptionsAndFilesAreRefusedInTheLibrarysWords) {
   EXPECT_TRUE(refused(Options("protons=1 neutrons=1").set("checkpoint", shared + "/none/search"), "none"));
   EXPECT_TRUE(refused("protons=1", "give both protons and neutrons"));
   EXPECT_TRUE(refused("protons=1 neutrons=1 twice_m=1", "twice_m must be even"));
+  EXPECT_TRUE(refused("seed=2", "needs force=random"));
 }
 
 TEST_F(ShellModelTest, ASlipOnOneRankIsRefusedOnAllAndLeavesItUsable) {

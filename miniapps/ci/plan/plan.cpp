@@ -82,7 +82,7 @@ std::unique_ptr<const Plan> Plan::plan_other_parity() const {
     return std::make_unique<Plan>(std::move(other), std::move(its), teams.ranks(), target,
                                   table_bytes + kept_bytes);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}. That is for the other parity, which --parity {} leaves out",
+    throw InputError(fmt::format("{}. That is for the other parity, which --parity={} leaves out",
                                  error.what(), parity_signs[problem.nucleus.parity]));
   }
 }

@@ -147,8 +147,8 @@ class IntFile {
       return IntForm::iso;
     }
     refuse(
-        "may be in isospin form, or hold a force among protons alone: say which with --form iso or --form "
-        "xpn");
+        "may be in isospin form, or hold a force among protons alone. Say which with the option "
+        "--form iso or --form xpn");
   }
 
   /// imsrg++ names itself, and gives each proton-neutron element the one T that makes J + T odd.
@@ -178,8 +178,8 @@ class IntFile {
     const bool ignores_isospin = has_impossible_isospin && (by_isospin[0].empty() || by_isospin[1].empty());
     if (!forms_differ || ignores_isospin) return IntForm::xpn;
     refuse(
-        "may hold its proton-neutron elements normalised or by isospin: say which with --form xpn or --form "
-        "upn");
+        "may hold its proton-neutron elements normalised or by isospin. Say which with the option "
+        "--form xpn or --form upn");
   }
 
   /// Returns the factor of the two-body elements.
@@ -257,8 +257,8 @@ class IntFile {
       if (is_new || (form_ == IntForm::upn && is_exchange && found->second == value)) continue;
       if (!choices_.duplicates) {
         lines_.refuse_at(entry.line,
-                         "this element is listed twice, which codes read differently: give --duplicates add, "
-                         "as BIGSTICK does, or --duplicates replace");
+                         "this element is listed twice, which codes read differently: give --duplicates=add, "
+                         "as BIGSTICK does, or --duplicates=replace");
       }
       found->second = value + (choices_.duplicates == Duplicates::add ? found->second : 0);
     }
