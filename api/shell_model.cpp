@@ -18,7 +18,7 @@ class ShellModelEngine : public Engine {
     outside_job("set_up", [&] {
       world().agree([&] { make_plan(); });
       if (!plan_->choices.checkpoint.empty()) world().on_root([&] { require_room_for_checkpoints(); });
-      solver_ = std::make_unique<ci::Solver>(*plan_, ci::backend_for(target()), world(), profiler());
+      solver_ = std::make_unique<ci::Solver>(*plan_, world(), profiler(), ci::backend_for(target()));
     });
     for (const ci::Orbit& orbit : plan_->problem.space.orbits)
       orbits_.push_back(fmt::format("{} {}", ci::nucleon_names[orbit.species], orbit.name()));

@@ -47,8 +47,8 @@ class ROOFBEAM_PUBLIC ShellModel : public AnySolver {
   std::span<const double> vector(Index level) const;
 
   /// Sets y = H x, for this rank's parts of both, which may overlap. H is the matrix that `solve`
-  /// diagonalises, so it includes the Lawson term, and a level's vector has the eigenvalue `energy +
-  /// lawson_energy`. Only a space of several oscillator shells has that term, and "lawson=0" leaves it out.
+  /// diagonalises, so a level's vector has the eigenvalue `energy + lawson_energy`. Only a space of several
+  /// oscillator shells has a Lawson term, and "lawson=0" leaves it out.
   void apply(std::span<const double> x, std::span<double> y, int parity = 0);
 
   /// The number of states in the basis, which is 0 if none has that parity, and those that this rank holds.

@@ -74,11 +74,11 @@ class Operations {
   virtual std::array<std::vector<double>, 2> determinant_weights(const double* x) = 0;
 };
 
-/// The plan must outlive the operations.
-using Backend = std::function<std::unique_ptr<Operations>(const Plan& plan, int rank, int threads)>;
+/// Makes a rank's operations, for regions with so many threads. The plan must outlive them.
+using Backend = std::function<std::unique_ptr<Operations>(const Plan& plan, Index rank, int threads)>;
 
 Backend backend_for(const Target& target);
-/// The CPU's.
+/// The CPU's, with this instruction set.
 Backend kernels(InstructionSet set);
 
 }  // namespace roofbeam::ci

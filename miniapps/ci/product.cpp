@@ -6,7 +6,7 @@
 
 namespace roofbeam::ci {
 
-Product::Product(const Plan& plan, const Backend& backend, const Communicator& world, Profiler& profiler)
+Product::Product(const Plan& plan, const Communicator& world, Profiler& profiler, const Backend& backend)
     : plan_(plan), world_(world), profiler_(profiler) {
   world.agree([&] {
     if (plan.teams.ranks() != world.size()) throw InputError("the plan was made for another number of ranks");

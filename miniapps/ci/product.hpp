@@ -11,7 +11,7 @@ using Apply = std::function<void(const double* x, double* y)>;
 class Product {
  public:
   /// What it is given, but for the back end, must outlive it. Throws InputError.
-  Product(const Plan& plan, const Backend& backend, const Communicator& world, Profiler& profiler);
+  Product(const Plan& plan, const Communicator& world, Profiler& profiler, const Backend& backend);
 
   const Plan& plan() const { return plan_; }
   const Communicator& world() const { return world_; }

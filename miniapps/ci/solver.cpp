@@ -24,7 +24,7 @@ Convergence convergence_of(std::span<const NuclearLevel> levels, double toleranc
 
 }  // namespace
 
-Solver::Solver(const Plan& plan, Backend backend, const Communicator& world, Profiler& profiler)
+Solver::Solver(const Plan& plan, const Communicator& world, Profiler& profiler, Backend backend)
     : plan_(plan), backend_(std::move(backend)), world_(world), profiler_(profiler) {
   product();
 }
@@ -78,7 +78,7 @@ Product& Solver::product(int parity) {
   std::optional<Product>& held = &its == &plan_ ? first_ : other_;
   if (held) return *held;
   require_memory(world_, its.product_bytes);
-  return held.emplace(its, backend_, world_, profiler_);
+  return held.emplace(its, world_, profiler_, backend_);
 }
 
 Product& Solver::product_for(std::span<const double> x, std::span<const double> y, int parity) {

@@ -23,7 +23,7 @@ class Solver {
  public:
   /// Makes the product of the plan's parity. The plan, the ranks and the profiler must outlive it. Throws
   /// InputError.
-  Solver(const Plan& plan, Backend backend, const Communicator& world, Profiler& profiler);
+  Solver(const Plan& plan, const Communicator& world, Profiler& profiler, Backend backend);
 
   /// Finds the levels. Throws InputError, and RunError if a state does not converge; there are then none.
   const Spectrum& solve();

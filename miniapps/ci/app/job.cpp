@@ -85,7 +85,7 @@ double search_and_check(Solver& solver, const Context& context) {
 class ProductJob : public Job {
  public:
   ProductJob(const Plan& plan, const Context& context)
-      : solver_(plan, backend_for(plan.target), context.world, context.profiler),
+      : solver_(plan, context.world, context.profiler, backend_for(plan.target)),
         other_row_error_(search_and_check(solver_, context)),
         known_(solver_.product()) {}
 

@@ -31,7 +31,7 @@ std::vector<double> sum_over_threads(const std::vector<std::vector<double>>& of_
 
 class ThreadedOperations : public Operations {
  public:
-  ThreadedOperations(const Plan& plan, int rank, int threads, const Kernels& kernels)
+  ThreadedOperations(const Plan& plan, Index rank, int threads, const Kernels& kernels)
       : plan_(plan),
         assignment_(plan.teams.assignment(rank)),
         slice_(plan.teams.slice(rank)),
@@ -175,7 +175,7 @@ class ThreadedOperations : public Operations {
 }  // namespace
 
 Backend backend(const Kernels& kernels) {
-  return [kernels](const Plan& plan, int rank, int threads) {
+  return [kernels](const Plan& plan, Index rank, int threads) {
     return std::make_unique<ThreadedOperations>(plan, rank, threads, kernels);
   };
 }

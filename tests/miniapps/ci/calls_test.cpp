@@ -22,7 +22,7 @@ struct Calls : testing::Test {
   Profiler profiler{1};
   Problem problem = paired_neutrons(2);
   Plan plan{problem, {.states = 1}, world.size(), 1};
-  Solver solver{plan, kernels(InstructionSet::baseline), world, profiler};
+  Solver solver{plan, world, profiler, kernels(InstructionSet::baseline)};
 };
 
 TEST_F(Calls, ASpaceOrNucleusThatCannotExistIsRefused) {
@@ -53,7 +53,7 @@ TEST_F(Calls, AnElementThatCannotExistIsRefused) {
 TEST_F(Calls, PartsOfDifferentProblemsAreRefused) {
   const Plan for_more_ranks(problem, {}, world.size() + 1, 1);
   EXPECT_TRUE(refuses([&] { OperatorTables(plan.structure, oscillator_shells(1, 1), {}); }, "another space"));
-  EXPECT_TRUE(refuses([&] { Solver(for_more_ranks, backend_for(1), world, profiler); }, "number of ranks"));
+  EXPECT_TRUE(refuses([&] { Solver(for_more_ranks, world, profiler, backend_for(1)); }, "number of ranks"));
   EXPECT_TRUE(refuses([&] { Plan(problem, {}, 0, 1); }, "needs a rank"));
 }
 
@@ -74,7 +74,7 @@ TEST_F(Calls, ASearchKeepsNoVectorsUnlessAsked) {
 
 TEST_F(Calls, OnlyASearchKeepsAStateThatMissesTheTolerance) {
   const Plan strict(problem, {.states = 1, .tolerance = 1e-300}, world.size(), 1);
-  Solver failing(strict, backend_for(1), world, profiler);
+  Solver failing(strict, world, profiler, backend_for(1));
   EXPECT_TRUE(refuses<RunError>([&] { failing.solve(); }, "state 1 did not converge"));
   EXPECT_TRUE(failing.spectrum().levels.empty());
   EXPECT_NEAR(failing.search().levels.at(0).energy, -6, 1e-9);

@@ -75,7 +75,7 @@ void expect_product(const Problem& problem, Algorithm algorithm, const cpu::Kern
   const Target target(threads, InstructionSet::baseline,
                       std::array{Cache{1, cache_bytes}, Cache{2, cache_bytes}});
   const Plan plan(problem, {.algorithm = algorithm, .fragments = fragments}, world.size(), target);
-  Product product(plan, cpu::backend(set), world, profiler);
+  Product product(plan, world, profiler, cpu::backend(set));
   Vectors vectors(3, product);
   vectors.set_random(0, 1);
   vectors.set_random(1, 2);

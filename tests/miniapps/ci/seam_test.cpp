@@ -81,7 +81,7 @@ TEST(Seam, ASearchAndItsCheckpointNeedNoAccessToTheVectors) {
   Profiler profiler(1);
   const TemporaryFolder folder;
   const GuardedMemory memory;
-  const Backend guarded = [&](const Plan& plan, int rank, int threads) {
+  const Backend guarded = [&](const Plan& plan, Index rank, int threads) {
     return std::make_unique<GuardedOperations>(backend_for(1)(plan, rank, threads), memory);
   };
   Problem problem{.space = oscillator_shells(0, 1), .nucleus = {.valence = {1, 1}}};
@@ -97,7 +97,7 @@ TEST(Seam, ASearchAndItsCheckpointNeedNoAccessToTheVectors) {
            .checkpoint = world.broadcast(folder.path / (name + std::to_string(static_cast<int>(algorithm)))),
            .algorithm = algorithm},
           world.size(), 1);
-      return levels_and_vectors(Solver(plan, backend, world, profiler).solve());
+      return levels_and_vectors(Solver(plan, world, profiler, backend).solve());
     };
     const std::vector<double> expected = solved(backend_for(1), "open");
     EXPECT_EQ(solved(guarded, "guarded"), expected);
