@@ -36,6 +36,7 @@ roofbeam_add_solver(fmm.cpp roofbeam_fmm)
 
 # Combination
 roofbeam_add_solver(combination.cpp roofbeam_combi)
+target_sources(roofbeam PRIVATE component_grid.cpp)
 
 # Shell model
 roofbeam_add_solver(shell_model.cpp roofbeam_ci)

@@ -1,10 +1,8 @@
 #include "roofbeam/combination.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
-#include <cmath>
-
+#include "api/component_grid.hpp"
 #include "api/engine.hpp"
 #include "common/system/memory.hpp"
 #include "miniapps/combi/model/forecast.hpp"
@@ -13,57 +11,6 @@
 
 namespace roofbeam {
 namespace {
-
-/// For each axis, the slice before and the slice after.
-using NeighbourRoom = std::array<std::array<std::vector<double>, 2>, combi::most_dimensions>;
-
-class CallersGrid : public ComponentGrid {
- public:
-  CallersGrid(combi::Grid& grid, MPI_Comm group, NeighbourRoom& room)
-      : grid_(grid), group_(group), room_(room) {
-    for (int axis = 0; axis < std::ssize(grid.level()); ++axis) own_points_[axis] = grid.own_points(axis);
-  }
-
-  std::span<const int> level() const override { return grid_.level(); }
-  std::span<const Range> own_points() const override { return std::span(own_points_).first(level().size()); }
-  std::span<const Index> strides() const override { return grid_.field().strides; }
-  MPI_Comm group() const override { return group_; }
-
-  double* values() const override { return grid_.own_values().first; }
-
-  void fill(const std::function<double(std::span<const double>)>& value_at) override { grid_.fill(value_at); }
-
-  Neighbours neighbours(int axis) override {
-    const combi::Lines lines = grid_.lines(axis);
-    copy_in_c_order(lines.before, axis, room_[axis][0]);
-    copy_in_c_order(lines.after, axis, room_[axis][1]);
-    return {room_[axis][0], room_[axis][1]};
-  }
-
- private:
-  /// The solver's slices have ghosts, and the axes in the order of the grid's memory.
-  void copy_in_c_order(const double* slice, int across, std::vector<double>& to) const {
-    to.clear();
-    if (std::ranges::any_of(own_points(), &Range::empty)) return;
-    const Index length = grid_.field().points[across]->size();
-    const auto append = [&](const auto& itself, int axis, const double* from) -> void {
-      if (axis == across) ++axis;
-      if (axis == std::ssize(level())) {
-        to.push_back(*from);
-        return;
-      }
-      const Index stride = strides()[axis] / (grid_.field().is_outside(axis, across) ? length : 1);
-      const Range own = grid_.own_positions(axis);
-      for (Index i = own.begin; i < own.end; ++i) itself(itself, axis + 1, from + i * stride);
-    };
-    append(append, 0, slice);
-  }
-
-  combi::Grid& grid_;
-  MPI_Comm group_;
-  NeighbourRoom& room_;
-  std::array<Range, combi::most_dimensions> own_points_{};
-};
 
 class CombinationEngine : public Engine, private combi::Task {
  public:
@@ -80,7 +27,9 @@ class CombinationEngine : public Engine, private combi::Task {
         choices_ = options_.resolve(world().size(), combi::most_steps, false);
       });
     });
-    ask_for_costs();
+    // The task is asked only here, where its exceptions pass as they are.
+    costs_ =
+        agreed_costs(*scheme_, choices_.grids, [this](int member) { return callers_cost(member); }, world());
     outside_job("set_up", [&] {
       first_groups_ = arrange_groups(*scheme_, *this, choices_, world().size());
       const combi::Plan plan(*scheme_, first_groups_, choices_.variant, recovers(), target());
@@ -114,16 +63,7 @@ class CombinationEngine : public Engine, private combi::Task {
     });
     std::vector<double> found;
     through_solver([&] { found = solver_->evaluate(points); });
-    if (!choices_.failures.empty()) {
-      // Ranks that were lost by request have none.
-      const std::string bytes =
-          world().broadcast({reinterpret_cast<const char*>(found.data()), found.size() * sizeof(double)},
-                            world().first_rank_where(solver_->is_active()));
-      found.resize(values.size());
-      bytes.copy(reinterpret_cast<char*>(found.data()), values.size_bytes());
-    }
-    if (!std::ranges::all_of(found, [](double value) { return std::isfinite(value); }))
-      throw RunError("the combined solution is not finite, since the grids' values are too large");
+    if (!choices_.failures.empty()) combi::share_values(world(), values.size(), found);
     std::ranges::copy(found, values.begin());
   }
 
@@ -133,43 +73,25 @@ class CombinationEngine : public Engine, private combi::Task {
  private:
   bool recovers() const { return choices_.recovery != combi::Recovery::none; }
 
-  /// Once, since all ranks must share out the grids by the same numbers.
-  void ask_for_costs() {
-    costs_.resize(scheme_->levels().size());
-    const auto ask = [&] {
-      for (const int member : chosen_grids(*scheme_, choices_.grids)) {
-        const Index points = scheme_->grid_points(member);
-        costs_[member] = task_.cost ? task_.cost(scheme_->levels()[member], points) : real(points);
-      }
-    };
-    combi::throw_together(world(), combi::error_of(ask));
-    world().agree([&] {
-      const auto is_bad = [](double cost) { return !std::isfinite(cost) || cost < 0; };
-      if (const auto bad = std::ranges::find_if(costs_, is_bad); bad != costs_.end()) {
-        throw InputError(fmt::format("a cost must be finite and not negative, and that of the grid {} is {}",
-                                     fmt::join(scheme_->levels()[bad - costs_.begin()], ","), *bad));
-      }
-    });
-    world().all_reduce(costs_, Reduction::max);
+  double callers_cost(int member) const {
+    const combi::Level& level = scheme_->levels()[member];
+    const Index points = scheme_->grid_points(member);
+    return task_.cost ? task_.cost(level, points) : Task::cost(level, points);
   }
 
-  /// A task's exception passes as it is. Ranks that were lost by request hear of it too.
+  /// A task's exception passes as it is, without the respelling of `call`.
   void through_solver(const std::function<void()>& step) {
     std::exception_ptr error;
     call([&] { error = combi::error_of(step); });
     if (error) drop_solve();
     if (recovers()) drop_lost_ranks();
-    if (!choices_.failures.empty()) {
-      if (world().first_rank_where(solver_->is_active() && !solver_->has_values()) < world().size())
-        solver_->restart();
-      combi::throw_together(world(), error);
-    }
+    if (!choices_.failures.empty()) share_error(*solver_, world(), error);
     if (error) std::rethrow_exception(error);
   }
 
   template <class Callback, class... More>
   void call_back(const Callback& callback, combi::Grid& grid, More... more) const {
-    CallersGrid view(grid, solver_->combiner().membership().for_task.handle(), room_);
+    ComponentGridView view(grid, solver_->combiner().membership().for_task.handle(), room_);
     const InCallback scope(*this);
     callback(view, more...);
   }
@@ -197,9 +119,9 @@ class CombinationEngine : public Engine, private combi::Task {
   }
 
   Json result() override {
-    Json outcome = describe_outcome(*solver_, world());
-    outcome["steps"] = steps();
-    return outcome;
+    Json described = describe_result(*solver_, world());
+    described["steps"] = steps();
+    return described;
   }
 
   CombinationTask task_;
@@ -209,7 +131,7 @@ class CombinationEngine : public Engine, private combi::Task {
   std::vector<double> costs_;  ///< By member.
   std::vector<combi::Group> first_groups_;
   std::optional<combi::Solver> solver_;
-  mutable NeighbourRoom room_;
+  mutable ComponentGridView::Room room_;
 };
 
 CombinationEngine& as_combination(Engine& engine) { return static_cast<CombinationEngine&>(engine); }

@@ -25,6 +25,7 @@ roofbeam_add_library(combi
   plan/scheme.cpp
   solver.cpp
   solver_recovery.cpp
+  task.cpp
   task_guard.cpp)
 target_link_libraries(roofbeam_combi PUBLIC roofbeam_core)
 roofbeam_add_kernels(roofbeam_combi SOURCES cpu/kernels/sweeps.cpp)

@@ -1,5 +1,6 @@
 #include "miniapps/combi/outcome.hpp"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 namespace roofbeam::combi {
@@ -25,6 +26,16 @@ Json describe_loss(const Scheme& scheme, const Loss& loss) {
 
 }  // namespace
 
+void share_error(Solver& solver, const Communicator& world, const std::exception_ptr& error) {
+  if (world.first_rank_where(solver.is_active() && !solver.has_values()) < world.size()) solver.restart();
+  throw_together(world, error);
+}
+
+void share_values(const Communicator& world, std::size_t count, std::vector<double>& values) {
+  values.resize(count, -HUGE_VAL);
+  world.all_reduce(values, Reduction::max);
+}
+
 Json from_an_active_rank(const Solver& solver, const Communicator& world, const std::function<Json()>& find) {
   const std::string text = solver.is_active() ? find().dump() : "";
   return Json::parse(world.broadcast(text, world.first_rank_where(solver.is_active())));
@@ -42,7 +53,7 @@ Plan current_plan(const Solver& solver, const Communicator& world) {
   return {solver.scheme(), groups, told["variant"], told["keeps_solution"], solver.target()};
 }
 
-Json describe_outcome(const Solver& solver, const Communicator& world) {
+Json describe_result(const Solver& solver, const Communicator& world) {
   return from_an_active_rank(solver, world, [&] {
     const std::vector<Group>& groups = solver.combiner().plan().groups();
     std::size_t grids = 0;

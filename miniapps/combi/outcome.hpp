@@ -1,12 +1,19 @@
 #pragma once
 
-// What became of the groups in a solve, for the record. These calls are collective over `world`, and answer
+// What became of a solve, for the caller and the record. These calls are collective over `world`, and answer
 // on all its ranks, although those that were lost by request know nothing themselves.
 
 #include "common/base/json.hpp"
 #include "miniapps/combi/solver.hpp"
 
 namespace roofbeam::combi {
+
+/// After a call of the solver, with what that threw on this rank. If it threw on any, this throws on all, and
+/// the lost ranks start again if the others do.
+void share_error(Solver& solver, const Communicator& world, const std::exception_ptr& error);
+
+/// Gives the lost ranks the `count` values that `Solver::evaluate` gave the others.
+void share_values(const Communicator& world, std::size_t count, std::vector<double>& values);
 
 /// What `find` returns on the active ranks.
 Json from_an_active_rank(const Solver& solver, const Communicator& world, const std::function<Json()>& find);
@@ -15,6 +22,6 @@ Json from_an_active_rank(const Solver& solver, const Communicator& world, const 
 Plan current_plan(const Solver& solver, const Communicator& world);
 
 /// The number of grids, the groups, and the losses.
-Json describe_outcome(const Solver& solver, const Communicator& world);
+Json describe_result(const Solver& solver, const Communicator& world);
 
 }  // namespace roofbeam::combi

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
 #include <limits>
 #include <numeric>
 
@@ -49,7 +50,8 @@ Solver::Solver(const Scheme& scheme, const Task& task, Choices choices, const Co
       ranks_(std::make_unique<Communicator>(world.split(0))),
       first_number_(world.rank()),
       numbers_(world.size()),
-      groups_(arrange_groups(scheme, task, choices_, world.size())) {
+      costs_(agreed_costs(scheme, choices_.grids, costs_of(task, scheme), world)),
+      groups_(arrange_groups(scheme, cost_by_member(), choices_, world.size())) {
   check_failures(choices_, world.size(), std::numeric_limits<Index>::max());
   if (std::ranges::any_of(choices_.failures, &Failure::kills) && !Communicator::survives_lost_ranks())
     throw InputError("killing a rank needs an MPI that was launched with ULFM");
@@ -138,12 +140,19 @@ std::vector<double> Solver::evaluate(std::span<const double> points) {
   own.refresh_grid_ghosts();
   std::vector<double> values = bench_->operations->interpolate(region, own.seat(), own.fields(), inside);
   ranks_->all_reduce(values, Reduction::sum);
+  if (bench_->guard.is_on() &&
+      !std::ranges::all_of(values, [](double value) { return std::isfinite(value); }))
+    throw RunError("the combined solution is not finite, since the grids' values are too large");
   return values;
 }
 
 Combiner& Solver::combiner() const {
   if (!is_active()) throw InputError("this rank was lost, and has no grids");
   return *combiner_;
+}
+
+std::function<double(int)> Solver::cost_by_member() const {
+  return [this](int member) { return costs_[member]; };
 }
 
 void Solver::require_first_run(std::string_view call) const {

@@ -64,6 +64,7 @@ class Solver {
 
  private:
   bool recovers() const { return choices_.recovery != Recovery::none; }
+  std::function<double(int)> cost_by_member() const;
   void require_first_run(std::string_view call) const;
   void start_grid(Grid& grid) const;
   /// False, on every rank alike, if the task has thrown on any.
@@ -95,6 +96,7 @@ class Solver {
   std::unique_ptr<Communicator> ranks_;
   Index first_number_;  ///< This rank's, at the start.
   std::vector<Index> numbers_;
+  std::vector<double> costs_;  ///< By member.
   std::vector<Group> groups_;
   std::unique_ptr<Combiner> combiner_;
   GridValues kept_;  ///< Between two combiners.

@@ -136,7 +136,7 @@ void Solver::regroup(const std::vector<Index>& survivors, Loss& loss) {
     groups.insert(groups.end(), parts.begin(), parts.end());
     has_solution.resize(groups.size(), is_whole && has_solution_[i]);
   }
-  assign_grids(orphans, choices_.assignment, costs_of(task_, scheme_), groups);
+  assign_grids(orphans, choices_.assignment, cost_by_member(), groups);
   groups_ = std::move(groups);
   has_solution_ = std::move(has_solution);
   numbers_ = survivors;

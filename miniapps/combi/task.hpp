@@ -16,9 +16,9 @@ class Task {
   virtual void next_run(Grid& grid, Range steps) const = 0;
   /// In any unit, to assign the grids by.
   virtual double cost(const Level& /*level*/, Index points) const { return static_cast<double>(points); }
-  /// If so, a run may throw on some ranks only. Those get their exception back, and all others a RunError, as
-  /// all do for a value that is not finite. It costs a small reduction for each grid and each call of
-  /// `lines`.
+  /// If so, a run may throw on some ranks only. Those get their exception back, and all others a RunError.
+  /// All get a RunError for a value that is not finite, in a grid or from `evaluate`. The guard costs a small
+  /// reduction for each grid and each call of `lines`.
   virtual bool needs_guard() const { return false; }
 };
 
@@ -26,5 +26,10 @@ class Task {
 inline auto costs_of(const Task& task, const Scheme& scheme) {
   return [&](int member) { return task.cost(scheme.levels()[member], scheme.grid_points(member)); };
 }
+
+/// By member: the greatest that any rank gives, since all must share out the grids by the same numbers. Those
+/// of grids that are not chosen are zero. Collective. Throws InputError, or what `cost` throws.
+std::vector<double> agreed_costs(const Scheme& scheme, GridChoice choice,
+                                 const std::function<double(int)>& cost, const Communicator& ranks);
 
 }  // namespace roofbeam::combi

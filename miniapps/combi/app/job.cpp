@@ -33,7 +33,7 @@ class StepJob : public Job {
         solver_(request_.scheme, *task_, request_.choices, world_, context.profiler,
                 backend_for(context.target), context.target) {
     const Region region(context.profiler, "solve");
-    solver_.solve(request_.steps, request_.options.steps_between_combinations());
+    solver_.solve(request_.steps, request_.solver.steps_between_combinations());
     context.world.drop_lost_ranks();
   }
 
@@ -51,7 +51,7 @@ class StepJob : public Job {
   }
 
   Json result() override {
-    Json result = describe_outcome(solver_, world_);
+    Json result = describe_result(solver_, world_);
     result.update(from_an_active_rank(solver_, world_, [&] {
       Json answer;
       if (!request_.at.empty()) answer["value"] = solver_.evaluate(request_.at).front();

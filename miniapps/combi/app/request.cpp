@@ -81,14 +81,14 @@ std::unique_ptr<KnownTask> Request::make_task() const {
 
 Json Request::parameters(const std::vector<Group>& groups) const {
   const auto of_advection = [this](auto value) { return kind == TaskKind::advection ? Json(value) : Json(); };
-  Json all = options.parameters(scheme, choices, groups);
+  Json all = solver.parameters(scheme, choices, groups);
   all.update(
       Json{{"task", name_of(kind, task_names)},
            {"function", kind == TaskKind::interpolate ? Json(name_of(function, function_names)) : Json()},
            {"steps", of_advection(steps)},
            {"end_time", of_advection(end_time)},
            {"diffusivity", of_advection(diffusivity)},
-           {"combine_every", of_advection(options.steps_between_combinations())},
+           {"combine_every", of_advection(solver.steps_between_combinations())},
            {"at", at}});
   return all;
 }

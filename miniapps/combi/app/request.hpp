@@ -17,7 +17,7 @@ struct Request {
   double end_time;
   double diffusivity;
   std::vector<double> at;
-  SolverOptions options;
+  SolverOptions solver;
   Choices choices;
 
   std::unique_ptr<KnownTask> make_task() const;

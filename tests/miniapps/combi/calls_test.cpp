@@ -61,6 +61,25 @@ TEST_F(CombinationCalls, WithRecoveryASolveMayHaveNoStepsOrFollowAnother) {
   }
 }
 
+/// Each rank takes another grid for the dearest.
+class DisputedCosts : public InterpolationTask {
+ public:
+  explicit DisputedCosts(int rank) : InterpolationTask(Function::multilinear), rank_(rank) {}
+  double cost(const Level& level, Index /*points*/) const override { return level[0] == 2 + rank_ ? 1e6 : 1; }
+
+ private:
+  int rank_;
+};
+
+TEST_F(CombinationCalls, RanksThatDifferOnCostsShareOutTheGridsAlike) {
+  if (world_.size() == 1) GTEST_SKIP();
+  const DisputedCosts task(world_.rank());
+  Solver solver(Scheme({2, 2}, {4, 4}, false), task, {.groups = "1," + std::to_string(world_.size() - 1)},
+                world_, profiler_, backend_for(1));
+  solver.solve(1, 1);
+  EXPECT_NEAR(solver.evaluate(std::array{0.3, 0.7}).front(), 1.3 * 2.4, 1e-13);
+}
+
 TEST_F(CombinationCalls, BadSchemesPlansAndChoicesThrow) {
   EXPECT_TRUE(refuses([] { Scheme({-1, 2}, {3, 3}, false); }, "levels go from 0"));
   EXPECT_TRUE(refuses([] { Scheme({2}, {40}, false); }, "levels go from 0"));
