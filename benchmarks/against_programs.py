@@ -43,6 +43,7 @@ CASES = {
     "large": [
         Case("fft", 256, "bc=periodic", 9),
         Case("mg", 256, "bc=dirichlet", 3),
+        Case("mg", 256, "method=fmg", 7),
         Case("fmm", 1_000_000, "tolerance=1e-6", 3),
         Case("combi", 0, "lmin=4,4,4 lmax=10,10,10", 15),
         Case("ci", 0, "space=pf protons=4 neutrons=4", 7),
