@@ -30,7 +30,7 @@ class FftEngine : public PoissonEngine {
     rhs_mean_ = mean;
   }
 
-  Forecast forecast() override { return fft::make_forecast(problem_parameters(), options_, solver_->plan()); }
+  Forecast forecast() override { return fft::make_forecast(solver_->plan(), options_, problem_parameters()); }
   /// The program's check would take longer than the solve, and f and u are gone by now.
   Verification verification() override { return {.method = "only that u is finite"}; }
   Json result() override { return {{"rhs_mean", rhs_mean_}}; }

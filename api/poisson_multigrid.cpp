@@ -71,7 +71,7 @@ class MultigridEngine : public PoissonEngine {
   Forecast forecast() override {
     Json stated = problem_parameters();
     stated["coefficient"] = success_.had_coefficient ? Json("the caller's") : Json();
-    return mg::make_forecast(stated, options_, make_plan(success_.had_coefficient), &success_.progress);
+    return mg::make_forecast(make_plan(success_.had_coefficient), options_, stated, &success_.progress);
   }
   Verification verification() override { return success_.verification; }
   Json result() override {

@@ -24,6 +24,10 @@ MPI_Comm duplicate(MPI_Comm parent) {
   if (parent == MPI_COMM_SELF) return parent;
   if (!mpi_is_running()) throw InputError("a communicator must be made between MPI_Init and MPI_Finalize");
   if (parent == MPI_COMM_NULL) throw InputError("a communicator cannot be made from MPI_COMM_NULL");
+  int joins_two_groups = 0;
+  check_mpi(MPI_Comm_test_inter(parent, &joins_two_groups), "MPI_Comm_test_inter");
+  if (joins_two_groups != 0)
+    throw InputError("an intercommunicator has two groups of ranks, and a solver needs one");
   MPI_Comm copy = MPI_COMM_NULL;
   check_mpi(MPI_Comm_dup(parent, &copy), "MPI_Comm_dup");
   check_mpi(MPI_Comm_set_errhandler(copy, MPI_ERRORS_RETURN), "MPI_Comm_set_errhandler");
@@ -70,8 +74,10 @@ Communicator::Communicator(Communicator&& other) noexcept
       size_(other.size_) {}
 
 Communicator::~Communicator() {
-  // Freeing is collective, and an exception may be this rank's alone.
-  if (handle_ != MPI_COMM_NULL && !is_alone() && std::uncaught_exceptions() == 0 && mpi_is_running())
+  // During an exception too, or each refused solver would use up one of MPI's few communicators. Freeing
+  // waits for no other rank. Simulated ranks share the state of exceptions, so they leave it.
+  if (handle_ != MPI_COMM_NULL && !is_alone() && mpi_is_running() &&
+      (!is_simulated() || std::uncaught_exceptions() == 0))
     MPI_Comm_free(&handle_);
 }
 

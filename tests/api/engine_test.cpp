@@ -187,6 +187,26 @@ TEST(AnySolver, RefusesOptionsInTheLibrarysSpellingAndRanksThatDiffer) {
                       "the same options"));
 }
 
+TEST(AnySolver, OneThatIsRefusedGivesItsCommunicatorBack) {
+  // MPI copies this attribute to each duplicate, and deletes it with that.
+  static int duplicates = 0;
+  const auto copy = [](MPI_Comm, int, void*, void*, void*, int* is_copied) {
+    return *is_copied = 1, ++duplicates, MPI_SUCCESS;
+  };
+  const auto drop = [](MPI_Comm, int, void*, void*) { return --duplicates, MPI_SUCCESS; };
+  int key = 0;
+  MPI_Comm_create_keyval(+copy, +drop, &key, nullptr);
+  MPI_Comm_set_attr(MPI_COMM_WORLD, key, nullptr);
+  {
+    const PoissonFft solver(MPI_COMM_WORLD, {8});
+    EXPECT_EQ(duplicates > 0, world_size() > 1);
+  }
+  EXPECT_TRUE(refuses([] { PoissonFft(MPI_COMM_WORLD, {8}, "", {{0, 9}}); }, "does not lie within"));
+  EXPECT_EQ(duplicates, 0);
+  MPI_Comm_delete_attr(MPI_COMM_WORLD, key);
+  MPI_Comm_free_keyval(&key);
+}
+
 TEST(AnySolver, RecordsItsLatestSolvesAndLeavesTheCallersThreadsAlone) {
   const int threads = omp_get_max_threads();
   PoissonFft solver(MPI_COMM_WORLD, {8, 8, 8}, "threads=1");

@@ -101,6 +101,18 @@ def a_group_shares_each_grid():
     solver = roofbeam.Combination(lambda grid: plane(*grid.coordinates), check_neighbours, **options)
     solver.solve(1)
     assert solver.evaluate([0.3, 0.9]) == pytest.approx(plane(0.3, 0.9))
+
+    def check_sizes(grid, steps):
+        seen.add(grid.values.size > 0)
+        assert all(
+            (side.size > 0) == (grid.values.size > 0) for axis in (0, 1) for side in grid.neighbours(axis)
+        )
+
+    # The coarsest grid has two points along the split axis, which leaves a third rank with none.
+    seen = set()
+    coarse = options | {"lmin": (0, 2), "lmax": (3, 5), "groups": f"{WORLD.size}x1"}
+    roofbeam.Combination(lambda grid: 1, check_sizes, **coarse).solve(1)
+    assert WORLD.allreduce(False in seen) == max(0, WORLD.size - 2)
     with pytest.raises(KeyError if IS_LAST else RuntimeError):
         roofbeam.Combination(fail_on_the_last, **options).solve()
 

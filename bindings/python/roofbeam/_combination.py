@@ -84,7 +84,7 @@ class Grid:
         """
         before, after, length = c_void_p(), c_void_p(), c_int64()
         self._call("neighbours", whole_number("axis", axis, bits=32), before, after, length)
-        shape = [1 if along == axis else count for along, count in enumerate(self._values.shape)]
+        shape = [min(count, 1) if along == axis else count for along, count in enumerate(self._values.shape)]
         low, high = (copied(side.value, length.value).reshape(shape) for side in (before, after))
         return low, high
 

@@ -12,7 +12,7 @@ Forecast App::plan(const Resources& resources) {
   poisson::FieldOptions& field = request_.field;
   field.resolve();
   const Plan plan(field.problem(), request_.solver.choices, resources.ranks, resources.target);
-  Forecast forecast = make_forecast(field.parameters(), request_.solver, plan);
+  Forecast forecast = make_forecast(plan, request_.solver, field.parameters());
   const Shape sides = shape_of(plan.z_pencil(0));
   const Index built_in_values = field.rhs().empty() ? poisson::BuiltInProblem::table_values(sides) : 0;
   forecast.array_bytes += (sampled_mode_values(sides) + built_in_values) * double_bytes;

@@ -22,9 +22,9 @@ Json describe_layout(const Plan& plan) {
 
 }  // namespace
 
-Forecast make_forecast(Json parameters, const SolverOptions& options, const Plan& plan) {
-  parameters.update(options.parameters(plan));
-  return {.parameters = std::move(parameters),
+Forecast make_forecast(const Plan& plan, const SolverOptions& options, Json stated) {
+  stated.update(options.parameters(plan));
+  return {.parameters = std::move(stated),
           .layout = describe_layout(plan),
           .unknowns = volume(plan.problem().shape()),
           .array_bytes = storage_of(plan, 0).bytes(plan.threads()),

@@ -7,7 +7,7 @@
 
 namespace roofbeam::fft {
 
-/// `parameters` are those that state the problem.
-Forecast make_forecast(Json parameters, const SolverOptions& options, const Plan& plan);
+/// `stated` has the parameters that state the problem.
+Forecast make_forecast(const Plan& plan, const SolverOptions& options, Json stated);
 
 }  // namespace roofbeam::fft

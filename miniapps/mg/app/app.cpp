@@ -13,7 +13,7 @@ Forecast App::plan(const Resources& resources) {
   const Plan plan(field.problem(), request_.solver.choices, resources.ranks, resources.target);
   Json stated = field.parameters();
   stated["coefficient"] = file_parameter(request_.coefficient);
-  Forecast forecast = make_forecast(stated, request_.solver, plan);
+  Forecast forecast = make_forecast(plan, request_.solver, stated);
   forecast.array_bytes +=
       poisson::BuiltInProblem::table_values(shape_of(plan.levels().front().owned({}))) * double_bytes;
   forecast.inputs = {{"rhs", field.rhs()}, {"coefficient", request_.coefficient}};

@@ -89,7 +89,7 @@ Index array_bytes(const Plan& plan) {
   return most * double_bytes;
 }
 
-Forecast make_forecast(Json stated, const SolverOptions& options, const Plan& plan, const Progress* solve) {
+Forecast make_forecast(const Plan& plan, const SolverOptions& options, Json stated, const Progress* solve) {
   stated.update(options.parameters(plan));
   const Index cycles = likely_cycles(plan, options.goal());
   Forecast forecast{.parameters = std::move(stated),

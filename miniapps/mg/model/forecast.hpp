@@ -12,7 +12,7 @@ namespace roofbeam::mg {
 Index array_bytes(const Plan& plan);
 
 /// `stated` are the parameters that state the problem. Without a `solve` that has run, it assumes the cycles.
-Forecast make_forecast(Json stated, const SolverOptions& options, const Plan& plan,
+Forecast make_forecast(const Plan& plan, const SolverOptions& options, Json stated,
                        const Progress* solve = nullptr);
 
 }  // namespace roofbeam::mg
