@@ -23,7 +23,7 @@ class CombinationEngine : public Engine, private combi::Task {
     call([&] {
       world().agree([&] {
         if (!task_.first_run) throw InputError("the task has no first_run");
-        scheme_ = options_.scheme(periodic);
+        scheme_ = std::make_unique<combi::Scheme>(options_.scheme(periodic));
         choices_ = options_.resolve(world().size(), combi::most_steps, false);
       });
     });
@@ -34,8 +34,8 @@ class CombinationEngine : public Engine, private combi::Task {
       first_groups_ = arrange_groups(*scheme_, *this, choices_, world().size());
       const combi::Plan plan(*scheme_, first_groups_, choices_.variant, recovers(), target());
       require_memory(world(), make_forecast(plan, choices_).array_bytes);
-      solver_.emplace(*scheme_, static_cast<const Task&>(*this), choices_, world(), profiler(),
-                      combi::backend_for(target()), target());
+      solver_ = std::make_unique<combi::Solver>(*scheme_, static_cast<const Task&>(*this), choices_, world(),
+                                                profiler(), combi::backend_for(target()), target());
     });
   }
 
@@ -126,11 +126,11 @@ class CombinationEngine : public Engine, private combi::Task {
 
   CombinationTask task_;
   combi::SolverOptions options_;
-  std::optional<combi::Scheme> scheme_;
+  std::unique_ptr<combi::Scheme> scheme_;
   combi::Choices choices_;
   std::vector<double> costs_;  ///< By member.
   std::vector<combi::Group> first_groups_;
-  std::optional<combi::Solver> solver_;
+  std::unique_ptr<combi::Solver> solver_;
   mutable ComponentGridView::Room room_;
 };
 

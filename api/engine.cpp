@@ -66,9 +66,9 @@ void Engine::configure(const Options& given, const std::vector<Option>& options)
                    joined({options, {threads_option, instruction_set_option(instruction_set)}}));
   });
   placement_ = place_threads(world_, threads);
-  profiler_.emplace(placement_.threads);
+  profiler_ = std::make_unique<Profiler>(placement_.threads);
   call([&] { target_ = agreed_target(world_, profiler_->threads(), instruction_set); });
-  world_.count_into(&*profiler_);
+  world_.count_into(profiler_.get());
 }
 
 std::vector<RegionSample> Engine::collect_regions() {

@@ -116,7 +116,7 @@ class Engine {
   Communicator world_;
   Placement placement_;
   Target target_;
-  std::optional<Profiler> profiler_;
+  std::unique_ptr<Profiler> profiler_;
   std::deque<std::vector<RegionSample>> solves_;  ///< The latest.
   Index all_solves_ = 0;
   std::vector<RegionSample> outside_;

@@ -61,9 +61,9 @@ Redistribution* PoissonEngine::route_of(std::span<const NamedValues> arrays, boo
                                 [&](const NamedValues& array) { return std::ssize(array.values) != size; });
   };
   // One reduction finds what is true of any rank.
-  std::array<Index, 5> findings{misfit(cells()) != arrays.end(),
-                                misfit(volume(grid_.whole())) != arrays.end(), needs_room, std::ssize(arrays),
-                                -std::ssize(arrays)};
+  std::array<Index, 5> findings{misfit(cells()) != arrays.end() ? 1 : 0,
+                                misfit(volume(grid_.whole())) != arrays.end() ? 1 : 0, needs_room ? 1 : 0,
+                                std::ssize(arrays), -std::ssize(arrays)};
   world().all_reduce(findings, Reduction::max);
   const auto [misses_box, misses_whole, any_needs_room, most_arrays, minus_fewest] = findings;
   if (most_arrays != -minus_fewest) throw InputError("either all ranks give a first guess, or none");

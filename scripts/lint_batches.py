@@ -14,6 +14,7 @@ ALONE = (
     "benchmarks/",
     "examples/",
     "tests/support/",
+    "tests/miniapps/fmm/released_example.cpp",
     "tests/miniapps/fmm/sum_",
     "common/measure/counters_absent.cpp",
     "common/system/simulation_simgrid.cpp",
@@ -22,7 +23,7 @@ ALONE = (
 
 def batch_of(source: str) -> str:
     if source.startswith(ALONE):
-        return Path(source).stem
+        return source.removesuffix(".cpp").replace("/", "-")
     return Path(source.removeprefix("tests/").removeprefix("miniapps/")).parts[0]
 
 

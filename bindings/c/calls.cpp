@@ -21,9 +21,9 @@ int failure(int status, const char* message) {
 }  // namespace
 
 std::string complaint_about(Pointers pointers) {
-  for (const auto& [name, address, length] : pointers) {
+  for (const auto& [name, is_null, length] : pointers) {
     if (length < 0) return fmt::format("{} has the negative length {}", name, length);
-    if (length > 0 && address == nullptr) return fmt::format("{} is NULL", name);
+    if (length > 0 && is_null) return fmt::format("{} is NULL", name);
   }
   return {};
 }

@@ -20,9 +20,13 @@ struct Handle {
 
 /// An array, or the place for one result.
 struct Pointer {
+  template <class Value>
+  Pointer(const char* its_name, Value* address, Index its_length = 1)
+      : name(its_name), is_null(address == nullptr), length(its_length) {}
+
   const char* name;
-  const void* address;
-  Index length = 1;
+  bool is_null;
+  Index length;
 };
 using Pointers = std::initializer_list<Pointer>;
 

@@ -42,9 +42,9 @@ struct CombinationTask {
   /// Sets the values at the start, which are zero until then.
   std::function<void(ComponentGrid&)> first_run;
   /// Takes these time steps, counted from zero. A task without time steps needs none.
-  std::function<void(ComponentGrid&, Range steps)> next_run = {};
+  std::function<void(ComponentGrid&, Range steps)> next_run = nullptr;
   /// In any unit, to share out the grids by. Without it, a grid costs as much as it has points.
-  std::function<double(std::span<const int> level, Index points)> cost = {};
+  std::function<double(std::span<const int> level, Index points)> cost = nullptr;
 };
 
 /// Runs a task on the grids of the sparse-grid combination technique, and combines them. It takes the options

@@ -30,7 +30,7 @@ TEST(OptionText, MeansTheSameHoweverItIsTyped) {
   for (const char* text :
        {"bc=a,b,c max_cycles=5 subtract_mean", "bc=a,b,c,max_cycles=5,subtract_mean",
         "  BC = a, b , c, Max_Cycles = 5, subtract_mean = true ", "subtract_mean;bc=a,b,c;\r\nmax_cycles=5;",
-        "--bc=a,b,c\t--max-cycles=5 --subtract-mean", "bc=x bc=\"a,b,c\" max_cycles=\"5\" subtract_mean=1,"})
+        "--bc=a,b,c\t--max-cycles=5 --subtract-mean", R"(bc=x bc="a,b,c" max_cycles="5" subtract_mean=1,)"})
     EXPECT_EQ(assigned_by(text), expected) << text;
   EXPECT_EQ(assigned_by(" subtract_mean=no "), Assigned());
   EXPECT_EQ(assigned_by(""), Assigned());

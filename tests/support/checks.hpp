@@ -13,7 +13,7 @@ namespace roofbeam {
 
 /// Whether `step` throws `Error` with these words in its message.
 template <class Error = InputError, class Step>
-testing::AssertionResult refuses(Step step, std::string_view words) {
+testing::AssertionResult refuses(const Step& step, std::string_view words) {
   try {
     step();
   } catch (const Error& error) {

@@ -12,7 +12,7 @@ struct HostOperator : LoadedOperator {
   explicit HostOperator(OperatorTables op) : values(std::move(op)) {}
 
   OperatorTables values;
-  std::optional<BundleProduct> bundles;
+  std::unique_ptr<BundleProduct> bundles;
 };
 
 double dot_of(const double* a, const double* b, Range chunk) {
@@ -44,7 +44,7 @@ class ThreadedOperations : public Operations {
     auto loaded = std::make_unique<HostOperator>(std::move(op));
     loaded->times.thread_seconds.resize(threads_);
     if (algorithm != Algorithm::blocked)
-      loaded->bundles.emplace(plan_, loaded->values, assignment_, threads_);
+      loaded->bundles = std::make_unique<BundleProduct>(plan_, loaded->values, assignment_, threads_);
     return loaded;
   }
 

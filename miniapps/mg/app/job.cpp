@@ -42,7 +42,7 @@ class SolveJob : public Job {
   bool has_failed() override { return progress_.ending != Ending::converged && !verdict().passed(); }
 
   Verification verify() override {
-    const Verification found = verdict();
+    Verification found = verdict();
     solution_ = solver_.take_iterate();
     if (!found.passed() || !solver_.overflows()) return found;
     return {found.method, HUGE_VAL, found.tolerance, std::string(overflow_message)};

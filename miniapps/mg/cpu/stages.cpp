@@ -245,7 +245,7 @@ class StageMaker {
 
   /// A coarse row is made when the wavefront reaches its middle fine row. It reads two rows beyond that.
   template <class Kernel>
-  RowStage over_image(const GridField& coarse, Work per_child, Kernel kernel) const {
+  RowStage over_image(const GridField& coarse, Work per_child, const Kernel& kernel) const {
     const Index x_step = level_.plan.axes[0].coarsens ? 2 : 1;
     const Index y_step = level_.plan.axes[1].coarsens ? 2 : 1;
     const Work per_cell = children() * per_child + Work{5, double_bytes};

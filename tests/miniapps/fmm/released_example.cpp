@@ -10,7 +10,7 @@ void two_fields(MPI_Comm comm, const double* xyz, const double* q1, const double
   const fmm::Settings settings({.tolerance = 1e-9}, all, /*is_mutual=*/true);
   fmm::Solver solver(settings, world, profiler, fmm::kernels(supported_instruction_sets().back()));
   solver.build({xyz, mine, 3});
-  std::vector<double> first(4 * mine), second(4 * mine);
+  std::vector<double> first(4 * mine), second(4 * mine);  // NOLINT(readability-isolate-declaration)
   solver.evaluate({q1, mine}, first);
   solver.evaluate({q2, mine}, second);
 }
