@@ -15,6 +15,7 @@
 #include "common/base/work.hpp"
 #include "common/measure/clock.hpp"
 #include "common/measure/counters.hpp"
+#include "common/measure/progress_listener.hpp"
 #include "common/parallel/box.hpp"
 #include "common/system/array.hpp"
 
@@ -53,6 +54,15 @@ class Profiler {
   /// The regions entered since the last call, each after its parent. No region may be open.
   std::vector<RegionSample> take();
 
+  /// The listener, which may be null, must outlive its use.
+  void report_progress_to(ProgressListener* listener) { listener_ = listener; }
+  /// `describe()` says in a line how far the solve is. It is called seldom and perhaps on one rank alone, so
+  /// it must not communicate.
+  template <class Describe>
+  void report_progress(const Describe& describe) const {
+    if (listener_ != nullptr && listener_->is_due()) listener_->show(describe());
+  }
+
  private:
   friend class Region;
   friend class Worker;
@@ -87,6 +97,7 @@ class Profiler {
 
   int threads_;
   const Counters* counters_;
+  ProgressListener* listener_ = nullptr;
   Clock clock_;
   double seconds_per_tick_ = 0;
   std::vector<Node> nodes_;

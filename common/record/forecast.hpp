@@ -39,6 +39,7 @@ struct Forecast {
   std::vector<std::string> assumptions;
   std::vector<FileUse> inputs;
   std::vector<FileUse> outputs;
+  bool is_asked_for_answer = false;  ///< Though it may write no output, as with states that are printed.
   /// What these leave out of the set-up, the check and the output is taken to grow with the arrays.
   std::vector<models::OutsideModel> outside;
   models::Iterations iterations;
