@@ -20,6 +20,7 @@ target_link_libraries(roofbeam_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json
 # What the solvers stand on.
 roofbeam_add_library(core
   io/array_file.cpp
+  io/box_reader.cpp
   io/npy_field.cpp
   measure/clock.cpp
   measure/core_use.cpp

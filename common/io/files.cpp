@@ -114,7 +114,7 @@ void AtomicFile::append(std::string_view bytes) {
 
 void AtomicFile::reserve(Index bytes) const {
   // File systems refuse this with all kinds of errors. If the space is truly missing, the writes say so.
-  fallocate(descriptor_, FALLOC_FL_KEEP_SIZE, 0, bytes);
+  fallocate(descriptor_, 0, 0, bytes);
 }
 
 Index AtomicFile::block_bytes() const {
@@ -144,6 +144,8 @@ void FilePart::write_at(Index offset, std::span<const std::byte> bytes) {
     if (written < 0 && errno != EINTR) throw RunError(cannot("write", named_, describe(errno)));
     done += std::max<Index>(0, written);
   }
+  // The disk starts on these bytes while the next are copied. Any failure shows in `flush`.
+  if (!bytes.empty()) sync_file_range(descriptor_, offset, std::ssize(bytes), SYNC_FILE_RANGE_WRITE);
 }
 
 void FilePart::flush() {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/parallel/loops.hpp"
+
 namespace roofbeam {
 namespace {
 
@@ -9,10 +11,6 @@ namespace {
 struct BoxValues {
   Box box;
   double* data;
-
-  double* at(Index x, Index y, Index z) const {
-    return data + ((x - box[0].begin) * box[1].size() + y - box[1].begin) * box[2].size() + z - box[2].begin;
-  }
 };
 
 struct BoxCopy {
@@ -28,13 +26,11 @@ void copy_boxes(const std::vector<BoxCopy>& copies, Profiler& profiler, std::str
   if (values == 0) return;
   const Region region(profiler, name, Activity::pack);
   region.parallel(values > worth_sharing ? region.threads() : 1, [&](Worker& worker) {
-    for (const auto& [cells, from, to] : copies) {
-      const Range rows = worker.share({0, cells[0].size() * cells[1].size()});
-      for (Index row = rows.begin; row < rows.end; ++row) {
-        const Index x = cells[0].begin + row / cells[1].size();
-        const Index y = cells[1].begin + row % cells[1].size();
-        std::copy_n(from.at(x, y, cells[2].begin), cells[2].size(), to.at(x, y, cells[2].begin));
-      }
+    for (const BoxCopy& copy : copies) {
+      for_each_common_run(copy.cells, worker.share({0, volume(copy.cells)}), copy.from.box, copy.to.box,
+                          [&](Index from, Index to, Index length) {
+                            std::copy_n(copy.from.data + from, length, copy.to.data + to);
+                          });
     }
   });
   profiler.count({.bytes = 2 * double_bytes * values});
@@ -105,7 +101,7 @@ void Redistribution::move(Side& source, const double* from, Side& destination, d
     double* next = side.packed.data();
     for (const auto& [peer, cells] : side.overlaps) {
       if (peer == world_.rank() || !communicates) continue;
-      std::span message(field.at(cells[0].begin, cells[1].begin, cells[2].begin), volume(cells));
+      std::span message(field.data + position_in(field.box, cell_at(cells, 0)), volume(cells));
       if (!lies_in_one_run(cells, side.box)) {
         message = {std::exchange(next, next + message.size()), message.size()};
         const BoxValues packed{cells, message.data()};

@@ -5,6 +5,8 @@
 #include <limits>
 #include <numbers>
 
+#include "common/parallel/loops.hpp"
+
 namespace roofbeam::poisson {
 namespace {
 
@@ -18,6 +20,9 @@ Shape lowest_mode(const Problem& problem, Operator op) {
   modes[std::ranges::min_element(problem.axes, {}, lowest) - problem.axes.begin()] = 1;
   return modes;
 }
+
+/// Their sums stay in the nearest cache.
+constexpr Index cells_at_once = 1024;
 
 /// At the walls the bump is e^-40 of its height, so it meets every boundary condition.
 constexpr double steepness = 20;
@@ -89,36 +94,51 @@ void BuiltInProblem::add_modes(const Problem& problem, Operator op, const Box& b
   }
 }
 
-template <class Visit>
-void BuiltInProblem::for_each_cell(Visit visit) const {
-  Index position = 0;
-  for (Index x = 0; x < shape_[0]; ++x) {
-    for (Index y = 0; y < shape_[1]; ++y) {
-      for (Index z = 0; z < shape_[2]; ++z) {
-        double f = 0;
-        double u = 0;
-        for (const Term& term : terms_) {
-          const double value = term.factors[0][x] * term.factors[1][y] * term.factors[2][z];
-          f += value * term.in_f;
-          u += value * term.in_u;
-        }
-        visit(position++, f, u);
-      }
-    }
+void BuiltInProblem::evaluate(double Term::* weight, Index first, std::span<double> values) const {
+  std::ranges::fill(values, 0.0);
+  for (const Term& term : terms_) {
+    if (term.*weight == 0) continue;
+    for_each_stretch(shape_, {first, first + std::ssize(values)}, [&](const Shape& cell, Range stretch) {
+      const double across = term.factors[0][cell[0]] * term.factors[1][cell[1]] * term.*weight;
+      const double* along = &term.factors[2][cell[2]];
+      double* sums = &values[stretch.begin - first];
+#pragma omp simd
+      for (Index i = 0; i < stretch.size(); ++i) sums[i] += across * along[i];
+    });
   }
 }
 
 void BuiltInProblem::fill(std::span<double> f) const {
-  for_each_cell([&](Index position, double value, double /*u*/) { f[position] = value; });
+  share_among_threads(volume(shape_), values_worth_a_thread, [&](Range part, int /*thread*/) {
+    for (Index at = part.begin; at < part.end; at += cells_at_once)
+      evaluate(&Term::in_f, at, f.subspan(at, std::min(cells_at_once, part.end - at)));
+  });
 }
 
 double BuiltInProblem::error(const Communicator& world, std::span<const double> u) const {
   std::array largest{0.0, std::numeric_limits<double>::min()};  // Error and solution.
-  for_each_cell([&](Index position, double /*f*/, double exact) {
-    const double error =
-        std::isnan(u[position]) ? std::numeric_limits<double>::infinity() : std::abs(u[position] - exact);
-    largest = {std::max(largest[0], error), std::max(largest[1], std::abs(exact))};
+  std::vector of_threads(omp_get_max_threads(), largest);
+  share_among_threads(volume(shape_), values_worth_a_thread, [&](Range part, int thread) {
+    std::array<double, cells_at_once> exact{};
+    double worst = 0;
+    double greatest = 0;
+    double sum = 0;  // It is no number if any error is none, which a maximum would hide.
+    for (Index at = part.begin; at < part.end; at += cells_at_once) {
+      const Index count = std::min(cells_at_once, part.end - at);
+      evaluate(&Term::in_u, at, std::span(exact).first(count));
+#pragma omp simd simdlen(8) reduction(max : worst, greatest) reduction(+ : sum)
+      for (Index i = 0; i < count; ++i) {
+        const double error = std::abs(u[at + i] - exact[i]);
+        const double size = std::abs(exact[i]);
+        worst = error > worst ? error : worst;
+        greatest = size > greatest ? size : greatest;
+        sum += error;
+      }
+    }
+    of_threads[thread] = {std::isnan(sum) ? std::numeric_limits<double>::infinity() : worst, greatest};
   });
+  for (const auto& [worst, greatest] : of_threads)
+    largest = {std::max(largest[0], worst), std::max(largest[1], greatest)};
   world.all_reduce(largest, Reduction::max);
   return largest[0] / largest[1];
 }

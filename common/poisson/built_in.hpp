@@ -15,7 +15,7 @@ class BuiltInProblem {
 
   /// About how many values it holds for a box of this shape.
   static Index table_values(const Shape& shape) { return 5 * (shape[0] + shape[1] + shape[2]); }
-  /// What `fill` and `error` each take, in the steps of a region's model.
+  /// What `fill` and `error` each take, in the steps of a region's model. The rank's threads share them.
   static constexpr double steps_for_a_cell = 1.5;
 
   void fill(std::span<double> f) const;
@@ -32,9 +32,8 @@ class BuiltInProblem {
 
   void add_modes(const Problem& problem, Operator op, const Box& box);
   void add_bump(const Problem& problem, const Box& box);
-  /// Calls `visit(position, f, u)` for each cell of the box.
-  template <class Visit>
-  void for_each_cell(Visit visit) const;
+  /// f or u, by the terms' weights, from this position in the box on.
+  void evaluate(double Term::* weight, Index first, std::span<double> values) const;
 
   Shape shape_;
   std::vector<Term> terms_;

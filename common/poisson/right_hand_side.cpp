@@ -2,13 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
-#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "common/base/errors.hpp"
 #include "common/io/npy_field.hpp"
+#include "common/parallel/scans.hpp"
 
 namespace roofbeam::poisson {
 
@@ -18,8 +17,7 @@ double read_right_hand_side(const Communicator& world, const FieldOptions& optio
   const Problem& problem = options.problem();
   if (!problem.is_singular()) return 0;
 
-  long double sum = 0;
-  for (const double value : f.first(volume(box))) sum += value;
+  const long double sum = sum_of_values(f.first(volume(box)));
   const auto cells = static_cast<long double>(volume(problem.shape()));
   const double mean = world.reduced(static_cast<double>(sum / cells), Reduction::sum);
   if (!options.subtracts_mean())
@@ -49,16 +47,15 @@ void require_small_mean(const Communicator& world, const Problem& problem, std::
 }
 
 void require_finite(std::string_view name, const Box& box, std::span<const double> field) {
-  const auto bad = std::ranges::find_if_not(field, [](double value) { return std::isfinite(value); });
-  if (bad == field.end()) return;
-  throw InputError(fmt::format("{} must be finite, and holds {} at {}", name, *bad,
-                               format_position(box, bad - field.begin())));
+  if (const std::optional<Index> bad = first_not_finite(field)) {
+    throw InputError(
+        fmt::format("{} must be finite, and holds {} at {}", name, field[*bad], format_position(box, *bad)));
+  }
 }
 
 std::array<double, 2> range_of(const Communicator& world, std::span<const double> field) {
-  constexpr double nothing = std::numeric_limits<double>::lowest();
-  std::array extremes{nothing, nothing};
-  for (const double value : field) extremes = {std::max(extremes[0], -value), std::max(extremes[1], value)};
+  const auto [least, most] = extremes_of_values(field);
+  std::array extremes{-least, most};
   world.all_reduce(extremes, Reduction::max);
   return {-extremes[0], extremes[1]};
 }
