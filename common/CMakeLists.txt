@@ -34,6 +34,7 @@ roofbeam_add_library(core
   parallel/exchange.cpp
   parallel/lost_ranks.cpp
   parallel/redistribution.cpp
+  parallel/scans.cpp
   poisson/built_in.cpp
   poisson/field_options.cpp
   poisson/problem_options.cpp
@@ -56,9 +57,12 @@ target_link_libraries(roofbeam_core PUBLIC roofbeam_base MPI::MPI_CXX OpenMP::Op
 roofbeam_add_library(common
   app/command_line.cpp
   app/config_file.cpp
+  app/launcher.cpp
   app/part_clock.cpp
   app/program.cpp
+  app/progress_display.cpp
   app/publish.cpp
+  app/repeats.cpp
   app/run.cpp
   app/run_options.cpp
   app/run_plan.cpp)

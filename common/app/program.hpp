@@ -15,7 +15,7 @@ struct Program {
   /// If set, called once the options are read, on one process and perhaps before MPI has started. It
   /// returns true if that was the whole task, as for a dry run.
   std::function<bool(const CommandLine&)> run_alone;
-  /// Collective.
+  /// Collective. Without a launcher, roofbeam's own programs run it on MPI_COMM_SELF, and start no MPI.
   std::function<void(const CommandLine&, Communicator& world)> run;
 };
 

@@ -4,14 +4,13 @@
 
 #include <cstdlib>
 
-#include "common/app/part_clock.hpp"
 #include "common/app/program.hpp"
 #include "common/app/publish.hpp"
+#include "common/app/repeats.hpp"
 #include "common/app/run_plan.hpp"
 #include "common/base/text.hpp"
 #include "common/io/files.hpp"
 #include "common/measure/disturbance.hpp"
-#include "common/measure/energy.hpp"
 #include "common/record/environment.hpp"
 #include "common/record/table.hpp"
 #include "common/system/memory.hpp"
@@ -25,7 +24,7 @@ using models::RunPart;
 
 /// Refuses outputs that cannot be written, or that would replace an input or each other.
 void check_files(const RunPlan& plan) {
-  const Index record_bytes = 20'000 + (plan.options.dry_run ? 0 : 30 * plan.options.repeat);
+  const Index record_bytes = 20'000 + (plan.options.dry_run ? 0 : 30 * plan.repetition().repeat);
   std::vector<FileUse> taken = plan.forecast.inputs;
   taken.insert(taken.end(), {{"machine", plan.options.machine}, {"config", plan.config}});
   std::vector<FileUse> outputs = plan.forecast.outputs;
@@ -101,66 +100,6 @@ void require_as_launched(const RunOptions& options, const models::Layout& layout
   require("ranks-per-node", options.ranks_per_node, layout.ranks_per_node);
 }
 
-std::vector<RegionSample> run_once(Job& job, const Context& context, EnergyMeter& energy, PartClock& clock) {
-  context.profiler.take();  // What the checks between repeats cost is no part of the job.
-  context.world.barrier();
-  clock.turn_to(RunPart::solving);
-  energy.start();
-  {
-    const Region region(context.profiler, models::job_region);
-    job.run();
-  }
-  energy.stop();
-  std::vector<RegionSample> samples = context.profiler.take();
-  clock.sort_regions(samples, RunPart::solving, {});
-  return samples;
-}
-
-struct Timings {
-  std::vector<double> job_seconds;  ///< Of every repeat.
-  Repeats kept;                     ///< Evenly spaced, and with the last.
-  std::vector<RegionSample> adapting;
-};
-
-/// A look at the result between two repeats.
-template <class Look>
-bool checking(PartClock& clock, Look look) {
-  clock.turn_to(RunPart::checking);
-  const bool found = look();
-  clock.turn_to(RunPart::solving);
-  return found;
-}
-
-/// Keeps the regions of the job's first look at its result, where it has any.
-bool adapts(Job& job, Profiler& profiler, Timings& timings) {
-  const bool has_adapted = job.adapts();
-  if (timings.adapting.empty()) timings.adapting = profiler.take();
-  return has_adapted;
-}
-
-Timings repeat_job(Job& job, const Context& context, const RunOptions& options, EnergyMeter& energy,
-                   PartClock& clock) {
-  Timings timings;
-  timings.job_seconds.reserve(options.repeat);
-  const Index kept = options.repeats_with_regions();
-  for (Index repeat = -options.warmup; repeat < options.repeat; ++repeat) {
-    if (repeat == 0) energy.reset();
-    auto samples = run_once(job, context, energy, clock);
-    while (repeat == -options.warmup &&
-           checking(clock, [&] { return adapts(job, context.profiler, timings); })) {
-      energy.reset();
-      samples = run_once(job, context, energy, clock);
-    }
-    const bool failed = checking(clock, [&] { return job.has_failed(); });
-    if (repeat < 0 && !failed) continue;
-    timings.job_seconds.push_back(samples.front().seconds);
-    if (failed || (repeat + 1) * kept / options.repeat > std::ssize(timings.kept))
-      timings.kept.push_back(std::move(samples));
-    if (failed) break;
-  }
-  return timings;
-}
-
 /// Says what went wrong, if anything did. The answer is printed all the same.
 std::string failure_of(const std::function<void()>& step) try {
   step();
@@ -175,8 +114,10 @@ auto in_region(Profiler& profiler, std::string_view name, Step step) {
   return step();
 }
 
-void measure(MiniApp& app, const Context& context, RunPlan& plan, PartClock& clock,
+void measure(MiniApp& app, const Context& context, RunPlan& plan, const RunWatchers& watchers,
              Measurement& measurement) {
+  PartClock& clock = watchers.clock;
+  const Repetition repetition = plan.repetition();
   const Communicator& world = context.world;
   Profiler& profiler = context.profiler;
   EnergyMeter energy(world, plan.options.energy_counters);
@@ -185,12 +126,13 @@ void measure(MiniApp& app, const Context& context, RunPlan& plan, PartClock& clo
 
   DisturbanceWatch watch;
   watch.start();
-  Timings timings = repeat_job(*job, context, plan.options, energy, clock);
+  Timings timings = repeat_job(*job, context, repetition, energy, watchers);
   clock.turn_to(RunPart::checking);
+  watchers.progress.enter("checking");
   watch.stop();
   // Without a warm-up, the first repeat is slow by itself.
   measurement.disturbance =
-      watch.judge(world, std::span(timings.job_seconds).subspan(plan.options.warmup == 0 ? 1 : 0));
+      watch.judge(world, std::span(timings.job_seconds).subspan(repetition.warmup == 0 ? 1 : 0));
   measurement.joules = energy.joules(world);
   measurement.energy_events = energy.events();
   job->revise(plan.forecast);
@@ -200,6 +142,7 @@ void measure(MiniApp& app, const Context& context, RunPlan& plan, PartClock& clo
   measurement.result = job->result();
   const std::vector<RegionSample> verifying = profiler.take();
   clock.turn_to(RunPart::writing);
+  watchers.progress.enter("writing");
   if (measurement.verification.passed())
     measurement.output_failure =
         failure_of([&] { in_region(profiler, "write", [&] { job->write_outputs(); }); });
@@ -233,6 +176,8 @@ Question question_about(const MiniApp& app) {
 void solve_and_record(MiniApp& app, RunOptions options, const CommandLine& line, Communicator& world) {
   PartClock clock;
   const double start_seconds = clock.parts().front();
+  ProgressDisplay progress(
+      world.is_root() && !is_simulated() ? std::optional(ProgressOutlet::standard_error()) : std::nullopt);
   const Placement placement = place_threads(world);
   const ThreadCount team(placement.threads);
   const models::Layout layout{world.size(), placement.threads, placement.ranks_per_node};
@@ -261,9 +206,11 @@ void solve_and_record(MiniApp& app, RunOptions options, const CommandLine& line,
       counters.emplace(measurement.counters.events, placement.threads);
   });
   Profiler profiler(placement.threads, counters ? &*counters : nullptr);
+  profiler.report_progress_to(&progress);
   world.count_into(&profiler);
-  measure(app, {world, profiler, options.instruction_set, target}, plan, clock, measurement);
+  measure(app, {world, profiler, options.instruction_set, target}, plan, {clock, progress}, measurement);
   world.count_into(nullptr);
+  progress.end();
   measurement.whole = clock.parts();
 
   const std::string record_failure = failure_of([&] {
@@ -288,8 +235,6 @@ void solve_and_record(MiniApp& app, RunOptions options, const CommandLine& line,
 int run_mini_app(MiniApp& app, int argc, char** argv) {
   RunOptions options;
   if (const char* record = std::getenv("ROOFBEAM_JSON")) options.json = record;
-  // Every repeat of a simulation takes the same time.
-  if (is_simulated()) std::tie(options.repeat, options.warmup) = std::pair(1, 0);
   Program program{
       .usage = {"roofbeam-" + app.name(), app.description(), app.options(), {question_about(app)}}};
   std::ranges::move(options.options(), std::back_inserter(program.usage.options));

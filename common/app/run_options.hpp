@@ -7,16 +7,26 @@
 
 #include "common/base/index.hpp"
 #include "common/base/option.hpp"
+#include "common/record/forecast.hpp"
 #include "common/system/target.hpp"
 
 namespace roofbeam {
+
+/// How often a run makes its job.
+struct Repetition {
+  Index repeat = 9;  ///< The fewest whose confidence interval survives one outlier.
+  Index warmup = 1;
+
+  /// Of further repeats only the job's time is kept, which bounds the memory and the record.
+  Index repeats_with_regions() const { return std::min<Index>(repeat, 1000); }
+};
 
 /// The options that all mini-apps share.
 struct RunOptions {
   std::string json;
   std::string machine;
-  Index repeat = 9;  ///< The fewest whose confidence interval survives one outlier.
-  Index warmup = 1;
+  std::optional<Index> repeat;
+  std::optional<Index> warmup;
   std::optional<std::vector<std::string>> counters;  ///< Unset: the default set.
   std::optional<std::vector<std::string>> energy_counters;
   InstructionSet instruction_set = supported_instruction_sets().back();
@@ -26,8 +36,8 @@ struct RunOptions {
   std::optional<Index> ranks_per_node;
 
   std::vector<Option> options();
-  /// Of further repeats only the job's time is kept, which bounds the memory and the record.
-  Index repeats_with_regions() const { return std::min<Index>(repeat, 1000); }
+  /// What the options leave open depends on whether the run is made for its answer or for its time.
+  Repetition repetition(const Forecast& forecast) const;
 };
 
 }  // namespace roofbeam

@@ -13,7 +13,7 @@ Index RunPlan::memory_bytes(bool is_root) const {
   // With the groups around the modelled regions, and the parts of exchanges.
   const Index regions = 1 + (layout.ranks > 1 ? 3 : 2) * std::ssize(forecast.regions);
   const Index repeats_bytes =
-      options.repeat * time_bytes + options.repeats_with_regions() * regions * sample_bytes;
+      repetition().repeat * time_bytes + repetition().repeats_with_regions() * regions * sample_bytes;
   constexpr Index part_of_the_program = 1'000'000;  // Which was measured with the usual few repeats.
   return forecast.array_bytes + (is_simulated() ? 0 : program_bytes) +
          std::max<Index>(0, repeats_bytes - part_of_the_program);
@@ -23,8 +23,8 @@ RunDescription RunPlan::description() const {
   RunDescription run{app, layout, forecast, memory_bytes()};
   run.about = about;
   run.forecast.parameters.update(
-      Json{{"repeat", options.repeat},
-           {"warmup", options.warmup},
+      Json{{"repeat", repetition().repeat},
+           {"warmup", repetition().warmup},
            {"counters", options.counters.value_or(std::vector<std::string>{})},
            {"energy_counters", options.energy_counters.value_or(std::vector<std::string>{})},
            {"instruction_set", name_of(options.instruction_set, instruction_set_names)},

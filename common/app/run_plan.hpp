@@ -16,6 +16,7 @@ struct RunPlan {
   std::optional<models::Machine> machine;
   About about;
 
+  Repetition repetition() const { return options.repetition(forecast); }
   /// On the largest rank, with the program and MPI themselves, and the times of the repeats. Those take most
   /// on the root, which writes the record.
   Index memory_bytes(bool is_root = true) const;

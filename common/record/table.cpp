@@ -167,10 +167,15 @@ std::string format_time(const Json& record) {
     return fmt::format("time       {} from roofbeam_start to roofbeam_finish{}\n", time(seconds["median"]),
                        flop_rate > 0 ? "; " + with_prefix(flop_rate, "flop/s") : "");
   }
-  return fmt::format("time       {} for {}, the median of {}; {} interval {} to {}; {}, {}\n",
-                     time(seconds["median"]), job_of(record), seconds["samples"].size(),
-                     percent(seconds["confidence"]), time(seconds["interval"][0]),
-                     time(seconds["interval"][1]), with_prefix(flop_rate, "flop/s"),
+  std::string how =
+      record["parameters"].value("warmup", 0) > 0 ? "timed once" : "timed once, with no warm-up";
+  if (seconds["samples"].size() > 1) {
+    how = fmt::format("the median of {}; {} interval {} to {}", seconds["samples"].size(),
+                      percent(seconds["confidence"]), time(seconds["interval"][0]),
+                      time(seconds["interval"][1]));
+  }
+  return fmt::format("time       {} for {}, {}; {}, {}\n", time(seconds["median"]), job_of(record), how,
+                     with_prefix(flop_rate, "flop/s"),
                      with_prefix(job["unknowns_per_second"], " unknowns/s"));
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "common/measure/clock.hpp"
 #include "common/system/simulation.hpp"
 
 namespace roofbeam::probe {
@@ -18,9 +19,9 @@ double best_rate(const Communicator& team, const std::function<Index(Index round
   task(rounds);
   for (int taken = 0; taken < samples;) {
     team.barrier();
-    const double start = MPI_Wtime();
+    const double start = wall_seconds();
     const Index amount = task(rounds);
-    const double seconds = team.reduced(MPI_Wtime() - start, Reduction::max);
+    const double seconds = team.reduced(wall_seconds() - start, Reduction::max);
     if (seconds < shortest_sample && rounds < most_rounds) {
       rounds *= seconds < shortest_sample / 16 ? 8 : 2;
       continue;

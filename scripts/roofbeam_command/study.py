@@ -56,7 +56,8 @@ class Run:
         return [f"--{name}={value}" for name, value in self.options.items()]
 
     def launched_arguments(self) -> list[str]:
-        """A mini-app refuses to run on another layout, as when a launcher starts its ranks each alone."""
+        """A mini-app refuses to run on another layout, as when a launcher starts its ranks each alone.
+        By these and its record it also knows that it is part of a study, and keeps its repeats."""
         return [*self.arguments(), f"--ranks={self.ranks}", f"--threads={self.threads}"]
 
     def __str__(self) -> str:

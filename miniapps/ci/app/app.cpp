@@ -15,6 +15,7 @@ Forecast App::plan(const Resources& resources) {
   plan_ = std::make_unique<Plan>(std::move(problem), std::move(choices), resources.ranks, resources.target);
   Forecast forecast = make_forecast(*plan_, options_);
   foresee_whole_run(*plan_, forecast);
+  forecast.is_asked_for_answer = plan_->choices.states > 0;
   return forecast;
 }
 

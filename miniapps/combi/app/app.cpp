@@ -15,6 +15,7 @@ Forecast App::plan(const Resources& resources) {
   forecast.outside = model_stepping(plan, request.choices.recovery, request.stepping());
   forecast.array_bytes += face_bytes(plan, request.stepping());
   forecast.parameters = request.parameters(groups);
+  forecast.is_asked_for_answer = !request.at.empty();
   return forecast;
 }
 

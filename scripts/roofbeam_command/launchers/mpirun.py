@@ -124,7 +124,8 @@ class Launcher:
 
     def exports(self, ranks: int, threads: int) -> dict[str, str]:
         """All that the ranks must find in their environment, on whatever host."""
-        return self.variables(ranks, threads) | ({"ROOFBEAM_JSON": str(self.record)} if self.record else {})
+        of_study = {"ROOFBEAM_JSON": str(self.record), "ROOFBEAM_STUDY": "1"} if self.record else {}
+        return self.variables(ranks, threads) | of_study
 
     def environment(self, ranks: int, threads: int) -> dict[str, str]:
         # In a container, everyone is root.
