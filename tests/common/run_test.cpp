@@ -14,6 +14,7 @@ namespace {
 
 struct Diary {
   int runs = 0;
+  int reports = 0;
   bool written = false;
   double error = 0;
 };
@@ -24,6 +25,7 @@ struct ToyJob : Job {
     const Region region(profiler, "step", Activity::compute);
     profiler.count({.flops = 100});
     ++diary.runs;
+    profiler.report_progress([&] { return std::to_string(++diary.reports); });
   }
   Verification verify() override { return {"by decree", diary.error, 0.5}; }
   Json result() override { return {{"answer", 42}}; }
@@ -39,13 +41,15 @@ struct Toy : MiniApp {
   std::vector<Option> options() override { return {}; }
   Forecast plan(const Resources& resources) override {
     return {.parameters = Json::object(),
-            .regions = {{.path = "job/step", .total = {.flops = 100 * resources.ranks}}}};
+            .regions = {{.path = "job/step", .total = {.flops = 100 * resources.ranks}}},
+            .is_asked_for_answer = is_asked_for_answer};
   }
   std::unique_ptr<Job> prepare(const Context& context) override {
     return std::make_unique<ToyJob>(diary, context.profiler);
   }
 
   Diary diary;
+  bool is_asked_for_answer = false;
 };
 
 TEST(RunLoop, RecordsOneRepeatsWorkAndEveryTimedSample) {
@@ -62,6 +66,16 @@ TEST(RunLoop, RecordsOneRepeatsWorkAndEveryTimedSample) {
   EXPECT_EQ(record["job"]["flops"], 100 * world.size());
   EXPECT_EQ(record["regions"][1]["modelled"]["flops"], 100 * world.size());
   EXPECT_EQ(record["result"]["answer"], 42);
+}
+
+TEST(RunLoop, SolvesOnceForAnAnswerAndAsksOnlyTheRootForProgress) {
+  Communicator world(MPI_COMM_WORLD);
+  Toy toy;
+  toy.is_asked_for_answer = true;
+  solve_and_record(toy, {}, {}, world);
+  EXPECT_EQ(toy.diary.runs, 1);
+  EXPECT_EQ(toy.diary.reports, world.is_root() ? 1 : 0);
+  EXPECT_TRUE(toy.diary.written);
 }
 
 void nap(int milliseconds) { std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds)); }

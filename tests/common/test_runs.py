@@ -200,8 +200,8 @@ def test_a_mistake_in_a_config_file_is_named(text, words):
 def test_fields_may_lie_at_long_and_odd_paths():
     folder = Path("run 12:30 $(x)") / ("a" * 200) / ("b" * 200)
     folder.mkdir(parents=True)
-    np.save(folder / "f.npy", np.ones((4, 4, 4)))
-    record_of("fft", "--rhs", folder / "f.npy", "--output", folder / "u:1.npy", "--bc", "dirichlet", ranks=2)
+    np.save(rhs := folder / ("f" * 251 + ".npy"), np.ones((4, 4, 4)))
+    record_of("fft", "--rhs", rhs, "--output", folder / "u:1.npy", "--bc", "dirichlet", ranks=2)
     assert np.load(folder / "u:1.npy").min() > 0
     assert len(list(folder.iterdir())) == 2
 

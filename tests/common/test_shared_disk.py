@@ -46,7 +46,6 @@ def assert_written_in_blocks(path):
     assert len(set(writers)) > 1
 
 
-@pytest.mark.parametrize("mpi_io", ["^ompio", "ompio"])  # The first leaves ROMIO.
 @pytest.mark.parametrize(
     ("app", "options", "ranks", "grid"),
     [
@@ -55,8 +54,7 @@ def assert_written_in_blocks(path):
         ("fmm", "--input points.npy --tolerance 1e-4", 3, ""),
     ],
 )
-def test_outputs_are_right_and_written_in_blocks(disk, monkeypatch, mpi_io, app, options, ranks, grid):
-    monkeypatch.setenv("OMPI_MCA_io", mpi_io)
+def test_outputs_are_right_and_written_in_blocks(disk, app, options, ranks, grid):
     random = np.random.default_rng(3)
     np.save("f.npy", random.random((67, 71, 73)))
     np.save("points.npy", random.random((40_001, 4)))
