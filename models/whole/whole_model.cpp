@@ -21,7 +21,8 @@ constexpr double doubt_of_a_guess = 0.67;
 constexpr std::size_t least_for_a_median = 3;
 
 /// Files that no run had are taken to move at these bytes per second, for a rank and for the file system.
-constexpr double rank_file_rate = 5e8;
+constexpr double rank_reading_rate = 2e9;
+constexpr double rank_writing_rate = 1e9;
 constexpr double file_system_rate = 1e10;
 
 const WholeTimes& times_of(const Run* run) {
@@ -198,6 +199,11 @@ void WholeModel::add_start(const Run& target, Pieces& pieces) const {
     pieces.assume(fmt::format("The program and MPI start in {}, where your runs took {}.",
                               with_prefix(growth * seen.value, "s"), with_prefix(seen.value, "s")));
   }
+  constexpr double noticeable_start = 0.05;
+  if (target.layout.ranks == 1 && !runs_.front()->outside.is_annotated && seen.value > noticeable_start) {
+    pieces.assume(fmt::format("A launcher starts it, as it did your runs. Without one, it saves most of {}.",
+                              with_prefix(seen.value, "s")));
+  }
 }
 
 void WholeModel::add_regions(const Run& target, double job_seconds, Pieces& pieces) const {
@@ -248,11 +254,12 @@ void WholeModel::add_rest(const Run& target, RunPart part, Pieces& pieces) const
   const LineFit line(points);
   Doubted time{line.seconds_at(bytes_behind(target, part), real(target.layout.threads)),
                std::min(doubt_of_a_guess, line.scatter())};
+  const bool reads = part == RunPart::reading;
   double rate = file_system_rate;
-  if (points.empty()) rate = std::min(rate, rank_file_rate * real(target.layout.ranks));
+  if (points.empty())
+    rate = std::min(rate, (reads ? rank_reading_rate : rank_writing_rate) * real(target.layout.ranks));
   if (target.layout.nodes() > most_nodes && bytes / rate > time.value) {
     time = {bytes / rate, doubt_of_a_guess};
-    const bool reads = part == RunPart::reading;
     pieces.assume(fmt::format("It {} {} at {}, since no run {} a file{}.", reads ? "reads" : "writes",
                               with_prefix(bytes, "B"), with_prefix(rate, "B/s"), reads ? "read" : "wrote",
                               points.empty() ? "" : " on so many nodes"));

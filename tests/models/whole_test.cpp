@@ -108,6 +108,14 @@ TEST(WholeModel, FindsEveryPartOfALargerRunWithOtherRepeats) {
   EXPECT_GT(whole["interval"][1].get<double>(), sum * 1.12);
 }
 
+TEST(WholeModel, ARunThatSolvesOnceStillPaysForItsFirstTouch) {
+  const Invented target{.cells = 8e6, .threads = 4, .repeats = 1};
+  const Json whole = predicted(target);
+  EXPECT_NEAR(whole["parts"]["solving"].get<double>() - target.search(), target.job() + 2e-9 * target.cells,
+              1e-3);
+  EXPECT_NE(whole["assumptions"].dump().find("A launcher starts it"), std::string::npos);
+}
+
 TEST(WholeModel, StatesWhatItAssumesOfAFileWhereNoRunReadOne) {
   EXPECT_EQ(predicted({})["parts"]["reading"], 0);
   const Json whole = predicted({.read_bytes = 1e9});
