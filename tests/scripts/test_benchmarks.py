@@ -34,6 +34,10 @@ def test_a_benchmark_runs(peer, problem):
     assert printed.count("passes" if peer == "streaming" else "times as fast as") >= 2
 
 
+def test_whole_processes_are_set_beside_their_jobs():
+    assert benchmark("waiting", "--size=12", "--particles=500", "--rounds=1").count("the bound of") == 6
+
+
 @pytest.mark.resources
 def test_python_is_set_beside_scipy():
     assert benchmark("scipy", "--size=18", "--rounds=1").count("times as fast") == 3
