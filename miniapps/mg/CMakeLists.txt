@@ -28,6 +28,7 @@ roofbeam_add_library(mg
   solver.cpp
   solver_error_bound.cpp
   solver_fields.cpp
+  solver_mixed.cpp
   solver_verdict.cpp)
 target_link_libraries(roofbeam_mg PUBLIC roofbeam_core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 roofbeam_add_kernels(roofbeam_mg SOURCES cpu/kernels/rows.cpp)

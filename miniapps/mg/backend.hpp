@@ -19,18 +19,48 @@ class Region;
 
 namespace roofbeam::mg {
 
-/// A rank's values on one level, in the back end's memory.
+/// Room for so many floats or doubles.
+inline Array array_of(Index count, Index value_bytes, const MemorySpace& memory = host_memory()) {
+  return Array(ceil_div(count * value_bytes, double_bytes), memory);
+}
+
+template <class Real>
+Real* values_of(const Array& array) {
+  return reinterpret_cast<Real*>(array.data());
+}
+
+/// Calls `use` with a zero of the type that has this size.
+template <class Use>
+void with_value_type(Index value_bytes, const Use& use) {
+  if (value_bytes == single_bytes) {
+    use(float{});
+  } else {
+    use(double{});
+  }
+}
+
+/// A rank's values on one level, in the back end's memory. They are floats or doubles.
 struct GridField {
   GridField() = default;
-  GridField(const FieldLayout& its_layout, const MemorySpace& memory)
-      : layout(its_layout), values(layout.size, memory) {}
+  GridField(const FieldLayout& its_layout, const MemorySpace& memory, Index bytes_of_a_value = double_bytes)
+      : layout(its_layout),
+        value_bytes(bytes_of_a_value),
+        values(array_of(layout.size, value_bytes, memory)) {}
 
+  bool is_single() const { return value_bytes == single_bytes; }
   void clear() const { values.space().fill_with_zeros(values.span()); }
   // For back ends alone.
-  double* row(Index x, Index y) const { return values.data() + layout.row(x, y); }
-  double& at(const Shape& cell) const { return row(cell[0], cell[1])[layout.lane(cell[2])]; }
+  template <class Real = double>
+  Real* row(Index x, Index y) const {
+    return values_of<Real>(values) + layout.row(x, y);
+  }
+  template <class Real = double>
+  Real& at(const Shape& cell) const {
+    return row<Real>(cell[0], cell[1])[layout.lane(cell[2])];
+  }
 
   FieldLayout layout;
+  Index value_bytes = double_bytes;
   Array values;
 };
 
@@ -62,7 +92,8 @@ struct Findings {
 /// may spoil the ghosts of the field that it writes.
 namespace step {
 
-// The parts of a cycle.
+// The parts of a cycle. The fields of a step are all in double or, except for Jacobi, all in single
+// precision.
 
 struct Zero {
   const GridField& u;
@@ -97,6 +128,26 @@ struct Restrict {
 /// Adds the interpolant to `fine`, or overwrites that with it.
 struct Interpolate {
   const GridField &coarse, &fine;
+  bool adds;
+  Shape depth;
+};
+
+// Between double and single precision.
+
+/// to = scale from, rounded to single precision
+struct Narrow {
+  const GridField &from, &to;
+  double scale;
+};
+/// to = scale (f - A u), rounded to single precision. Adds the squares of f - A u to the products.
+struct NarrowResidual {
+  const GridField &u, &f, &to;
+  double scale;
+};
+/// Adds scale from to `to`, or overwrites that with it. Only `from` is in single precision.
+struct Widen {
+  const GridField &from, &to;
+  double scale;
   bool adds;
   Shape depth;
 };
@@ -183,11 +234,11 @@ struct AddFaces {
 
 }  // namespace step
 
-using Step =
-    std::variant<step::Zero, step::Relax, step::Jacobi, step::Residual, step::ResidualSquares,
-                 step::RestrictResidual, step::Restrict, step::Interpolate, step::Apply, step::Combine,
-                 step::Add, step::Shift, step::Dot, step::Sum, step::Extremes, step::CopyIn, step::CopyOut,
-                 step::Balance, step::PlainResidual, step::FaceMeans, step::AddFaces>;
+using Step = std::variant<step::Zero, step::Relax, step::Jacobi, step::Residual, step::ResidualSquares,
+                          step::RestrictResidual, step::Restrict, step::Interpolate, step::Narrow,
+                          step::NarrowResidual, step::Widen, step::Apply, step::Combine, step::Add,
+                          step::Shift, step::Dot, step::Sum, step::Extremes, step::CopyIn, step::CopyOut,
+                          step::Balance, step::PlainResidual, step::FaceMeans, step::AddFaces>;
 
 /// What one rank does with its data. Each operation counts its work into the region that it is given. Every
 /// array lies in `memory()`.
@@ -205,7 +256,7 @@ class Operations {
   virtual void solve_directly(const Region& region, const Array& inverse, const GridField& f,
                               const GridField& u) = 0;
 
-  // In a message, the pieces lie one after another.
+  // In a message, the pieces lie one after another, in the precision of the field.
   virtual void pack(const Region& region, std::span<const CellPiece> pieces, const GridField& from,
                     const Array& to) = 0;
   virtual void unpack(const Region& region, std::span<const CellPiece> pieces, const Array& from,

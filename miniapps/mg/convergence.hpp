@@ -36,6 +36,7 @@ struct Copies {
 
 /// What a solve did besides its cycles.
 struct Effort {
+  Index updates = 0;         ///< How often a correction in single precision was added to u.
   Index true_residuals = 0;  ///< How often conjugate gradients replaced their running residual.
   Index ranges = 0;          ///< How often the range of u was found, to bound its error.
   bool balances = false;     ///< That bound needed the residual in twice the precision.

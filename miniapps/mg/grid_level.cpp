@@ -25,26 +25,36 @@ double chebyshev_weight(int step, int steps) {
 
 GridLevel::Link::Link(const RankContext& context, std::size_t index, const LevelPlan& fine, GridLevel& next)
     : coarser(next),
-      margin(context, margin_routes(fine), true),
-      down(context, down_routes(fine, next.plan), !fine.gathers),
-      up(context, up_routes(fine, next.plan), !fine.gathers) {
+      margin(context, margin_routes(fine), true, context.plan.value_bytes()),
+      down(context, down_routes(fine, next.plan), !fine.gathers, context.plan.value_bytes()),
+      up(context, up_routes(fine, next.plan), !fine.gathers, context.plan.value_bytes()) {
   if (!fine.gathers) return;
   const FieldLayout image = image_layout(context.plan, index, context.position());
-  correction = context.make_field(image);
-  restricted = context.make_field(image);
+  correction = context.make_field(image, context.plan.value_bytes());
+  restricted = context.make_field(image, context.plan.value_bytes());
 }
 
 GridLevel::GridLevel(const RankContext& context, std::size_t index, GridLevel* coarser)
     : name(fmt::format("level_{}", index)),
       plan(context.plan.levels()[index]),
       layout(level_layout(context.plan, index, context.position())),
+      u(context.make_field(layout, context.plan.value_bytes())),
+      f(context.make_field(layout, context.plan.value_bytes())),
+      context_(context),
+      index_(index),
+      spare_(context.make_field(plan.fused ? FieldLayout() : layout, u.value_bytes)),
+      halo_(context, halo_routes(plan), true, u.value_bytes),
+      link_(coarser != nullptr ? std::make_unique<Link>(context, index, plan, *coarser) : nullptr) {}
+
+GridLevel::GridLevel(const RankContext& context)
+    : name("level_0"),
+      plan(context.plan.levels().front()),
+      layout(outer_layout(context.plan, context.position())),
       u(context.make_field(layout)),
       f(context.make_field(layout)),
       context_(context),
-      index_(index),
-      spare_(context.make_field(plan.fused ? FieldLayout() : layout)),
-      halo_(context, halo_routes(plan), true),
-      link_(coarser != nullptr ? std::make_unique<Link>(context, index, plan, *coarser) : nullptr) {}
+      index_(0),
+      halo_(context, face_routes(plan), true, double_bytes) {}
 
 Findings GridLevel::run(std::string_view region, std::span<const Step> steps) const {
   if (layout.size == 0) return {};
@@ -109,12 +119,18 @@ void GridLevel::smooth_and_restrict(Start start) {
 
 Findings GridLevel::correct_and_smooth(const Finish& finish) {
   const Region region(context_.profiler, name);
-  if (plan.fused) return ascend_fused(finish);
-  run("interpolate", {step::Interpolate{fetch_correction(), u, true, {}}});
-  smooth(true, false);
-  if (!finish.measures) return {};
+  if (plan.fused && context_.plan.measures_in_leg()) return ascend_fused(finish);
+  Findings found;
+  if (plan.fused) {
+    found = ascend_fused({.copy = finish.copy});
+  } else {
+    run("interpolate", {step::Interpolate{fetch_correction(), u, true, {}}});
+    smooth(true, false);
+  }
+  if (!finish.measures) return found;
   fill_ghosts(u);
-  return run("residual", {step::ResidualSquares{u, f}});
+  found.products = run("residual", {step::ResidualSquares{u, f}}).products;
+  return found;
 }
 
 /// Each half sweep leaves one layer of ghosts fewer up to date.

@@ -23,6 +23,8 @@ class GridLevel {
  public:
   /// `coarser` is the next level, if there is one.
   GridLevel(const RankContext& context, std::size_t index, GridLevel* coarser);
+  /// The finest level once more, in double, for a plan whose cycles are not. It has no legs.
+  explicit GridLevel(const RankContext& context);
   GridLevel(const GridLevel&) = delete;
   GridLevel& operator=(const GridLevel&) = delete;
 

@@ -47,6 +47,8 @@ std::vector<Option> SolverOptions::options(std::size_t axes) {
            choice_into(choices.interpolation, interpolation_names)},
           {"passes", "KIND", "fused, or separate as in textbooks [fused]",
            choice_into(choices.passes, passes_names)},
+          {"precision", "NAME", "mixed, with cycles in single precision where that serves, or double [mixed]",
+           choice_into(choices.precision, precision_names)},
           {"coarse-ranks", "KIND", "gather coarse levels onto fewer ranks, or naive [gather]",
            choice_into(choices.coarse_ranks, coarse_ranks_names)},
           {"grid", "PX,PY,PZ", "Ranks along each axis [chosen]",
@@ -68,6 +70,8 @@ Json SolverOptions::parameters(const Plan& plan) const {
           {"omega", plan.levels().front().omega},
           {"interpolation", name_of(plan.interpolation(), interpolation_names)},
           {"passes", name_of(choices.passes, passes_names)},
+          {"precision",
+           name_of(plan.is_mixed() ? CyclePrecision::mixed : CyclePrecision::all_double, precision_names)},
           {"coarse_ranks", name_of(choices.coarse_ranks, coarse_ranks_names)},
           {"grid", plan.for_user(plan.grid())}};
 }

@@ -1,5 +1,5 @@
-// The algorithm. solver_fields.cpp takes fields in and out, solver_error_bound.cpp makes sure of u, and
-// solver_verdict.cpp says whether a solve has succeeded.
+// The algorithm. solver_mixed.cpp runs its cycles in single precision, solver_fields.cpp takes fields in and
+// out, solver_error_bound.cpp makes sure of u, and solver_verdict.cpp says whether a solve has succeeded.
 
 #include "miniapps/mg/solver.hpp"
 
@@ -41,6 +41,8 @@ void Solver::iterate(Iteration iteration, Progress& progress) {
   if (progress.effort.guessed && iteration.is_met_by(progress.first_residual)) return;
   if (plan_.method() == Method::cg) {
     iterate_conjugate_gradients(iteration, progress);
+  } else if (plan_.is_mixed()) {
+    iterate_in_mixed_precision(iteration.goal, progress);
   } else {
     iterate_cycles(iteration, progress);
   }
@@ -87,6 +89,7 @@ void Solver::iterate_cycles(Iteration& iteration, Progress& progress) {
     const Findings found = cycle(0, start, {.measures = true, .copy = iteration.copy});
     if (std::exchange(iteration.copy, nullptr) != nullptr) *iteration.found = found;
     iteration.record(norm_over_ranks(found.products), progress);
+    report(progress, iteration.goal);
     ending = reason_to_stop(progress.residuals, iteration.goal, true);
   }
   progress.ending = *ending;
@@ -125,6 +128,7 @@ void Solver::iterate_conjugate_gradients(Iteration& iteration, Progress& progres
         level.run("vectors", {step::Combine{alpha, p, 1, x}, step::Combine{-alpha, q, 1, r}, step::Dot{r, r}})
             .products;
     iteration.record(norm_over_ranks(squares), progress);
+    report(progress, goal);
     highest = std::max(highest, progress.residuals.back());
     const Goal running{std::max(goal.tolerance, deepest_fall * highest), goal.most_cycles};
     if (!reason_to_stop(progress.residuals, running, false)) {
@@ -145,6 +149,13 @@ void Solver::iterate_conjugate_gradients(Iteration& iteration, Progress& progres
     last_true_residual = progress.residuals.back();
     alpha = 0;
   }
+}
+
+void Solver::report(const Progress& progress, const Goal& goal) const {
+  context_.profiler.report_progress([&] {
+    return fmt::format("cycle {}: the residual is {:.2g}, and must fall to {:.2g}", progress.cycles(),
+                       progress.residual(), goal.tolerance);
+  });
 }
 
 double Solver::replace_residual() {

@@ -99,7 +99,8 @@ class Solver {
     double rounding = 0;  ///< The most that the kernels' residual can be off by.
   };
 
-  GridLevel& finest() const { return *levels_.front(); }
+  /// In double.
+  GridLevel& finest() const { return outer_ ? *outer_ : *levels_.front(); }
   GridField& solution() { return plan_.method() == Method::cg ? krylov_.solution : finest().u; }
   const GridField& rhs() const { return plan_.method() == Method::cg ? krylov_.rhs : finest().f; }
 
@@ -111,9 +112,17 @@ class Solver {
   void iterate(Iteration iteration, Progress& progress);
   void iterate_cycles(Iteration& iteration, Progress& progress);
   void iterate_conjugate_gradients(Iteration& iteration, Progress& progress);
+  void report(const Progress& progress, const Goal& goal) const;
   double replace_residual();
   void reduce_over_ranks(std::span<double> values, Reduction reduction = Reduction::sum) const;
   double norm_over_ranks(double my_squares) const;
+
+  // solver_mixed.cpp
+  void iterate_in_mixed_precision(const Goal& goal, Progress& progress);
+  double begin_round();
+  double update(Progress& progress);
+  double scale_for_single() const;
+  Step narrowed_residual() const;
 
   // solver_fields.cpp
   void require_fields() const;
@@ -131,6 +140,7 @@ class Solver {
   void take_right_hand_side(Values f, Copies& copies);
   double residual_to_beat(const Goal& goal) const;
   void take_guess(Values guess, const Goal& goal, Progress& progress);
+  Findings residual_of_guess();
   Findings copy_out(std::span<double> u);
 
   // solver_verdict.cpp
@@ -166,6 +176,8 @@ class Solver {
   Goal goal_;
   Progress progress_;
   std::vector<std::unique_ptr<GridLevel>> levels_;
+  std::unique_ptr<GridLevel> outer_;              ///< Only in a mixed plan: u and f,
+  std::optional<CellExchange> correction_faces_;  ///< and what brings u's ghosts their correction.
   DirectSolver direct_;
   Krylov krylov_;
   GridField given_f_;  ///< Only where the plan may hide errors: f with its mean,

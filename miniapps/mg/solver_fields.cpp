@@ -54,6 +54,10 @@ Solver::Solver(Plan plan, const Communicator& world, Profiler& profiler, const B
     GridLevel* coarser = nullptr;
     for (std::size_t index = levels_.size(); index-- > 0; coarser = levels_[index].get())
       levels_[index] = std::make_unique<GridLevel>(context_, index, coarser);
+    if (plan_.is_mixed()) {
+      outer_ = std::make_unique<GridLevel>(context_);
+      correction_faces_.emplace(context_, face_routes(outer_->plan), true, single_bytes);
+    }
     const auto field = [&] { return context_.make_field(finest().layout); };
     if (plan_.method() == Method::cg) krylov_ = {field(), field(), field(), field()};
     if (plan_.may_hide_errors()) std::tie(given_f_, refined_) = std::pair(field(), field());
@@ -241,13 +245,17 @@ void Solver::take_guess(Values guess, const Goal& goal, Progress& progress) {
   // The rounding of a large mean would stay in the residual.
   if (plan_.singular()) level.run("cells", {step::Shift{u, u, mean_from(found.sum)}});
   level.fill_ghosts(u);
-  const Findings left =
-      plan_.method() == Method::cg
-          ? level.run("cells", {step::Residual{u, rhs(), level.f}, step::Dot{level.f, level.f}})
-          : level.run("cells", {step::ResidualSquares{u, rhs()}});
-  const double residual = norm_over_ranks(left.products) / f_norm_;
+  const double residual = norm_over_ranks(residual_of_guess().products) / f_norm_;
   progress.effort.guessed = residual < residual_to_beat(goal);
   if (progress.effort.guessed) progress.first_residual = residual;
+}
+
+/// Also leaves it where the iteration will look for it.
+Findings Solver::residual_of_guess() {
+  const GridLevel& level = finest();
+  if (plan_.is_mixed()) return level.run("cells", {narrowed_residual()});
+  if (plan_.method() != Method::cg) return level.run("cells", {step::ResidualSquares{solution(), rhs()}});
+  return level.run("cells", {step::Residual{solution(), rhs(), level.f}, step::Dot{level.f, level.f}});
 }
 
 Findings Solver::copy_out(std::span<double> u) {

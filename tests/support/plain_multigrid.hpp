@@ -53,6 +53,11 @@ class Multigrid {
       omegas_.push_back(level.omega);
       levels_.push_back(
           {plan.for_user(std::array{level.axes[0].grid, level.axes[1].grid, level.axes[2].grid})});
+      // A fused leg smooths an odd ring as if it were unrolled, and the colours then repeat after two turns.
+      for (poisson::Axis& axis : smoothed_.emplace_back(levels_.back()).axes) {
+        if (level.fused && axis.boundary == poisson::Boundary::periodic && axis.cells % 2 == 1)
+          axis = {2 * axis.cells, 2 * axis.length, axis.boundary};
+      }
     }
   }
 
@@ -114,8 +119,29 @@ class Multigrid {
     return result;
   }
 
-  void smooth(std::size_t level, int sweeps, const Values& f, Values& u) const {
-    const poisson::Problem& problem = levels_[level];
+  /// Repeats a field, or cuts it off.
+  static Values resized(const Values& values, const Shape& from, const Shape& to) {
+    Values result;
+    mg::for_each_cell({{{0, to[0]}, {0, to[1]}, {0, to[2]}}}, [&](const Shape& cell) {
+      result.push_back(
+          values[(cell[0] % from[0] * from[1] + cell[1] % from[1]) * from[2] + cell[2] % from[2]]);
+    });
+    return result;
+  }
+
+  /// Returns the residual.
+  Values smooth(std::size_t level, int sweeps, const Values& f, Values& u) const {
+    const Shape own = levels_[level].shape();
+    const Shape unrolled = smoothed_[level].shape();
+    const Values all_f = resized(f, own, unrolled);
+    Values all_u = resized(u, own, unrolled);
+    sweep(level, sweeps, all_f, all_u);
+    u = resized(all_u, unrolled, own);
+    return resized(residual(smoothed_[level], all_f, all_u), unrolled, own);
+  }
+
+  void sweep(std::size_t level, int sweeps, const Values& f, Values& u) const {
+    const poisson::Problem& problem = smoothed_[level];
     const auto [nx, ny, nz] = problem.shape();
     const bool red_black = choices_.smoother == mg::Smoother::sor;
     for (int step = 0; step < (red_black ? 2 : 1) * sweeps; ++step) {
@@ -135,8 +161,7 @@ class Multigrid {
     const poisson::Problem& fine = levels_[level];
     if (level + 1 == levels_.size()) return solve(fine, poisson::Operator::fd2, f);
     const poisson::Problem& coarse = levels_[level + 1];
-    smooth(level, choices_.sweeps[0], f, u);
-    const Values coarse_f = transfer(residual(fine, f, u), fine, coarse, overlap);
+    const Values coarse_f = transfer(smooth(level, choices_.sweeps[0], f, u), fine, coarse, overlap);
     const Values correction =
         transfer(cycle(level + 1, coarse_f, Values(coarse_f.size())), coarse, fine, hat);
     std::ranges::transform(u, correction, u.begin(), std::plus{});
@@ -155,6 +180,7 @@ class Multigrid {
   mg::Choices choices_;
   std::vector<double> omegas_;
   std::vector<poisson::Problem> levels_;
+  std::vector<poisson::Problem> smoothed_;
 };
 
 }  // namespace roofbeam::plain

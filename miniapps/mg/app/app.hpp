@@ -20,7 +20,7 @@ class App : public MiniApp {
             .reads = {"rhs", "coefficient"},
             .writes = {"output"},
             .rank_options = {"grid"},
-            .tuned = {"grid", "omega"},
+            .tuned = {"grid", "omega", "precision"},
             .implied = {"length"},
             .published_model = "mg"};
   }

@@ -3,13 +3,13 @@
 namespace roofbeam::mg::cpu {
 namespace {
 
-GridTransfer make_transfer(Weights weights, const FieldLayout& result) {
+GridTransfer make_transfer(Weights weights, const FieldLayout& result, Index value_bytes) {
   GridTransfer transfer{.weights = std::move(weights)};
   const AxisWeights& along_z = transfer.weights[2];
   for (int tap = 0; tap < 3; ++tap) {
-    transfer.z_taps[tap] = Array(result.row_pitch);
-    for (Index i = 0; i < std::ssize(along_z.taps) && result.size > 0; ++i)
-      transfer.z_taps[tap][result.lane(along_z.first + i)] = along_z.taps[i][tap];
+    transfer.z_taps[tap] =
+        row_table(result, value_bytes, {along_z.first, along_z.first + std::ssize(along_z.taps)},
+                  [&](Index z) { return along_z.of(z)[tap]; });
   }
   return transfer;
 }
@@ -21,8 +21,9 @@ LevelTables::LevelTables(const Plan& whole, std::size_t index, const Shape& posi
     : plan(whole.levels()[index]),
       layout(level_layout(whole, index, position)),
       strides(whole.strides_for_user(layout.owned)),
-      blocking(layout, whole.target()),
-      stencil(whole, plan, layout, memory) {
+      blocking(layout, whole.target(), whole.value_bytes()),
+      stencil(whole, plan, layout, whole.value_bytes(), memory) {
+  if (index == 0 && whole.is_mixed()) outer_stencil.emplace(whole, plan, layout, double_bytes, memory);
   if (index + 1 == whole.levels().size() || layout.size == 0) return;
   image = plan.gathers ? image_layout(whole, index, position) : level_layout(whole, index + 1, position);
   restriction = make_restriction({});
@@ -32,14 +33,14 @@ LevelTables::LevelTables(const Plan& whole, std::size_t index, const Shape& posi
     weights[a] = interpolation_weights(axis, axis.grown(layout.owned[a], plan.fused ? axis.depth : 0),
                                        whole.interpolation());
   }
-  interpolation = make_transfer(std::move(weights), layout);
+  interpolation = make_transfer(std::move(weights), layout, stencil.value_bytes);
 }
 
 GridTransfer LevelTables::make_restriction(const std::array<Weighting, 3>& sampling) const {
   Weights weights;
   for (int axis = 0; axis < 3; ++axis)
     weights[axis] = restriction_weights(plan.axes[axis], image.owned[axis], sampling[axis]);
-  return make_transfer(std::move(weights), image);
+  return make_transfer(std::move(weights), image, stencil.value_bytes);
 }
 
 }  // namespace roofbeam::mg::cpu

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "miniapps/mg/cpu/kernels/kernels.hpp"
 #include "miniapps/mg/plan/blocking.hpp"
 
@@ -10,6 +12,9 @@ struct LevelTables {
   LevelTables(const Plan& whole, std::size_t index, const Shape& position, const MemorySpace& memory);
 
   GridTransfer make_restriction(const std::array<Weighting, 3>& sampling) const;
+  const Stencil& stencil_for(const GridField& field) const {
+    return outer_stencil && !field.is_single() ? *outer_stencil : stencil;
+  }
   /// Whether a row's cells lie apart in the user's array.
   bool transposes() const { return strides[2] != 1; }
 
@@ -19,6 +24,7 @@ struct LevelTables {
   Shape strides;      ///< In the user's array.
   Blocking blocking;
   Stencil stencil;
+  std::optional<Stencil> outer_stencil;  ///< In double, on the finest level of a mixed plan.
   GridTransfer restriction;
   GridTransfer interpolation;
 };

@@ -9,7 +9,7 @@ namespace {
 
 class ThreadedOperations : public Operations {
  public:
-  ThreadedOperations(const Plan& plan, Index rank, int threads, const Kernels& kernels,
+  ThreadedOperations(const Plan& plan, Index rank, int threads, const KernelSets& kernels,
                      const MemorySpace& memory)
       : kernels_(kernels), memory_(memory), states_(threads) {
     Index longest_row = 0;
@@ -19,9 +19,13 @@ class ThreadedOperations : public Operations {
       longest_row = std::max({longest_row, level.layout.row_pitch, level.image.row_pitch});
     }
     const Index per_thread = Scratch::size_for(longest_row);
+    const Index singles_per_thread = plan.is_mixed() ? per_thread : 0;
     scratch_ = Array(threads * per_thread);
-    for (int thread = 0; thread < threads; ++thread)
-      states_[thread].scratch = {scratch_.data() + thread * per_thread};
+    single_scratch_ = array_of(threads * singles_per_thread, single_bytes);
+    for (int thread = 0; thread < threads; ++thread) {
+      states_[thread].scratch.starts = {scratch_.data() + thread * per_thread,
+                                        values_of<float>(single_scratch_) + thread * singles_per_thread};
+    }
   }
 
   const MemorySpace& memory() const override { return memory_; }
@@ -42,9 +46,10 @@ class ThreadedOperations : public Operations {
       stages = stages.subspan(1);
     }
     if (out != nullptr) stages = stages.first(stages.size() - 1);
-    const bool copies_in = std::holds_alternative<step::CopyIn>(steps.front());
+    const bool streams = std::holds_alternative<step::CopyIn>(steps.front()) ||
+                         std::holds_alternative<step::Widen>(steps.front());
     if (!stages.empty())
-      run_stages(region, threads, stages, copies_in ? level.blocking.for_copying() : level.blocking, states_);
+      run_stages(region, threads, stages, streams ? level.blocking.for_copying() : level.blocking, states_);
     if (out != nullptr) {
       region.parallel(threads, [&](Worker& worker) {
         worker.count(transpose_out(*out, level.strides, worker, states_[worker.index()].found) *
@@ -57,27 +62,30 @@ class ThreadedOperations : public Operations {
   void solve_directly(const Region& region, const Array& inverse, const GridField& f,
                       const GridField& u) override {
     region.parallel(1, [&](Worker& worker) {
-      const Index n = volume(u.layout.owned);
-      std::array<double, most_direct_cells> solution{};
-      const double* column = inverse.data();
-      for_each_cell(f.layout.owned, [&](const Shape& cell) {
-        const double weight = f.at(cell);
-        for (Index row = 0; row < n; ++row) solution[row] += column[row] * weight;
-        column += n;
-        worker.count({2 * n, n * double_bytes});
+      with_value_type(u.value_bytes, [&]<class Real>(Real /*zero*/) {
+        const Index n = volume(u.layout.owned);
+        std::array<double, most_direct_cells> solution{};
+        const double* column = inverse.data();
+        for_each_cell(f.layout.owned, [&](const Shape& cell) {
+          const double weight = f.at<Real>(cell);
+          for (Index row = 0; row < n; ++row) solution[row] += column[row] * weight;
+          column += n;
+          worker.count({2 * n, n * double_bytes});
+        });
+        const double* next = solution.data();
+        for_each_cell(u.layout.owned,
+                      [&](const Shape& cell) { u.at<Real>(cell) = static_cast<Real>(*next++); });
       });
-      const double* next = solution.data();
-      for_each_cell(u.layout.owned, [&](const Shape& cell) { u.at(cell) = *next++; });
     });
   }
 
   void pack(const Region& region, std::span<const CellPiece> pieces, const GridField& from,
             const Array& to) override {
-    pack_pieces(region, pieces, from, to.data());
+    pack_pieces(region, pieces, from, to);
   }
   void unpack(const Region& region, std::span<const CellPiece> pieces, const Array& from,
               const GridField& to) override {
-    unpack_pieces(region, pieces, from.data(), to);
+    unpack_pieces(region, pieces, from, to);
   }
   void copy(const Region& region, std::span<const CellPiece> pieces, const GridField& from,
             const GridField& to) override {
@@ -97,14 +105,17 @@ class ThreadedOperations : public Operations {
     }
     all.sum = static_cast<double>(sum);
     // Later passes give what is left in the scratch space a weight of zero, which would not cancel a NaN.
-    if (!std::isfinite(all.products)) std::ranges::fill(scratch_.span(), 0);
+    if (!std::isfinite(all.products)) {
+      for (const Array* scratch : {&scratch_, &single_scratch_}) std::ranges::fill(scratch->span(), 0);
+    }
     return all;
   }
 
-  Kernels kernels_;
+  KernelSets kernels_;
   const MemorySpace& memory_;
   std::vector<LevelTables> levels_;
   Array scratch_;
+  Array single_scratch_;
   AlignedVector<ThreadState> states_;
   std::vector<RowStage> stages_;
 };
@@ -113,8 +124,7 @@ class ThreadedOperations : public Operations {
 
 Backend backend(const KernelSets& kernels, const MemorySpace& memory) {
   return [kernels, &memory](const Plan& plan, Index rank, int threads) {
-    return std::make_unique<ThreadedOperations>(
-        plan, rank, threads, plan.choices().variable ? kernels.variable : kernels.constant, memory);
+    return std::make_unique<ThreadedOperations>(plan, rank, threads, kernels, memory);
   };
 }
 

@@ -11,7 +11,7 @@ namespace {
 /// contiguous values: the cells z, z + 2, ... of a row. All count from the box's corner, since a shift
 /// around an odd ring swaps the halves of a row.
 template <class Copy>
-void for_each_run(const Shape& shape, Worker& worker, Copy copy) {
+void for_each_run(const Shape& shape, Index value_bytes, Worker& worker, Copy copy) {
   const Range rows = worker.share({0, shape[0] * shape[1]});
   const Index first_count = ceil_div(shape[2], 2);
   for (Index row = rows.begin, x = row / shape[1], y = row % shape[1]; row < rows.end; ++row) {
@@ -22,15 +22,17 @@ void for_each_run(const Shape& shape, Worker& worker, Copy copy) {
       ++x;
     }
   }
-  worker.count({.bytes = 2 * double_bytes * rows.size() * shape[2]});
+  worker.count({.bytes = 2 * value_bytes * rows.size() * shape[2]});
 }
 
-double* corner_plus(const GridField& field, const Box& box, Index x, Index y, Index z) {
-  return &field.at({box[0].begin + x, box[1].begin + y, box[2].begin + z});
+template <class Real>
+Real* corner_plus(const GridField& field, const Box& box, Index x, Index y, Index z) {
+  return &field.at<Real>({box[0].begin + x, box[1].begin + y, box[2].begin + z});
 }
 
 /// Runs along z are often two or three values, for which a call of memmove costs more than the copy.
-void copy_run(const double* from, Index count, double* to) {
+template <class Real>
+void copy_run(const Real* from, Index count, Real* to) {
   if (count > 4) {
     std::copy_n(from, count, to);
     return;
@@ -41,14 +43,15 @@ void copy_run(const double* from, Index count, double* to) {
 }
 
 /// Calls `copy(piece, x, y, z, count, place in the message)` for all runs, on the region's threads.
-template <class Copy>
+template <class Real, class Copy>
 void for_each_run_of(const Region& region, std::span<const CellPiece> pieces, Copy copy) {
   region.parallel(threads_for(cells_in(pieces), region.threads()), [&](Worker& worker) {
     Index start = 0;
     for (const CellPiece& piece : pieces) {
-      for_each_run(shape_of(piece.held), worker, [&](Index x, Index y, Index z, Index count, Index offset) {
-        copy(piece, x, y, z, count, start + offset);
-      });
+      for_each_run(shape_of(piece.held), sizeof(Real), worker,
+                   [&](Index x, Index y, Index z, Index count, Index offset) {
+                     copy(piece, x, y, z, count, start + offset);
+                   });
       start += volume(piece.held);
     }
   });
@@ -56,27 +59,35 @@ void for_each_run_of(const Region& region, std::span<const CellPiece> pieces, Co
 
 }  // namespace
 
-void pack_pieces(const Region& region, std::span<const CellPiece> pieces, const GridField& from, double* to) {
-  for_each_run_of(region, pieces,
-                  [&](const CellPiece& piece, Index x, Index y, Index z, Index count, Index place) {
-                    copy_run(corner_plus(from, piece.held, x, y, z), count, to + place);
-                  });
+void pack_pieces(const Region& region, std::span<const CellPiece> pieces, const GridField& from,
+                 const Array& to) {
+  with_value_type(from.value_bytes, [&]<class Real>(Real /*zero*/) {
+    for_each_run_of<Real>(
+        region, pieces, [&](const CellPiece& piece, Index x, Index y, Index z, Index count, Index place) {
+          copy_run(corner_plus<Real>(from, piece.held, x, y, z), count, values_of<Real>(to) + place);
+        });
+  });
 }
 
-void unpack_pieces(const Region& region, std::span<const CellPiece> pieces, const double* from,
+void unpack_pieces(const Region& region, std::span<const CellPiece> pieces, const Array& from,
                    const GridField& to) {
-  for_each_run_of(region, pieces,
-                  [&](const CellPiece& piece, Index x, Index y, Index z, Index count, Index place) {
-                    copy_run(from + place, count, corner_plus(to, piece.wanted, x, y, z));
-                  });
+  with_value_type(to.value_bytes, [&]<class Real>(Real /*zero*/) {
+    for_each_run_of<Real>(
+        region, pieces, [&](const CellPiece& piece, Index x, Index y, Index z, Index count, Index place) {
+          copy_run(values_of<Real>(from) + place, count, corner_plus<Real>(to, piece.wanted, x, y, z));
+        });
+  });
 }
 
 void copy_pieces(const Region& region, std::span<const CellPiece> pieces, const GridField& from,
                  const GridField& to) {
-  for_each_run_of(
-      region, pieces, [&](const CellPiece& piece, Index x, Index y, Index z, Index count, Index /*place*/) {
-        copy_run(corner_plus(from, piece.held, x, y, z), count, corner_plus(to, piece.wanted, x, y, z));
-      });
+  with_value_type(to.value_bytes, [&]<class Real>(Real /*zero*/) {
+    for_each_run_of<Real>(
+        region, pieces, [&](const CellPiece& piece, Index x, Index y, Index z, Index count, Index /*place*/) {
+          copy_run(corner_plus<Real>(from, piece.held, x, y, z), count,
+                   corner_plus<Real>(to, piece.wanted, x, y, z));
+        });
+  });
 }
 
 }  // namespace roofbeam::mg::cpu

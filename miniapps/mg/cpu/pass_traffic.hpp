@@ -27,9 +27,11 @@ class PassTraffic {
 
   /// A field that is read and written is listed twice.
   Index of(std::initializer_list<const GridField*> fields) const {
-    return double_bytes * std::ranges::count_if(fields, [&](const GridField* field) {
-             return field != cached_[0] && field != cached_[1];
-           });
+    Index bytes = 0;
+    for (const GridField* field : fields) {
+      if (field != cached_[0] && field != cached_[1]) bytes += field->value_bytes;
+    }
+    return bytes;
   }
   Index of_faces() const { return half_sweeps_ > 0 ? 0 : face_words() * double_bytes; }
   Index of_operator() const { return half_sweeps_ > 0 ? 0 : operator_words() * double_bytes; }
@@ -39,7 +41,7 @@ class PassTraffic {
   Index of_half_sweep(int number) const {
     if (number >= 2) return 0;
     const Index read = 1 + (reads_u_ ? 1 : 0) + (half_sweeps_ == 1 ? 1 : 0) + operator_words();
-    return (read + 1) * double_bytes;
+    return (read + 1) * stencil_.value_bytes;
   }
 
  private:

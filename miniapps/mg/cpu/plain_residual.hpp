@@ -1,6 +1,6 @@
 #pragma once
 
-// The residual a cell at a time, with none of the kernels or their tables. It checks results.
+// The residual in plain loops, with none of the kernels or their tables. It checks results.
 
 #include "miniapps/mg/cpu/stencil.hpp"
 

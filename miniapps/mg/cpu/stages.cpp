@@ -16,18 +16,21 @@ constexpr Index neighbours = 1;
 /// Is called for the steps of one pass in their order.
 class StageMaker {
  public:
-  StageMaker(const LevelTables& level, const Kernels& kernels, std::span<const Step> steps)
+  StageMaker(const LevelTables& level, const KernelSets& kernels, std::span<const Step> steps)
       : level_(level),
-        stencil_(level.stencil),
+        stencil_(level.outer_stencil ? *level.outer_stencil : level.stencil),
         owned_(level.layout.owned),
-        kernels_(kernels),
+        kernels_(level.stencil.variable ? kernels.variable : kernels.constant),
+        single_kernels_(kernels.single),
         traffic_(level.stencil, steps) {}
 
   RowStage operator()(const step::Zero& step) {
     traffic_.overwrite_u();
     return over(grown(step.depth), pointwise, {0, traffic_.of({&step.u})},
                 [&u = step.u](Rows rows, ThreadState& /*state*/) {
-                  std::fill_n(u.row(rows.x, rows.y.begin), rows.y.size() * u.layout.row_pitch, 0.0);
+                  std::fill_n(
+                      values_of<std::byte>(u.values) + u.layout.row(rows.x, rows.y.begin) * u.value_bytes,
+                      rows.y.size() * u.layout.row_pitch * u.value_bytes, std::byte{});
                 });
   }
 
@@ -35,13 +38,14 @@ class StageMaker {
     const Box box = grown(step.depth);
     const int number = half_sweeps_made_++;
     const Work per_cell{kernels_.flops.sweep, traffic_.of_half_sweep(number)};
-    return {box[0], box[1], neighbours, per_cell,
-            [per_cell, sweep = kernels_.sweep, equation = equation_of(step), colour = step.colour,
-             ahead = upcoming(step, number), z = box[2]](Rows rows, ThreadState& state) {
-              sweep(equation, colour, ahead, rows);
-              const bool starts_in_colour = ((rows.x + rows.y.begin + z.begin + colour) & 1) == 0;
-              state.work += (rows.y.size() * z.size() + (starts_in_colour ? 1 : 0)) / 2 * per_cell;
-            }};
+    return {
+        box[0], box[1], neighbours, per_cell,
+        [per_cell, sweep = cycle_kernels(step.u).sweep, equation = equation_of(step), colour = step.colour,
+         ahead = upcoming(step, number), z = box[2]](Rows rows, ThreadState& state) {
+          sweep(equation, colour, ahead, rows);
+          const bool starts_in_colour = ((rows.x + rows.y.begin + z.begin + colour) & 1) == 0;
+          state.work += (rows.y.size() * z.size() + (starts_in_colour ? 1 : 0)) / 2 * per_cell;
+        }};
   }
 
   RowStage operator()(const step::Jacobi& step) const {
@@ -50,45 +54,68 @@ class StageMaker {
                     Rows rows, ThreadState& /*state*/) { jacobi(equation, step.weight, step.to, rows); });
   }
 
-  RowStage operator()(const step::Residual& step) const {
+  RowStage operator()(const step::Residual& step) {
     return over(owned_, neighbours, with_residual(0, {&step.u, &step.f, &step.to}),
-                [&step, residual = kernels_.residual, equation = equation_of(step)](
+                [&step, residual = cycle_kernels(step.u).residual, equation = equation_of(step)](
                     Rows rows, ThreadState& /*state*/) { residual(equation, step.to, rows); });
   }
 
-  RowStage operator()(const step::ResidualSquares& step) const {
+  RowStage operator()(const step::ResidualSquares& step) {
     return over(owned_, neighbours, with_residual(2, {&step.u, &step.f}),
-                [squares = kernels_.residual_squares, equation = equation_of(step)](
+                [squares = cycle_kernels(step.u).residual_squares, equation = equation_of(step)](
                     Rows rows, ThreadState& state) { state.found.products += squares(equation, rows); });
   }
 
-  RowStage operator()(const step::RestrictResidual& step) const {
+  RowStage operator()(const step::RestrictResidual& step) {
     return over_image(step.coarse, with_residual(2, {&step.u, &step.f}),
-                      [&step, kernel = kernels_.restrict_residual, equation = equation_of(step),
+                      [&step, kernel = cycle_kernels(step.u).restrict_residual, equation = equation_of(step),
                        &transfer = level_.restriction](Rows rows, ThreadState& state) {
                         kernel(equation, transfer, step.coarse, rows, state.scratch);
                       });
   }
 
-  RowStage operator()(const step::Restrict& step) const {
+  RowStage operator()(const step::Restrict& step) {
     std::shared_ptr<const GridTransfer> of_faces;
     if (step.sampling != std::array<Weighting, 3>{})
       of_faces = std::make_shared<GridTransfer>(level_.make_restriction(step.sampling));
     return over_image(step.coarse, {2, traffic_.of({&step.fine})},
-                      [&step, kernel = kernels_.restrict_field, of_faces, &usual = level_.restriction](
-                          Rows rows, ThreadState& state) {
+                      [&step, kernel = cycle_kernels(step.fine).restrict_field, of_faces,
+                       &usual = level_.restriction](Rows rows, ThreadState& state) {
                         kernel(step.fine, of_faces ? *of_faces : usual, step.coarse, rows, state.scratch);
                       });
   }
 
   RowStage operator()(const step::Interpolate& step) {
     if (!step.adds) traffic_.overwrite_u();
-    const Index bytes = (step.adds ? 2 : 1) * traffic_.of({&step.fine}) + double_bytes / children();
+    const Index bytes =
+        (step.adds ? 2 : 1) * traffic_.of({&step.fine}) + ceil_div(step.coarse.value_bytes, children());
     return over(grown(step.depth), pointwise, {9, bytes},
-                [&step, kernel = kernels_.interpolate, &transfer = level_.interpolation](Rows rows,
-                                                                                         ThreadState& state) {
+                [&step, kernel = cycle_kernels(step.fine).interpolate, &transfer = level_.interpolation](
+                    Rows rows, ThreadState& state) {
                   kernel(step.coarse, transfer, step.adds, step.fine, rows, state.scratch);
                 });
+  }
+
+  RowStage operator()(const step::Narrow& step) {
+    has_singles_ = true;
+    return over(owned_, pointwise, {1, traffic_.of({&step.from, &step.to})},
+                [&step, narrow = kernels_.narrow](Rows rows, ThreadState& /*state*/) { narrow(step, rows); });
+  }
+
+  RowStage operator()(const step::NarrowResidual& step) {
+    has_singles_ = true;
+    return over(owned_, neighbours, with_residual(3, {&step.u, &step.f, &step.to}),
+                [&step, narrow = kernels_.narrow_residual, &stencil = stencil_](
+                    Rows rows, ThreadState& state) { state.found.products += narrow(stencil, step, rows); });
+  }
+
+  RowStage operator()(const step::Widen& step) {
+    has_singles_ = true;
+    const Work per_cell{step.adds ? 2 : 1,
+                        traffic_.of({&step.from}) + (step.adds ? 2 : 1) * traffic_.of({&step.to})};
+    traffic_.keep_in_cache(step.to);
+    return over(grown(step.depth), pointwise, per_cell,
+                [&step, widen = kernels_.widen](Rows rows, ThreadState& /*state*/) { widen(step, rows); });
   }
 
   RowStage operator()(const step::Apply& step) const {
@@ -165,10 +192,11 @@ class StageMaker {
 
   RowStage operator()(const step::PlainResidual& step) const {
     const Work per_cell{plain_residual_flops, traffic_.of({&step.u, &step.f}) + traffic_.of_operator()};
-    return over(owned_, neighbours, per_cell, [&step, &level = level_](Rows rows, ThreadState& state) {
-      for (Index y = rows.y.begin; y < rows.y.end; ++y)
-        add_plain_residual(level.plan, level.stencil, step, rows.x, y, state.found);
-    });
+    return over(owned_, neighbours, per_cell,
+                [&step, &plan = level_.plan, &stencil = stencil_](Rows rows, ThreadState& state) {
+                  for (Index y = rows.y.begin; y < rows.y.end; ++y)
+                    add_plain_residual(plan, stencil, step, rows.x, y, state.found);
+                });
   }
 
   RowStage operator()(const step::FaceMeans& step) const {
@@ -198,7 +226,14 @@ class StageMaker {
                       });
   }
 
+  bool has_singles() const { return has_singles_; }
+
  private:
+  const CycleKernels& cycle_kernels(const GridField& field) {
+    has_singles_ |= field.is_single();
+    return field.is_single() ? single_kernels_ : kernels_;
+  }
+
   Box grown(const Shape& depth) const {
     const auto& axes = level_.plan.axes;
     return {axes[0].grown(owned_[0], depth[0]), axes[1].grown(owned_[1], depth[1]),
@@ -208,7 +243,7 @@ class StageMaker {
 
   template <class AnyStep>
   Equation equation_of(const AnyStep& step) const {
-    return {stencil_, step.u, step.f};
+    return {level_.stencil_for(step.u), step.u, step.f};
   }
 
   /// A residual, and what is then done with it.
@@ -217,14 +252,14 @@ class StageMaker {
   }
 
   /// In a fused leg, the first four half sweeps each prefetch a quarter of the next tile's u and f.
-  const double* upcoming(const step::Relax& step, int number) const {
+  const void* upcoming(const step::Relax& step, int number) const {
     const FieldLayout& layout = level_.layout;
     const bool of_u = number < 2;
     const Index lead = number + (of_u ? 1 : 0);  // Of the first sweep over this one, and of u over that.
     const Index ahead = lead * layout.plane_pitch + (lead + level_.blocking.tile_rows) * layout.row_pitch +
-                        number % 2 * layout.half_pitch;
+                        number % 2 * layout.row_pitch / 2;
     if (traffic_.half_sweeps() == 1 || number >= 4 || ahead >= layout.size) return nullptr;
-    return (of_u ? step.u : step.f).values.data() + ahead;
+    return values_of<std::byte>((of_u ? step.u : step.f).values) + ahead * step.u.value_bytes;
   }
 
   template <class Kernel>
@@ -248,7 +283,7 @@ class StageMaker {
   RowStage over_image(const GridField& coarse, Work per_child, const Kernel& kernel) const {
     const Index x_step = level_.plan.axes[0].coarsens ? 2 : 1;
     const Index y_step = level_.plan.axes[1].coarsens ? 2 : 1;
-    const Work per_cell = children() * per_child + Work{5, double_bytes};
+    const Work per_cell = children() * per_child + Work{5, coarse.value_bytes};
     return {owned_[0], owned_[1], 2, per_cell,
             [=, per_row = coarse.layout.owned[2].size() * per_cell](Rows fine, ThreadState& state) {
               if (fine.x % x_step != 0) return;
@@ -267,20 +302,25 @@ class StageMaker {
   }
 
   const LevelTables& level_;
-  const Stencil& stencil_;
+  const Stencil& stencil_;  ///< In double, if the level has any such fields.
   const Box& owned_;
   const Kernels& kernels_;
+  const CycleKernels& single_kernels_;
   PassTraffic traffic_;
+  bool has_singles_ = false;
   int half_sweeps_made_ = 0;
 };
 
 }  // namespace
 
-void make_stages(const LevelTables& level, const Kernels& kernels, std::span<const Step> steps,
+void make_stages(const LevelTables& level, const KernelSets& kernels, std::span<const Step> steps,
                  std::vector<RowStage>& stages) {
   StageMaker maker(level, kernels, steps);
   stages.clear();
-  for (const Step& each : steps) stages.push_back(std::visit(maker, each));
+  for (const Step& each : steps) {
+    stages.push_back(std::visit(maker, each));
+    stages.back().has_singles = maker.has_singles();
+  }
 }
 
 }  // namespace roofbeam::mg::cpu

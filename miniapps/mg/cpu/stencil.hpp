@@ -5,9 +5,21 @@
 
 namespace roofbeam::mg::cpu {
 
+/// Floats or doubles with the shape of a row: `value_at(z)` for these cells, and zero elsewhere.
+template <class ValueAt>
+Array row_table(const FieldLayout& layout, Index value_bytes, Range cells, const ValueAt& value_at) {
+  Array table = array_of(layout.row_pitch, value_bytes);
+  with_value_type(value_bytes, [&]<class Real>(Real /*zero*/) {
+    for (Index z = cells.begin; z < cells.end && layout.size > 0; ++z)
+      values_of<Real>(table)[layout.lane(z)] = static_cast<Real>(value_at(z));
+  });
+  return table;
+}
+
 /// The operator of one level, as the kernels read it.
 struct Stencil : Conductances {
-  Stencil(const Plan& plan, const LevelPlan& level, const FieldLayout& layout, const MemorySpace& memory);
+  Stencil(const Plan& plan, const LevelPlan& level, const FieldLayout& layout, Index bytes_of_a_value,
+          const MemorySpace& memory);
 
   /// Rows differ in their diagonal only by whether they touch a wall in x, and in y.
   int kind_of_row(Index x, Index y) const {
@@ -21,6 +33,7 @@ struct Stencil : Conductances {
   std::array<bool, 3> has_walls{};
   double omega;
   bool variable;
+  Index value_bytes;  ///< Of the tables, and of the fields that it serves.
 
   /// Tables with the shape of a row. They are zero beyond the stored cells, which keeps those places zero.
   using RowTable = Array;

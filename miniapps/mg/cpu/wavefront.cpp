@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "miniapps/mg/cpu/subnormals.hpp"
+
 namespace roofbeam::mg::cpu {
 namespace {
 
@@ -81,7 +83,9 @@ void run_stages(const Region& region, int threads, std::span<const RowStage> sta
   for (const RowStage& stage : stages.subspan(1)) last_lag += stage.reach;
   const bool has_slabs =
       stages.size() > 1 && (threads == 1 || stages.front().x.size() >= threads * (2 * last_lag + 2));
+  const bool has_singles = std::ranges::any_of(stages, &RowStage::has_singles);
   region.parallel(threads, [&](Worker& worker) {
+    const FlushedSubnormals flushed(has_singles);
     ThreadState& state = states[worker.index()];
     if (has_slabs) {
       run_in_slabs(stages, last_lag, blocking, worker, state);

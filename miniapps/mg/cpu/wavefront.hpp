@@ -32,6 +32,7 @@ struct RowStage {
   Index reach = 0;  ///< How far from its row it reads what the stage before wrote.
   Work per_cell;
   std::function<void(Rows, ThreadState&)> run;
+  bool has_singles = false;
 };
 
 void run_stages(const Region& region, int threads, std::span<const RowStage> stages, const Blocking& blocking,

@@ -4,7 +4,8 @@
 
 namespace roofbeam::mg {
 
-CellExchange::CellExchange(const RankContext& context, const std::vector<HaloRoute>& routes, bool in_place)
+CellExchange::CellExchange(const RankContext& context, const std::vector<HaloRoute>& routes, bool in_place,
+                           Index value_bytes)
     : context_(context), messages_(context.world, context.operations.memory()) {
   const Shape me = context.position();
   std::vector<CellParcel> sends;
@@ -25,16 +26,19 @@ CellExchange::CellExchange(const RankContext& context, const std::vector<HaloRou
   const auto list = [&](const std::vector<CellParcel>& parcels, std::vector<CellPiece>& pieces, Array& buffer,
                         auto add_message) {
     for (const CellParcel& parcel : parcels) std::ranges::copy(parcel.pieces, std::back_inserter(pieces));
-    buffer = Array(cells_in(pieces), context.operations.memory());
+    buffer = array_of(cells_in(pieces), value_bytes, context.operations.memory());
     Index offset = 0;
     for (const CellParcel& parcel : parcels) {
-      add_message(buffer.span().subspan(offset, parcel.values()), context.plan.rank_at(parcel.peer));
-      offset += parcel.values();
+      const Index bytes = parcel.values() * value_bytes;
+      add_message(std::as_writable_bytes(buffer.span()).subspan(offset, bytes),
+                  context.plan.rank_at(parcel.peer));
+      offset += bytes;
     }
   };
-  list(sends, outgoing_, sent_, [&](std::span<double> values, Index peer) { messages_.send(values, peer); });
+  list(sends, outgoing_, sent_,
+       [&](std::span<std::byte> values, Index peer) { messages_.send(values, peer); });
   list(receives, incoming_, received_,
-       [&](std::span<double> values, Index peer) { messages_.receive(values, peer); });
+       [&](std::span<std::byte> values, Index peer) { messages_.receive(values, peer); });
 }
 
 void CellExchange::run(const GridField& from, const GridField& to) {

@@ -15,14 +15,17 @@ struct RankContext {
   Operations& operations;
 
   Shape position() const { return plan.position_of(world.rank()); }
-  GridField make_field(const FieldLayout& layout) const { return {layout, operations.memory()}; }
+  GridField make_field(const FieldLayout& layout, Index value_bytes = double_bytes) const {
+    return {layout, operations.memory(), value_bytes};
+  }
 };
 
-/// Moves cells along some routes, in the region `exchange`.
+/// Moves cells of one precision along some routes, in the region `exchange`.
 class CellExchange {
  public:
   /// `in_place` means that source and destination are one field, so that a rank's own cells need no copy.
-  CellExchange(const RankContext& context, const std::vector<HaloRoute>& routes, bool in_place);
+  CellExchange(const RankContext& context, const std::vector<HaloRoute>& routes, bool in_place,
+               Index value_bytes);
 
   /// Collective among the ranks that the routes join.
   void run(const GridField& from, const GridField& to);

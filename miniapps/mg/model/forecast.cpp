@@ -51,6 +51,15 @@ Index values_at(const Plan& plan, const Shape& position) {
   return values;
 }
 
+/// A mixed plan's u and f in double, their tables, and buffers for their faces in both precisions.
+Index outer_bytes_at(const Plan& plan, const Shape& position) {
+  if (!plan.is_mixed()) return 0;
+  const LevelPlan& finest = plan.levels().front();
+  const FieldLayout layout = outer_layout(plan, position);
+  return (2 * layout.size + (1 + 2 * std::ssize(kinds_of_rows(finest))) * layout.row_pitch) * double_bytes +
+         buffer_values(face_routes(finest), position) * (double_bytes + single_bytes);
+}
+
 /// Of the ranks with cells on a level, the second along each axis has the most ghosts and padding.
 Shape inner_position(const LevelPlan& level) {
   Shape position{};
@@ -85,8 +94,9 @@ Index array_bytes(const Plan& plan) {
   std::set<Shape> positions;
   for (const LevelPlan& level : plan.levels()) positions.insert(inner_position(level));
   Index most = 0;
-  for (const Shape& position : positions) most = std::max(most, values_at(plan, position));
-  return most * double_bytes;
+  for (const Shape& position : positions)
+    most = std::max(most, values_at(plan, position) * plan.value_bytes() + outer_bytes_at(plan, position));
+  return most;
 }
 
 Forecast make_forecast(const Plan& plan, const SolverOptions& options, Json stated, const Progress* solve) {
@@ -100,8 +110,7 @@ Forecast make_forecast(const Plan& plan, const SolverOptions& options, Json stat
   if (solve != nullptr) {
     forecast.regions = model_regions(plan, solve->cycles(), solve->effort);
   } else {
-    forecast.regions =
-        model_regions(plan, cycles, {.true_residuals = 1, .ranges = plan.may_hide_errors() ? 1 : 0});
+    forecast.regions = model_regions(plan, cycles, likely_effort(plan, cycles));
     forecast.assumptions = {fmt::format("The solve takes {} cycle{}.", cycles, cycles == 1 ? "" : "s")};
   }
   return forecast;

@@ -56,15 +56,15 @@ std::vector<RouteFactors> factors_along(const RouteAxis& axis) {
   return factors;
 }
 
-Work work_of(const std::array<RouteFactors, 3>& axes, bool in_place) {
+Work work_of(const std::array<RouteFactors, 3>& axes, bool in_place, Index value_bytes) {
   const auto product = [&](Index RouteFactors::* member) {
     return axes[0].*member * (axes[1].*member) * (axes[2].*member);
   };
   const Index sent = product(&RouteFactors::values) - product(&RouteFactors::self_values);
   const Index copied = product(&RouteFactors::self_values) - (in_place ? product(&RouteFactors::unmoved) : 0);
-  return {.bytes = 2 * double_bytes * (2 * sent + copied),
+  return {.bytes = 2 * value_bytes * (2 * sent + copied),
           .messages = product(&RouteFactors::pairs) - product(&RouteFactors::self_pairs),
-          .message_bytes = double_bytes * sent};
+          .message_bytes = value_bytes * sent};
 }
 
 /// The product over the axes of the sum of `measure`, and of its value on the longest range.
@@ -101,7 +101,7 @@ Load for_colour(const Ranges& ranges, int colour, const Work& per_cell) {
           most_rows(ranges)};
 }
 
-Load for_routes(const std::vector<HaloRoute>& routes, bool in_place) {
+Load for_routes(const std::vector<HaloRoute>& routes, bool in_place, Index value_bytes) {
   Load load;
   for (const HaloRoute& route : routes) {
     std::array<RouteFactors, 3> all{};
@@ -116,7 +116,7 @@ Load for_routes(const std::vector<HaloRoute>& routes, bool in_place) {
     // A row is copied out and in, unless it stays where it is.
     const bool stay_whole = in_place && most[2].values == most[2].unmoved;
     const Index rows = most[0].values * most[1].values - (stay_whole ? most[0].unmoved * most[1].unmoved : 0);
-    load = load + Load{work_of(all, in_place), work_of(most, in_place), 2 * rows};
+    load = load + Load{work_of(all, in_place, value_bytes), work_of(most, in_place, value_bytes), 2 * rows};
   }
   return load;
 }

@@ -29,6 +29,6 @@ Load for_cells(const Ranges& ranges, const Work& per_cell);
 /// For the cells whose indices sum to an even (0) or odd (1) number.
 Load for_colour(const Ranges& ranges, int colour, const Work& per_cell);
 /// Messages, and the traffic of packing, unpacking and copying. `in_place` spares a rank's own cells.
-Load for_routes(const std::vector<HaloRoute>& routes, bool in_place);
+Load for_routes(const std::vector<HaloRoute>& routes, bool in_place, Index value_bytes = double_bytes);
 
 }  // namespace roofbeam::mg

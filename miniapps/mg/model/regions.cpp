@@ -40,6 +40,10 @@ Visits visits_to(const ModelledSolve& solve, Index level) {
   const Index full = solve.full() ? 1 : 0;
   // Full multigrid starts a cycle on every level, and those of the finer levels pass through.
   if (level > 0) return {.from_zero = solve.cycles + full * (level - 1), .from_coarser = full};
+  // Each correction in single precision starts from zero, and only its first cycle is measured.
+  const Index updates = solve.effort.updates;
+  if (solve.plan.is_mixed())
+    return {.from_zero = updates, .from_current = solve.cycles - updates, .measured = updates};
   const Index starts = solve.starts_from_zero();
   return {starts - full, solve.cycles - starts, full, solve.cycles};
 }
@@ -59,12 +63,12 @@ class LevelModel {
       : solve_(solve),
         plan_(solve.plan),
         variable_(plan_.choices().variable),
+        word_(plan_.value_bytes()),
         index_(index),
         level_(solve.plan.levels()[index]),
         visits_(visits_to(solve, index)),
         // With the coarser levels, which run between its two legs.
-        working_set_bytes_(fields_on(plan_, index) * level_layout(plan_, index, {}).size * double_bytes * 8 /
-                           7),
+        working_set_bytes_(fields_on(plan_, index) * level_layout(plan_, index, {}).size * word_ * 8 / 7),
         regions_(regions) {}
 
   void add_cycles() const {
@@ -76,19 +80,39 @@ class LevelModel {
     } else {
       add_separate_passes();
     }
-    add("restrict", passes, passes * restriction(Work{2, double_bytes}));
-    const Index halos = level_.fused ? visits_.from_current + visits_.all() : separate_halos();
+    add("restrict", passes, passes * restriction(Work{2, word_}));
+    const Index measured_apart = plan_.measures_in_leg() ? 0 : visits_.measured;
+    const Index residuals = level_.fused ? 0 : visits_.all();
+    add("residual", residuals + measured_apart,
+        for_cells(grown(0), residuals * residual(0, 3) + measured_apart * residual(2, 2)));
+    const Index updates = index_ == 0 ? solve_.effort.updates : 0;
+    const Index halos =
+        measured_apart + (level_.fused ? updates + visits_.from_current + visits_.all() : separate_halos());
     const Index margins = restrictions_of_f + (level_.fused ? 0 : visits_.all());
     add_exchanges(
         "exchange",
-        {around(halos, halo_routes(level_)), around(margins, margin_routes(level_)),
+        {around(halos, halo_routes(level_)), around(updates, face_routes(level_)),
+         around(margins, margin_routes(level_)),
          between_levels(visits_.all() + restrictions_of_f, down_routes(level_, next()), Traffic::gather),
          between_levels(visits_.all() + visits_.from_coarser, up_routes(level_, next()), Traffic::scatter)});
   }
 
-  void add_direct_solve() const {
+  void add_direct_solve() {
     const Index cells = level_.axes[0].grid.cells * level_.axes[1].grid.cells * level_.axes[2].grid.cells;
+    word_ = double_bytes;
     add("solve", visits_.all(), visits_.all() * for_cells(grown(0), cells * Work{2, double_bytes}));
+  }
+
+  /// Without a guess, f is first rounded to single precision, and the first correction takes the place of u.
+  void add_updates() {
+    word_ = double_bytes;
+    working_set_bytes_ *= 3;
+    const Index updates = solve_.effort.updates;
+    const Index first = solve_.effort.guessed ? 0 : 1;
+    const Work one_way{1, single_bytes + word_};
+    add("update", first + updates,
+        for_cells(grown(1), first * one_way + (updates - first) * Work{2, single_bytes + 2 * word_}) +
+            for_cells(grown(0), first * one_way + updates * narrowed_residual(1)));
   }
 
   /// For each iteration: three updates of a vector, three dot products, and one product with the operator.
@@ -127,25 +151,28 @@ class LevelModel {
   /// singular.
   void add_copies_and_check() {
     in_level_ = false;
+    if (std::exchange(word_, double_bytes) == single_bytes) working_set_bytes_ *= 2;
+    const auto halo = plan_.is_mixed() ? face_routes(level_) : halo_routes(level_);
     const Copies& copies = solve_.effort.copies;
     const Index singular = plan_.singular() ? 1 : 0;
     const Index guesses = copies.of_guess ? 1 : 0;
     const Index tries = copies.tried_guess ? 1 : 0;
     const Index over_f = copies.of_f + copies.shifts_of_f;
     const Work shift{1, 2 * double_bytes};
-    const Work trial = solve_.conjugate_gradients() ? residual(2, 4) : residual(2, 2);
+    const Work trial =
+        plan_.is_mixed() ? narrowed_residual(2) : residual(2, solve_.conjugate_gradients() ? 4 : 2);
     const Work in =
         (copies.of_f + guesses + copies.ranges) * Work{2, 2 * double_bytes} +
         (plan_.may_hide_errors() ? copies.of_f : 0) * Work{1, double_bytes} + copies.shifts_of_f * shift +
         Work{(over_f + guesses) * (2 + singular) + 2 * copies.ranges} + tries * (singular * shift + trial);
     add("copy_in/cells", over_f + guesses + copies.ranges + tries * (1 + singular),
         for_cells(grown(0), in) + (copies.restrict_f ? over_f : 0) * restriction({2}));
-    add_exchanges("copy_in/exchange", {around(std::min<Index>(copies.of_f, 1) + tries, halo_routes(level_))});
+    add_exchanges("copy_in/exchange", {around(std::min<Index>(copies.of_f, 1) + tries, halo)});
     if (copies.of_u)
       add("copy_out/cells", 1 + singular, for_cells(grown(0), {3 + singular, (2 + singular) * double_bytes}));
     if (!solve_.effort.checked) return;
     add("check/cells", 1, for_cells(grown(0), {25, residual(0, 2).bytes}));
-    add_exchanges("check/exchange", {around(1, halo_routes(level_))});
+    add_exchanges("check/exchange", {around(1, halo)});
   }
 
  private:
@@ -171,16 +198,17 @@ class LevelModel {
 
   /// For one cell: the residual and `further` flops, and so many words of traffic besides the coefficients.
   Work residual(Index further, Index words) const {
-    return variable_ ? Work{14 + further, (words > 0 ? words + 4 : 0) * double_bytes}
-                     : Work{11 + further, words * double_bytes};
+    return variable_ ? Work{14 + further, (words > 0 ? words + 4 : 0) * word_}
+                     : Work{11 + further, words * word_};
   }
+  Work narrowed_residual(Index words) const { return residual(3, words) + Work{0, single_bytes}; }
   Work relaxation(Index words) const { return residual(variable_ ? 2 : 1, words); }
   Index children() const { return Index{1} << std::ranges::count_if(level_.axes, &LevelAxis::coarsens); }
-  Work interpolation(Index words) const { return {9, words * double_bytes + double_bytes / children()}; }
+  Work interpolation(Index words) const { return {9, words * word_ + ceil_div(word_, children())}; }
 
   Load restriction(const Work& per_child) const {
     return for_cells({level_.axes[0].image, level_.axes[1].image, level_.axes[2].image},
-                     children() * per_child + Work{5, double_bytes});
+                     children() * per_child + Work{5, word_});
   }
 
   /// The last half sweep covers `last` layers of ghosts, and each before it one more. The pass goes through
@@ -209,18 +237,18 @@ class LevelModel {
             visits_.from_coarser *
                 for_cells(grown(1 + Index{2} * plan_.choices().sweeps[0], true), interpolation(0)) +
             visits_.all() * restriction(residual(2, 0)));
+    const Index measured = plan_.measures_in_leg() ? visits_.measured : 0;
     const Index copies = index_ == 0 && solve_.effort.copies.in_last_leg ? 1 : 0;
     add("interpolate_smooth", visits_.all(),
-        copies * for_cells(grown(0), {3, double_bytes}) + visits_.measured * fused_way_up(true) +
-            (visits_.all() - visits_.measured) * fused_way_up(false));
+        copies * for_cells(grown(0), {3, double_bytes}) + measured * fused_way_up(true) +
+            (visits_.all() - measured) * fused_way_up(false));
   }
 
   Index steps_of(int leg) const { return Index{red_black() ? 2 : 1} * plan_.choices().sweeps[leg]; }
 
-  /// Before every step of the smoother but one from zero, and before every residual.
+  /// Before every step of the smoother but one from zero, and before the residual that is restricted.
   Index separate_halos() const {
-    return visits_.all() * (steps_of(0) + steps_of(1) + 1) + visits_.measured -
-           (steps_of(0) > 0 ? visits_.from_zero : 0);
+    return visits_.all() * (steps_of(0) + steps_of(1) + 1) - (steps_of(0) > 0 ? visits_.from_zero : 0);
   }
 
   void add_separate_passes() const {
@@ -228,9 +256,7 @@ class LevelModel {
     const Work sweep = red_black() ? relaxation(4) : residual(3, 3);
     add("smooth", visits * (steps_of(0) + steps_of(1)) + visits_.from_zero,
         visits * (plan_.choices().sweeps[0] + plan_.choices().sweeps[1]) * for_cells(grown(0), sweep) +
-            visits_.from_zero * for_cells(grown(1), {0, double_bytes}));
-    add("residual", visits + visits_.measured,
-        for_cells(grown(0), visits * residual(0, 3) + visits_.measured * residual(2, 2)));
+            visits_.from_zero * for_cells(grown(1), {0, word_}));
     add("interpolate", visits + visits_.from_coarser,
         for_cells(grown(0), visits * interpolation(2) + visits_.from_coarser * interpolation(1)));
   }
@@ -243,7 +269,7 @@ class LevelModel {
   }
 
   Exchanges around(Index times, const std::vector<HaloRoute>& routes) const {
-    Exchanges exchanges{times, for_routes(routes, true), {Traffic::halo, real(times)}};
+    Exchanges exchanges{times, for_routes(routes, true, word_), {Traffic::halo, real(times)}};
     exchanges.pattern.bytes = real(exchanges.each.busiest.message_bytes);
     for (int a = 2; a >= 0; --a) {
       RankAxis& ranks = exchanges.pattern.axes.emplace_back(ranks_along(a));
@@ -263,7 +289,7 @@ class LevelModel {
   /// Where the coarser level has fewer ranks, each of those has a block of this level's to itself.
   Exchanges between_levels(Index times, const std::vector<HaloRoute>& routes, Traffic traffic) const {
     if (!level_.gathers) return around(times, routes);
-    Exchanges exchanges{times, for_routes(routes, false), {traffic, real(times)}};
+    Exchanges exchanges{times, for_routes(routes, false, word_), {traffic, real(times)}};
     Index leaders = 1;
     for (int a = 2; a >= 0; --a) {
       const RankAxis all = ranks_along(a);
@@ -301,6 +327,7 @@ class LevelModel {
                         .total = load.total,
                         .busiest = load.busiest,
                         .working_set_bytes = working_set_bytes_,
+                        .lane_use = real(double_bytes / word_),
                         .steps = load.rows,
                         .fitted_as = index_ > 0 ? fmt::format("{}/coarser/{}", job_region, name) : ""});
   }
@@ -308,6 +335,7 @@ class LevelModel {
   const ModelledSolve& solve_;
   const Plan& plan_;
   bool variable_;
+  Index word_;  ///< The bytes of a value.
   Index index_;
   const LevelPlan& level_;
   Visits visits_;
@@ -329,11 +357,12 @@ void add_reduction(const ModelledSolve& solve, const char* name, Index calls, In
        .patterns = {{Traffic::allreduce, real(calls), double_bytes, models::groups_of(ranks, 1, ranks)}}});
 }
 
-/// One norm for each cycle; conjugate gradients need three sums, of four numbers in all. A range has two
-/// numbers, a balance two sums, and a centring one.
+/// One norm for each cycle, or two for each update; conjugate gradients need three sums, of four numbers in
+/// all. A range has two numbers, a balance two sums, and a centring one.
 void add_reductions(const ModelledSolve& solve, std::vector<RegionModel>& regions) {
   const Effort& effort = solve.effort;
-  const Index calls = solve.conjugate_gradients() ? 3 * solve.cycles + effort.true_residuals : solve.cycles;
+  const Index norms = solve.plan.is_mixed() ? 2 * effort.updates : solve.cycles;
+  const Index calls = solve.conjugate_gradients() ? 3 * solve.cycles + effort.true_residuals : norms;
   add_reduction(solve, "reduce", calls, calls + (solve.conjugate_gradients() ? solve.cycles : 0), regions);
   const Index sums = (effort.balances ? 2 : 0) + 4 * effort.corrections + effort.centrings;
   add_reduction(solve, "bound/reduce", effort.ranges + sums, 2 * effort.ranges + sums, regions);
@@ -355,6 +384,12 @@ Index fields_on(const Plan& plan, std::size_t index) {
          (index == 0 && plan.method() == Method::cg ? 4 : 0);
 }
 
+Effort likely_effort(const Plan& plan, Index cycles) {
+  return {.updates = plan.is_mixed() ? ceil_div(cycles, 2) : 0,
+          .true_residuals = 1,
+          .ranges = plan.may_hide_errors() ? 1 : 0};
+}
+
 std::vector<RegionModel> model_regions(const Plan& plan, Index cycles, const Effort& effort) {
   const ModelledSolve solve{plan, cycles, effort};
   std::vector<RegionModel> regions;
@@ -362,6 +397,7 @@ std::vector<RegionModel> model_regions(const Plan& plan, Index cycles, const Eff
     const Index coarsest = std::ssize(plan.levels()) - 1;
     for (Index index = 0; index < coarsest; ++index) LevelModel(solve, index, regions).add_cycles();
     LevelModel(solve, coarsest, regions).add_direct_solve();
+    if (plan.is_mixed()) LevelModel(solve, 0, regions).add_updates();
     if (solve.conjugate_gradients()) LevelModel(solve, 0, regions).add_conjugate_gradients();
   }
   LevelModel(solve, 0, regions).add_error_bound();

@@ -13,6 +13,9 @@ namespace roofbeam::mg {
 /// How many arrays of its size a level's passes go through.
 Index fields_on(const Plan& plan, std::size_t index);
 
+/// What a dry run assumes that a solve of so many cycles does besides.
+Effort likely_effort(const Plan& plan, Index cycles);
+
 std::vector<models::RegionModel> model_regions(const Plan& plan, Index cycles, const Effort& effort);
 
 }  // namespace roofbeam::mg

@@ -11,13 +11,13 @@ namespace roofbeam::mg {
 constexpr int threads_for(Index cells, int threads) { return cells < 16'000 ? 1 : threads; }
 
 struct Blocking {
-  Blocking(const FieldLayout& layout, const Target& target) {
+  Blocking(const FieldLayout& layout, const Target& target, Index value_bytes = double_bytes) {
     // On a full node, a core can count on its own cache and about as much of the shared one.
     const Index shared_bytes =
         std::min(target.core_cache_bytes, target.last_cache_bytes / target.last_cache_cores);
     // A leg has some ten planes of u and of f in hand, and three of each in a tile.
-    const Index strip_values = (target.core_cache_bytes + shared_bytes) / double_bytes * 3 / 64;
-    const Index tile_values = target.first_cache_bytes / double_bytes / 6;
+    const Index strip_values = (target.core_cache_bytes + shared_bytes) / value_bytes * 3 / 64;
+    const Index tile_values = target.first_cache_bytes / value_bytes / 6;
     const Index pitch = std::max<Index>(1, layout.row_pitch);
     strip_rows = std::max<Index>(16, strip_values / pitch);
     tile_rows = std::max<Index>(2, ceil_div(tile_values, pitch));

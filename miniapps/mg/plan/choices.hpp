@@ -28,6 +28,10 @@ inline constexpr std::array<std::string_view, 2> coarse_ranks_names{"gather", "n
 enum class Interpolation : std::uint8_t { linear, constant };
 inline constexpr std::array<std::string_view, 2> interpolation_names{"linear", "constant"};
 
+/// `mixed` lets the plan run its cycles in single precision, where that serves.
+enum class CyclePrecision : std::uint8_t { mixed, all_double };
+inline constexpr std::array<std::string_view, 2> precision_names{"mixed", "double"};
+
 inline constexpr int most_sweeps = 8;
 
 /// What the user may decide. What is unset, the plan chooses.
@@ -39,6 +43,7 @@ struct Choices {
   std::optional<double> omega;
   std::optional<Interpolation> interpolation;
   Passes passes = Passes::fused;
+  CyclePrecision precision = CyclePrecision::mixed;
   CoarseRanks coarse_ranks = CoarseRanks::gather;
   std::optional<Shape> grid;
 };

@@ -1,6 +1,7 @@
 #include "miniapps/mg/plan/couplings.hpp"
 
 #include <cmath>
+#include <limits>
 
 namespace roofbeam::mg {
 namespace {
@@ -31,6 +32,15 @@ std::array<double, 3> couplings_of(const Plan& plan, const LevelPlan& level) {
     const poisson::Axis& grid = level.axes[axis].grid;
     if (couples_cells(grid)) couplings[axis] = std::pow(unit_length(plan) / grid.spacing(), 2);
   }
+  return couplings;
+}
+
+std::array<double, 3> rounded_for_single(std::array<double, 3> couplings) {
+  const double largest_diagonal = 4 * (couplings[0] + couplings[1] + couplings[2]);
+  if (largest_diagonal == 0) return couplings;
+  const double grain =
+      std::ldexp(double{std::numeric_limits<float>::epsilon()}, std::ilogb(largest_diagonal));
+  for (double& coupling : couplings) coupling = std::round(coupling / grain) * grain;
   return couplings;
 }
 

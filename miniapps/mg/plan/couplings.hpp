@@ -15,6 +15,9 @@ constexpr double wall_factor(poisson::Boundary boundary) {
 double unit_length(const Plan& plan);
 /// 1 / h² along each axis. A lone cell between Neumann walls has no coupling, however thin it is.
 std::array<double, 3> couplings_of(const Plan& plan, const LevelPlan& level);
+/// Rounded so that single precision holds them and every diagonal exactly. An error in the diagonal would
+/// shift all eigenvalues alike, which the least cannot bear.
+std::array<double, 3> rounded_for_single(std::array<double, 3> couplings);
 /// With k = 1, of a cell that does or does not touch a wall along each axis.
 double diagonal_of(const LevelPlan& level, const std::array<double, 3>& couplings,
                    const std::array<bool, 3>& at_wall);

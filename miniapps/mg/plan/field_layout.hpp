@@ -11,13 +11,16 @@
 
 namespace roofbeam::mg {
 
+inline constexpr Index single_bytes = sizeof(float);
+
 /// Rounds down, also below zero.
 constexpr Index half_of(Index z) { return z >> 1; }
 
 struct FieldLayout {
   FieldLayout() = default;
-  /// `stored` is `owned` with its ghosts. If it is empty, so is the layout.
-  FieldLayout(const Box& owned_cells, const Box& stored_cells);
+  /// `stored` is `owned` with its ghosts. If it is empty, so is the layout. Values of `value_bytes` or more
+  /// start each half row on a cache line.
+  FieldLayout(const Box& owned_cells, const Box& stored_cells, Index value_bytes);
 
   /// Where a row's even half starts.
   Index row(Index x, Index y) const { return origin + x * plane_pitch + y * row_pitch; }
@@ -29,26 +32,26 @@ struct FieldLayout {
   Box owned;
   Box stored;
   Index first_pair = 0;  ///< Half the z of the first place in each half.
-  Index half_pitch = 0;
+  Index half_pitch = 0;  ///< From the even half to the odd one, which may be shorter.
   Index row_pitch = 0;
   Index plane_pitch = 0;
   Index origin = 0;
   Index size = 0;
 };
 
-inline FieldLayout::FieldLayout(const Box& owned_cells, const Box& stored_cells)
+inline FieldLayout::FieldLayout(const Box& owned_cells, const Box& stored_cells, Index value_bytes)
     : owned(owned_cells), stored(stored_cells) {
   if (volume(stored) == 0) return;
-  // The first owned cell starts a cache line, and each half ends in at least one zero.
-  const Index ghosts = half_of(owned[2].begin) - half_of(stored[2].begin);
-  first_pair = half_of(owned[2].begin) - round_up(ghosts, cache_line_doubles);
-  half_pitch = round_up(pairs(stored[2]).end + 1, cache_line_doubles);
-  row_pitch = 2 * half_pitch;
+  const Index line = cache_line_doubles * double_bytes / value_bytes;
+  first_pair = half_of(stored[2].begin);
+  // The even half ends in at least one zero, which is the neighbour of both ends of the row.
+  half_pitch = round_up(pairs(stored[2]).end + 1, line);
+  row_pitch = half_pitch + round_up(pairs(stored[2]).end, line);
   // Rows of zeros would be most of a flat field, so there the planes share them.
   const Index flat_rows = stored[0].size() > 1 ? 2 : 1;
   plane_pitch = (stored[1].size() > 1 ? stored[1].size() + 2 : flat_rows) * row_pitch;
-  origin = cache_line_doubles - (stored[0].begin - 1) * plane_pitch - (stored[1].begin - 1) * row_pitch;
-  size = (stored[0].size() + 1) * plane_pitch + (stored[1].size() + 2) * row_pitch + 2 * cache_line_doubles;
+  origin = line - (stored[0].begin - 1) * plane_pitch - (stored[1].begin - 1) * row_pitch;
+  size = (stored[0].size() + 1) * plane_pitch + (stored[1].size() + 2) * row_pitch + 2 * line;
 }
 
 constexpr Shape next_to(Shape cell, int axis, Index side) {

@@ -92,18 +92,16 @@ void choose_coarsening(LevelPlan& level) {
   }
 }
 
-/// Around an odd ring, the first and the last cell have the same colour.
-bool is_odd_ring(const LevelAxis& axis) { return axis.periodic() && axis.grid.cells % 2 == 1; }
-
 /// The best weight depends on how many axes the smoother has to smooth. The red-black ones are measured.
 double best_omega(const LevelPlan& level, Smoother smoother, Method method) {
   const auto axes = std::max<Index>(1, std::ranges::count_if(level.axes, &LevelAxis::coarsens));
   if (smoother == Smoother::chebyshev) return 1;
   if (smoother == Smoother::jacobi) return 1 - 1 / static_cast<double>(2 * axes + 1);
   double omega = std::array{0.7, 1.18, method == Method::cg ? 1.2 : 1.3}[axes - 1];
+  if (level.ghosts_drift()) return std::min(omega, 1.24);
   // Neighbours of one colour relax at the same time, as under Jacobi, and so bear less.
   for (const LevelAxis& axis : level.axes) {
-    if (is_odd_ring(axis)) omega = std::min(omega, axis.grid.cells == 3 ? 1.0 : 1.18);
+    if (axis.is_odd_ring()) omega = std::min(omega, axis.grid.cells == 3 ? 1.0 : 1.18);
   }
   return omega;
 }
@@ -131,6 +129,8 @@ Shape LevelPlan::active_ranks() const {
   return active;
 }
 
+bool LevelPlan::ghosts_drift() const { return fused && std::ranges::any_of(axes, &LevelAxis::is_odd_ring); }
+
 Box LevelPlan::owned(const Shape& position) const {
   return {axes[0].owned[position[0]], axes[1].owned[position[1]], axes[2].owned[position[2]]};
 }
@@ -147,6 +147,7 @@ Plan::Plan(const poisson::Problem& problem, const Choices& choices, Index ranks,
       order_(choose_order(problem.shape())) {
   check_choices(choices);
   poisson::check_grid(choices.grid.value_or(Shape{ranks, 1, 1}), ranks);
+  is_mixed_ = choices.precision == CyclePrecision::mixed && single_precision_serves();
   LevelPlan level;
   for (int axis = 0; axis < 3; ++axis) {
     level.axes[axis].grid = with_cells(problem.axes[order_[axis]], problem.axes[order_[axis]].cells);
@@ -167,6 +168,16 @@ Plan::Plan(const poisson::Problem& problem, const Choices& choices, Index ranks,
 
 bool Plan::may_hide_errors() const {
   return choices_.variable || EigenvalueRange(problem_).condition() > mild_condition;
+}
+
+/// One pass of full multigrid is too short to repay the conversions, and the other settings are the
+/// textbook's.
+bool Plan::single_precision_serves() const {
+  if (choices_.variable || method_ != Method::v || choices_.smoother != Smoother::sor ||
+      choices_.passes != Passes::fused) {
+    return false;
+  }
+  return bears_single_precision(problem_);
 }
 
 Shape Plan::strides_for_user(const Box& box) const {
@@ -201,10 +212,17 @@ LevelPlan Plan::coarsen(LevelPlan& fine) const {
 void Plan::choose_depths(LevelPlan& level) const {
   // Each half sweep uses up one layer of ghosts, and so does the residual.
   const Index sweep_depth = 2 * std::ranges::max(choices_.sweeps) + 1;
-  // Where colours do not alternate, ghosts would not follow their originals. A thin ring would be mostly
-  // ghosts, and one that coarsens to a single cell has no coarse ghosts to correct them from.
-  const auto bars_deep_halo = [](const LevelAxis& axis) {
-    return is_odd_ring(axis) || (axis.periodic() && axis.grid.cells < thinnest_block);
+  // Drifting ghosts make a cycle unsymmetric, and leave a seam that one sweep, or a large weight, does not
+  // smooth. Only linear interpolation reaches them around an odd ring.
+  const bool may_drift = !choices_.variable && method_ != Method::cg &&
+                         std::ranges::min(choices_.sweeps) > 1 && choices_.omega.value_or(1) <= 1.3 &&
+                         interpolation_ == Interpolation::linear;
+  // A thin ring would be mostly ghosts, and one that coarsens to a single cell has no coarse ghosts to
+  // correct them from. Beyond half of an odd ring, a ghost no longer lies under the coarse cell of half its
+  // index.
+  const auto bars_deep_halo = [&](const LevelAxis& axis) {
+    return (axis.periodic() && axis.grid.cells < thinnest_block) ||
+           (axis.is_odd_ring() && (!may_drift || axis.grid.cells <= 2 * sweep_depth));
   };
   level.fused = choices_.passes == Passes::fused && choices_.smoother == Smoother::sor &&
                 sweep_depth < deepest_halo && std::ranges::min(choices_.sweeps) > 0 &&

@@ -10,6 +10,7 @@
 #include "common/poisson/problem.hpp"
 #include "common/system/target.hpp"
 #include "miniapps/mg/plan/choices.hpp"
+#include "miniapps/mg/plan/field_layout.hpp"
 
 namespace roofbeam::mg {
 
@@ -26,6 +27,8 @@ struct LevelAxis {
   Index image_depth = 0;     ///< How far interpolation reaches beyond the image.
 
   bool periodic() const { return grid.boundary == poisson::Boundary::periodic; }
+  /// Around such an axis, the first and the last cell have the same colour.
+  bool is_odd_ring() const { return periodic() && grid.cells % 2 == 1; }
   bool is_beyond_wall(Index cell) const { return !periodic() && (cell < 0 || cell >= grid.cells); }
   /// `range` grown at both ends, but not through a wall.
   Range grown(Range range, Index by) const;
@@ -43,6 +46,8 @@ struct LevelPlan {
   /// How many ranks along each axis have cells.
   Shape active_ranks() const;
   Shape margins() const { return {axes[0].margin, axes[1].margin, axes[2].margin}; }
+  /// A fused leg colours the ghosts of an odd ring unlike their originals, so the two part ways.
+  bool ghosts_drift() const;
   Box owned(const Shape& position) const;
 };
 
@@ -60,6 +65,15 @@ class Plan {
   bool singular() const { return problem_.is_singular(); }
   /// A small residual may then go with a wrong u, so the solver keeps what it needs to bound the error.
   bool may_hide_errors() const;
+  /// The cycles find corrections in single precision, and only u, f and their residual are in double.
+  bool is_mixed() const { return is_mixed_; }
+  /// Of a value on the levels of a cycle.
+  Index value_bytes() const { return is_mixed_ ? single_bytes : double_bytes; }
+  /// Whether a cycle's last leg also finds the residual. With drifting ghosts, that is only an estimate,
+  /// which is all that a mixed plan asks of it.
+  bool measures_in_leg() const {
+    return levels_.front().fused && (is_mixed_ || !levels_.front().ghosts_drift());
+  }
   const std::array<int, 3>& order() const { return order_; }
   const Shape& grid() const { return grid_; }
   /// The finest first. The last lies on rank 0, and is solved directly.
@@ -84,6 +98,7 @@ class Plan {
 
  private:
   LevelPlan coarsen(LevelPlan& fine) const;
+  bool single_precision_serves() const;
   void choose_depths(LevelPlan& level) const;
 
   poisson::Problem problem_;
@@ -92,6 +107,7 @@ class Plan {
   Method method_;
   Interpolation interpolation_;
   std::array<int, 3> order_;
+  bool is_mixed_ = false;
   Shape grid_{};
   std::vector<LevelPlan> levels_;
 };

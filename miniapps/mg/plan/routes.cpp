@@ -83,10 +83,12 @@ std::vector<CellParcel> parcels(const HaloRoute& route, const Shape& position, b
 }  // namespace
 
 std::vector<HaloRoute> halo_routes(const LevelPlan& level) {
-  const Shape depths = each_axis(level, &LevelAxis::depth);
-  if (level.fused) return {ghost_route(level, depths)};
-  return {ghost_route(level, {depths[0], 0, 0}), ghost_route(level, {0, depths[1], 0}),
-          ghost_route(level, {0, 0, depths[2]})};
+  if (level.fused) return {ghost_route(level, each_axis(level, &LevelAxis::depth))};
+  return face_routes(level);
+}
+
+std::vector<HaloRoute> face_routes(const LevelPlan& level) {
+  return {ghost_route(level, {1, 0, 0}), ghost_route(level, {0, 1, 0}), ghost_route(level, {0, 0, 1})};
 }
 
 std::vector<HaloRoute> margin_routes(const LevelPlan& level) { return {ghost_route(level, level.margins())}; }
@@ -112,14 +114,20 @@ FieldLayout level_layout(const Plan& plan, std::size_t level, const Shape& posit
   for (int axis = 0; axis < 3 && level > 0 && !plan.levels()[level - 1].gathers; ++axis) {
     depths[axis] = std::max(depths[axis], plan.levels()[level - 1].axes[axis].image_depth);
   }
-  return {here.owned(position), wanted_at(ghost_route(here, depths), position)};
+  return {here.owned(position), wanted_at(ghost_route(here, depths), position), plan.value_bytes()};
 }
 
 FieldLayout image_layout(const Plan& plan, std::size_t level, const Shape& position) {
   const LevelPlan& fine = plan.levels()[level];
   const Box image{fine.axes[0].image[position[0]], fine.axes[1].image[position[1]],
                   fine.axes[2].image[position[2]]};
-  return {image, wanted_at(up_routes(fine, plan.levels()[level + 1]).front(), position)};
+  return {image, wanted_at(up_routes(fine, plan.levels()[level + 1]).front(), position), plan.value_bytes()};
+}
+
+FieldLayout outer_layout(const Plan& plan, const Shape& position) {
+  const LevelPlan& finest = plan.levels().front();
+  return {finest.owned(position), wanted_at(ghost_route(finest, {1, 1, finest.axes[2].depth}), position),
+          plan.value_bytes()};
 }
 
 Index cells_in(std::span<const CellPiece> pieces) {

@@ -23,6 +23,8 @@ using HaloRoute = std::array<RouteAxis, 3>;
 
 /// The ghosts of a level. Separate passes need only the faces, each axis in a route of its own.
 std::vector<HaloRoute> halo_routes(const LevelPlan& level);
+/// One layer of ghosts, without edges and corners.
+std::vector<HaloRoute> face_routes(const LevelPlan& level);
 /// The ghosts that restriction reads.
 std::vector<HaloRoute> margin_routes(const LevelPlan& level);
 /// From the images to the next level, and to its ghosts if it is fused.
@@ -33,6 +35,9 @@ std::vector<HaloRoute> up_routes(const LevelPlan& fine, const LevelPlan& coarse)
 /// Of u and f on a level. If the level above does not gather, they serve as its images too.
 FieldLayout level_layout(const Plan& plan, std::size_t level, const Shape& position);
 FieldLayout image_layout(const Plan& plan, std::size_t level, const Shape& position);
+/// Of the u and f in double that a mixed plan adds. Its rows are like the finest level's, with fewer ghost
+/// rows.
+FieldLayout outer_layout(const Plan& plan, const Shape& position);
 
 /// Cells that one rank holds and another wants, in the indices of each.
 struct CellPiece {

@@ -1,5 +1,6 @@
 #include "miniapps/mg/plan/sensitivity.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -35,6 +36,24 @@ EigenvalueRange::EigenvalueRange(const poisson::Problem& problem)
       lowest = std::min(lowest, axis.eigenvalue(poisson::Operator::fd2, 1));
     }
   }
+}
+
+/// Rounding a smooth correction leaves a residual of about 3e-8 times the condition number. Rounding the
+/// couplings changes a weak one by 2e-7 of the strongest, which matters as far as the least eigenvalue rests
+/// on it.
+bool bears_single_precision(const poisson::Problem& problem) {
+  constexpr double largest_condition = 2e6;
+  constexpr double largest_anisotropy = 1e4;
+  double shortest = std::numeric_limits<double>::infinity();
+  double longest = 0;
+  for (const poisson::Axis& axis : problem.axes) {
+    if (axis.cells == 1) continue;
+    shortest = std::min(shortest, axis.spacing());
+    longest = std::max(longest, axis.spacing());
+  }
+  const double condition = EigenvalueRange(problem).condition();
+  return condition <= largest_condition &&
+         std::min(condition, std::pow(longest / shortest, 2)) <= largest_anisotropy;
 }
 
 double error_per_residual(const poisson::Problem& problem) {

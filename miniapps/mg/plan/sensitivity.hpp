@@ -21,6 +21,9 @@ struct EigenvalueRange {
   double highest = 0;
 };
 
+/// Whether cycles in single precision converge about as fast as in double.
+bool bears_single_precision(const poisson::Problem& problem);
+
 /// The most that any cell's error can be, if the residual has a 2-norm of 1 and k is at least 1 everywhere.
 ///
 /// Raising a conductance can only lower the inverse G of the operator, as a quadratic form. So the G of k = 1

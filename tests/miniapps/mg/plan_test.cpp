@@ -39,6 +39,17 @@ TEST(MgPlan, StretchedCellsCoarsenAlongTheirShortSidesFirst) {
   EXPECT_EQ(plan.levels().at(4).shape(), (Shape{32, 2, 16}));
 }
 
+TEST(MgPlan, SinglePrecisionIsForWellConditionedDefaultCycles) {
+  EXPECT_TRUE(Plan(cube(1024), {}, 1).is_mixed());
+  EXPECT_FALSE(Plan({{{{20'000, 1, Boundary::dirichlet}, {1}, {1}}}}, {}, 1).is_mixed());
+  EXPECT_FALSE(Plan({{{{64}, {64}, {64, 1e-3}}}}, {}, 1).is_mixed());
+  for (const Choices& choices :
+       {Choices{.variable = true}, Choices{.method = Method::fmg}, Choices{.smoother = Smoother::jacobi},
+        Choices{.passes = Passes::separate}, Choices{.precision = CyclePrecision::all_double}}) {
+    EXPECT_FALSE(Plan(cube(64), choices, 1).is_mixed());
+  }
+}
+
 TEST(MgPlan, StripsAndTilesFollowTheCaches) {
   const auto blocking = [](Index kibibytes) {
     const Index unit = kibibytes << 10;

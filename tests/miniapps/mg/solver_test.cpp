@@ -128,6 +128,7 @@ TEST_F(MgSolver, TwoCyclesMatchThoseOfThePlainMultigrid) {
     test.choices.passes = below(3) == 0 ? Passes::separate : Passes::fused;
     test.choices.smoother = below(5) == 0 ? Smoother::jacobi : Smoother::sor;
     test.choices.sweeps = {1 + below(3), below(4)};
+    test.choices.precision = CyclePrecision::all_double;
     SCOPED_TRACE(test.description());
     const Plan plan(test.problem, test.choices, world_.size());
     const std::vector<double> expected = plain::Multigrid(plan).two_cycles(test.f);
@@ -136,6 +137,64 @@ TEST_F(MgSolver, TwoCyclesMatchThoseOfThePlainMultigrid) {
       EXPECT_LT(plain::relative_error(outcome.u, expected, test.problem.shape(), outcome.box), 1e-8) << name;
     }
   }
+}
+
+TEST_F(MgSolver, TwoCyclesInSinglePrecisionMatchThemToo) {
+  for (int trial = 0; trial < 10; ++trial) {
+    Case test = any_case();
+    if (trial % 2 == 0) test.choices.sweeps = {1 + below(3), below(4)};
+    SCOPED_TRACE(test.description());
+    const Plan plan(test.problem, test.choices, world_.size());
+    const std::vector<double> expected = plain::Multigrid(plan).two_cycles(test.f);
+    // The weakest coupling is rounded to a part in some four million of the strongest.
+    const auto [shortest, longest] = std::ranges::minmax(test.problem.axes, {}, &poisson::Axis::spacing);
+    const double allowed = 1e-5 + 5e-7 * std::pow(longest.spacing() / shortest.spacing(), 2);
+    for (const auto& [name, set] : sets_) {
+      const Outcome outcome = solve(test, set, {1e-300, 2});
+      EXPECT_EQ(outcome.progress.effort.updates, plan.is_mixed() ? 1 : 0);
+      EXPECT_LT(plain::relative_error(outcome.u, expected, test.problem.shape(), outcome.box), allowed)
+          << name;
+    }
+  }
+}
+
+TEST_F(MgSolver, OddRingsAreFusedDownToTheShortestThatTheirGhostsAllow) {
+  for (const int sweeps : {2, 3, 4}) {
+    const Index shortest = 4 * sweeps + 3;
+    const Case test{{{{{shortest}, {shortest + 2}, {shortest}}}},
+                    {.method = Method::fmg, .sweeps = {sweeps, sweeps}, .grid = any_grid()}};
+    const Plan plan(test.problem, test.choices, world_.size());
+    EXPECT_TRUE(plan.levels().front().ghosts_drift());
+    const Outcome outcome = solve(test, sets_.back().second, {1e-300, 2});
+    EXPECT_LT(plain::relative_error(outcome.u, plain::Multigrid(plan).two_cycles(test.f),
+                                    test.problem.shape(), outcome.box),
+              1e-10);
+  }
+}
+
+TEST_F(MgSolver, MixedPrecisionEndsAsDoubleDoesAtEveryTolerance) {
+  for (const double tolerance : {0.1, 1e-3, 1e-7, 1e-12, 1e-14, 1e-19}) {
+    Case test = any_case();
+    SCOPED_TRACE(test.description());
+    const Progress mixed = solve(test, sets_.back().second, {tolerance}).progress;
+    test.choices.precision = CyclePrecision::all_double;
+    const Progress in_double = solve(test, sets_.back().second, {tolerance}).progress;
+    EXPECT_LE(mixed.residual(), std::max(tolerance, 2 * in_double.residual()));
+    EXPECT_LE(mixed.cycles(), in_double.cycles() + (in_double.ending == Ending::converged ? 1 : 6));
+  }
+}
+
+TEST_F(MgSolver, SubnormalsAreFlushedOnlyWithinAPass) {
+  Case test{
+      {{{{200, 10, Boundary::dirichlet}, {20, 1, Boundary::dirichlet}, {20}}}}, {.grid = any_grid()}, 2};
+  for (std::size_t i = 0; i < test.f.size(); ++i) test.f[i] *= std::exp(-static_cast<double>(i) / 100);
+  const Outcome outcome = solve(test, sets_.back().second, {});
+  EXPECT_GT(outcome.progress.effort.updates, 0);
+  EXPECT_LT(plain::relative_error(outcome.u, plain::solve(test.problem, poisson::Operator::fd2, test.f),
+                                  test.problem.shape(), outcome.box),
+            1e-8);
+  const volatile double least_normal = std::numeric_limits<double>::min();
+  EXPECT_GT(least_normal / 4, 0);
 }
 
 TEST_F(MgSolver, ARingThatCoarsensToOneCellIsCorrectedAllRound) {
@@ -150,7 +209,7 @@ TEST_F(MgSolver, ARingThatCoarsensToOneCellIsCorrectedAllRound) {
 TEST_F(MgSolver, ThreadsInSlabsAndStripsChangeNothing) {
   // Enough planes for a slab on each thread, and rows long enough for several strips.
   Case test{{{{{2 * 22 * 3 + 1, 1.3}, {70, 0.7, Boundary::neumann}, {300, 3, Boundary::dirichlet}}}},
-            {.grid = Shape{1, 1, world_.size()}}};
+            {.precision = CyclePrecision::all_double, .grid = Shape{1, 1, world_.size()}}};
   test.problem.axes[0].boundary = Boundary::dirichlet;
   test.choices.passes = Passes::separate;
   const Outcome separate = solve(test, sets_.back().second, {1e-300, 2});
@@ -209,7 +268,9 @@ Target with_caches(Index bytes) {
 }
 
 TEST_F(MgSolver, TheCachesChangeNoValue) {
-  Case test{{{{{40, 1, Boundary::dirichlet}, {50}, {70}}}}, {.grid = any_grid()}, 2};
+  Case test{{{{{40, 1, Boundary::dirichlet}, {50}, {70}}}},
+            {.precision = CyclePrecision::all_double, .grid = any_grid()},
+            2};
   const Outcome usual = solve(test, sets_.back().second, {1e-300, 2});
   for (const Index bytes : {Index{1} << 10, Index{1} << 30}) {
     test.target = with_caches(bytes);

@@ -27,7 +27,8 @@ def test_dirichlet_cubes_take_at_most_eight_cycles(cells, smooth):
 
 @pytest.mark.parametrize("options", ["", "--coarse-ranks naive", "--passes separate"])
 def test_the_course_of_a_solve_does_not_depend_on_the_ranks(options):
-    alone = record_of("mg", "--size", 70, *ONCE)["result"]["residuals"]
+    precision = "double" if "separate" in options else "mixed"
+    alone = record_of("mg", "--size", 70, *ONCE, "--precision", precision)["result"]["residuals"]
     for ranks in (5, 12):
         shared = record_of("mg", "--size", 70, *ONCE, *options.split(), ranks=ranks)["result"]["residuals"]
         assert shared == pytest.approx(alone, rel=1e-2, abs=0)

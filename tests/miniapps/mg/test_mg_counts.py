@@ -9,7 +9,17 @@ from support.running import monitored_sends, needs_open_mpi, record_of
 WORK = ["flops", "bytes", "messages", "message_bytes"]
 
 
-@pytest.mark.parametrize("options", ["", "--method fmg", "--method cg --bc periodic", "--smoother chebyshev"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        "",
+        "--bc periodic",
+        "--bc periodic --precision double",
+        "--method fmg",
+        "--method cg --bc periodic",
+        "--smoother chebyshev",
+    ],
+)
 def test_every_level_counts_what_its_model_says(options):
     record = record_of("mg", "--size", "66,50,45", "--repeat", 1, *options.split(), ranks=3, threads=2)
     modelled = [region for region in record["regions"] if "modelled" in region]

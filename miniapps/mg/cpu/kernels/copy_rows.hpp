@@ -52,10 +52,10 @@ inline void copy_out(const step::CopyOut& copy, const Shape& strides, bool strea
                      Scratch scratch, Findings& found) {
   const FieldLayout layout = copy.from.layout;
   const Range cells = layout.owned[2];
-  const Range places = vectors_over(layout, cells);
+  const Range places = vectors_over<double>(layout, cells);
   const Factors scale = copy.scale;
   const double mean = copy.mean;
-  double* const in_order = scratch.data + Scratch::slack;
+  double* const in_order = scratch.row<double>();
   const double* const values = in_order + cells.begin - 2 * layout.first_pair;
   Vector least = splat(HUGE_VAL);
   Vector most = -least;

@@ -2,6 +2,8 @@
 
 // Each kernel takes some rows of one plane, for one thread. It works on whole rows, ghosts included.
 
+#include <tuple>
+
 #include "common/simd/instruction_set.hpp"
 #include "miniapps/mg/cpu/stencil.hpp"
 
@@ -28,23 +30,27 @@ struct GridTransfer {
 /// One thread's working space.
 struct Scratch {
   /// Whole vectors reach this far past both ends of a row. What they find there has no weight.
-  static constexpr Index slack = 4 * cache_line_doubles;
+  static constexpr Index slack = 8 * cache_line_doubles;
   static constexpr Index size_for(Index row_pitch) { return row_pitch + 2 * slack; }
-  double* data = nullptr;
+
+  template <class Real>
+  Real* row() const {
+    return std::get<Real*>(starts) + slack;
+  }
+
+  /// Apart, since half of a double may read as a NaN.
+  std::tuple<double*, float*> starts;
 };
 
-struct Kernels {
+/// For the fields of one precision.
+struct CycleKernels {
   /// Relaxes the cells whose indices sum to an even (0) or odd (1) number. With each row it prefetches half a
   /// row's worth of `upcoming`, if that is set, from the row's own offset.
-  void (*sweep)(const Equation&, int colour, const double* upcoming, Rows);
-  /// to = u + weight (f - A u) / diagonal
-  void (*jacobi)(const Equation&, double weight, const GridField& to, Rows);
+  void (*sweep)(const Equation&, int colour, const void* upcoming, Rows);
   /// to = f - A u
   void (*residual)(const Equation&, const GridField& to, Rows);
   /// The sum of squares of f - A u over the rank's own cells.
   double (*residual_squares)(const Equation&, Rows);
-  /// to = A u. Returns the sum of u A u over the rank's own cells.
-  double (*apply)(const Stencil&, const GridField& u, const GridField& to, Rows);
 
   /// The rows are those of `coarse`.
   void (*restrict_residual)(const Equation&, const GridTransfer&, const GridField& coarse, Rows, Scratch);
@@ -52,6 +58,19 @@ struct Kernels {
   /// Adds the interpolant to `fine`, or without `keep` overwrites it.
   void (*interpolate)(const GridField& coarse, const GridTransfer&, bool keep, const GridField& fine, Rows,
                       Scratch);
+};
+
+/// For fields in double.
+struct Kernels : CycleKernels {
+  /// to = u + weight (f - A u) / diagonal
+  void (*jacobi)(const Equation&, double weight, const GridField& to, Rows);
+  /// to = A u. Returns the sum of u A u over the rank's own cells.
+  double (*apply)(const Stencil&, const GridField& u, const GridField& to, Rows);
+
+  void (*narrow)(const step::Narrow&, Rows);
+  /// Returns the sum of squares.
+  double (*narrow_residual)(const Stencil&, const step::NarrowResidual&, Rows);
+  void (*widen)(const step::Widen&, Rows);
 
   /// y = a x + b y
   void (*combine)(double a, const GridField& x, double b, const GridField& y, Rows);
@@ -77,6 +96,7 @@ struct Kernels {
 struct KernelSets {
   Kernels constant;
   Kernels variable;
+  CycleKernels single;  ///< With a constant one.
 };
 
 KernelSets kernels(InstructionSet set);

@@ -1,6 +1,7 @@
 // Compiled once for each instruction set.
 
 #include "miniapps/mg/cpu/kernels/copy_rows.hpp"
+#include "miniapps/mg/cpu/kernels/precision_rows.hpp"
 #include "miniapps/mg/cpu/kernels/transfer_rows.hpp"
 
 ROOFBEAM_BEGIN_TARGET
@@ -8,17 +9,19 @@ namespace roofbeam::mg::cpu::ROOFBEAM_TARGET {
 namespace {
 
 template <class Operator>
-void sweep(const Equation& equation, int colour, const double* upcoming, Rows rows) {
+void sweep(const Equation& equation, int colour, const void* upcoming, Rows rows) {
+  using Real = Operator::Real;
   const FieldLayout layout = equation.u.layout;
-  const Range places = vectors_over(layout, layout.stored[2]);
-  const Vector kept = splat(1 - equation.stencil.omega);
+  const Range places = vectors_over<Real>(layout, layout.stored[2]);
+  const auto kept = splat_as<Real>(1 - equation.stencil.omega);
   for (Index y = rows.y.begin; y < rows.y.end; ++y) {
     const HalfRow row(layout, rows.x, y, (rows.x + y + colour) & 1);
     const Operator op(equation.stencil, row, rows.x, y);
-    double* const u = equation.u.values.data() + row.start;
-    const double* const f = equation.f.values.data() + row.start;
-    const double* const ahead = upcoming != nullptr ? upcoming + (row.start - row.in_row) : f;
-    for (Index i = places.begin; i < places.end; i += lanes) {
+    Real* const u = values_of<Real>(equation.u.values) + row.start;
+    const Real* const f = values_of<Real>(equation.f.values) + row.start;
+    const Real* const ahead =
+        upcoming != nullptr ? static_cast<const Real*>(upcoming) + (row.start - row.in_row) : f;
+    for (Index i = places.begin; i < places.end; i += lanes_for<Real>) {
       prefetch(ahead + i);
       store(u + i, kept * load(u + i) + op.step(i) * op.add_neighbours(load(f + i), u + i, i));
     }
@@ -27,13 +30,14 @@ void sweep(const Equation& equation, int colour, const double* upcoming, Rows ro
 
 /// With a constant coefficient, two rows share loads: each one's neighbours along z are the other's along y.
 /// One relaxes its even half, and the other its odd half.
-void sweep_in_pairs(const Equation& equation, int colour, const double* upcoming, Rows rows) {
+template <class Real>
+void sweep_in_pairs(const Equation& equation, int colour, const void* upcoming, Rows rows) {
   const FieldLayout layout = equation.u.layout;
   const Stencil& stencil = equation.stencil;
-  const Range places = vectors_over(layout, layout.stored[2]);
-  const Vector kept = splat(1 - stencil.omega);
-  const std::array couplings{splat(stencil.couplings[0]), splat(stencil.couplings[1]),
-                             splat(stencil.couplings[2])};
+  const Range places = vectors_over<Real>(layout, layout.stored[2]);
+  const auto kept = splat_as<Real>(1 - stencil.omega);
+  const std::array couplings{splat_as<Real>(stencil.couplings[0]), splat_as<Real>(stencil.couplings[1]),
+                             splat_as<Real>(stencil.couplings[2])};
   const Index to_x = layout.plane_pitch;
   for (; rows.y.size() >= 2; rows.y.begin += 2) {
     const Index odd_first = (rows.x + rows.y.begin + colour) & 1;
@@ -42,21 +46,24 @@ void sweep_in_pairs(const Equation& equation, int colour, const double* upcoming
     const Index to_y = (y_odd - y_even) * layout.row_pitch;
     const Index even_start = layout.row(rows.x, y_even) + places.begin;
     const Index odd_start = even_start + to_y + layout.half_pitch;
-    double* even = equation.u.values.data() + even_start;
-    double* odd = equation.u.values.data() + odd_start;
-    const double* const even_f = equation.f.values.data() + even_start;
-    const double* const odd_f = equation.f.values.data() + odd_start;
-    const double* const even_steps = &stencil.steps[stencil.kind_of_row(rows.x, y_even)][places.begin];
-    const double* const odd_steps =
-        &stencil.steps[stencil.kind_of_row(rows.x, y_odd)][layout.half_pitch + places.begin];
-    const double* const ahead = upcoming != nullptr ? upcoming + layout.row(rows.x, rows.y.begin) : even_f;
-    for (Index i = 0; i < places.size(); i += lanes, even = opaque(even + lanes), odd = opaque(odd + lanes)) {
+    Real* even = values_of<Real>(equation.u.values) + even_start;
+    Real* odd = values_of<Real>(equation.u.values) + odd_start;
+    const Real* const even_f = values_of<Real>(equation.f.values) + even_start;
+    const Real* const odd_f = values_of<Real>(equation.f.values) + odd_start;
+    const Real* const even_steps =
+        values_of<Real>(stencil.steps[stencil.kind_of_row(rows.x, y_even)]) + places.begin;
+    const Real* const odd_steps =
+        values_of<Real>(stencil.steps[stencil.kind_of_row(rows.x, y_odd)]) + layout.half_pitch + places.begin;
+    const Real* const ahead =
+        upcoming != nullptr ? static_cast<const Real*>(upcoming) + layout.row(rows.x, rows.y.begin) : even_f;
+    for (Index i = 0; i < places.size();
+         i += lanes_for<Real>, even = opaque(even + lanes_for<Real>), odd = opaque(odd + lanes_for<Real>)) {
       prefetch(ahead + i);
       prefetch(ahead + i + layout.row_pitch);
-      const Vector after_even = load_once(odd - to_y);
-      const Vector before_odd = load_once(even + to_y);
-      Vector even_sum = load(even_f + i) + couplings[0] * (load(even - to_x) + load(even + to_x));
-      Vector odd_sum = load(odd_f + i) + couplings[0] * (load(odd - to_x) + load(odd + to_x));
+      const auto after_even = load_once(odd - to_y);
+      const auto before_odd = load_once(even + to_y);
+      VectorFor<Real> even_sum = load(even_f + i) + couplings[0] * (load(even - to_x) + load(even + to_x));
+      VectorFor<Real> odd_sum = load(odd_f + i) + couplings[0] * (load(odd - to_x) + load(odd + to_x));
       even_sum += couplings[1] * (load(even - to_y) + before_odd);
       odd_sum += couplings[1] * (load(odd + to_y) + after_even);
       even_sum += couplings[2] * (load(odd - to_y - 1) + after_even);
@@ -65,7 +72,7 @@ void sweep_in_pairs(const Equation& equation, int colour, const double* upcoming
       store(odd, kept * load(odd) + load(odd_steps + i) * odd_sum);
     }
   }
-  if (!rows.y.empty()) sweep<ConstantOperator>(equation, colour, upcoming, rows);
+  if (!rows.y.empty()) sweep<ConstantOperator<Real>>(equation, colour, upcoming, rows);
 }
 
 template <class Operator>
@@ -82,11 +89,12 @@ void jacobi(const Equation& equation, double weight, const GridField& to, Rows r
 
 template <class Operator>
 void residual(const Equation& equation, const GridField& to, Rows rows) {
-  const double* const owned = equation.stencil.owned.data();
+  using Real = Operator::Real;
+  const Real* const owned = values_of<Real>(equation.stencil.owned);
   for (Index y = rows.y.begin; y < rows.y.end; ++y) {
-    double* const row = to.row(rows.x, y);
+    Real* const row = to.row<Real>(rows.x, y);
     for_each_residual<Operator>(equation, rows.x, y, to.layout.owned[2],
-                                [&](Index place, Vector, Vector residual, Vector) {
+                                [&](Index place, auto /*u*/, auto residual, auto /*step*/) {
                                   store(row + place, load(owned + place) * residual);
                                 });
   }
@@ -94,11 +102,12 @@ void residual(const Equation& equation, const GridField& to, Rows rows) {
 
 template <class Operator>
 double residual_squares(const Equation& equation, Rows rows) {
-  const double* const owned = equation.stencil.owned.data();
-  Vector sum{};
+  using Real = Operator::Real;
+  const Real* const owned = values_of<Real>(equation.stencil.owned);
+  VectorFor<Real> sum{};
   for (Index y = rows.y.begin; y < rows.y.end; ++y) {
     for_each_residual<Operator>(equation, rows.x, y, equation.u.layout.owned[2],
-                                [&](Index place, Vector, Vector residual, Vector) {
+                                [&](Index place, auto /*u*/, auto residual, auto /*step*/) {
                                   sum += load(owned + place) * residual * residual;
                                 });
   }
@@ -109,7 +118,7 @@ template <class Operator>
 double apply(const Stencil& stencil, const GridField& u, const GridField& to, Rows rows) {
   const double* const owned = stencil.owned.data();
   const FieldLayout layout = u.layout;
-  const Range places = vectors_over(layout, layout.owned[2]);
+  const Range places = vectors_over<double>(layout, layout.owned[2]);
   Vector sum{};
   for (Index y = rows.y.begin; y < rows.y.end; ++y) {
     for (Index half = 0; half < 2; ++half) {
@@ -130,30 +139,35 @@ double apply(const Stencil& stencil, const GridField& u, const GridField& to, Ro
 template <class Operator>
 void restrict_residual(const Equation& equation, const GridTransfer& transfer, const GridField& coarse,
                        Rows rows, Scratch scratch) {
+  using Real = Operator::Real;
   const FieldLayout& fine = equation.u.layout;
   const Range z{std::max(fine.stored[2].begin, fine.owned[2].begin - 1),
                 std::min(fine.stored[2].end, fine.owned[2].end + 1)};
-  restrict_rows(fine, transfer, coarse, rows, scratch, [&](Index x, Index y, double weight, double* sum) {
-    for_each_residual<Operator>(equation, x, y, z, [&](Index place, Vector, Vector residual, Vector) {
-      store(sum + place, load(sum + place) + weight * residual);
-    });
+  restrict_rows<Real>(fine, transfer, coarse, rows, scratch, [&](Index x, Index y, Real weight, Real* sum) {
+    for_each_residual<Operator>(equation, x, y, z,
+                                [&](Index place, auto /*u*/, auto residual, auto /*step*/) {
+                                  store(sum + place, load(sum + place) + weight * residual);
+                                });
   });
 }
 
+template <class Real>
 void restrict_field(const GridField& fine, const GridTransfer& transfer, const GridField& coarse, Rows rows,
                     Scratch scratch) {
   const Index length = fine.layout.row_pitch;
-  restrict_rows(fine.layout, transfer, coarse, rows, scratch,
-                [&](Index x, Index y, double weight, double* sum) {
-                  const double* const row = fine.row(x, y);
-                  for (Index i = 0; i < length; i += lanes)
-                    store(sum + i, load(sum + i) + weight * load(row + i));
-                });
+  restrict_rows<Real>(fine.layout, transfer, coarse, rows, scratch,
+                      [&](Index x, Index y, Real weight, Real* sum) {
+                        const Real* const row = fine.row<Real>(x, y);
+                        for (Index i = 0; i < length; i += lanes_for<Real>)
+                          store(sum + i, load(sum + i) + weight * load(row + i));
+                      });
 }
 
+template <class Real>
 void interpolate(const GridField& coarse, const GridTransfer& transfer, bool keep, const GridField& fine,
                  Rows rows, Scratch scratch) {
-  (keep ? interpolate_rows<true> : interpolate_rows<false>)(coarse, transfer, fine, rows, scratch);
+  (keep ? interpolate_rows<Real, true> : interpolate_rows<Real, false>)(coarse, transfer, fine, rows,
+                                                                        scratch);
 }
 
 void combine(double a, const GridField& x, double b, const GridField& y, Rows rows) {
@@ -167,11 +181,12 @@ void combine(double a, const GridField& x, double b, const GridField& y, Rows ro
 double dot(const Stencil& stencil, const GridField& x, const GridField& y, Rows rows) {
   const double* const owned = stencil.owned.data();
   const Index odd = x.layout.half_pitch;
+  const Range places = vectors_over<double>(x.layout, x.layout.owned[2]);
   std::array<Vector, 2> sums{};
   for (Index row = rows.y.begin; row < rows.y.end; ++row) {
     const double* const left = x.row(rows.x, row);
     const double* const right = y.row(rows.x, row);
-    for (Index i = 0; i < odd; i += lanes) {
+    for (Index i = places.begin; i < places.end; i += lanes) {
       sums[0] += load(owned + i) * load(left + i) * load(right + i);
       sums[1] += load(owned + odd + i) * load(left + odd + i) * load(right + odd + i);
     }
@@ -183,11 +198,12 @@ double dot(const Stencil& stencil, const GridField& x, const GridField& y, Rows 
 double sum(const Stencil& stencil, const GridField& x, Rows rows) {
   const double* const owned = stencil.owned.data();
   const Index odd = x.layout.half_pitch;
+  const Range places = vectors_over<double>(x.layout, x.layout.owned[2]);
   Vector total{};
   for (Index y = rows.y.begin; y < rows.y.end; ++y) {
     const double* const row = x.row(rows.x, y);
     Vector of_row{};
-    for (Index i = 0; i < odd; i += lanes)
+    for (Index i = places.begin; i < places.end; i += lanes)
       of_row += load(owned + i) * load(row + i) + load(owned + odd + i) * load(row + odd + i);
     total += of_row;
   }
@@ -207,15 +223,24 @@ void shift(const Stencil& stencil, const step::Shift& step, Rows rows) {
 }
 
 template <class Operator>
-Kernels kernels_for() {
-  return {std::is_same_v<Operator, ConstantOperator> ? sweep_in_pairs : sweep<Operator>,
-          jacobi<Operator>,
+CycleKernels cycle_kernels_for() {
+  using Real = Operator::Real;
+  return {std::is_same_v<Operator, VariableOperator> ? sweep<Operator> : sweep_in_pairs<Real>,
           residual<Operator>,
           residual_squares<Operator>,
-          apply<Operator>,
           restrict_residual<Operator>,
-          restrict_field,
-          interpolate,
+          restrict_field<Real>,
+          interpolate<Real>};
+}
+
+template <class Operator>
+Kernels kernels_for() {
+  return {cycle_kernels_for<Operator>(),
+          jacobi<Operator>,
+          apply<Operator>,
+          narrow,
+          narrow_residual<Operator>,
+          widen,
           combine,
           dot,
           sum,
@@ -229,7 +254,10 @@ Kernels kernels_for() {
 
 }  // namespace
 
-KernelSets kernels() { return {kernels_for<ConstantOperator>(), kernels_for<VariableOperator>()}; }
+KernelSets kernels() {
+  return {kernels_for<ConstantOperator<double>>(), kernels_for<VariableOperator>(),
+          cycle_kernels_for<ConstantOperator<float>>()};
+}
 
 }  // namespace roofbeam::mg::cpu::ROOFBEAM_TARGET
 ROOFBEAM_END_TARGET

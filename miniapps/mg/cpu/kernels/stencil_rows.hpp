@@ -2,7 +2,7 @@
 
 // The operator on one half of one row: the cells of even z, or of odd z.
 
-#include "common/simd/vector.hpp"
+#include "common/simd/single_vector.hpp"
 #include "miniapps/mg/cpu/kernels/kernels.hpp"
 
 ROOFBEAM_BEGIN_TARGET
@@ -11,9 +11,10 @@ namespace roofbeam::mg::cpu::ROOFBEAM_TARGET {
 using namespace simd::ROOFBEAM_TARGET;
 
 /// The whole vectors in each half that cover these cells.
+template <class Real>
 ROOFBEAM_INLINE Range vectors_over(const FieldLayout& layout, Range z) {
   const Range pairs = layout.pairs(z);
-  return {pairs.begin / lanes * lanes, round_up(pairs.end, lanes)};
+  return {pairs.begin & -lanes_for<Real>, (pairs.end + lanes_for<Real> - 1) & -lanes_for<Real>};
 }
 
 /// Where a half row and its neighbours lie.
@@ -32,43 +33,49 @@ struct HalfRow {
   Index to_x;
 };
 
+template <class Value>
 class ConstantOperator {
  public:
+  using Real = Value;
+  using Values = VectorFor<Real>;
+
   // The arithmetic of the functions below, for one cell.
   static constexpr Index neighbour_flops = 3 * Index{3};
   static constexpr Index outflow_flops = neighbour_flops + 2;
   static constexpr Index step_flops = 0;
 
   ROOFBEAM_INLINE ConstantOperator(const Stencil& stencil, const HalfRow& row, Index x, Index y)
-      : cx_(splat(stencil.couplings[0])),
-        cy_(splat(stencil.couplings[1])),
-        cz_(splat(stencil.couplings[2])),
+      : cx_(splat_as<Real>(stencil.couplings[0])),
+        cy_(splat_as<Real>(stencil.couplings[1])),
+        cz_(splat_as<Real>(stencil.couplings[2])),
         row_(row),
-        diagonals_(stencil.diagonals[stencil.kind_of_row(x, y)].data() + row.in_row),
-        steps_(stencil.steps[stencil.kind_of_row(x, y)].data() + row.in_row) {}
+        diagonals_(values_of<Real>(stencil.diagonals[stencil.kind_of_row(x, y)]) + row.in_row),
+        steps_(values_of<Real>(stencil.steps[stencil.kind_of_row(x, y)]) + row.in_row) {}
 
   /// `sum` plus the neighbours of the cells at `u`, each times its coupling.
-  ROOFBEAM_INLINE Vector add_neighbours(Vector sum, const double* u, Index /*i*/) const {
+  ROOFBEAM_INLINE Values add_neighbours(Values sum, const Real* u, Index /*i*/) const {
     sum += cx_ * (load(u - row_.to_x) + load(u + row_.to_x));
     sum += cy_ * (load(u - row_.to_y) + load(u + row_.to_y));
     return sum + cz_ * (load(u + row_.before) + load(u + row_.before + 1));
   }
   /// A u at those cells.
-  ROOFBEAM_INLINE Vector outflow(const double* u, Index i) const {
+  ROOFBEAM_INLINE Values outflow(const Real* u, Index i) const {
     return -add_neighbours(-diagonal(i) * load(u), u, i);
   }
-  ROOFBEAM_INLINE Vector diagonal(Index i) const { return load(diagonals_ + i); }
-  ROOFBEAM_INLINE Vector step(Index i) const { return load(steps_ + i); }
+  ROOFBEAM_INLINE Values diagonal(Index i) const { return load(diagonals_ + i); }
+  ROOFBEAM_INLINE Values step(Index i) const { return load(steps_ + i); }
 
  private:
-  Vector cx_, cy_, cz_;
+  Values cx_, cy_, cz_;
   HalfRow row_;
-  const double* diagonals_;
-  const double* steps_;
+  const Real* diagonals_;
+  const Real* steps_;
 };
 
 class VariableOperator {
  public:
+  using Real = double;
+
   static constexpr Index neighbour_flops = 6 * Index{2};
   static constexpr Index outflow_flops = 6 * Index{2} + 5;
   static constexpr Index step_flops = 1;
@@ -115,24 +122,26 @@ class VariableOperator {
 /// Calls `use(place in the row, u, f - A u, step)` for each vector of a row that covers the cells `z`.
 template <class Operator, class Use>
 ROOFBEAM_INLINE void for_each_residual(const Equation& equation, Index x, Index y, Range z, Use use) {
+  using Real = Operator::Real;
   const FieldLayout& layout = equation.u.layout;
-  const Range places = vectors_over(layout, z);
+  const Range places = vectors_over<Real>(layout, z);
   for (Index half = 0; half < 2; ++half) {
     const HalfRow row(layout, x, y, half);
     const Operator op(equation.stencil, row, x, y);
-    const double* const u = equation.u.values.data() + row.start;
-    const double* const f = equation.f.values.data() + row.start;
-    for (Index i = places.begin; i < places.end; i += lanes) {
-      const Vector centre = load(u + i);
-      const Vector residual = op.add_neighbours(load(f + i) - op.diagonal(i) * centre, u + i, i);
+    const Real* const u = values_of<Real>(equation.u.values) + row.start;
+    const Real* const f = values_of<Real>(equation.f.values) + row.start;
+    for (Index i = places.begin; i < places.end; i += lanes_for<Real>) {
+      const auto centre = load(u + i);
+      const auto residual = op.add_neighbours(load(f + i) - op.diagonal(i) * centre, u + i, i);
       use(row.in_row + i, centre, residual, op.step(i));
     }
   }
 }
 
-ROOFBEAM_INLINE double sum_of_lanes(Vector vector) {
+template <class Values>
+ROOFBEAM_INLINE double sum_of_lanes(Values vector) {
   double sum = 0;
-  for (Index lane = 0; lane < lanes; ++lane) sum += vector[lane];
+  for (std::size_t lane = 0; lane < sizeof(vector) / sizeof(vector[0]); ++lane) sum += vector[lane];
   return sum;
 }
 
