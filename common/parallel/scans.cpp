@@ -85,4 +85,14 @@ std::array<double, 2> extremes_of_values(std::span<const double> values) {
   return all;
 }
 
+double largest_magnitude_in_block(std::span<const double> values) {
+  if (std::isnan(quick_sum(values)) &&
+      std::ranges::any_of(values, [](double value) { return std::isnan(value); }))
+    return HUGE_VAL;
+  return fold_values(values, 0, [](ScanVector a, ScanVector b) {
+    const ScanVector magnitude = -b > b ? -b : b;
+    return magnitude > a ? magnitude : a;
+  });
+}
+
 }  // namespace roofbeam

@@ -19,4 +19,7 @@ long double sum_of_values(std::span<const double> values);
 /// The least and the greatest of those that are numbers. Of none, the greatest double and the least.
 std::array<double, 2> extremes_of_values(std::span<const double> values);
 
+/// On the calling thread alone. Infinite if one is not a number.
+double largest_magnitude_in_block(std::span<const double> values);
+
 }  // namespace roofbeam

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <numbers>
 
 #include "common/parallel/loops.hpp"
+#include "common/parallel/scans.hpp"
 
 namespace roofbeam::poisson {
 namespace {
@@ -102,7 +104,6 @@ void BuiltInProblem::evaluate(double Term::* weight, Index first, std::span<doub
       const double across = term.factors[0][cell[0]] * term.factors[1][cell[1]] * term.*weight;
       const double* along = &term.factors[2][cell[2]];
       double* sums = &values[stretch.begin - first];
-#pragma omp simd
       for (Index i = 0; i < stretch.size(); ++i) sums[i] += across * along[i];
     });
   }
@@ -119,23 +120,16 @@ double BuiltInProblem::error(const Communicator& world, std::span<const double> 
   std::array largest{0.0, std::numeric_limits<double>::min()};  // Error and solution.
   std::vector of_threads(omp_get_max_threads(), largest);
   share_among_threads(volume(shape_), values_worth_a_thread, [&](Range part, int thread) {
-    std::array<double, cells_at_once> exact{};
-    double worst = 0;
-    double greatest = 0;
-    double sum = 0;  // It is no number if any error is none, which a maximum would hide.
+    std::array<double, cells_at_once> room{};
+    std::array found{0.0, 0.0};
     for (Index at = part.begin; at < part.end; at += cells_at_once) {
-      const Index count = std::min(cells_at_once, part.end - at);
-      evaluate(&Term::in_u, at, std::span(exact).first(count));
-#pragma omp simd simdlen(8) reduction(max : worst, greatest) reduction(+ : sum)
-      for (Index i = 0; i < count; ++i) {
-        const double error = std::abs(u[at + i] - exact[i]);
-        const double size = std::abs(exact[i]);
-        worst = error > worst ? error : worst;
-        greatest = size > greatest ? size : greatest;
-        sum += error;
-      }
+      const std::span values = std::span(room).first(std::min(cells_at_once, part.end - at));
+      evaluate(&Term::in_u, at, values);
+      found[1] = std::max(found[1], largest_magnitude_in_block(values));
+      std::ranges::transform(values, u.subspan(at, values.size()), values.begin(), std::minus());
+      found[0] = std::max(found[0], largest_magnitude_in_block(values));
     }
-    of_threads[thread] = {std::isnan(sum) ? std::numeric_limits<double>::infinity() : worst, greatest};
+    of_threads[thread] = found;
   });
   for (const auto& [worst, greatest] : of_threads)
     largest = {std::max(largest[0], worst), std::max(largest[1], greatest)};

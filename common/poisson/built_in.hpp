@@ -16,7 +16,7 @@ class BuiltInProblem {
   /// About how many values it holds for a box of this shape.
   static Index table_values(const Shape& shape) { return 5 * (shape[0] + shape[1] + shape[2]); }
   /// What `fill` and `error` each take, in the steps of a region's model. The rank's threads share them.
-  static constexpr double steps_for_a_cell = 1.5;
+  static constexpr double steps_for_a_cell = 1;
 
   void fill(std::span<double> f) const;
   /// The largest error in `u`, relative to the largest value of the solution. Collective.
