@@ -2,11 +2,14 @@
 
 import argparse
 import tempfile
+from pathlib import Path
 
 from roofbeam_command.units import with_prefix
 from side_by_side import Peer, compare, output_of, record_of
 
-LAYOUTS = {"FFTW-MPI": (2, 1), "FFTW's threaded plan": (1, 2)}
+LAYOUTS = {"ranks": ("FFTW-MPI", 2, 1), "threads": ("FFTW's threaded plan", 1, 2)}
+SETTINGS = {"out of place": [], "in place": ["--in-place"]}
+PADDED_SETTINGS = {f"padded, {name}": [*words, "--padded"] for name, words in SETTINGS.items()}
 
 
 def report_overhead(ranks: int, threads: int) -> None:
@@ -26,12 +29,18 @@ def main() -> None:
     parser.add_argument("--bc", default="periodic")
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--patient", action="store_true", help="let FFTW plan for minutes")
+    parser.add_argument("--layout", choices=LAYOUTS, help="only two ranks, or only two threads")
+    parser.add_argument("--wisdom", type=Path, help="a folder that keeps FFTW's plans for later runs")
     arguments = parser.parse_args()
     problem = [f"--size={arguments.size}", f"--bc={arguments.bc}"]
-    for name, (ranks, threads) in LAYOUTS.items():
-        with tempfile.TemporaryDirectory() as folder:
-            common = [*problem, f"--wisdom={folder}/wisdom", *(["--patient"] if arguments.patient else [])]
-            settings = {f"{name}, out of place": common, f"{name}, in place": [*common, "--in-place"]}
+    for layout in [arguments.layout] if arguments.layout else LAYOUTS:
+        name, ranks, threads = LAYOUTS[layout]
+        with tempfile.TemporaryDirectory() as temporary:
+            folder = arguments.wisdom or Path(temporary)
+            folder.mkdir(parents=True, exist_ok=True)
+            common = [*problem, f"--wisdom={folder / layout}", *(["--patient"] if arguments.patient else [])]
+            tried = SETTINGS | (PADDED_SETTINGS if ranks == 1 else {})
+            settings = {f"{name}, {setting}": [*common, *words] for setting, words in tried.items()}
             peer = Peer("fftw-peer", (ranks, threads), settings)
             compare("fft", problem, [peer.layout], peer, arguments.rounds)
         report_overhead(ranks, threads)
