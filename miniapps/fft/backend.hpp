@@ -26,7 +26,9 @@ class Operations {
   /// The two may be the same parts.
   virtual void y_pass(const Region& region, Direction way, PencilParts cells, PencilParts modes,
                       Range planes) = 0;
-  /// The z and y passes in one, on whole planes.
+  /// The z and y passes in one, on whole planes. Where the plan works in the solution, the modes lie in u:
+  /// each thread's share of the planes must then go backward in rising order, a plane read before it is
+  /// written.
   virtual void fused_pass(const Region& region, Direction way, double* field, PencilParts modes,
                           Range planes) = 0;
   /// Transforms the storage's `x_lines`, divides by the eigenvalues, and transforms back. Where an eigenvalue

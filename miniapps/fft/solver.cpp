@@ -57,7 +57,7 @@ void Solver::allocate() {
   x_lines_ = parts_at(storage_.x_lines, starts_);
 }
 
-/// Only the transposes between y and x keep messages in u.
+/// u holds messages of the transposes between y and x or, on one rank, the x pencil itself.
 void Solver::bind(std::span<double> u) {
   void* start = u.data();
   std::size_t room = u.size_bytes();
@@ -69,6 +69,9 @@ void Solver::bind(std::span<double> u) {
   if (start == starts_[Home::solution] && !yx_.outer_parts().empty()) return;
   starts_[Home::solution] = static_cast<double*>(start);
   yx_.bind(starts_, operations_->memory());
+  if (!plan_.works_in_solution()) return;
+  scattered_planes_ = scattered_planes(plan_, starts_);
+  x_lines_.front().scattered = scattered_planes_.data();
 }
 
 double Solver::solve(std::span<const double> f, std::span<double> u) {
@@ -92,7 +95,7 @@ void Solver::solve_unchecked(std::span<const double> f, std::span<double> u) {
   Operations& passes = *operations_;
   const PencilParts z_modes = zy_.outer_parts();
   const PencilParts y_cells = zy_.inner_parts();
-  const PencilParts y_modes = yx_.outer_parts();
+  const PencilParts y_modes = plan_.works_in_solution() ? x_lines_ : yx_.outer_parts();
 
   if (plan_.fused()) {
     yx_.forward("transpose_yx", [&](Range planes) {

@@ -48,6 +48,7 @@ class Solver {
   ByHome<Array> arrays_;
   ByHome<double*> starts_;
   std::vector<PencilPart> x_lines_;
+  std::vector<double*> scattered_planes_;
 };
 
 }  // namespace roofbeam::fft

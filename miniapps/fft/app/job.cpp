@@ -13,19 +13,20 @@ class SolveJob : public Job {
  public:
   SolveJob(const Request& request, const Plan& plan, const Context& context)
       : field_(request.field),
-        op_(plan.op()),
         world_(context.world),
-        solver_(plan, world_, context.profiler, backend_for(plan.target()), request.solver.wisdom) {
+        profiler_(context.profiler),
+        solver_(plan, world_, context.profiler, backend_for(plan.target()), request.solver.wisdom),
+        box_(request.axis_order().for_field(solver_.box())) {
     world_.agree([&] {
-      f_ = Array(volume(solver_.box()));
-      u_ = Array(volume(solver_.box()));
+      f_ = Array(volume(box_));
+      u_ = Array(volume(box_));
     });
     if (field_.rhs().empty()) {
       const Region region(context.profiler, "problem");
-      built_in_.emplace(field_.example(), field_.problem(), op_, solver_.box()).fill(f_.span());
+      built_in_.emplace(field_.example(), field_.problem(), plan.op(), box_).fill(f_.span());
     } else {
       const Region region(context.profiler, "read");
-      mean_ = poisson::read_right_hand_side(world_, field_, solver_.box(), f_.span());
+      mean_ = poisson::read_right_hand_side(world_, field_, box_, f_.span());
     }
   }
 
@@ -33,8 +34,8 @@ class SolveJob : public Job {
 
   Verification verify() override {
     constexpr double tolerance = 1e-11;
-    const double error =
-        sampled_mode_error(world_, field_.problem(), op_, solver_.box(), f_.span(), u_.span());
+    const double error = sampled_mode_error(world_, profiler_, solver_.plan().problem(), solver_.plan().op(),
+                                            solver_.box(), f_.span(), u_.span());
     if (built_in_) built_in_error_ = built_in_->error(world_, u_.span());
     if (std::isinf(error))
       return {"sampled modes", error, tolerance, "the solution overflows; scale f or the box"};
@@ -50,15 +51,15 @@ class SolveJob : public Job {
   }
 
   void write_outputs() override {
-    if (!field_.output().empty())
-      write_box(world_, field_.output(), field_.file_shape(), solver_.box(), u_.span());
+    if (!field_.output().empty()) write_box(world_, field_.output(), field_.file_shape(), box_, u_.span());
   }
 
  private:
   const poisson::FieldOptions& field_;
-  poisson::Operator op_;
   const Communicator& world_;
+  Profiler& profiler_;
   Solver solver_;
+  Box box_;  ///< The solver's, in the field's axes.
   Array f_;
   Array u_;
   std::optional<poisson::BuiltInProblem> built_in_;

@@ -86,17 +86,22 @@ Convolution::Convolution(int prime)
   for (Index k = 0; k < length; ++k) spectrum[row_of_frequency(stages, k)] = roots[k];
 }
 
-AxisTransform::AxisTransform(const Plan& plan, int which)
+AxisTransform::AxisTransform(const Plan& plan, int which, Index lanes)
     : cells(plan.problem().axes[which].cells),
       boundary(plan.problem().axes[which].boundary),
       eigenvalues(cells),
+      twinned_modes(plan.twinned_modes(which)),
       cached_values(plan.cached_tile_values()) {
   const poisson::Axis& axis = plan.problem().axes[which];
   const poisson::Operator op = plan.op();
   if (const auto& radices = plan.radices(which)) {
     stages = plan_stages(cells, *radices);
-    line_flops = complex_flops(stages, cells) / 2;
+    twin_flops = complex_flops(stages, cells);
+    line_flops = twin_flops / 2;
     plan_modes(axis, op);
+    if (which == 2 && plan.lengthwise()) plan_lengthwise(axis, op, lanes);
+    // Twins are not separated, which would double them. Along x, the division makes up for that.
+    if (which == 1 && twinned_modes > 0) gain = real(cells);
     return;
   }
   const FftwLines& lines = fftw.emplace(axis);
@@ -125,6 +130,36 @@ void AxisTransform::plan_modes(const poisson::Axis& axis, poisson::Operator op) 
   line_flops += std::ssize(unpaired) + pairs * (flops::separate + (periodic ? 0 : flops::rotate)) / 2;
   green_flops = std::ssize(unpaired) * flops::divide +
                 pairs * ((periodic ? 1 : 2) * flops::reciprocals + flops::scale_pair) / 2;
+}
+
+void AxisTransform::plan_lengthwise(const poisson::Axis& axis, poisson::Operator op, Index lanes) {
+  const RadixStage& first = stages.front();
+  const Index factors = Index{2} * (first.radix - 1);
+  for (Index next = 0; next < first.span; next += lanes) {
+    const Index butterfly =
+        std::min(next, first.span - lanes);  // The last vector may overlap the one before.
+    for (Index factor = 0; factor < factors; ++factor) {
+      for (Index lane = 0; lane < lanes; ++lane)
+        lengthwise.twiddles.push_back(first.twiddles[(butterfly + lane) * factors + factor]);
+    }
+  }
+  for (Index k = 0; k < cells; k += lanes) {
+    const Index row = k % first.radix / lanes * first.span + row_of_frequency(stages, k) % first.span;
+    lengthwise.places.push_back(row * 2 * lanes);
+  }
+  lengthwise.places.push_back(2 * cells);
+  if (folds_cells()) lengthwise.rotations.resize(cells);
+  for (Index k = 0; k < cells / 2; ++k) {
+    const Index column = 2 * k - k % lanes;
+    eigenvalues[column] = axis.eigenvalue(op, mode_of_frequency(axis, k));
+    eigenvalues[column + lanes] =
+        axis.eigenvalue(op, mode_of_frequency(axis, k == 0 ? cells / 2 : cells - k));
+    if (!folds_cells()) continue;
+    const Rotation& by = rotations[row_of_frequency(stages, k)];
+    lengthwise.rotations[column] = by.cos;
+    lengthwise.rotations[column + lanes] = by.sin;
+  }
+  sum_gain = 2;
 }
 
 }  // namespace roofbeam::fft::cpu

@@ -13,6 +13,7 @@
 #include <optional>
 #include <vector>
 
+#include "common/system/array.hpp"
 #include "miniapps/fft/cpu/fftw_lines.hpp"
 #include "miniapps/fft/plan/plan.hpp"
 
@@ -51,11 +52,27 @@ struct Convolution {
   std::vector<std::complex<double>> spectrum;  ///< Of the roots, over the length, by row.
 };
 
+/// For a transform with its vectors along the line. Its modes end in the order of their frequencies: a vector
+/// of real parts, then one of imaginary parts, and so on. Frequency n / 2 stands in for the imaginary part of
+/// 0.
+struct LengthwiseTables {
+  AlignedVector<double> twiddles;   ///< Of the first stage: for each vector of butterflies, complex vectors.
+  AlignedVector<double> rotations;  ///< With walls: for each vector of frequencies, cosines and then sines.
+  /// Where each vector of frequencies lies in the transformed line, and after them, where a spare row does.
+  std::vector<Index> places;
+};
+
 struct AxisTransform {
-  AxisTransform(const Plan& plan, int which);
+  /// For kernels whose vectors have so many lanes.
+  AxisTransform(const Plan& plan, int which, Index lanes);
 
   /// Whether a tile takes the even cells first, and then the odd ones in reverse.
   bool folds_cells() const { return !fftw && boundary != poisson::Boundary::periodic; }
+  Index cell_in_row(Index row) const {
+    return folds_cells() ? std::min(2 * row, 2 * (cells - row) - 1) : row;
+  }
+  /// What the odd cells are multiplied by.
+  double odd_sign() const { return boundary == poisson::Boundary::dirichlet ? -1 : 1; }
 
   Index cells;
   poisson::Boundary boundary;
@@ -64,15 +81,19 @@ struct AxisTransform {
   double sum_gain = 1;              ///< The constant mode, in the first row, over the sum of the cells.
   Index line_flops = 0;             ///< For one line in one direction.
   Index green_flops = 0;            ///< To divide one line by its eigenvalues.
+  Index twinned_modes;              ///< As the plan's.
+  Index twin_flops = 0;             ///< For two twinned lines in one direction.
 
   Index cached_values;  ///< As the plan's `cached_tile_values`.
   std::vector<RadixStage> stages;
   std::vector<Rotation> rotations;  ///< By row. Only with walls.
   std::vector<Index> unpaired;      ///< The rows of frequencies 0 and n / 2.
   std::optional<FftwLines> fftw;
+  LengthwiseTables lengthwise;
 
  private:
   void plan_modes(const poisson::Axis& axis, poisson::Operator op);
+  void plan_lengthwise(const poisson::Axis& axis, poisson::Operator op, Index lanes);
 };
 
 }  // namespace roofbeam::fft::cpu

@@ -5,21 +5,25 @@
 namespace roofbeam::fft::cpu {
 namespace {
 
+/// f only passes through the caches where the passes work in u.
+Residence residence_of(const Plan& plan, const PencilStorage& storage) {
+  const Index passing = plan.works_in_solution() ? storage.field * double_bytes : 0;
+  return storage.bytes(plan.threads()) - passing > plan.cached_bytes() ? Residence::memory : Residence::cache;
+}
+
 class ThreadedPasses : public Operations {
  public:
   ThreadedPasses(const Kernels& kernels, const Plan& plan, const PencilStorage& storage, int threads)
       : kernels_(kernels),
-        problem_(plan.problem()),
-        batch_(plan.batch()),
-        residence_(storage.bytes(plan.threads()) > plan.cached_bytes() ? Residence::memory
-                                                                       : Residence::cache),
+        plan_(plan),
+        residence_(residence_of(plan, storage)),
         whole_plane_{.pitch = storage.zy.inner.front().pitch,
                      .y = storage.zy.inner.front().y,
                      .z = storage.zy.inner.front().z},
         tile_per_thread_(storage.tile_per_thread),
-        space_per_thread_(tile_per_thread_ + round_up(storage.planes_per_thread, cache_line_doubles)),
+        space_per_thread_(storage.space_per_thread()),
         thread_space_(threads * space_per_thread_) {
-    for (int axis = 0; axis < 3; ++axis) axes_.emplace_back(plan, axis);
+    for (int axis = 0; axis < 3; ++axis) axes_.emplace_back(plan, axis, kernels.lanes);
     // The transforms' gain goes into the eigenvalues, which saves a pass to normalise.
     const double gain = axes_[0].gain * axes_[1].gain * axes_[2].gain;
     for (AxisTransform& axis : axes_) {
@@ -53,12 +57,15 @@ class ThreadedPasses : public Operations {
 
   void fused_pass(const Region& region, Direction way, double* field, PencilParts modes,
                   Range planes) override {
+    // Writing u where its modes were just read finds it in the cache.
+    const bool overwrites = way == Direction::backward && plan_.works_in_solution();
+    const FieldView cells{field, overwrites ? Residence::cache : residence_};
     region.parallel([&](Worker& worker) {
-      const Range mine = worker.share(planes);
-      for (Index first = mine.begin; first < mine.end; first += batch_) {
-        worker.count(fuse_batch(way, {field, residence_}, {modes, residence_},
-                                {first, std::min(first + batch_, mine.end)}, space_of(worker)));
-      }
+      // The plan's shares, also if the region has other threads.
+      const Range shares = worker.share({0, plan_.threads()});
+      for (Index i = shares.begin; i < shares.end; ++i)
+        worker.count(
+            fuse(way, cells, {modes, residence_}, share(planes, plan_.threads(), i), space_of(worker)));
     });
   }
 
@@ -66,7 +73,7 @@ class ThreadedPasses : public Operations {
     dropped_mean_ = mean_in(pencil.front());
     region.parallel([&](Worker& worker) {
       for (std::size_t i = 0; i < pencil.size(); ++i) {
-        const Columns columns{pencil[i].data, pencil[i].pitch, column_eigenvalues_[i].data()};
+        const Columns columns{pencil[i], column_eigenvalues_[i].data()};
         const Range lines = worker.share({0, pencil[i].plane_values()}, widest_tile);
         worker.count(kernels_.x_pass(axes_[0], columns, lines, space_of(worker)));
       }
@@ -82,10 +89,11 @@ class ThreadedPasses : public Operations {
 
   /// For each x line, the sum of its eigenvalues along y and z.
   std::vector<double> eigenvalues_across(const PencilPart& part) const {
+    const PlaneFormat format{.strip_width = plan_.lengthwise() ? 2 * kernels_.lanes : strip_width};
     std::vector<double> sums(part.plane_values());
     for (Index y = 0; y < part.y.size(); ++y) {
       for (Index z = 0; z < part.z.size(); ++z) {
-        sums[cpu_format.position(part, y, z)] =
+        sums[format.position(part, y, z)] =
             axes_[1].eigenvalues[part.y.begin + y] + axes_[2].eigenvalues[part.z.begin + z];
       }
     }
@@ -93,6 +101,19 @@ class ThreadedPasses : public Operations {
   }
 
   /// Between z and y, the planes lie in the thread's own space, after its tile.
+  Work fuse(Direction way, const FieldView& field, const PencilView& modes, Range planes,
+            TileSpace space) const {
+    if (plan_.lengthwise()) {
+      const bool spills = 2 * whole_plane_.plane_values() * double_bytes > plan_.target().core_cache_bytes;
+      return kernels_.lengthwise_pass(way, axes_[1], axes_[2], field, modes, planes, space,
+                                      {space.data + tile_per_thread_, spills});
+    }
+    Work work;
+    for (Index first = planes.begin; first < planes.end; first += plan_.batch())
+      work += fuse_batch(way, field, modes, {first, std::min(first + plan_.batch(), planes.end)}, space);
+    return work;
+  }
+
   Work fuse_batch(Direction way, const FieldView& field, const PencilView& modes, Range planes,
                   TileSpace space) const {
     PencilPart between = whole_plane_;
@@ -110,16 +131,15 @@ class ThreadedPasses : public Operations {
 
   /// The first x line of all holds each plane's sum.
   double mean_in(const PencilPart& part) const {
-    if (!problem_.is_singular() || part.y.begin != 0 || part.z.begin != 0) return 0;
+    const poisson::Problem& problem = plan_.problem();
+    if (!problem.is_singular() || part.y.begin != 0 || part.z.begin != 0) return 0;
     long double sum = 0;
-    for (Index plane = 0; plane < axes_[0].cells; ++plane) sum += part.data[plane * part.pitch];
-    return static_cast<double>(sum /
-                               (axes_[1].sum_gain * axes_[2].sum_gain * real(volume(problem_.shape()))));
+    for (Index plane = 0; plane < axes_[0].cells; ++plane) sum += *part.plane(plane);
+    return static_cast<double>(sum / (axes_[1].sum_gain * axes_[2].sum_gain * real(volume(problem.shape()))));
   }
 
   Kernels kernels_;
-  poisson::Problem problem_;
-  Index batch_;
+  Plan plan_;
   Residence residence_;
   PencilPart whole_plane_;  ///< Where the passes are fused.
   Index tile_per_thread_;

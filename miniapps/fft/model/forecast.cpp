@@ -12,7 +12,8 @@ namespace {
 Json describe_layout(const Plan& plan) {
   Json layout{{"grid", {plan.grid().rows, plan.grid().columns}},
               {"largest_pencil", shape_of(plan.z_pencil(0))},
-              {"fused", plan.fused()}};
+              {"fused", plan.fused()},
+              {"lengthwise", plan.lengthwise()}};
   for (int axis = 0; axis < 3; ++axis) {
     const auto& radices = plan.radices(axis);
     layout["transforms"].push_back(radices ? fmt::to_string(fmt::join(*radices, "*")) : "fftw");

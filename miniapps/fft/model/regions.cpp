@@ -69,18 +69,19 @@ RegionModel sum_over_ranks(const Plan& plan, const char* name,
 
 Index butterfly_flops(Index radix) {
   if (radix % 2 == 1) return 2 * (radix * radix - 1);
+  if (radix == 6) return 2 * butterfly_flops(3) + 3 * butterfly_flops(2);
   const auto levels = static_cast<Index>(std::log2(radix));
   return 2 * radix * levels + (radix == 8 ? 8 : 0);
 }
 
 /// Every pass but the last multiplies by twiddle factors. A convolution of length m is two transforms and m
 /// products, and takes in the first value with two sums.
-Index complex_fft_flops(Index length) {
-  const std::vector<int> radices = radices_of(length);
+Index complex_fft_flops(Index length, const std::vector<int>& radices) {
   Index flops = 0;
   for (const int& radix : radices) {
     const Index m = radix > largest_butterfly ? convolution_length(radix) : 0;
-    const Index butterfly = m == 0 ? butterfly_flops(radix) : 2 * complex_fft_flops(m) + 6 * m + 4;
+    const Index butterfly =
+        m == 0 ? butterfly_flops(radix) : 2 * complex_fft_flops(m, radices_of(m)) + 6 * m + 4;
     flops += length / radix * (butterfly + (&radix == &radices.back() ? 0 : Index{6} * (radix - 1)));
   }
   return flops;
@@ -102,9 +103,10 @@ Index green_flops(const Plan& plan) {
 /// Of one real line, in one direction.
 Index line_flops(const Plan& plan, int axis) {
   const Index n = plan.problem().axes[axis].cells;
-  if (!plan.radices(axis)) return std::llround(2.5 * static_cast<double>(n) * std::log2(n));
+  const auto& radices = plan.radices(axis);
+  if (!radices) return std::llround(2.5 * static_cast<double>(n) * std::log2(n));
   const bool periodic = plan.problem().axes[axis].boundary == poisson::Boundary::periodic;
-  Index flops = complex_fft_flops(n);  // It serves two lines.
+  Index flops = complex_fft_flops(n, *radices);  // It serves two lines.
   // Separating them takes 2 flops for each mode, and the rotation to a cosine transform 6 for a paired one.
   flops += 2 * n + (periodic ? 0 : 6 * paired_modes(n));
   return flops / 2;
@@ -114,6 +116,19 @@ Index line_flops(const Plan& plan, int axis) {
 Work pass(const Plan& plan, int axis, Index lines) {
   return {.flops = lines * line_flops(plan, axis),
           .bytes = 2 * lines * plan.problem().axes[axis].cells * double_bytes};
+}
+
+/// What a pass along y spares for each plane: twins are not separated.
+Index spared_along_y(const Plan& plan) { return plan.twinned_modes(1) * plan.problem().axes[1].cells; }
+
+/// The same along x, there and back, for each of y's modes. Dividing twins takes 5 flops for each complex
+/// value, but 4 for the odd one out of a butterfly.
+Index spared_along_x(const Plan& plan) {
+  const auto& radices = plan.radices(0);
+  if (!radices || plan.twinned_modes(0) == 0) return 0;
+  const Index n = plan.problem().axes[0].cells;
+  const Index dividing = 5 * n - radices->back() % 2 * (n / radices->back());
+  return plan.twinned_modes(0) / 2 * (4 * n + 2 * green_flops(plan) - dividing);
 }
 
 /// What one peer is sent in a transpose.
@@ -145,11 +160,12 @@ std::vector<RegionModel> model_regions(const Plan& plan) {
   const auto z_pass = [&](const RankSides& mine) { return pass(plan, 2, mine.x * mine.y); };
   const auto y_pass = [&](const RankSides& mine) { return pass(plan, 1, mine.x * mine.z_modes); };
   const auto fused_pass = [&](const RankSides& mine) {
-    return z_pass(mine) + Work{.flops = y_pass(mine).flops};
+    return z_pass(mine) + Work{.flops = y_pass(mine).flops - mine.x * spared_along_y(plan)};
   };
   const auto x_pass = [&](const RankSides& mine) {
     const Index lines = mine.y_modes * mine.z_modes;
-    return pass(plan, 0, lines) + Work{.flops = lines * (line_flops(plan, 0) + green_flops(plan))};
+    const Index back_and_dividing = lines * (line_flops(plan, 0) + green_flops(plan));
+    return pass(plan, 0, lines) + Work{.flops = back_and_dividing - mine.y_modes * spared_along_x(plan)};
   };
   const auto z_to_y = [&](const RankSides& mine) {
     return to_group(z.cells, plan.grid().columns, mine.z_modes,

@@ -62,10 +62,8 @@ Plan::Plan(const poisson::Problem& problem, const Choices& choices, Index ranks,
   if (choices.chunks.value_or(1) < 1)
     throw InputError(
         fmt::format("a transpose needs at least one chunk, and has {}", choices.chunks.value_or(1)));
-  for (int axis = 0; axis < 3; ++axis) {
-    if (choices.transforms == Transforms::radix) radices_[axis] = radices_of(problem.axes[axis].cells);
-  }
   choose_fusion();
+  if (choices.transforms == Transforms::radix) choose_radices();
   choose_chunks();
 }
 
@@ -83,6 +81,32 @@ void Plan::choose_fusion() {
   batch_ = std::min(planes, ceil_div(least_lines, std::min(ny, nz)));
   const bool keeps_threads_busy = threads() == 1 || planes / batch_ >= Index{4} * threads();
   fused_ = grid_.columns == 1 && batch_ * ny * nz <= cached_values && keeps_threads_busy;
+}
+
+void Plan::choose_radices() {
+  const auto [nx, ny, nz] = problem_.shape();
+  // Butterflies and frequencies along z must fill the widest vectors, and y needs two stages.
+  lengthwise_ = fused_ && nz % widest_tile == 0 && nz >= lengthwise_radix * widest_tile / 2 && ny % 2 == 0 &&
+                radices_of(ny).size() > 1;
+  if (!lengthwise_) {
+    radices_ = {radices_of(nx), radices_of(ny), radices_of(nz)};
+    return;
+  }
+  std::vector<int> along_z = radices_of(nz / lengthwise_radix);
+  along_z.insert(along_z.begin(), lengthwise_radix);
+  radices_ = {radices_of(nx), radices_with_even_first(ny), along_z};
+}
+
+Index Plan::twinned_modes(int axis) const {
+  const auto is_periodic = [&](int which) {
+    return problem_.axes[which].boundary == poisson::Boundary::periodic;
+  };
+  const auto& radices = radices_[axis];
+  const bool ends_in_butterflies = radices && !radices->empty() && radices->back() <= largest_butterfly;
+  // The first tile has z's constant mode beside its highest, and they are no twins.
+  return lengthwise_ && is_periodic(2) && is_periodic(axis) && ends_in_butterflies
+             ? problem_.axes[2].cells - widest_tile
+             : 0;
 }
 
 void Plan::choose_chunks() {

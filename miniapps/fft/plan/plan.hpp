@@ -65,6 +65,13 @@ class Plan {
   /// Each thread takes `batch` planes at a time through the z and y transforms, within its cache.
   bool fused() const { return fused_; }
   Index batch() const { return batch_; }
+  /// The fused pass has its vectors along the z lines, and does y's first butterflies as it finishes them.
+  bool lengthwise() const { return lengthwise_; }
+  /// A lengthwise pass leaves the cosine and the sine of a periodic z mode side by side. They have one
+  /// eigenvalue, so along a periodic x or y they stay one complex line. So many of z's modes, the last, do.
+  Index twinned_modes(int axis) const;
+  /// The x pencil lies in u, but for a few planes.
+  bool works_in_solution() const { return fused_ && ranks() == 1; }
   /// A pencil's parts travel in this many chunks, cut between planes.
   Index chunks() const { return chunks_; }
   /// Where a rank has more bytes than this, what a pass writes has left the caches before the next reads it.
@@ -84,6 +91,7 @@ class Plan {
 
  private:
   void choose_fusion();
+  void choose_radices();
   void choose_chunks();
 
   poisson::Problem problem_;
@@ -93,6 +101,7 @@ class Plan {
   PencilGrid grid_;
   std::array<std::optional<std::vector<int>>, 3> radices_;
   bool fused_ = false;
+  bool lengthwise_ = false;
   Index batch_ = 1;
   Index chunks_ = 1;
 };

@@ -15,7 +15,12 @@ struct PencilPart {
   Index pitch = 0;
   Range y;  ///< The rows and columns of the whole plane that it holds.
   Range z;
+  /// If set, where each plane starts, in place of `data` and `pitch`. The table lies in the host's memory.
+  double* const* scattered = nullptr;
 
+  constexpr double* plane(Index x) const {
+    return scattered != nullptr ? scattered[x] : data + (x - first_plane) * pitch;
+  }
   constexpr Index plane_values() const { return y.size() * z.size(); }
 };
 
@@ -50,12 +55,12 @@ struct PlaneFormat {
     return (column - in_strip) * part.y.size() + row * row_stride(part, column) + in_strip;
   }
   constexpr double* at(const PencilPart& part, Index plane, Index row, Index column) const {
-    return part.data + (plane - part.first_plane) * part.pitch + position(part, row, column);
+    return part.plane(plane) + position(part, row, column);
   }
 };
 
-/// With strips one cache line wide, the y pass reads and writes contiguous memory. The format is the same for
-/// every instruction set.
+/// With strips one cache line wide, the y pass reads and writes contiguous memory. A lengthwise pass has the
+/// same pitch, and strips as wide as its tiles.
 inline constexpr PlaneFormat cpu_format{.strip_width = cache_line_doubles,
                                         .panel_width = 8 * cache_line_doubles};
 

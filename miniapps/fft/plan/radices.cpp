@@ -12,6 +12,10 @@ std::vector<int> radices_of(Index cells) {
     if (Index{prime} * prime > cells) prime = to_int(cells);
     for (; cells % prime == 0; cells /= prime) radices.push_back(prime);
   }
+  if (twos % 3 == 1 && !radices.empty() && radices.front() == 3) {
+    radices.front() = 6;
+    --twos;
+  }
   if (twos == 1) {
     radices.push_back(2);
     twos = 0;
@@ -20,6 +24,13 @@ std::vector<int> radices_of(Index cells) {
   radices.insert(radices.end(), twos / 3, 8);
   // The last pass needs no twiddle factors, which saves most at the largest radix.
   std::ranges::sort(radices);
+  return radices;
+}
+
+std::vector<int> radices_with_even_first(Index cells) {
+  std::vector<int> radices = radices_of(cells);
+  const auto even = std::ranges::find_if(radices, [](int radix) { return radix % 2 == 0; });
+  std::rotate(radices.begin(), even, even + 1);
   return radices;
 }
 

@@ -9,6 +9,9 @@
 namespace roofbeam::fft {
 namespace {
 
+constexpr Index least_gap = Index{1} << 12;
+constexpr Index widest_gap = Index{1} << 18;
+
 PartSlot slot_for(const Plan& plan, Range x, Range y, Range z) {
   return {.planes = x.size(), .pitch = plan.format().pitch(y.size() * z.size()), .y = y, .z = z};
 }
@@ -48,7 +51,45 @@ Index room_in_solution(const Plan& plan, const PencilStorage& storage) {
   return sent <= room ? room : 0;
 }
 
+/// The planes of one thread, which keeps their modes where it will write their u. With their padding, the
+/// modes of each lie no earlier than its u, so the way back overwrites only what it has read. The last do not
+/// fit.
+struct PlanesInSolution {
+  PlanesInSolution(const Plan& plan, int thread) {
+    constexpr Index cache_way_values = 8192;
+    const auto [nx, ny, nz] = plan.problem().shape();
+    const Index values = ny * nz;
+    const Range mine = share(nx, plan.threads(), thread);
+    pitch = plan.format().pitch(values);
+    // As if all planes had one pitch, which spreads them over a cache's sets.
+    const Index skew = mine.begin * (pitch - values) % std::min(values, cache_way_values);
+    offset = round_up(mine.begin * values + skew, cache_line_doubles);
+    const Index room = mine.end * values - (cache_line_doubles - 1) - offset;
+    inside = room < values ? 0 : (room - values) / pitch + 1;
+    outside = mine.size() - inside;
+  }
+
+  Index pitch;
+  Index offset;
+  Index inside;
+  Index outside;
+};
+
+void place_in_solution(const Plan& plan, PencilStorage& storage) {
+  storage.x_lines = storage.yx.inner;
+  storage.lengths[Home::solution] = storage.field;
+  for (int thread = 0; thread < plan.threads(); ++thread) {
+    const PlanesInSolution planes(plan, thread);
+    storage.lengths[Home::x_pencil] += planes.outside * planes.pitch;
+  }
+  storage.tables += plan.problem().axes[0].cells;
+}
+
 void place_pencils(const Plan& plan, PencilStorage& storage) {
+  if (plan.works_in_solution()) {
+    place_in_solution(plan, storage);
+    return;
+  }
   if (!plan.fused() && plan.grid().rows == 1) {
     // The y pencil has all of x already, so the y and x passes work on it in place.
     place(storage.zy, Home::y_pencil, Home::staging, 0, storage.lengths);
@@ -87,6 +128,19 @@ std::vector<PencilPart> parts_at(const std::vector<PartSlot>& slots, const ByHom
   return parts;
 }
 
+std::vector<double*> scattered_planes(const Plan& plan, const ByHome<double*>& arrays) {
+  std::vector<double*> starts;
+  starts.reserve(plan.problem().axes[0].cells);
+  double* spare = arrays[Home::x_pencil];
+  for (int thread = 0; thread < plan.threads(); ++thread) {
+    const PlanesInSolution planes(plan, thread);
+    for (Index i = 0; i < planes.inside; ++i)
+      starts.push_back(arrays[Home::solution] + planes.offset + i * planes.pitch);
+    for (Index i = 0; i < planes.outside; ++i, spare += planes.pitch) starts.push_back(spare);
+  }
+  return starts;
+}
+
 PencilStorage storage_of(const Plan& plan, Index rank) {
   const Index row = plan.row_of(rank);
   const Index column = plan.column_of(rank);
@@ -103,7 +157,13 @@ PencilStorage storage_of(const Plan& plan, Index rank) {
   }
   place_pencils(plan, storage);
 
-  if (plan.fused()) storage.planes_per_thread = plan.batch() * storage.zy.inner.front().pitch;
+  if (plan.lengthwise()) {
+    storage.planes_per_thread = strips_values(plan.problem().axes[1].cells, z.size());
+  } else if (plan.fused()) {
+    storage.planes_per_thread = plan.batch() * storage.zy.inner.front().pitch;
+  }
+  if (plan.threads() > 1)
+    storage.gap_per_thread = std::min(least_gap + 4 * storage.planes_per_thread, widest_gap);
   for (const PartSlot& slot : storage.x_lines) storage.tables += slot.pitch;
   for (int axis = 0; axis < 3; ++axis) add_axis(plan.problem().axes[axis].cells, plan.radices(axis), storage);
   if (plan.ranks() > 1 && plan.transpose() == TransposeKind::alltoall &&

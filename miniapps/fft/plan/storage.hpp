@@ -53,16 +53,25 @@ struct PencilStorage {
   ByHome<Index> lengths;
   Index planes_per_thread = 0;
   Index tile_per_thread = 0;
+  /// Unused, after a thread's space. A core prefetches many strips beyond the end of its plane, and would
+  /// take cache lines from under the next thread.
+  Index gap_per_thread = 0;
   Index tables = 0;  ///< Eigenvalues, twiddle factors and the like.
 
+  Index space_per_thread() const {
+    return tile_per_thread + round_up(planes_per_thread + gap_per_thread, cache_line_doubles);
+  }
   /// What the solver allocates.
   Index own_bytes(int threads) const {
     const Index arrays = lengths[Home::y_pencil] + lengths[Home::x_pencil] + lengths[Home::staging];
-    return (arrays + threads * (planes_per_thread + tile_per_thread) + tables) * double_bytes;
+    return (arrays + threads * space_per_thread() + tables) * double_bytes;
   }
   /// With f and u.
   Index bytes(int threads) const { return own_bytes(threads) + 2 * field * double_bytes; }
 };
+
+/// Where each plane of the x pencil starts, if the plan works in the solution.
+std::vector<double*> scattered_planes(const Plan& plan, const ByHome<double*>& arrays);
 
 /// Rank 0 has the most. Throws InputError if the arrays are too long for the chosen kind of transpose.
 PencilStorage storage_of(const Plan& plan, Index rank);

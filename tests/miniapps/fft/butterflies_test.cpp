@@ -31,7 +31,8 @@ void check_butterfly() {
   std::array<Complex<Counted>, Radix> x{};
   for (int j = 0; j < int{Radix}; ++j) x[j] = {{input(j).real()}, {input(j).imag()}};
   Counted::operations = 0;
-  butterfly(x);
+  butterfly_between<Radix>([&](std::size_t r) { return x[r]; },
+                           [&](std::size_t k, const Complex<Counted>& value) { x[k] = value; });
   EXPECT_EQ(Counted::operations, flops::butterfly(Radix));
   for (int k = 0; k < int{Radix}; ++k) {
     std::complex<double> sum;
@@ -46,6 +47,7 @@ TEST(Butterflies, AreFourierTransformsOfTheStatedCost) {
   check_butterfly<3>();
   check_butterfly<4>();
   check_butterfly<5>();
+  check_butterfly<6>();
   check_butterfly<7>();
   check_butterfly<8>();
   check_butterfly<11>();

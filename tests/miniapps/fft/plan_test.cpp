@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "common/system/array.hpp"
 #include "miniapps/fft/model/regions.hpp"
 #include "miniapps/fft/plan/storage.hpp"
 #include "tests/support/checks.hpp"
@@ -34,6 +35,40 @@ TEST(Plan, NeedsThreeFieldsOnOneRankAlsoWithSeparatePasses) {
   ASSERT_FALSE(plan.fused());
   const PencilStorage storage = storage_of(plan, 0);
   EXPECT_LT(real(storage.bytes(1) - storage.tables * double_bytes), 3.1 * 8 * 4096 * 4096);
+}
+
+TEST(Plan, NeedsTwoFieldsOnOneRankWithFusedPasses) {
+  const Plan plan(problem_of(512, 128, 128), {}, 1, 2);
+  EXPECT_LT(real(storage_of(plan, 0).bytes(2)), 2.05 * 8 * 512 * 128 * 128);
+}
+
+TEST(Plan, NoPlaneOfUCoversModesThatAreStillToBeRead) {
+  EXPECT_TRUE(rc::check([] {
+    const auto upto = [](Index most) { return *rc::gen::inRange<Index>(1, most + 1); };
+    const Plan plan(problem_of(upto(200), upto(100), upto(100)), {}, 1, to_int(upto(5)));
+    if (!plan.works_in_solution()) return;
+    const PencilStorage storage = storage_of(plan, 0);
+    const auto [nx, ny, nz] = plan.problem().shape();
+    Buffer<double> room;
+    double* const u = room.hold(storage.field + storage.lengths[Home::x_pencil] + 2 * cache_line_doubles);
+    ByHome<double*> arrays;
+    arrays[Home::solution] = u + upto(cache_line_doubles) - 1;
+    arrays[Home::x_pencil] = u + storage.field + cache_line_doubles;
+    std::vector<double*> planes = scattered_planes(plan, arrays);
+    RC_ASSERT(std::ssize(planes) == nx);
+    for (int thread = 0; thread < plan.threads(); ++thread) {
+      const Range mine = share(nx, plan.threads(), thread);
+      for (Index x = mine.begin; x < mine.end; ++x) {
+        const bool is_spare = planes[x] >= arrays[Home::x_pencil];
+        const double* const end =
+            is_spare ? arrays[Home::x_pencil] + storage.lengths[Home::x_pencil] : u + mine.end * ny * nz;
+        RC_ASSERT(planes[x] - u >= x * ny * nz);
+        RC_ASSERT(end - planes[x] >= ny * nz);
+      }
+    }
+    std::ranges::sort(planes);
+    for (Index x = 1; x < nx; ++x) RC_ASSERT(planes[x] - planes[x - 1] >= ny * nz);
+  }));
 }
 
 Target with_caches(Index first, Index second, Index last) {

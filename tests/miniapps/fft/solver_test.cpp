@@ -171,6 +171,41 @@ TEST_F(FftSolver, StreamsRowsOfAnyLengthIntoArraysOfAnyAlignment) {
   }
 }
 
+TEST_F(FftSolver, TransformsLengthwiseWithEveryBoundaryAndFirstRadix) {
+  // Along z: whole and overlapping vectors of butterflies, and a convolution. Along x and y: each last radix.
+  constexpr std::array along_z{64, 80, 96, 112, 144, 272, 128};
+  constexpr std::array along_y{10, 16, 48, 64, 34, 12, 28, 36, 22, 26, 18};
+  constexpr std::array along_x{1, 2, 8, 15, 6, 17, 12, 14, 32, 3, 22, 13, 16};
+  for (Index turn = 0; turn < 54; ++turn) {
+    const auto boundary = [&](Index every) {
+      return static_cast<Boundary>(turn < 27 ? turn / every % 3 : 0);
+    };
+    const Problem problem{{{{along_x[turn % along_x.size()], 1, boundary(9)},
+                            {along_y[turn % along_y.size()], 0.7, boundary(3)},
+                            {along_z[turn % along_z.size()], 2, boundary(1)}}}};
+    const Choices choices{.op = static_cast<Operator>(turn / 2 % 2), .grid = grids().back()};
+    const Target target = turn % 2 == 0 ? tiny_caches(true, 1) : Target(1);
+    ASSERT_TRUE(Plan(problem, choices, world_.size(), target).lengthwise());
+    check(problem, choices, target, 3 * turn % cache_line_doubles);
+  }
+}
+
+TEST_F(FftSolver, ThreadsKeepTheirPlanesInTheSolution) {
+  for (const Shape& shape : {Shape{25, 64, 64}, Shape{38, 66, 67}}) {
+    const Problem problem{{{{shape[0] * world_.size()}, {shape[1]}, {shape[2]}}}};
+    for (const int threads : {2, 3}) {
+      const Plan plan(problem, {.grid = grids().back()}, world_.size(), tiny_caches(true, threads));
+      ASSERT_EQ(plan.works_in_solution(), world_.size() == 1);
+      const poisson::BuiltInProblem exact(poisson::Example::modes, problem, Operator::spectral,
+                                          plan.z_pencil(world_.rank()));
+      std::vector<double> f(volume(plan.z_pencil(world_.rank())));
+      exact.fill(f);
+      for (const auto& [name, set] : backends())
+        EXPECT_LT(exact.error(world_, solve(plan, set, f, threads)), 1e-13) << name;
+    }
+  }
+}
+
 TEST_F(FftSolver, StreamsATileThatEndsWithinItsFirstCacheLine) {
   const Problem problem{{{{world_.size()}, {17}, {3}}}};
   for (Index shift = 0; shift < cache_line_doubles; ++shift)
@@ -223,8 +258,9 @@ TEST_F(FftSolver, VerificationCatchesOneWrongCell) {
   const Problem problem{{{{14}, {9, 2, Boundary::dirichlet}, {11, 1, Boundary::neumann}}}};
   const Box box = Plan(problem, {}, world_.size(), 1).z_pencil(world_.rank());
   const std::vector<double> whole_f = plain::random_field(volume(problem.shape()));
+  Profiler profiler(3);  // Their shares end within lines.
   const auto error_of = [&](const std::vector<double>& u) {
-    return sampled_mode_error(world_, problem, Operator::spectral, box,
+    return sampled_mode_error(world_, profiler, problem, Operator::spectral, box,
                               plain::part_of(whole_f, problem.shape(), box),
                               plain::part_of(u, problem.shape(), box));
   };

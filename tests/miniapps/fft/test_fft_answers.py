@@ -37,6 +37,26 @@ def test_flat_and_thin_fields(shape):
     assert_close(solve("fft", f, ranks=2)[0], reference_solution(f, "periodic"), 1e-11)
 
 
+@pytest.mark.parametrize(("ranks", "threads"), [(1, 2), (2, 1), (3, 1)])
+@pytest.mark.parametrize("bc", ["periodic", "periodic,dirichlet,periodic", "neumann,periodic,dirichlet"])
+def test_long_lines_match_scipy(bc, ranks, threads):
+    f = random_rhs((24, 96, 160), bc)
+    u, record = solve("fft", f, "--bc", bc, ranks=ranks, threads=threads)
+    assert record["layout"]["lengthwise"]
+    assert_close(u, reference_solution(f, bc), 1e-11)
+
+
+@pytest.mark.parametrize(
+    ("grid", "pencil"), [(None, [1, 11, 40]), ("3,1", [1, 11, 40]), ("1,3", [33, 14, 1])]
+)
+def test_a_plane_gets_long_lines_unless_the_grid_splits_them(grid, pencil):
+    f, bc = random_rhs((33, 40), "dirichlet"), "dirichlet,neumann"
+    u, record = solve("fft", f, "--bc", bc, "--length", "1,3", *(["--grid", grid] if grid else []), ranks=3)
+    assert record["layout"]["largest_pencil"] == pencil
+    assert record["parameters"]["grid"] == [int(side) for side in (grid or "3,1").split(",")]
+    assert_close(u, reference_solution(f, bc, (1, 3)), 1e-11)
+
+
 @pytest.mark.parametrize(("dtype", "order"), [("<f4", "C"), ("<f8", "F"), (">f8", "C"), (">f4", "F")])
 def test_any_float_file_on_a_pencil_grid(dtype, order):
     # Large enough to be read in more than one round.

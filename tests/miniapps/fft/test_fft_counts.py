@@ -43,10 +43,10 @@ def test_all_to_all_transposes_agree_with_open_mpi():
 
 
 @pytest.mark.resources
-@pytest.mark.parametrize(("ranks", "grid"), [(1, "1,1"), (2, "2,1"), (2, "1,2")])
-def test_peak_memory_is_foretold_and_within_bounds(ranks, grid):
+@pytest.mark.parametrize(("ranks", "grid", "fields"), [(1, "1,1", 2), (2, "2,1", 3), (2, "1,2", 3)])
+def test_peak_memory_is_foretold_and_within_bounds(ranks, grid, fields):
     record = record_of("fft", "--size", 256, "--grid", grid, "--repeat", 1, ranks=ranks)
-    assert 3 < record["total_peak_memory_bytes"] / (8 * 256**3) < 4.5
+    assert fields < record["total_peak_memory_bytes"] / (8 * 256**3) < 1.5 * fields
     assert record["peak_memory_bytes"] == pytest.approx(record["layout"]["modelled_memory_bytes"], rel=0.15)
 
 

@@ -30,6 +30,9 @@ inline constexpr auto unit_roots = [] {
 
 }  // namespace roofbeam::fft::cpu::ROOFBEAM_TARGET
 
+/// After a lambda's parameters.
+#define ROOFBEAM_INLINE_LAMBDA __attribute__((always_inline))
+
 ROOFBEAM_BEGIN_TARGET
 namespace roofbeam::fft::cpu::ROOFBEAM_TARGET {
 
@@ -49,19 +52,24 @@ ROOFBEAM_INLINE Complex<Real> operator-(const Complex<Real>& a, const Complex<Re
   return {a.re - b.re, a.im - b.im};
 }
 
-template <class Real>
-ROOFBEAM_INLINE Complex<Real> operator*(const Complex<Real>& a, double factor) {
+template <class Real, class Factor>
+ROOFBEAM_INLINE Complex<Real> operator*(const Complex<Real>& a, Factor factor) {
   return {a.re * factor, a.im * factor};
 }
 
-template <class Real>
-ROOFBEAM_INLINE Complex<Real> times(const Complex<Real>& a, double re, double im) {
+template <class Real, class Factor>
+ROOFBEAM_INLINE Complex<Real> times(const Complex<Real>& a, Factor re, Factor im) {
   return {a.re * re - a.im * im, a.re * im + a.im * re};
 }
 
 template <class Real>
 ROOFBEAM_INLINE Complex<Real> times_minus_i(const Complex<Real>& a) {
   return {a.im, -a.re};
+}
+
+template <class Real>
+ROOFBEAM_INLINE Complex<Real> exchanged(const Complex<Real>& a) {
+  return {a.im, a.re};
 }
 
 template <class Real>
@@ -79,21 +87,34 @@ ROOFBEAM_INLINE void butterfly(std::array<Complex<Real>, 4>& x) {
        even_difference - odd_difference};
 }
 
-template <class Real>
-ROOFBEAM_INLINE void butterfly(std::array<Complex<Real>, 8>& x) {
+/// Takes each input from `in(r)` as late as it can, and gives each output to `out(k, value)` at once. All of
+/// them would not fit in sixteen registers.
+template <class In, class Out>
+ROOFBEAM_INLINE void butterfly_of_eight(const In& in, const Out& out) {
   constexpr double root_half = std::numbers::sqrt2 / 2;
-  std::array even{x[0], x[2], x[4], x[6]};
-  std::array odd{x[1], x[3], x[5], x[7]};
-  butterfly(even);
-  butterfly(odd);
-  odd[1] = (odd[1] + times_minus_i(odd[1])) * root_half;
-  odd[2] = times_minus_i(odd[2]);
-  odd[3] = (times_minus_i(odd[3]) - odd[3]) * root_half;
-  ROOFBEAM_UNROLL
-  for (std::size_t k = 0; k < 4; ++k) {
-    x[k] = even[k] + odd[k];
-    x[k + 4] = even[k] - odd[k];
-  }
+  const auto split = [&](std::size_t r) ROOFBEAM_INLINE_LAMBDA {
+    const auto low = in(r);
+    const auto high = in(r + 4);
+    return std::array{low + high, low - high};
+  };
+  const auto quarter = [&](std::size_t r) ROOFBEAM_INLINE_LAMBDA {
+    const auto [sum, difference] = split(r);
+    const auto [other_sum, other_difference] = split(r + 2);
+    const auto turned = times_minus_i(other_difference);
+    return std::array{sum + other_sum, difference + turned, sum - other_sum, difference - turned};
+  };
+  const auto odd = quarter(1);
+  const auto first = (odd[1] + times_minus_i(odd[1])) * root_half;
+  const auto third = (times_minus_i(odd[3]) - odd[3]) * root_half;
+  const auto even = quarter(0);
+  const auto finish = [&](std::size_t k, const auto& turned) ROOFBEAM_INLINE_LAMBDA {
+    out(k, even[k] + turned);
+    out(k + 4, even[k] - turned);
+  };
+  finish(0, odd[0]);
+  finish(2, times_minus_i(odd[2]));
+  finish(1, first);
+  finish(3, third);
 }
 
 /// Outputs k and Radix - k share their cosine and sine sums, and nearly all is fused multiply-adds.
@@ -122,6 +143,32 @@ ROOFBEAM_INLINE void butterfly(std::array<Complex<Real>, Radix>& x) {
     }
     x[k] = cosines + times_minus_i(sines);
     x[Radix - k] = cosines - times_minus_i(sines);
+  }
+}
+
+/// 2 and 3 have no common factor, so no twiddle factors stand between them.
+template <class Real>
+ROOFBEAM_INLINE void butterfly(std::array<Complex<Real>, 6>& x) {
+  std::array sums{x[0] + x[3], x[2] + x[5], x[4] + x[1]};
+  std::array differences{x[0] - x[3], x[2] - x[5], x[4] - x[1]};
+  butterfly(sums);
+  butterfly(differences);
+  x = {sums[0], differences[1], sums[2], differences[0], sums[1], differences[2]};
+}
+
+/// Reads all inputs, `in(r)`, before it gives the first output to `out(k, value)`. Output k comes before
+/// k + Radix / 2.
+template <std::size_t Radix, class In, class Out>
+ROOFBEAM_INLINE void butterfly_between(const In& in, const Out& out) {
+  if constexpr (Radix == 8) {
+    butterfly_of_eight(in, out);
+  } else {
+    std::array<decltype(in(0)), Radix> x{};
+    ROOFBEAM_UNROLL
+    for (std::size_t r = 0; r < Radix; ++r) x[r] = in(r);
+    butterfly(x);
+    ROOFBEAM_UNROLL
+    for (std::size_t k = 0; k < Radix; ++k) out(k, x[k]);
   }
 }
 

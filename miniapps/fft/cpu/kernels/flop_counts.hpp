@@ -17,9 +17,15 @@ inline constexpr Index scale_pair = 4;
 constexpr Index butterfly(int radix) {
   if (radix == 2) return 4;
   if (radix == 4) return 16;
+  if (radix == 6) return 44;
   if (radix == 8) return 56;
   const Index half = radix / 2;
   return 6 * half + half * (8 * half + 2);
+}
+
+/// Dividing the outputs of a butterfly of twins. Two of them share one reciprocal.
+constexpr Index divide_twins(Index radix) {
+  return radix / 2 * (reciprocals + scale_pair) + radix % 2 * (divide + scale_pair / 2);
 }
 
 }  // namespace roofbeam::fft::cpu::flops

@@ -36,9 +36,14 @@ struct FieldView {
 
 /// A part of the x pencil, whose planes are rows of columns.
 struct Columns {
-  double* data = nullptr;
-  Index pitch = 0;
+  PencilPart part;
   const double* eigenvalues = nullptr;  ///< Each column's sum over y and z.
+};
+
+/// A thread's own room for a plane, between z and y.
+struct OwnPlane {
+  double* data = nullptr;
+  bool spills = false;  ///< From the core's own cache.
 };
 
 /// One thread's working space.
@@ -47,12 +52,17 @@ struct TileSpace {
 };
 
 struct Kernels {
+  Index lanes;
   /// Lines count through the field in order.
   Work (*z_pass)(Direction, const AxisTransform&, const FieldView&, const PencilView& modes, Range lines,
                  TileSpace);
   /// There are as many lines as columns in the planes; `lines` starts at a multiple of `widest_tile`.
   Work (*y_pass)(Direction, const AxisTransform&, const PencilView& cells, const PencilView& modes,
                  Range planes, Range lines, TileSpace);
+  /// Both of these, on whole planes, where the plan is lengthwise. The strips of the modes are two vectors
+  /// wide.
+  Work (*lengthwise_pass)(Direction, const AxisTransform& y, const AxisTransform& z, const FieldView&,
+                          const PencilView& modes, Range planes, TileSpace, OwnPlane);
   /// Transforms, divides by the eigenvalues, and transforms back. Where one is zero, so is the result.
   Work (*x_pass)(const AxisTransform&, const Columns&, Range lines, TileSpace);
 };

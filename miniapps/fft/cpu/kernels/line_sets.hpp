@@ -147,18 +147,44 @@ struct YLines {
 /// The x lines of the x pencil.
 struct XLines {
   const AxisTransform& axis;
-  const Columns& columns;
+  PencilPart part;
 
   template <Move How>
   void move(Tile& tile, Range lines) const {
-    double* const first = columns.data + lines.begin;
-    if (lines.size() == width) {
-      move_across<How>(tile, order_of_cells(axis), axis.cells, first, first + lanes, columns.pitch);
+    if (lines.size() < width) {
+      move_few<How>(tile, lines);
       return;
     }
-    Starts starts{};
-    for (Index lane = 0; lane < width; ++lane) starts[lane] = columns.data + line_in_lane(lines, lane);
-    move_singly<How>(tile, order_of_cells(axis), axis.cells, starts, same_strides(columns.pitch));
+    const PencilPart planes = part;  // Copies stay in registers.
+    double* const rows = tile.rows;
+    RowOrder order = order_of_cells(axis);
+    for (Index x = 0, cells = axis.cells; x < cells; ++x) {
+      double* const row = rows + order.take();
+      double* const cell = planes.plane(x) + lines.begin;
+      store_row(How == Move::in ? row : cell, load_row(How == Move::in ? cell : row));
+    }
+  }
+
+  template <Move How>
+  void move_few(Tile& tile, Range lines) const {
+    RowOrder order = order_of_cells(axis);
+    for (Index x = 0; x < axis.cells; ++x) {
+      double* const row = tile.rows + order.take();
+      double* const cells = part.plane(x);
+      for (Index lane = 0; lane < width; ++lane) {
+        double& cell = cells[line_in_lane(lines, lane)];
+        (How == Move::in ? row[lane] : cell) = How == Move::in ? cell : row[lane];
+      }
+    }
+  }
+
+  /// For `Tile::cells`.
+  void list_planes(Tile& tile) const {
+    const RadixStage& stage = axis.stages.front();
+    for (Index j = 0; j < stage.span; ++j) {
+      for (Index r = 0; r < stage.radix; ++r)
+        tile.planes[j * stage.radix + r] = part.plane(axis.cell_in_row(j + r * stage.span));
+    }
   }
 };
 

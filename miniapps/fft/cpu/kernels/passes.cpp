@@ -1,5 +1,7 @@
 // Compiled once for each instruction set.
 
+#include "miniapps/fft/cpu/kernels/flop_counts.hpp"
+#include "miniapps/fft/cpu/kernels/lengthwise_pass.hpp"
 #include "miniapps/fft/cpu/kernels/line_sets.hpp"
 #include "miniapps/fft/cpu/kernels/tile_transforms.hpp"
 
@@ -62,6 +64,15 @@ Work y_pass(Direction way, const AxisTransform& axis, const PencilView& cells, c
                          YLines{RowOrder{}, modes.parts, planes, modes.residence}, lines, scratch);
 }
 
+Work lengthwise_pass(Direction way, const AxisTransform& y, const AxisTransform& z, const FieldView& field,
+                     const PencilView& modes, Range planes, TileSpace scratch, OwnPlane own) {
+  LengthwisePass pass(y, z, field, modes, planes, scratch, own);
+  if (way == Direction::forward) pass.run<Direction::forward>();
+  if (way == Direction::backward) pass.run<Direction::backward>();
+  const Index y_flops = (z.cells - y.twinned_modes) * y.line_flops + y.twinned_modes / 2 * y.twin_flops;
+  return planes.size() * Work{y.cells * z.line_flops + y_flops, 2 * y.cells * z.cells * double_bytes};
+}
+
 /// Each tile of a panel prefetches some planes' share of the next. Memory serves such runs of cache lines
 /// much faster than the single line from each plane that the next tile needs.
 void peek_at_next_panel(const AxisTransform& axis, const Columns& columns, Range lines, Index first,
@@ -70,16 +81,25 @@ void peek_at_next_panel(const AxisTransform& axis, const Columns& columns, Range
   const Index next_panel = first - into_panel + panel_width;
   if (next_panel + panel_width > lines.end) return;
   const Range planes = share(axis.cells, panel_width / width, into_panel / width);
-  for (Index plane = planes.begin; plane < planes.end; ++plane) {
-    tile.ahead.add(columns.data + plane * columns.pitch + next_panel, panel_width / cache_line_doubles,
-                   cache_line_doubles);
-  }
+  Lookahead ahead = tile.ahead;
+  for (Index x = planes.begin; x < planes.end; ++x)
+    ahead.add(columns.part.plane(x) + next_panel, panel_width);
+  ahead.spread_over(std::max<Index>(2, 2 * std::ssize(axis.stages) - 1));
+  tile.ahead = ahead;
+}
+
+Work work_of_twins(const AxisTransform& axis) {
+  const Index radix = axis.stages.back().radix;
+  return {2 * axis.twin_flops + axis.cells / radix * flops::divide_twins(radix),
+          4 * axis.cells * double_bytes};
 }
 
 Work x_pass(const AxisTransform& axis, const Columns& columns, Range lines, TileSpace scratch) {
   const Work per_line{2 * axis.line_flops + axis.green_flops, 2 * axis.cells * double_bytes};
-  const XLines pencil{axis, columns};
+  const Index first_twin = (columns.part.z.size() - axis.twinned_modes) * columns.part.y.size();
+  const XLines pencil{axis, columns.part};
   Tile tile(axis, scratch);
+  if (can_work_in_array(axis) && !lines.empty()) pencil.list_planes(tile);
   Work work;
   for (Index first = lines.begin; first < lines.end; first += width) {
     const Range now = tile_at(first, lines);
@@ -90,20 +110,25 @@ Work x_pass(const AxisTransform& axis, const Columns& columns, Range lines, Tile
         prefetch(columns.eigenvalues + first + 2 * width + lane);
     }
     const bool stay = now.size() == width && can_work_in_array(axis);
-    tile.cells = {stay ? columns.data + first : nullptr, columns.pitch};
+    tile.cells = {stay ? tile.planes : nullptr, first};
     if (!stay) pencil.move<Move::in>(tile, now);
     tile.clear_lookahead();
     peek_at_next_panel(axis, columns, lines, first, tile);
-    solve_lines(axis, tile, load_row(across.data()));
+    if (first < first_twin) {
+      solve_lines(axis, tile, load_row(across.data()));
+      work += now.size() * per_line;
+    } else {
+      solve_twins(axis, 0, {0, axis.cells}, load(across.data()), tile);
+      work += lanes * work_of_twins(axis);
+    }
     if (!stay) pencil.move<Move::out>(tile, now);
-    work += now.size() * per_line;
   }
   return work;
 }
 
 }  // namespace
 
-Kernels kernels() { return {z_pass, y_pass, x_pass}; }
+Kernels kernels() { return {lanes, z_pass, y_pass, lengthwise_pass, x_pass}; }
 
 }  // namespace roofbeam::fft::cpu::ROOFBEAM_TARGET
 ROOFBEAM_END_TARGET

@@ -23,31 +23,66 @@ ROOFBEAM_INLINE void store_row(double* row, const TileRow& value) {
   store(row + lanes, value.im);
 }
 
+/// The inverse transform is the forward one with real and imaginary parts exchanged.
+template <Direction Way>
+ROOFBEAM_INLINE TileRow facing(const TileRow& value) {
+  if constexpr (Way == Direction::backward) return exchanged(value);
+  return {value.re, value.im};
+}
+
+/// Keeps the compiler from changing the order of the stores.
+ROOFBEAM_INLINE void stream_row(double* row, const TileRow& value) {
+  stream(row, value.re);
+  asm volatile("" ::: "memory");
+  stream(row + lanes, value.im);
+  asm volatile("" ::: "memory");
+}
+
+/// So many addresses, `step` apart.
+template <std::size_t Count>
+ROOFBEAM_INLINE std::array<double*, Count> spaced(double* first, Index step) {
+  std::array<double*, Count> addresses{first};
+  ROOFBEAM_UNROLL
+  for (std::size_t i = 1; i < Count; ++i) addresses[i] = opaque(addresses[i - 1] + step);
+  return addresses;
+}
+
 /// Cache lines that the next tile needs. The FFT asks for a few with each butterfly, so that memory works
 /// while it computes; asked for all at once, they would stall it as long as the loads they save.
 struct Lookahead {
+  /// At a pace of 1, a tile's worth is on its way after so many stages.
+  static constexpr Index slowest_stages = 4;
+
   const double** next = nullptr;
   const double** end = nullptr;
+  Index pace = 2;
 
   ROOFBEAM_INLINE void add(const double* first, Index count, Index stride) {
-    for (Index i = 0; i < count; ++i) end[i] = first + i * stride;
+    const double** const list = end;
+    for (Index i = 0; i < count; ++i) list[i] = first + i * stride;
     end += count;
   }
+  ROOFBEAM_INLINE void add(const double* first, Index values) {
+    add(first, ceil_div(values, cache_line_doubles), cache_line_doubles);
+  }
+  /// The more evenly they are asked for, the less they hold up the butterflies.
+  ROOFBEAM_INLINE void spread_over(Index stages) { pace = ceil_div(slowest_stages, stages); }
 
-  /// May run past the end, into stale addresses, which do no harm.
-  template <Index Count>
+  /// After work on so many rows. May run past the end, into stale addresses, which do no harm.
+  template <Index Rows>
   ROOFBEAM_INLINE void step() {
-    if (next >= end) return;
-    ROOFBEAM_UNROLL
-    for (Index i = 0; i < Count; ++i) prefetch(next[i]);
-    next += Count;
+    constexpr Index count = ceil_div(Rows * width, slowest_stages * cache_line_doubles);
+    for (Index steps = pace; steps > 0 && next < end; --steps, next += count) {
+      ROOFBEAM_UNROLL
+      for (Index i = 0; i < count; ++i) prefetch(next[i]);
+    }
   }
 };
 
 /// Lines that lie side by side in an array.
 struct LinesInArray {
-  double* first = nullptr;
-  Index stride = 0;
+  double* const* planes = nullptr;  ///< In the order in which the first stage takes them.
+  Index column = 0;
 };
 
 /// A thread's scratch space, laid out for lines of one length.
@@ -55,6 +90,7 @@ struct Tile {
   Tile(const AxisTransform& axis, TileSpace scratch)
       : rows(scratch.data),
         addresses(reinterpret_cast<const double**>(rows + widest_tile * axis.cells)),
+        planes(reinterpret_cast<double**>(rows + widest_tile * axis.cells + lookahead_values(axis.cells))),
         lines(rows + tile_values(axis.cells)),
         cached_values(axis.cached_values) {}
 
@@ -62,7 +98,8 @@ struct Tile {
 
   double* rows;
   const double** addresses;
-  double* lines;  ///< For FFTW, or for a convolution.
+  double** planes;  ///< Room for those of `cells`.
+  double* lines;    ///< For FFTW, or for a convolution.
   Index cached_values;
   Lookahead ahead;
   /// If set, the FFT reads the cells from there and writes them back there, which saves moving them.

@@ -8,64 +8,91 @@
 ROOFBEAM_BEGIN_TARGET
 namespace roofbeam::fft::cpu::ROOFBEAM_TARGET {
 
-template <std::size_t Radix>
-ROOFBEAM_INLINE void twiddle(std::array<TileRow, Radix>& x, const double* factors) {
-  ROOFBEAM_UNROLL
-  for (std::size_t r = 1; r < Radix; ++r) x[r] = times(x[r], factors[2 * r - 2], factors[2 * r - 1]);
+/// Row r of a butterfly, times its factor if the rows on this side have any. It copies no whole `TileRow`,
+/// which GCC would do through memory.
+template <bool Applies>
+ROOFBEAM_INLINE TileRow twiddled(const TileRow& x, const double* factors, std::size_t r) {
+  if (!Applies || r == 0) return {x.re, x.im};
+  return times(x, factors[2 * r - 2], factors[2 * r - 1]);
+}
+
+/// A butterfly of a stage with twiddle factors, in either direction.
+template <Direction Way, std::size_t Radix, class In, class Out>
+ROOFBEAM_INLINE void twiddled_butterfly(const double* factors, const In& in, const Out& out) {
+  butterfly_between<Radix>(
+      [&](std::size_t r) ROOFBEAM_INLINE_LAMBDA {
+        return twiddled < Way == Direction::backward > (facing<Way>(in(r)), factors, r);
+      },
+      [&](std::size_t r, const TileRow& x) ROOFBEAM_INLINE_LAMBDA {
+        out(r, facing<Way>(twiddled < Way == Direction::forward > (x, factors, r)));
+      });
 }
 
 /// With `AtCells`, the stage spans the whole tile, and has the cells in their array.
-template <Direction Way, std::size_t Radix, bool Twiddled, bool AtCells = false>
+template <Direction Way, std::size_t Radix, bool AtCells>
 void run_butterflies(const RadixStage& stage, double* rows, Index count, Tile& tile) {
-  // The inverse transform is the forward one with real and imaginary parts exchanged.
-  constexpr Index re = Way == Direction::forward ? 0 : lanes;
-  constexpr Index im = lanes - re;
-  // At this rate, the next tile is on its way after two stages.
-  constexpr Index prefetches = ceil_div(Radix * width, 2 * cache_line_doubles);
-  const Index step = Twiddled ? stage.span * width : width;
+  const Index step = stage.span * width;
   const double* const twiddles = stage.twiddles.data();
   Lookahead ahead = tile.ahead;  // A copy stays in registers.
-  auto [cell, cell_stride] = tile.cells;
-  const Index cell_step = stage.span * cell_stride;
+  double* const* planes = tile.cells.planes;
+  const Index column = tile.cells.column;
   for (double* run = rows; run != rows + count * width; run += Radix * step) {
     const double* factors = twiddles;
     for (double* first = run; first != run + step; first += width) {
-      std::array<double*, Radix> row{};
-      std::array<TileRow, Radix> x{};
-      ROOFBEAM_UNROLL
-      for (std::size_t r = 0; r < Radix; ++r) {
-        row[r] = Twiddled && r > 0 ? opaque(row[r - 1] + step) : first + r * step;
-        const double* const from = AtCells && Way == Direction::forward ? cell + r * cell_step : row[r];
-        x[r] = {load_once(from + re), load_once(from + im)};
-      }
-      if constexpr (Twiddled && Way == Direction::backward) twiddle(x, factors);
-      butterfly(x);
-      if constexpr (Twiddled && Way == Direction::forward) twiddle(x, factors);
-      ROOFBEAM_UNROLL
-      for (std::size_t r = 0; r < Radix; ++r) {
-        double* const to = AtCells && Way == Direction::backward ? cell + r * cell_step : row[r];
-        store(to + re, x[r].re);
-        store(to + im, x[r].im);
-      }
-      if constexpr (AtCells) cell += cell_stride;
-      if constexpr (Twiddled) factors += 2 * (Radix - 1);
-      ahead.step<prefetches>();
+      const std::array row = spaced<Radix>(first, step);
+      twiddled_butterfly<Way, Radix>(
+          factors,
+          [&](std::size_t r) ROOFBEAM_INLINE_LAMBDA {
+            return load_row(AtCells && Way == Direction::forward ? planes[r] + column : row[r]);
+          },
+          [&](std::size_t r, const TileRow& x) ROOFBEAM_INLINE_LAMBDA {
+            store_row(AtCells && Way == Direction::backward ? planes[r] + column : row[r], x);
+          });
+      if constexpr (AtCells) planes += Radix;
+      factors += 2 * (Radix - 1);
+      ahead.step<Radix>();
     }
   }
   tile.ahead = ahead;
 }
 
-template <Direction Way, std::size_t Radix, std::size_t... Others>
-void run_stage_among(const RadixStage& stage, double* rows, Index count, Tile& tile, bool at_cells) {
-  if (stage.radix != Radix) {
-    if constexpr (sizeof...(Others) > 0) run_stage_among<Way, Others...>(stage, rows, count, tile, at_cells);
-  } else if (at_cells) {
-    run_butterflies<Way, Radix, true, true>(stage, rows, count, tile);
-  } else if (stage.span > 1) {
-    run_butterflies<Way, Radix, true>(stage, rows, count, tile);
-  } else {
-    run_butterflies<Way, Radix, false>(stage, rows, count, tile);
+/// The last stage has no twiddle factors, and may leave its rows elsewhere.
+template <Direction Way, std::size_t Radix, bool Streams = false>
+void run_last_butterflies(const double* from, double* to, Index count, Tile& tile) {
+  Lookahead ahead = tile.ahead;
+  for (const double* const end = from + count * width; from != end;
+       from += Radix * width, to += Radix * width) {
+    std::array<TileRow, Radix> kept{};
+    butterfly_between<Radix>([&](std::size_t r)
+                                 ROOFBEAM_INLINE_LAMBDA { return facing<Way>(load_row(from + r * width)); },
+                             [&](std::size_t r, const TileRow& x) ROOFBEAM_INLINE_LAMBDA {
+                               if constexpr (Streams) {
+                                 kept[r] = facing<Way>(x);
+                               } else {
+                                 store_row(to + r * width, facing<Way>(x));
+                               }
+                             });
+    // Out of order, streaming is several times slower.
+    ROOFBEAM_UNROLL
+    for (std::size_t r = 0; Streams && r < Radix; ++r) stream_row(to + r * width, kept[r]);
+    ahead.step<Radix>();
   }
+  tile.ahead = ahead;
+}
+
+/// Calls `body.operator()<Radix>()` with the one of these that is `radix`.
+template <std::size_t Radix, std::size_t... Others, class Body>
+ROOFBEAM_INLINE void with_radix_among(int radix, const Body& body) {
+  if (radix == Radix) {
+    body.template operator()<Radix>();
+  } else if constexpr (sizeof...(Others) > 0) {
+    with_radix_among<Others...>(radix, body);
+  }
+}
+
+template <class Body>
+ROOFBEAM_INLINE void with_radix(int radix, const Body& body) {
+  with_radix_among<8, 4, 6, 2, 3, 5, 7, 11, 13>(radix, body);
 }
 
 template <Direction Way>
@@ -75,9 +102,17 @@ template <Direction Way>
 void run_stage(const RadixStage& stage, double* rows, Index count, Tile& tile, bool at_cells) {
   if (stage.convolution) {
     run_convolutions<Way>(stage, rows, count, tile);
-  } else {
-    run_stage_among<Way, 8, 4, 2, 3, 5, 7, 11, 13>(stage, rows, count, tile, at_cells);
+    return;
   }
+  with_radix(stage.radix, [&]<std::size_t Radix>() {
+    if (at_cells) {
+      run_butterflies<Way, Radix, true>(stage, rows, count, tile);
+    } else if (stage.span > 1) {
+      run_butterflies<Way, Radix, false>(stage, rows, count, tile);
+    } else {
+      run_last_butterflies<Way, Radix>(rows, rows, count, tile);
+    }
+  });
 }
 
 /// Runs too long for the first-level cache are finished one after another, so only the first stages leave it.

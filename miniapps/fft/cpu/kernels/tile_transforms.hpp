@@ -9,8 +9,9 @@ ROOFBEAM_BEGIN_TARGET
 namespace roofbeam::fft::cpu::ROOFBEAM_TARGET {
 
 /// A reflection, and so its own inverse.
-ROOFBEAM_INLINE void rotate(TileRow& low, TileRow& high, const Rotation& by) {
-  const TileRow rotated = low * by.cos + high * by.sin;
+template <class Value, class Angle>
+ROOFBEAM_INLINE void rotate(Value& low, Value& high, const Angle& by) {
+  const Value rotated = low * by.cos + high * by.sin;
   high = low * by.sin - high * by.cos;
   low = rotated;
 }
@@ -34,11 +35,12 @@ ROOFBEAM_INLINE void combine(TileRow& low, TileRow& high, const Rotation& by) {
 }
 
 /// One division serves both halves: it costs as much as a whole butterfly.
-ROOFBEAM_INLINE TileRow reciprocals(const TileRow& across, double along) {
-  const Vector first = across.re + along;
-  const Vector second = across.im + along;
-  const Vector both = 1 / (first * second);
-  return {both * second, both * first};
+ROOFBEAM_INLINE TileRow reciprocals(const TileRow& divisors, double numerator = 1) {
+  return exchanged(divisors) * (numerator / (divisors.re * divisors.im));
+}
+
+ROOFBEAM_INLINE TileRow operator+(const TileRow& across, double along) {
+  return {across.re + along, across.im + along};
 }
 
 ROOFBEAM_INLINE Vector divide_unless_zero(Vector value, Vector divisor) {
@@ -65,8 +67,8 @@ void step_pairs(const AxisTransform& axis, Tile& tile, const TileRow& eigenvalue
       TileRow high = load_row(rows + down * width);
       if constexpr (Step != PairStep::combine) separate<Walls>(low, high, by);
       if constexpr (Step == PairStep::solve) {
-        const TileRow for_low = reciprocals(across, eigenvalues[up]);
-        const TileRow for_high = Walls ? reciprocals(across, eigenvalues[down]) : for_low;
+        const TileRow for_low = reciprocals(across + eigenvalues[up]);
+        const TileRow for_high = Walls ? reciprocals(across + eigenvalues[down]) : for_low;
         low = {low.re * for_low.re, low.im * for_low.im};
         high = {high.re * for_high.re, high.im * for_high.im};
       }
@@ -93,10 +95,9 @@ void step_modes(const AxisTransform& axis, Tile& tile, const TileRow& across) {
   }
 }
 
-/// Whether the first stage can work on cells where they lie: they need no folding, and it is a butterfly's.
+/// Whether the first stage can work on cells where they lie: they keep their signs, and it is a butterfly's.
 inline bool can_work_in_array(const AxisTransform& axis) {
-  return !axis.fftw && axis.boundary == poisson::Boundary::periodic && axis.stages.size() > 1 &&
-         !axis.stages.front().convolution;
+  return !axis.fftw && axis.odd_sign() > 0 && axis.stages.size() > 1 && !axis.stages.front().convolution;
 }
 
 template <Direction Way>
@@ -108,7 +109,7 @@ void complex_transform(const AxisTransform& axis, Tile& tile) {
       store(values, -load(values));
   };
   if constexpr (Way == Direction::forward) negate_odd_cells();
-  run_stages<Way>(axis.stages, tile.rows, axis.cells, tile, tile.cells.first != nullptr);
+  run_stages<Way>(axis.stages, tile.rows, axis.cells, tile, tile.cells.planes != nullptr);
   if constexpr (Way == Direction::backward) negate_odd_cells();
 }
 
@@ -128,7 +129,7 @@ void fftw_transform(const AxisTransform& axis, const FftwLines& fftw, Tile& tile
   for (double* line = tile.lines; line != tile.lines + width * pitch; line += pitch) {
     if constexpr (Way == Direction::forward) fftw.forward(line + pitch, line);
     if constexpr (Way == Direction::backward) fftw.backward(line + pitch, line);
-    for (Index i = 0; i < axis.cells; i += cache_line_doubles) tile.ahead.step<1>();
+    for (Index i = 0; i < axis.cells; i += 2 * cache_line_doubles) tile.ahead.step<1>();
   }
   move_contiguous<Move::in>(tile, RowOrder{}, axis.cells, results);
 }
@@ -156,6 +157,51 @@ inline void solve_lines(const AxisTransform& axis, Tile& tile, const TileRow& ac
   complex_transform<Direction::forward>(axis, tile);
   step_modes<PairStep::solve>(axis, tile, across);
   complex_transform<Direction::backward>(axis, tile);
+}
+
+/// The last stage, the division and the first stage back, in registers. `along` has each row's eigenvalue.
+template <std::size_t Radix>
+void solve_butterflies(double* rows, Index count, const double* along, Vector across, Tile& tile) {
+  constexpr double gain = 2;  // What separating the lines would have given.
+  Lookahead ahead = tile.ahead;
+  for (const double* const end = rows + count * width; rows != end; rows += Radix * width, along += Radix) {
+    std::array<Vector, Radix> green{};
+    ROOFBEAM_UNROLL
+    for (std::size_t r = 0; r + 1 < Radix; r += 2) {
+      const TileRow both = reciprocals({across + along[r], across + along[r + 1]}, gain);
+      green[r] = both.re;
+      green[r + 1] = both.im;
+    }
+    if constexpr (Radix % 2 == 1) green.back() = gain / (across + along[Radix - 1]);
+    std::array<TileRow, Radix> x{};
+    butterfly_between<Radix>([&](std::size_t r) ROOFBEAM_INLINE_LAMBDA { return load_row(rows + r * width); },
+                             [&](std::size_t r, const TileRow& mode)
+                                 ROOFBEAM_INLINE_LAMBDA { x[r] = exchanged(mode); });
+    butterfly_between<Radix>([&](std::size_t r) ROOFBEAM_INLINE_LAMBDA { return x[r] * green[r]; },
+                             [&](std::size_t r, const TileRow& value)
+                                 ROOFBEAM_INLINE_LAMBDA { store_row(rows + r * width, exchanged(value)); });
+    ahead.step<Radix>();
+  }
+  tile.ahead = ahead;
+}
+
+/// As `solve_lines`, from this stage on, where both halves of the tile have the eigenvalues `across`.
+inline void solve_twins(const AxisTransform& axis, std::size_t level, Range rows, Vector across, Tile& tile) {
+  const RadixStage& stage = axis.stages[level];
+  double* const values = tile.rows + rows.begin * width;
+  if (stage.span == 1) {
+    const double* const along = &axis.eigenvalues[rows.begin];
+    with_radix(stage.radix, [&]<std::size_t Radix>() {
+      solve_butterflies<Radix>(values, rows.size(), along, across, tile);
+    });
+    return;
+  }
+  const bool at_cells = level == 0 && tile.cells.planes != nullptr;
+  run_stage<Direction::forward>(stage, values, rows.size(), tile, at_cells);
+  const Index part = rows.size() * width > tile.cached_values ? stage.span : rows.size();
+  for (Index first = rows.begin; first < rows.end; first += part)
+    solve_twins(axis, level + 1, {first, first + part}, across, tile);
+  run_stage<Direction::backward>(stage, values, rows.size(), tile, at_cells);
 }
 
 }  // namespace roofbeam::fft::cpu::ROOFBEAM_TARGET
