@@ -12,8 +12,8 @@ namespace {
 std::vector<models::OutsideModel> model_outside_job(const Request& request, double cells,
                                                     const Resources& resources) {
   using models::RunPart;
-  constexpr double steps_of_plain_residual = 17;
-  std::vector outside{serial_pass(RunPart::checking, "verify", steps_of_plain_residual * cells, resources)};
+  constexpr double steps_of_plain_residual = 9;
+  std::vector outside{threaded_pass(RunPart::checking, "verify", steps_of_plain_residual * cells)};
   const bool is_variable = !request.coefficient.empty();
   if (is_variable) outside.front().region.fitted_as = "verify with a coefficient";
   if (!request.field.rhs().empty()) return outside;

@@ -7,6 +7,11 @@
 namespace roofbeam::mg::cpu {
 namespace {
 
+Blocking blocking_for(const Step& first, const Blocking& of_legs) {
+  if (std::holds_alternative<step::CopyIn>(first)) return of_legs.for_copying();
+  return std::holds_alternative<step::Widen>(first) ? of_legs.for_updating() : of_legs;
+}
+
 class ThreadedOperations : public Operations {
  public:
   ThreadedOperations(const Plan& plan, Index rank, int threads, const KernelSets& kernels,
@@ -46,10 +51,8 @@ class ThreadedOperations : public Operations {
       stages = stages.subspan(1);
     }
     if (out != nullptr) stages = stages.first(stages.size() - 1);
-    const bool streams = std::holds_alternative<step::CopyIn>(steps.front()) ||
-                         std::holds_alternative<step::Widen>(steps.front());
     if (!stages.empty())
-      run_stages(region, threads, stages, streams ? level.blocking.for_copying() : level.blocking, states_);
+      run_stages(region, threads, stages, blocking_for(steps.front(), level.blocking), states_);
     if (out != nullptr) {
       region.parallel(threads, [&](Worker& worker) {
         worker.count(transpose_out(*out, level.strides, worker, states_[worker.index()].found) *

@@ -13,6 +13,20 @@ namespace {
 constexpr Index pointwise = 0;
 constexpr Index neighbours = 1;
 
+/// What a half sweep prefetches: a field, from some way ahead of the sweep's own place in the next tile.
+struct Upcoming {
+  const GridField* field = nullptr;
+  Index lead = 0;
+
+  const void* after(const std::array<Index, 2>& to_next_tile) const {
+    if (field == nullptr) return nullptr;
+    const FieldLayout& layout = field->layout;
+    const Index ahead = lead + to_next_tile[0] * layout.plane_pitch + to_next_tile[1] * layout.row_pitch;
+    if (ahead < 0 || ahead >= layout.size) return nullptr;
+    return values_of<std::byte>(field->values) + ahead * field->value_bytes;
+  }
+};
+
 /// Is called for the steps of one pass in their order.
 class StageMaker {
  public:
@@ -41,8 +55,8 @@ class StageMaker {
     return {
         box[0], box[1], neighbours, per_cell,
         [per_cell, sweep = cycle_kernels(step.u).sweep, equation = equation_of(step), colour = step.colour,
-         ahead = upcoming(step, number), z = box[2]](Rows rows, ThreadState& state) {
-          sweep(equation, colour, ahead, rows);
+         upcoming = upcoming_for(step, number), z = box[2]](Rows rows, ThreadState& state) {
+          sweep(equation, colour, upcoming.after(state.to_next_tile), rows);
           const bool starts_in_colour = ((rows.x + rows.y.begin + z.begin + colour) & 1) == 0;
           state.work += (rows.y.size() * z.size() + (starts_in_colour ? 1 : 0)) / 2 * per_cell;
         }};
@@ -252,14 +266,13 @@ class StageMaker {
   }
 
   /// In a fused leg, the first four half sweeps each prefetch a quarter of the next tile's u and f.
-  const void* upcoming(const step::Relax& step, int number) const {
+  Upcoming upcoming_for(const step::Relax& step, int number) const {
+    if (traffic_.half_sweeps() == 1 || number >= 4) return {};
     const FieldLayout& layout = level_.layout;
     const bool of_u = number < 2;
     const Index lead = number + (of_u ? 1 : 0);  // Of the first sweep over this one, and of u over that.
-    const Index ahead = lead * layout.plane_pitch + (lead + level_.blocking.tile_rows) * layout.row_pitch +
-                        number % 2 * layout.row_pitch / 2;
-    if (traffic_.half_sweeps() == 1 || number >= 4 || ahead >= layout.size) return nullptr;
-    return values_of<std::byte>((of_u ? step.u : step.f).values) + ahead * step.u.value_bytes;
+    return {of_u ? &step.u : &step.f,
+            lead * (layout.plane_pitch + layout.row_pitch) + number % 2 * layout.row_pitch / 2};
   }
 
   template <class Kernel>

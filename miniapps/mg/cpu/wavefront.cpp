@@ -35,9 +35,12 @@ void sweep_trapezoid(std::span<const RowStage> stages, Index last_lag, const Blo
   const Index last_front = shape.planes.end + (1 + shape.end_slope) * last_lag;
   const Index strips = ceil_div(all_rows.size(), blocking.strip_rows);
   for (Index number = 0; number < strips; ++number) {
-    const Range strip = share(all_rows, strips, number);
+    const Range strip = share_in_grains(all_rows, blocking.tile_rows, strips, number);
     for (Index front = shape.planes.begin; front < last_front; front += blocking.tile_planes) {
       for (Index row = strip.begin; row < strip.end; row += blocking.tile_rows) {
+        state.to_next_tile = {0, blocking.tile_rows};
+        if (row + blocking.tile_rows >= strip.end)
+          state.to_next_tile = {blocking.tile_planes, strip.begin - row};
         run_tile(stages, shape, {front, front + blocking.tile_planes},
                  {row, std::min(row + blocking.tile_rows, strip.end)}, state);
       }

@@ -21,7 +21,8 @@ namespace roofbeam::mg::cpu {
 /// What a stage may use and add to, on the thread that runs it.
 struct alignas(64) ThreadState {
   Scratch scratch;
-  long double sum = 0;  ///< Wide, since a mean is taken off again.
+  std::array<Index, 2> to_next_tile{};  ///< In planes and rows.
+  long double sum = 0;                  ///< Wide, since a mean is taken off again.
   Findings found;
   Work work;
 };

@@ -33,6 +33,13 @@ struct Blocking {
     return longer;
   }
 
+  /// One that updates u from a correction waits only for memory, so its tiles are long too.
+  Blocking for_updating() const {
+    Blocking longer = for_copying();
+    longer.tile_rows *= 6;
+    return longer;
+  }
+
   Index strip_rows;
   Index tile_planes = 4;
   Index tile_rows;
