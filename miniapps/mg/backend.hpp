@@ -92,8 +92,7 @@ struct Findings {
 /// may spoil the ghosts of the field that it writes.
 namespace step {
 
-// The parts of a cycle. The fields of a step are all in double or, except for Jacobi, all in single
-// precision.
+// The parts of a cycle. All but Jacobi also serve fields in single precision.
 
 struct Zero {
   const GridField& u;

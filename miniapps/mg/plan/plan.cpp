@@ -170,8 +170,7 @@ bool Plan::may_hide_errors() const {
   return choices_.variable || EigenvalueRange(problem_).condition() > mild_condition;
 }
 
-/// One pass of full multigrid is too short to repay the conversions, and the other settings are the
-/// textbook's.
+/// One pass of full multigrid is too short to repay the conversions. The textbook's settings stay as printed.
 bool Plan::single_precision_serves() const {
   if (choices_.variable || method_ != Method::v || choices_.smoother != Smoother::sor ||
       choices_.passes != Passes::fused) {
@@ -218,8 +217,7 @@ void Plan::choose_depths(LevelPlan& level) const {
                          std::ranges::min(choices_.sweeps) > 1 && choices_.omega.value_or(1) <= 1.3 &&
                          interpolation_ == Interpolation::linear;
   // A thin ring would be mostly ghosts, and one that coarsens to a single cell has no coarse ghosts to
-  // correct them from. Beyond half of an odd ring, a ghost no longer lies under the coarse cell of half its
-  // index.
+  // correct them from. A ghost more than half way round an odd ring is out of reach of interpolation.
   const auto bars_deep_halo = [&](const LevelAxis& axis) {
     return (axis.periodic() && axis.grid.cells < thinnest_block) ||
            (axis.is_odd_ring() && (!may_drift || axis.grid.cells <= 2 * sweep_depth));

@@ -35,8 +35,7 @@ std::vector<HaloRoute> up_routes(const LevelPlan& fine, const LevelPlan& coarse)
 /// Of u and f on a level. If the level above does not gather, they serve as its images too.
 FieldLayout level_layout(const Plan& plan, std::size_t level, const Shape& position);
 FieldLayout image_layout(const Plan& plan, std::size_t level, const Shape& position);
-/// Of the u and f in double that a mixed plan adds. Its rows are like the finest level's, with fewer ghost
-/// rows.
+/// Of the u and f in double that a mixed plan adds: the finest level's rows, with one layer of ghost rows.
 FieldLayout outer_layout(const Plan& plan, const Shape& position);
 
 /// Cells that one rank holds and another wants, in the indices of each.

@@ -39,19 +39,21 @@ EigenvalueRange::EigenvalueRange(const poisson::Problem& problem)
 }
 
 /// Rounding a smooth correction leaves a residual of about 3e-8 times the condition number. Rounding the
-/// couplings changes a weak one by 2e-7 of the strongest, which matters as far as the least eigenvalue rests
-/// on it.
+/// couplings changes each by 2e-7 of the strongest, which matters if a weak one sets the least eigenvalue.
 bool bears_single_precision(const poisson::Problem& problem) {
   constexpr double largest_condition = 2e6;
   constexpr double largest_anisotropy = 1e4;
   double shortest = std::numeric_limits<double>::infinity();
   double longest = 0;
+  const EigenvalueRange spectrum(problem);
   for (const poisson::Axis& axis : problem.axes) {
-    if (axis.cells == 1) continue;
+    // A single cell is coupled only to Dirichlet walls, which count if they hold much of the least
+    // eigenvalue.
+    if (axis.cells == 1 && 10 * axis.eigenvalue(poisson::Operator::fd2, 0) < spectrum.lowest) continue;
     shortest = std::min(shortest, axis.spacing());
     longest = std::max(longest, axis.spacing());
   }
-  const double condition = EigenvalueRange(problem).condition();
+  const double condition = spectrum.condition();
   return condition <= largest_condition &&
          std::min(condition, std::pow(longest / shortest, 2)) <= largest_anisotropy;
 }

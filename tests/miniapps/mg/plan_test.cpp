@@ -43,6 +43,8 @@ TEST(MgPlan, SinglePrecisionIsForWellConditionedDefaultCycles) {
   EXPECT_TRUE(Plan(cube(1024), {}, 1).is_mixed());
   EXPECT_FALSE(Plan({{{{20'000, 1, Boundary::dirichlet}, {1}, {1}}}}, {}, 1).is_mixed());
   EXPECT_FALSE(Plan({{{{64}, {64}, {64, 1e-3}}}}, {}, 1).is_mixed());
+  EXPECT_TRUE(Plan({{{{500}, {500}, {1}}}}, {}, 1).is_mixed());
+  EXPECT_FALSE(Plan({{{{500}, {500}, {1, 1, Boundary::dirichlet}}}}, {}, 1).is_mixed());
   for (const Choices& choices :
        {Choices{.variable = true}, Choices{.method = Method::fmg}, Choices{.smoother = Smoother::jacobi},
         Choices{.passes = Passes::separate}, Choices{.precision = CyclePrecision::all_double}}) {
