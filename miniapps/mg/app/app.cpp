@@ -9,8 +9,7 @@
 namespace roofbeam::mg {
 namespace {
 
-std::vector<models::OutsideModel> model_outside_job(const Request& request, double cells,
-                                                    const Resources& resources) {
+std::vector<models::OutsideModel> model_outside_job(const Request& request, double cells) {
   using models::RunPart;
   constexpr double steps_of_plain_residual = 9;
   std::vector outside{threaded_pass(RunPart::checking, "verify", steps_of_plain_residual * cells)};
@@ -18,8 +17,8 @@ std::vector<models::OutsideModel> model_outside_job(const Request& request, doub
   if (is_variable) outside.front().region.fitted_as = "verify with a coefficient";
   if (!request.field.rhs().empty()) return outside;
   const double evaluation = poisson::BuiltInProblem::steps_for_a_cell * cells;
-  outside.push_back(serial_pass(RunPart::set_up, "set_up/problem", evaluation, resources));
-  if (!is_variable) outside.push_back(serial_pass(RunPart::checking, "error", evaluation, resources));
+  outside.push_back(threaded_pass(RunPart::set_up, "set_up/problem", evaluation));
+  if (!is_variable) outside.push_back(threaded_pass(RunPart::checking, "error", evaluation));
   return outside;
 }
 
@@ -36,7 +35,7 @@ Forecast App::plan(const Resources& resources) {
   forecast.array_bytes += poisson::BuiltInProblem::table_values(sides) * double_bytes;
   forecast.inputs = {{"rhs", field.rhs()}, {"coefficient", request_.coefficient}};
   forecast.outputs = {{"output", field.output(), npy_file_bytes(field.file_shape())}};
-  forecast.outside = model_outside_job(request_, real(volume(sides)), resources);
+  forecast.outside = model_outside_job(request_, real(volume(sides)));
   return forecast;
 }
 
