@@ -46,7 +46,9 @@ class FmmEngine : public Engine {
 
   void solve(std::span<const double> charges, std::span<double> potential, std::span<double> gradient) {
     if (!solver_ || !solver_->has_tree()) throw InputError("there are no points: call set_points first");
-    job([&] { solver_->sum({charges.data(), std::ssize(charges)}, potential, gradient); });
+    const fmm::Strided own_charges{charges.data(), std::ssize(charges)};
+    if (solver_->checks() == 0) outside_job("set_up", [&] { solver_->foresee(own_charges); });
+    job([&] { solver_->sum(own_charges, potential, gradient); });
     const double start = wall_seconds();
     outside_job("accuracy", [&] {
       const Index checks = solver_->checks();
@@ -79,9 +81,7 @@ class FmmEngine : public Engine {
   };
 
   fmm::Plan plan_for(const PointCounts& all) const {
-    fmm::Plan plan(options_.choices, all.sources, all.is_mutual, target());
-    plan.is_direct = plan.may_be_direct(std::max(all.sources, all.targets));
-    return plan;
+    return fmm::Plan::for_points(options_.choices, all.sources, all.targets, all.is_mutual, target());
   }
 
   /// A rank with no points at all may use either form of `set_points`.

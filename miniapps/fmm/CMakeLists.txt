@@ -1,11 +1,13 @@
 roofbeam_add_library(fmm
   accuracy/acceptance.cpp
   accuracy/checked_charges.cpp
+  accuracy/foresight.cpp
   accuracy/likely_errors.cpp
   accuracy/norms.cpp
   arguments.cpp
   backend.cpp
   cpu/background.cpp
+  cpu/charge_mesh.cpp
   cpu/ewald.cpp
   cpu/far_field.cpp
   cpu/kernels/dispatch.cpp
@@ -22,6 +24,7 @@ roofbeam_add_library(fmm
   cpu/reference_sums.cpp
   cpu/rows.cpp
   cpu/sorter.cpp
+  cpu/source_block.cpp
   direct_check.cpp
   exchange/courier.cpp
   exchange/halo.cpp
@@ -35,6 +38,7 @@ roofbeam_add_library(fmm
   outcome.cpp
   periodic_images.cpp
   plan/costs.cpp
+  plan/ewald_split.cpp
   plan/method.cpp
   plan/operators/compression.cpp
   plan/operators/far_images.cpp
@@ -52,7 +56,7 @@ roofbeam_add_library(fmm
   problem/built_in.cpp
   solver.cpp
   summation.cpp)
-target_link_libraries(roofbeam_fmm PUBLIC roofbeam_core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> roofbeam::fftw3)
+target_link_libraries(roofbeam_fmm PUBLIC roofbeam_core PRIVATE roofbeam::fftw3)
 roofbeam_add_kernels(roofbeam_fmm SOURCES cpu/kernels/kernels.cpp)
 roofbeam_add_program(fmm app/app.cpp app/forecast.cpp app/job.cpp app/main.cpp app/outside.cpp app/particles.cpp
   app/request.cpp)

@@ -17,6 +17,9 @@ namespace roofbeam::fmm {
 /// Of the sources, in periods: the dipole, the charge and the sum of q r².
 using Moments = std::array<double, 5>;
 
+/// What the calling thread runs now and then in a long pass, with the share of it that is done.
+using Meanwhile = std::function<void(double done)>;
+
 /// The two causes of error.
 template <class Value>
 struct ByCause {
@@ -69,13 +72,13 @@ class Operations {
 
   virtual void p2m(const Region& region) = 0;
   virtual void m2m(const Region& region, Index level) = 0;
-  /// Returns the pairs of a target and a source. The calling thread runs `meanwhile` now and then.
-  virtual Index p2p(const Region& region, const std::function<void()>& meanwhile) = 0;
+  /// Returns the pairs of a target and a source.
+  virtual Index p2p(const Region& region, const Meanwhile& meanwhile) = 0;
   virtual void m2p(const Region& region) = 0;
   /// Keeps all multipoles in the form that M2L takes.
   virtual void convert_multipoles(const Region& region) = 0;
   /// Replaces the multipoles of this rank's nodes by local expansions. Returns the pairs of boxes.
-  virtual Index m2l(const Region& region) = 0;
+  virtual Index m2l(const Region& region, const Meanwhile& meanwhile) = 0;
   virtual void p2l(const Region& region) = 0;
   virtual void l2l(const Region& region, Index level) = 0;
   virtual void l2p(const Region& region) = 0;
@@ -99,6 +102,7 @@ class Operations {
   // The check. All sums are over this rank alone.
 
   virtual Norms squares_of(const ConstResults& results) = 0;
+  virtual double sum_of(const Strided& charges) = 0;
   /// The sums of q² and of q⁴.
   virtual Norms even_powers_of(const Strided& charges) = 0;
   /// For each node, the summed squares of the multipoles that M2L translated to it, weighed by the operators'
@@ -113,8 +117,8 @@ class Operations {
   virtual Drawn draw(const Lottery& lottery) = 0;
   /// The first `width` values of these rows.
   virtual std::vector<double> pick_rows(const Strided& rows, Index width, std::span<const Index> numbers) = 0;
-  /// At a few targets in the host's memory, directly or by Ewald's sum. That leaves out terms below
-  /// `accuracy` of the first.
+  /// At a few targets in the host's memory, directly or by Ewald's sum. That has the `accuracy`
+  /// of an `EwaldSplit`.
   virtual std::vector<ReferenceSum> reference_sums(const Plan& plan, double accuracy, const Strided& sources,
                                                    const Strided& charges, const Strided& targets) = 0;
 };

@@ -6,6 +6,7 @@
 
 #include "miniapps/fmm/arguments.hpp"
 #include "miniapps/fmm/periodic_images.hpp"
+#include "miniapps/fmm/plan/ewald_split.hpp"
 
 namespace roofbeam::fmm {
 namespace {
@@ -67,26 +68,48 @@ DirectCheck::DirectCheck(const Communicator& world, std::shared_ptr<Operations> 
   std::vector<Array> merged;
   if (plan.period && !sampling.has_merged_images)
     merged = merge_images(world, *operations_, points, *plan.period, extent_of(world, *operations_, points));
-  sum_at_sample(plan, points.front(), charges, draw(points.back(), sampling));
-  find_vanishing(plan);
+  const std::vector<double> sample = draw(points.back(), sampling);
+  if (plan.period) accuracy_ = ewald_accuracy_for(plan.aim, world.reduced(sources.count, Reduction::sum));
+  // Where the field cancelled for the earlier sample, it will for this one.
+  if (sampling.earlier != nullptr) accuracy_ = std::min(accuracy_, sampling.earlier->accuracy_);
+  sum_at_sample(plan, points.front(), charges, sample, sampling.earlier);
+  const auto cancels = [&](int kind) {
+    return judged_[kind] && scale_if_vanishing_[kind] == 0 && of_exact_[kind] < 0.01 * of_nearest_[kind];
+  };
+  if (accuracy_ > best_ewald_accuracy && (cancels(0) || cancels(1))) {
+    accuracy_ = best_ewald_accuracy;
+    sum_at_sample(plan, points.front(), charges, sample, nullptr);
+  }
+}
+
+std::vector<Index> DirectCheck::take_sums_of(const DirectCheck* earlier) {
+  const bool serves = earlier != nullptr && earlier->accuracy_ <= accuracy_;
+  const auto known = serves ? std::span<const double>(earlier->numbers_) : std::span<const double>();
+  sums_.resize(sample_size());
+  std::vector<Index> missing;
+  for (Index i = 0; i < sample_size(); ++i) {
+    const auto found = std::ranges::lower_bound(known, numbers_[i]);
+    if (found != known.end() && *found == numbers_[i]) {
+      sums_[i] = earlier->sums_[found - known.begin()];
+    } else {
+      missing.push_back(i);
+    }
+  }
+  return missing;
 }
 
 void DirectCheck::sum_at_sample(const Plan& plan, const Strided& sources, const Strided& charges,
-                                std::span<const double> sample) {
-  const auto sum_to = [&](double accuracy) {
-    std::vector<ReferenceSum> sums =
-        operations_->reference_sums(plan, accuracy, sources, charges, {sample.data(), sample_size(), 3});
-    add_over_ranks(world_, sums);
-    take_norms(sums);
-  };
-  // Many charges of one sign leave out terms that add up, while their field cancels.
-  constexpr double best_accuracy = 1e-17;
-  const double all_sources = real(world_.reduced(sources.count, Reduction::sum));
-  const double accuracy =
-      std::max(best_accuracy, std::min(plan.aim, 1e-4) / 300 / std::pow(1 + all_sources, 2.0 / 3));
-  sum_to(accuracy);
-  const auto cancels = [&](int kind) { return judged_[kind] && of_exact_[kind] < 0.01 * of_nearest_[kind]; };
-  if (plan.period && accuracy > best_accuracy && (cancels(0) || cancels(1))) sum_to(best_accuracy);
+                                std::span<const double> sample, const DirectCheck* earlier) {
+  const std::vector<Index> missing = take_sums_of(earlier);
+  newly_summed_ = std::ssize(missing);
+  std::vector<double> targets;
+  for (const Index i : missing) targets.insert(targets.end(), &sample[3 * i], &sample[3 * i] + 3);
+  std::vector<ReferenceSum> sums =
+      operations_->reference_sums(plan, accuracy_, sources, charges, {targets.data(), newly_summed_, 3});
+  add_over_ranks(world_, sums);
+  for (Index i = 0; i < newly_summed_; ++i) sums_[missing[i]] = sums[i];
+  take_norms();
+  find_vanishing(plan);
 }
 
 std::vector<double> DirectCheck::draw(const Strided& targets, const TargetSampling& sampling) {
@@ -105,6 +128,9 @@ std::vector<double> DirectCheck::draw(const Strided& targets, const TargetSampli
   first_ = world_.sum_before(std::ssize(mine_));
   chances_.resize(world_.reduced<Index>(std::ssize(mine_), Reduction::sum));
   chances_ = of_all_ranks(drawn.chances, 1);
+  std::vector<double> numbers(mine_.size());
+  std::ranges::transform(mine_, numbers.begin(), [&](Index target) { return real(before + target); });
+  numbers_ = of_all_ranks(numbers, 1);
   return of_all_ranks(operations_->pick_rows(targets, 3, mine_), 3);
 }
 
@@ -115,18 +141,18 @@ std::vector<double> DirectCheck::of_all_ranks(std::span<const double> mine, Inde
   return all;
 }
 
-void DirectCheck::take_norms(std::span<const ReferenceSum> sums) {
+void DirectCheck::take_norms() {
   exact_.clear();
-  for (const ReferenceSum& sum : sums) exact_.insert(exact_.end(), sum.field.begin(), sum.field.end());
+  for (const ReferenceSum& sum : sums_) exact_.insert(exact_.end(), sum.field.begin(), sum.field.end());
   for (int kind = 0; kind < 2; ++kind) {
     long double exact = 0;
     long double nearest = 0;
     long double parts = 0;  // At least the sum of the squares of all parts.
     for (Index i = 0; i < sample_size(); ++i) {
-      const long double largest = sums[i].largest_part[kind];
+      const long double largest = sums_[i].largest_part[kind];
       exact += ConstResults::in_rows(exact_).square_at(kind, i) / chances_[i];
       nearest += largest * largest / chances_[i];
-      parts += largest * sums[i].sum_of_parts[kind] / chances_[i];
+      parts += largest * sums_[i].sum_of_parts[kind] / chances_[i];
     }
     of_exact_[kind] = std::sqrt(exact);
     of_nearest_[kind] = std::sqrt(nearest);
@@ -148,7 +174,7 @@ void DirectCheck::find_vanishing(const Plan& plan) {
         is_rounding(kind) || (!is_rounding(other) && of_exact_[kind] < vanishing_share * scale);
     const bool is_in_reach = plan.can_be_raised() && !is_rounding(kind) &&
                              plan.asked.tolerance * of_exact_[kind] > least_error_share * of_nearest_[kind];
-    if (vanishes && !is_in_reach) scale_if_vanishing_[kind] = scale;
+    scale_if_vanishing_[kind] = vanishes && !is_in_reach ? scale : 0;
   }
 }
 

@@ -8,6 +8,8 @@
 
 namespace roofbeam::fmm {
 
+class DirectCheck;
+
 struct TargetSampling {
   Index size = 512;  ///< About this many targets are drawn, or all if there are no more.
   /// Values for each target, such as its results. Each adds chances in proportion to its squares.
@@ -15,6 +17,8 @@ struct TargetSampling {
   Wanted wanted{true, true};       ///< The kinds of results that will be given.
   std::optional<Strided> charges;  ///< Unless they are the sources' fourth column.
   bool has_merged_images = false;  ///< As the points of a `Summation` have.
+  /// A check of the same points and charges, whose sums serve again for the targets that both draw.
+  const DirectCheck* earlier = nullptr;
 };
 
 class DirectCheck {
@@ -30,6 +34,9 @@ class DirectCheck {
   Index all_targets() const { return all_targets_; }
   /// The kinds of results that the errors are of.
   Wanted judged() const { return judged_; }
+  /// Of the sample, those that no earlier check had summed.
+  Index newly_summed() const { return newly_summed_; }
+  std::span<const ReferenceSum> sums() const { return sums_; }
   bool is_complete() const { return sample_size() == all_targets_; }
 
   /// Relative 2-norm errors. They are infinite if a result is not finite.
@@ -54,12 +61,14 @@ class DirectCheck {
 
  private:
   void sum_at_sample(const Plan& plan, const Strided& sources, const Strided& charges,
-                     std::span<const double> sample);
+                     std::span<const double> sample, const DirectCheck* earlier);
+  /// Takes over the sums that an earlier check has, and returns the places in the sample of the others.
+  std::vector<Index> take_sums_of(const DirectCheck* earlier);
   /// Returns the rows of x, y and z of all that were drawn.
   std::vector<double> draw(const Strided& targets, const TargetSampling& sampling);
   /// The rows of the whole sample, from each rank's own.
   std::vector<double> of_all_ranks(std::span<const double> mine, Index width) const;
-  void take_norms(std::span<const ReferenceSum> sums);
+  void take_norms();
   void find_vanishing(const Plan& plan);
 
   const Communicator& world_;
@@ -70,6 +79,10 @@ class DirectCheck {
   std::vector<Index> mine_;  ///< This rank's targets, which are the sample's from `first_` on.
   Index first_ = 0;
   std::vector<double> chances_;
+  std::vector<double> numbers_;  ///< Of the sample's targets over all ranks, in ascending order.
+  std::vector<ReferenceSum> sums_;
+  double accuracy_ = 0;  ///< Of Ewald's sum, and zero in free space.
+  Index newly_summed_ = 0;
   std::vector<double> exact_;  ///< Rows of four.
   /// Over all targets: of the exact values, of the nearest source's part, and of the rounding.
   Norms of_exact_{};

@@ -51,10 +51,22 @@ struct Site {
 
 class ImageMatcher {
  public:
-  ImageMatcher(double period, double rounding, double farthest)
-      : period_(period), rounding_(rounding), window_(3 * (slack(2 * farthest) / period + 1e-15)) {}
+  ImageMatcher(double period, double rounding, double farthest, const Extent& extent)
+      : period_(period),
+        rounding_(rounding),
+        extent_(extent),
+        window_(3 * (slack(2 * farthest) / period + 1e-15)) {}
 
   double window() const { return window_; }
+
+  /// Whether the points reach a period away from this one. Mostly just those near the faces can be images.
+  bool may_have_images(const Position& at) const {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (std::max(at[axis] - extent_.low[axis], extent_.high[axis] - at[axis]) >= period_ * (1 - window_))
+        return true;
+    }
+    return false;
+  }
 
   /// Neither the line nor the faces of the cell have a direction or a place that a crystal would have.
   double key_of(const Position& at) const {
@@ -125,6 +137,7 @@ class ImageMatcher {
 
   double period_;
   double rounding_;
+  Extent extent_;
   double window_;  ///< The keys of images differ by less.
 };
 
@@ -137,6 +150,7 @@ std::vector<Site> deal_sites(const Communicator& world, const HostSets& sets, co
   for (int set = 0; set < std::ssize(sets); ++set) {
     for (Index row = 0; 3 * row < std::ssize(sets[set]); ++row) {
       const Position at{sets[set][3 * row], sets[set][3 * row + 1], sets[set][3 * row + 2]};
+      if (!matcher.may_have_images(at)) continue;
       const Site site{matcher.key_of(at), at, row, set, world.rank()};
       std::array owners{owner_of(site.key - matcher.window(), world.size()), owner_of(site.key, world.size()),
                         owner_of(site.key + matcher.window(), world.size())};
@@ -199,7 +213,7 @@ std::vector<Array> merge_images(const Communicator& world, Operations& operation
   const double rounding = has_floats ? rounding_of_floats : rounding_of_doubles;
   if (!spans_a_period(rounding)) return {};
 
-  const ImageMatcher matcher(period, rounding, farthest);
+  const ImageMatcher matcher(period, rounding, farthest, extent);
   if (!move_images(world, matcher, on_host)) return {};
   for (std::size_t set = 0; set < sets.size(); ++set) {
     memory.copy(on_host[set].data(), merged[set].data(), merged[set].size() * double_bytes);

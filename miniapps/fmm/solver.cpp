@@ -6,6 +6,7 @@
 
 #include "common/base/errors.hpp"
 #include "miniapps/fmm/accuracy/acceptance.hpp"
+#include "miniapps/fmm/accuracy/foresight.hpp"
 #include "miniapps/fmm/arguments.hpp"
 
 namespace roofbeam::fmm {
@@ -97,7 +98,33 @@ Index Solver::count(Set set) const {
   return (set == source_set ? given_points_.front() : given_points_.back()).count;
 }
 
+bool Solver::can_foresee(Index own_sources) const {
+  return checks_ == 0 && !raises_.is_raised() && settings().mutual && settings().can_be_raised() &&
+         world_.reduced(own_sources, Reduction::sum) >= fewest_foreseen;
+}
+
+void Solver::foresee(const Strided& charges) {
+  if (!can_foresee(count(source_set))) return;
+  Strided copy;
+  world_.agree([&] { copy = copy_charges(charges); });
+  const std::vector<Strided> points = given_points_;
+  if (foresee_in_place(points.front(), copy)) build_in_place(points);
+}
+
+bool Solver::foresee_in_place(const Strided& sources, const Strided& charges) {
+  if (!can_foresee(sources.count)) return false;
+  const std::optional<Plan> foreseen = [&] {
+    const Region region(profiler_, "foresight");
+    return foreseen_plan(world_, operations_, settings(), sources, charges);
+  }();
+  if (!foreseen) return false;
+  raises_.note_foresight();
+  adopt(*foreseen);
+  return true;
+}
+
 void Solver::evaluate(const Strided& charges, std::span<double> results) {
+  foresee(charges);
   sum(charges, results);
   settle();
   if (!has_passed_) throw RunError(failure());
@@ -106,6 +133,7 @@ void Solver::evaluate(const Strided& charges, std::span<double> results) {
 Strided Solver::copy_charges(const Strided& charges) {
   if (!has_tree()) throw InputError("there is no tree to evaluate on: build one first");
   require_charges(charges, count(source_set));
+  settling_.reset();  // In case a raised sum has thrown.
   return copy_of(charges, 1, copied_charges_);
 }
 
@@ -149,27 +177,46 @@ void Solver::sum_in_place(const Strided& charges, const Results& results) {
   results_ = results;
 }
 
-void Solver::settle() {
+bool Solver::check_and_raise() {
   const double tolerance = settings().asked.tolerance;
-  const Index checks_before = checks_;
-  const bool is_in_a_loop = checks_before > 0;
-  has_passed_ = check_results(is_in_a_loop);
-  if (checks_ > checks_before)
+  // Nothing of it is left if the check throws.
+  Settling settling =
+      std::exchange(settling_, std::nullopt)
+          .value_or(Settling{.is_in_a_loop = checks_ > 0, .has_raised = checks_ == 0 && raises_.is_raised()});
+  has_passed_ = check_results(settling);
+  if (settling.has_raised) {
+    raises_.note_raised_error(errors_.bound());
+  } else if (settling.checks > 0) {
     raises_.note_check(has_passed_ && were_easy(first_, settings(), errors_), errors_.bound());
+  }
+  if (has_passed_ || !settings().can_be_raised() || std::isinf(errors_.bound()) ||
+      errors_.rounding > tolerance)
+    return false;
+  raises_.note_raise();
+  const Plan raised =
+      settings().raised(std::max(settling.least_gain, margin_of_a_raise * errors_.bound() / tolerance));
+  profiler_.report_progress([&] {
+    return fmt::format("the error is {:.2g} at order {}; going on to order {} in {} precision",
+                       errors_.bound(), settings().method.order, raised.method.order,
+                       raised.is_single() ? "single" : "double");
+  });
+  adopt(raised);
   // The error is not monotone in the order, so a raise without gain only calls for a larger one.
-  for (double least_gain = 3; !has_passed_; least_gain *= 4) {
-    if (!settings().can_be_raised() || std::isinf(errors_.bound()) || errors_.rounding > tolerance) return;
-    raises_.note_raise();
-    const std::vector<Strided> points = given_points_;
-    adopt(settings().raised(std::max(least_gain, 3 * errors_.bound() / tolerance)));
+  settling.least_gain *= 4;
+  settling.has_raised = true;
+  settling_ = settling;
+  return true;
+}
+
+void Solver::settle() {
+  const std::vector<Strided> points = given_points_;
+  while (check_and_raise()) {
     build_in_place(points);
     summation_->evaluate(charges_, results_);
-    has_passed_ = check_results(is_in_a_loop);
-    raises_.note_raised_error(errors_.bound());
   }
 }
 
-bool Solver::check_results(bool is_in_a_loop) {
+bool Solver::check_results(Settling& settling) {
   const Region region(profiler_, "check");
   const ConstResults results = results_.read_only();
   const ChargeProfile profile(world_, *operations_, charges_, results, summation_->translated(),
@@ -181,7 +228,7 @@ bool Solver::check_results(bool is_in_a_loop) {
 
   const Index sources = world_.reduced(count(source_set), Reduction::sum);
   // In a loop over time steps, one raise costs less than a large sample of many sources in each.
-  const bool rather_raises = is_in_a_loop && sources > (settings().period ? 20'000 : 200'000);
+  const bool rather_raises = settling.is_in_a_loop && sources > 200'000;
   TargetSampling sampling{.size = checks_ == 0 ? first_sample_size(settings(), sources) : smallest_sample,
                           .guides = {results},
                           .wanted = results.wanted,
@@ -191,6 +238,8 @@ bool Solver::check_results(bool is_in_a_loop) {
     sampling.guides.push_back(summation_->likely_errors(results.wanted));
   Verdict verdict = Verdict::in_doubt;
   for (; verdict == Verdict::in_doubt; sampling.size = std::min(4 * sampling.size, largest_sample)) {
+    profiler_.report_progress([&] { return fmt::format("checking at about {} targets", sampling.size); });
+    sampling.earlier = settling.checks++ > 0 ? check_.get() : nullptr;
     check_ = std::make_unique<DirectCheck>(world_, operations_, settings(), summation_->points(source_set),
                                            summation_->points(target_set), sampling);
     ++checks_;

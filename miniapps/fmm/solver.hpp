@@ -27,6 +27,9 @@ class Solver {
   /// target. They are checked, and the order is raised if they need it, until later trees are easy again.
   /// Throws InputError, or RunError if no order meets the tolerance.
   void evaluate(const Strided& charges, std::span<double> results);
+  /// Before the first sum: starts at a higher order if these charges are sure to need it, and builds the tree
+  /// again for that. `evaluate` does so itself.
+  void foresee(const Strided& charges);
   /// As `evaluate`, but at the present order, and without a check of the results.
   void sum(const Strided& charges, std::span<double> results);
   /// The same into two arrays. One that is not wanted is empty, and the tolerance is then for the other
@@ -35,9 +38,14 @@ class Solver {
 
   // The steps of `build` and `evaluate`, for a program that times them apart and has valid arguments.
 
+  /// Needs no tree. Returns whether it has changed the settings, which leaves none.
+  bool foresee_in_place(const Strided& sources, const Strided& charges);
   /// Makes no copy, so the points must stay as they are.
   void build_in_place(std::span<const Strided> points);
   void sum_in_place(const Strided& charges, const Results& results);
+  /// Checks the last sum. If it misses and a raise can help, this takes the higher settings and returns true.
+  /// There is then no tree, and the same points and charges must be summed again.
+  bool check_and_raise();
   /// Checks the last sum, and sums again at higher orders as long as that is needed and can help.
   void settle();
   /// Why the last results miss the tolerance, or nothing.
@@ -58,14 +66,23 @@ class Solver {
   const Summation& summation() const { return *summation_; }
 
  private:
+  /// From the first check of a sum to the last.
+  struct Settling {
+    bool is_in_a_loop;
+    bool has_raised;
+    double least_gain = 3;
+    Index checks = 0;
+  };
+
   void adopt(const Plan& plan);
+  bool can_foresee(Index own_sources) const;
   Strided copy_of(const Strided& rows, Index width, Buffer<double>& room);
   void copy_and_build(std::span<const Strided> points);
   /// Checks the charges, and returns a copy that the results cannot overwrite. Not collective.
   Strided copy_charges(const Strided& charges);
   Wanted agree_on_wanted(Wanted mine) const;
   /// Returns whether the results may stand.
-  bool check_results(bool is_in_a_loop);
+  bool check_results(Settling& settling);
 
   Plan first_;  ///< For the present points, before any raise.
   const Communicator& world_;
@@ -81,6 +98,7 @@ class Solver {
   DirectCheck::Errors errors_;
   CheckedCharges checked_;
   bool has_passed_ = true;
+  std::optional<Settling> settling_;
   Raises raises_;
   Index checks_ = 0;
 };

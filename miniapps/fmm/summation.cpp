@@ -120,7 +120,7 @@ void Summation::evaluate(const Strided& charges, const Results& results) {
 
 void Summation::sum_directly() {
   source_courier_.carry(halo_.sources);
-  counts_ = {.pairs = operations_.p2p(computing("p2p"), [] {})};
+  counts_ = {.pairs = operations_.p2p(computing("p2p"), [](double /*done*/) {})};
 }
 
 void Summation::sum_with_expansions() {
@@ -130,14 +130,23 @@ void Summation::sum_with_expansions() {
   multipole_courier_.start(halo_.multipoles);
   source_courier_.finish(halo_.sources);
   if (plan_.period) add_background();
-  counts_.pairs = operations_.p2p(computing("p2p"), [&] { multipole_courier_.progress(); });
+  counts_.pairs = operations_.p2p(computing("p2p"), [&](double done) {
+    multipole_courier_.progress();
+    report("near", done);
+  });
   multipole_courier_.finish(halo_.multipoles);
 
   operations_.m2p(computing("m2p"));
   operations_.convert_multipoles(computing("m2l"));
-  counts_.m2l = operations_.m2l(computing("m2l"));
+  counts_.m2l = operations_.m2l(computing("m2l"), [&](double done) { report("far", done); });
   operations_.p2l(computing("p2l"));
   downward_pass();
+}
+
+void Summation::report(std::string_view field, double done) const {
+  profiler_.report_progress([&] {
+    return fmt::format("order {}: {:.0f}% of the {} field", plan_.method.order, 100 * done, field);
+  });
 }
 
 /// In the unit of charge, the largest is near 1. That keeps floats in range.

@@ -54,6 +54,7 @@ class Summation {
   void take_charges(const Strided& charges);
   void sum_directly();
   void sum_with_expansions();
+  void report(std::string_view field, double done) const;
   void add_background();
   void upward_pass();
   void downward_pass();

@@ -47,9 +47,10 @@ bool were_easy(const Plan& first, const Plan& raised, const DirectCheck::Errors&
   const double gain = first.method.tolerance_met() / raised.method.tolerance_met();
   if (gain * errors.bound() <= 0.6 * tolerance) return true;
   // Rounding does not fall with the order, and hides how small the rest has become.
-  const std::array rounding{5e-7, 4e-10, std::max(least_tolerance, near_rounding * errors.rounding)};
-  return errors.bound() <=
-         std::min(rounding.at(static_cast<std::size_t>(raised.arithmetic)), 0.3 * tolerance);
+  const double rounding = raised.arithmetic == Arithmetic::full_double
+                              ? std::max(least_tolerance, near_rounding * errors.rounding)
+                              : rounding_of(raised.arithmetic);
+  return errors.bound() <= std::min(rounding, 0.3 * tolerance);
 }
 
 }  // namespace roofbeam::fmm

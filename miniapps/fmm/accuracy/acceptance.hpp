@@ -8,8 +8,10 @@ namespace roofbeam::fmm {
 
 inline constexpr Index smallest_sample = 256;
 inline constexpr Index largest_sample = 4096;
+/// A raise aims so far below the tolerance.
+inline constexpr double margin_of_a_raise = 3;
 
-/// A solver's first check may cost as much as a tenth of its set-up, which covers all targets of a small set.
+/// A solver's first check may take some milliseconds, which covers all targets of a small set.
 Index first_sample_size(const Plan& plan, Index sources);
 
 enum class Verdict : std::uint8_t { passed, missed, in_doubt };

@@ -19,6 +19,8 @@ class Raises {
     evidence_ = 0;
     ++count_;
   }
+  /// A higher order from the start is no raise, but comes down as one does.
+  void note_foresight() { is_raised_ = true; }
   /// The error that the points which needed the raise are left with.
   void note_raised_error(double error) { raised_error_ = error; }
   /// An error much like that one may only look easy, as where the raise was for rounding. It counts less.

@@ -17,10 +17,11 @@ Particles obtain_particles(const Request& request, const Context& context) {
   return {request, context.world};
 }
 
-Plan plan_for(const Request& request, Index sources, const Target& target) {
+Plan plan_for(const Request& request, const Particles& particles, const Target& target) {
   Choices choices = request.solver.choices;
   choices.checks_gradient = !request.size;  // A Poisson problem's result is u alone.
-  return {choices, sources, request.is_mutual(), target};
+  return Plan::for_points(choices, particles.all_sources(), particles.all_targets(), request.is_mutual(),
+                          target);
 }
 
 class SumJob : public Job {
@@ -29,26 +30,28 @@ class SumJob : public Job {
       : request_(request),
         context_(context),
         particles_(obtain_particles(request, context)),
-        solver_(plan_for(request, particles_.all_sources(), context.target), context.world, context.profiler,
-                backend_for(context.target)) {}
+        solver_(plan_for(request, particles_, context.target), context.world, context.profiler,
+                backend_for(context.target)) {
+    solver_.foresee_in_place(particles_.sources(), particles_.charges());
+  }
 
   void run() override {
+    is_checked_ = false;
     const std::array points{particles_.sources(), particles_.targets()};
     solver_.build_in_place(std::span(points).first(request_.is_mutual() ? 1 : 2));
     solver_.sum_in_place(particles_.charges(), Results::in_rows(particles_.results()));
   }
 
   bool adapts() override {
-    if (std::exchange(is_settled_, true)) return false;
     const Region region(context_.profiler, "accuracy");
-    solver_.settle();
-    return solver_.raises() > 0;
+    is_checked_ = true;
+    return solver_.check_and_raise();
   }
 
   bool has_failed() override { return !solver_.failure().empty(); }
 
   Verification verify() override {
-    errors_ = solver_.check().errors(particles_.results());
+    errors_ = is_checked_ ? solver_.errors() : solver_.check().errors(particles_.results());
     Verification verdict = verification_of(solver_, errors_);
     if (has_failed()) {
       verdict.error = std::max(verdict.error, solver_.errors().bound());
@@ -84,7 +87,7 @@ class SumJob : public Job {
   Context context_;
   Particles particles_;
   Solver solver_;
-  bool is_settled_ = false;
+  bool is_checked_ = false;  ///< Whether the solver has judged the very results that are there.
   DirectCheck::Errors errors_;
 };
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "common/base/text.hpp"
 #include "common/record/serial_pass.hpp"
 #include "miniapps/fmm/accuracy/acceptance.hpp"
+#include "miniapps/fmm/plan/ewald_split.hpp"
 
 namespace roofbeam::fmm {
 namespace {
@@ -20,33 +20,50 @@ void set_flops(models::RegionModel& model, double on_each_rank, Index ranks) {
   model.total.flops = std::llround(std::min(most_counted, on_each_rank * real(ranks)));
 }
 
-/// Every rank computes all of them. Its threads share only the compression of M2L.
+/// Every rank computes all of them. Its threads share M2L's, and the others are two tasks. Most products are
+/// by parity, on an eighth of the terms and of the equivalent charges.
 OutsideModel model_operators(const Plan& plan, const Resources& resources) {
   const ExpansionMethod& method = plan.method;
   const double terms = real(method.terms());
   const double charges = real(method.equivalent_charges());
-  double flops = 6 * terms * terms * charges * resources.threads;
-  double serial_steps = 30 * terms * charges;
+  double flops = terms * terms * (charges + terms) / 4 * resources.threads;
+  double serial_steps = 6 * terms * charges;
   double shared_steps = 0;
   for (int index = 0; index < offset_count && method.m2l == M2l::compressed; ++index) {
     const BoxOffset offset = offset_at(index);
     if (!is_well_separated(offset) || std::ranges::min(offset) < 0) continue;
-    const auto [kept, rank] = method.compression(offset);
-    serial_steps += real(kept * rank * method.order) / 2;
+    const double kept = real(method.compression(offset).terms);
+    const double rank = real(method.compression(offset).rank);
+    shared_steps += 10 * kept * rank;
     if (!std::ranges::is_sorted(offset)) continue;  // The others are permutations of these.
-    flops += 6 * real(rank) * charges * (2 * real(kept) + charges);
-    shared_steps += charges * charges;
+    const double pairs_of_parities = 4 + (32 >> std::ranges::count(offset, 0));
+    flops += 20 * charges * charges + pairs_of_parities * kept * charges * (charges + kept) / 256 +
+             rank * kept * (6.5 * kept + 8 * rank);
+    shared_steps += 3 * kept * kept;
   }
   // The Green's function on the padded grid and its transform, for every offset.
   if (method.m2l == M2l::fft) serial_steps += 8 * real(offset_count * method.padded_grid());
   // The far images take a look-up for each pair of equivalent charges, and an Ewald sum for each distance.
-  if (plan.period) serial_steps += 70 * charges * charges;
+  if (plan.period) {
+    serial_steps += charges * charges + 8 * terms * terms;
+    shared_steps += 10 * charges * charges;
+  }
   OutsideModel model = serial_pass(RunPart::set_up, "set_up/operators", serial_steps, resources);
   model.region.steps += std::llround(shared_steps);
   set_flops(model.region, flops, resources.ranks);
   if (method.m2l != M2l::compressed)
     model.region.fitted_as = "set_up/operators for " + name_of(method.m2l, m2l_names);
   return model;
+}
+
+/// A series for each near pair and a spline for each source. Each thread then transforms its own mesh.
+double ewald_flops(const Plan& plan, Index all_sources, double sources, double sample, int threads) {
+  const EwaldSplit split(ewald_accuracy_for(plan.aim, all_sources), sources / threads, sample);
+  const double near_pairs = sources * sample * (split.cutoff < 0.5 ? 1.0 / 7 : 1);
+  const double waves = real(split.waves());
+  return near_pairs * (70 + 4 * real(std::ssize(split.smeared_series()))) +
+         sources * 4 * cubed(real(split.spline_points)) +
+         threads * 3 * waves * cubed(real(split.mesh_side())) + 4 * sample * cubed(waves);
 }
 
 /// The direct sum at the first sample, which a result that meets its tolerance passes.
@@ -61,15 +78,11 @@ OutsideModel model_check(const Request& request, const Plan& plan, const Resourc
                       .steps = std::llround(10 * (sources + targets)),
                       .patterns = {{models::Traffic::allreduce, 4, 4 * sample * double_bytes,
                                     models::groups_of(resources.ranks, 1, resources.ranks)}}}};
-  double of_a_source = flops_of_a_pair * sample;
-  if (plan.period) {
-    // Ewald's sum: a series for each pair, and a sphere of waves for each source.
-    const double exponent = std::log(300 * std::pow(real(request.likely_sources()) + 1, 2.0 / 3) / plan.aim);
-    const double waves = 4 * exponent / std::numbers::pi + 3;
-    of_a_source += 4 * exponent * sample + std::numbers::pi / 2 * waves * waves * waves;
-    model.region.fitted_as = "accuracy/check in a periodic box";
-  }
-  set_flops(model.region, of_a_source * sources, resources.ranks);
+  if (plan.period) model.region.fitted_as = "accuracy/check in a periodic box";
+  set_flops(model.region,
+            plan.period ? ewald_flops(plan, request.likely_sources(), sources, sample, resources.threads)
+                        : flops_of_a_pair * sample * sources,
+            resources.ranks);
   return model;
 }
 

@@ -16,6 +16,7 @@ constexpr double lattice_constant = 2.837297479480619;
 
 std::vector<double> with_charge(const std::vector<double>& positions, double charge) {
   std::vector<double> rows(positions.size() / 3 * 4, charge);
+#pragma omp parallel for
   for (std::size_t i = 0; i < positions.size(); ++i) rows[i / 3 * 4 + i % 3] = positions[i];
   return rows;
 }
@@ -67,6 +68,7 @@ void Particles::place_cells() {
   const auto side = static_cast<double>(cells);
   rhs_mean_ = world_.reduced(
       static_cast<double>(std::accumulate(f.begin(), f.end(), 0.0L) / (side * side * side)), Reduction::sum);
+#pragma omp parallel for
   for (Index i = 0; i < std::ssize(f); ++i) {
     const std::array cell{box[0].begin + i / cells / cells, i / cells % cells, i % cells};
     for (int axis = 0; axis < 3; ++axis)
@@ -75,27 +77,28 @@ void Particles::place_cells() {
   }
 }
 
-std::vector<double> Particles::solution() const {
-  std::vector<double> values(targets().count);
-  for (Index i = 0; i < std::ssize(values); ++i) values[i] = results()[4 * i];
-  if (!request_.length) return values;
-  const auto cells = real(cells_);
-  for (Index i = 0; i < std::ssize(values); ++i)
-    values[i] = (values[i] + lattice_constant * cells * *charges()[i]) * *request_.length * *request_.length;
+Array Particles::solution() const {
+  Array values(targets().count);
+  const double own_part = lattice_constant * real(cells_);
+  const double length = request_.length.value_or(1);
+#pragma omp parallel for
+  for (Index i = 0; i < values.size(); ++i)
+    values[i] = (results_[4 * i] + (request_.length ? own_part * *charges()[i] : 0)) * length * length;
   return values;
 }
 
 Json Particles::describe_results() const {
-  Json described = poisson::describe_solution(world_, solution(), rhs_mean_);
+  const Array values = solution();
+  Json described = poisson::describe_solution(world_, values.span(), rhs_mean_);
   if (!request_.size) described.erase("rhs_mean");
-  if (request_.size && request_.rhs.empty()) described["error"] = bump().error(world_, solution());
+  if (request_.size && request_.rhs.empty()) described["error"] = bump().error(world_, values.span());
   return described;
 }
 
 void Particles::write_results() const {
   if (request_.output.empty()) return;
   if (request_.size) {
-    write_box(world_, request_.output, {cells_, cells_, cells_}, slab(), solution());
+    write_box(world_, request_.output, {cells_, cells_, cells_}, slab(), solution().span());
     return;
   }
   const Index first = world_.sum_before(targets().count);

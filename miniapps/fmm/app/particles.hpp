@@ -31,7 +31,7 @@ class Particles {
   Box slab() const;
   poisson::BuiltInProblem bump() const;
   /// The potential, or for a right-hand side u.
-  std::vector<double> solution() const;
+  Array solution() const;
 
   const Request& request_;
   const Communicator& world_;

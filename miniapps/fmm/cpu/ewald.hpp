@@ -5,32 +5,37 @@
 #include <span>
 
 #include "miniapps/fmm/cpu/kernels/kernels.hpp"
+#include "miniapps/fmm/plan/ewald_split.hpp"
 #include "miniapps/fmm/plan/operators/matrix.hpp"
 
 namespace roofbeam::fmm::cpu {
 
+/// Threads may call its methods at once. The targets lie in the cube around the origin.
 class EwaldSum {
  public:
-  /// Leaves out terms below `accuracy` of the first. All points lie in the cube around the origin.
-  EwaldSum(const Kernels& kernels, double period, double accuracy);
+  EwaldSum(const Kernels& kernels, const EwaldSplit& split, double period);
 
-  /// Adds the short-range part of these sources' field, and remembers them for the rest.
-  void add_near(const Points& targets, const Points& sources, std::span<ReferenceSum> sums);
-  /// Adds the rest, once for all those sources.
-  void add_waves(const Points& targets, std::span<ReferenceSum> sums) const;
+  /// Adds the field of some sources within the cutoff, and of their background. Returns their structure
+  /// factors, as `ChargeMesh` does.
+  Matrix add_near(std::span<const Position> targets, const Strided& sources, const Strided& charges,
+                  Range part, std::span<ReferenceSum> sums) const;
+  /// Adds the rest, from the structure factors of all sources.
+  void add_waves(std::span<const Position> targets, const Matrix& structure,
+                 std::span<ReferenceSum> sums) const;
 
  private:
-  /// A row for each of 1, cos 2πx, sin 2πx, cos 4πx and so on.
-  Matrix waves_at(const Points& points, int axis) const;
+  void add_totals(const Strided& charges, Range part, std::span<ReferenceSum> sums) const;
+  /// A row for each wave, and a column for each target.
+  Matrix waves_at(std::span<const Position> targets, int axis) const;
   Matrix slopes_of(const Matrix& waves) const;
+  /// Of the potential's waves along y and x, with one along z.
+  Matrix amplitudes(const Matrix& structure, Index along_z) const;
 
-  Kernels kernels_;
+  const Kernels& kernels_;
+  EwaldSplit split_;
   double period_;
-  double alpha_;  ///< For a unit cube.
   std::vector<std::array<double, 2>> series_;
-  long double charge_ = 0;
-  Index waves_;
-  std::vector<Matrix> structure_;  ///< The sum of charge times a wave along each axis.
+  std::vector<double> green_;  ///< By the square of the wave number.
 };
 
 }  // namespace roofbeam::fmm::cpu

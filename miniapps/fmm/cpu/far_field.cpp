@@ -1,7 +1,7 @@
 #include "miniapps/fmm/cpu/far_field.hpp"
 
 #include <algorithm>
-#include <atomic>
+#include <numeric>
 
 #include "miniapps/fmm/cpu/kernels/flop_counts.hpp"
 
@@ -19,6 +19,7 @@ FarField::FarField(const Plan& plan, const Kernels& kernels, const PointStore& s
       operators_(plan, kernels),
       stride_(row_stride(terms())),
       chunk_boxes_(plan.boxes_in_a_chunk()),
+      top_levels_(plan.top_levels_in_double()),
       store_(store),
       expansions_(memory),
       strengths_(memory) {}
@@ -27,7 +28,7 @@ void FarField::hold(const EssentialTree& tree, int threads) {
   tree_ = &tree;
   expansions_.hold(std::ssize(tree.slots) * stride_);
   strengths_.hold(std::ssize(tree.slots));
-  operators_.translator->reserve(std::ssize(tree.slots), threads);
+  operators_.translators.usual->reserve(std::ssize(tree.slots), threads);
   scratch_.resize(threads);
 }
 
@@ -98,7 +99,7 @@ double FarField::strength_of(const double* multipole) const {
 }
 
 void FarField::convert_multipoles(const Region& region) {
-  Translator& translator = *operators_.translator;
+  Translator& translator = *operators_.translators.usual;
   in_parts(region, std::ssize(tree_->slots), chunk_boxes_,
            [&](Range slots, Scratch& /*scratch*/, Worker& worker) {
              worker.count(translator.convert(&expansions_[slots.begin * stride_], slots, worker.index()));
@@ -107,8 +108,57 @@ void FarField::convert_multipoles(const Region& region) {
            });
 }
 
-Index FarField::m2l(const Region& region) {
-  Translator& translator = *operators_.translator;
+template <class Number>
+Index FarField::list_pairs(Range slots, Range wanted, const Number& number_of, PairBatch& batch) const {
+  batch.targets = slots.size();
+  batch.counts.fill(0);
+  for (int target = 0; target < batch.targets; ++target) {
+    const Node& node = tree_->nodes[tree_->slots[slots.begin + target]];
+    if (node.count[target_set] == 0 || !wanted.contains(slots.begin + target)) continue;
+    tree_->neighbours.for_each_well_separated(*tree_, node, [&](int offset, int source) {
+      batch.pairs[offset][batch.counts[offset]++] = {target, number_of(tree_->nodes[source].slot)};
+    });
+  }
+  return std::reduce(batch.counts.begin(), batch.counts.end(), Index{0});
+}
+
+std::vector<int> FarField::top_slots() const {
+  std::vector<int> nodes{0};
+  std::vector<int> slots;
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    const Node& node = tree_->nodes[nodes[i]];
+    if (node.slot != no_node) slots.push_back(node.slot);
+    for (int child = node.first_child; node.level < top_levels_ && child < node.end_of_children(); ++child)
+      nodes.push_back(child);
+  }
+  std::ranges::sort(slots);
+  return slots;
+}
+
+/// Their bytes are counted with those of all the others.
+Matrix FarField::translate_top(const Region& region, std::atomic<Index>& pairs) {
+  if (top_levels_ == 0) return {};
+  Translator& translator = *operators_.translators.of_top;
+  const std::vector<int> slots = top_slots();
+  translator.reserve(std::ssize(slots), region.threads());
+  for (Index i = 0; i < std::ssize(slots); ++i)
+    translator.convert(&expansions_[slots[i] * stride_], {i, i + 1}, 0);
+  const auto number_of = [&](Index slot) {
+    return to_int(std::ranges::lower_bound(slots, slot) - slots.begin());
+  };
+  Matrix locals(number_of(tree_->own_slots), terms());
+  region.parallel([&](Worker& worker) {
+    // Each chunk pays for reflecting all operators, so a thread has just one.
+    const Range mine = worker.share({0, locals.rows()}, 4);
+    if (mine.empty()) return;
+    PairBatch& batch = *scratch_[worker.index()].batch;
+    pairs += list_pairs(mine, mine, number_of, batch);
+    worker.count({.flops = translator.translate(batch, locals[mine.begin], worker.index()).flops});
+  });
+  return locals;
+}
+
+Index FarField::m2l(const Region& region, const Meanwhile& meanwhile) {
   std::vector<double> from_images;
   if (const Node& root = tree_->nodes[0];
       root.faces != 0 && root.count[source_set] > 0 && tree_->owns(root)) {
@@ -119,20 +169,15 @@ Index FarField::m2l(const Region& region) {
     });
   }
   std::atomic<Index> pairs = 0;
+  const Matrix of_top = translate_top(region, pairs);
   in_parts(region, tree_->own_slots, chunk_boxes_, [&](Range slots, Scratch& scratch, Worker& worker) {
     PairBatch& batch = *scratch.batch;
-    batch.targets = slots.size();
-    batch.counts.fill(0);
-    for (int target = 0; target < batch.targets; ++target) {
-      const Node& node = tree_->nodes[tree_->slots[slots.begin + target]];
-      if (node.count[target_set] == 0) continue;
-      tree_->neighbours.for_each_well_separated(*tree_, node, [&](int offset, int source) {
-        batch.pairs[offset][batch.counts[offset]++] = {target, tree_->nodes[source].slot};
-      });
-    }
-    for (const int count : batch.counts) pairs += count;
-    worker.count(translator.translate(batch, &expansions_[slots.begin * stride_], worker.index()));
+    pairs += list_pairs(slots, {of_top.rows(), tree_->own_slots}, std::identity(), batch);
+    worker.count(
+        operators_.translators.usual->translate(batch, &expansions_[slots.begin * stride_], worker.index()));
+    if (worker.index() == 0) meanwhile(real(slots.end) / real(tree_->own_slots));
   });
+  std::copy_n(of_top[0], of_top.rows() * stride_, expansions_.data());
   std::ranges::copy(from_images, expansions_.data());
   return pairs;
 }

@@ -2,6 +2,9 @@
 
 // The passes over the expansions.
 
+#include <atomic>
+
+#include "miniapps/fmm/backend.hpp"
 #include "miniapps/fmm/cpu/packed_operators.hpp"
 #include "miniapps/fmm/cpu/point_store.hpp"
 
@@ -27,7 +30,7 @@ class FarField {
   void m2m(const Region& region, const std::vector<int>& parents);
   void m2p(const Region& region);
   void convert_multipoles(const Region& region);
-  Index m2l(const Region& region);
+  Index m2l(const Region& region, const Meanwhile& meanwhile);
   void p2l(const Region& region);
   void l2l(const Region& region, const std::vector<int>& parents);
   void l2p(const Region& region);
@@ -41,6 +44,13 @@ class FarField {
   /// Calls `step(part, scratch, worker)` for parts of up to `longest` of `count` items, on any thread.
   template <class Step>
   void in_parts(const Region& region, Index count, Index longest, const Step& step);
+  /// Lists the M2L pairs of those slots that are wanted, and counts them. `number_of` names a source's slot.
+  template <class Number>
+  Index list_pairs(Range slots, Range wanted, const Number& number_of, PairBatch& batch) const;
+  /// Of the levels that M2L takes in double precision, in ascending order.
+  std::vector<int> top_slots() const;
+  /// The local expansions of this rank's boxes on those levels, which have its first slots.
+  Matrix translate_top(const Region& region, std::atomic<Index>& pairs);
   double strength_of(const double* multipole) const;
   Frame frame_of(const Node& node) const { return {node.centre, 1 / tree_->side_of(node)}; }
   /// Copies or adds a row, mirrored between the positive octant and the child's.
@@ -53,6 +63,7 @@ class FarField {
   PackedOperators operators_;
   Index stride_;
   Index chunk_boxes_;
+  int top_levels_;
   const EssentialTree* tree_ = nullptr;
   const PointStore& store_;
   Buffer<double> expansions_;

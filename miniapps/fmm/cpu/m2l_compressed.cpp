@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 
 #include "miniapps/fmm/cpu/translator.hpp"
 #include "miniapps/fmm/plan/operators/compression.hpp"
@@ -20,11 +21,17 @@ class CompressedTranslator : public Translator {
         signs_(8 * stride_) {
     std::transform(setup.harmonics.signs(0), setup.harmonics.signs(0) + 8 * stride_, signs_.begin(),
                    [](double sign) { return static_cast<Real>(sign); });
-    compress_m2l(setup.method, setup.fit, [&](const BoxOffset& offset, const ThinFactors& factors) {
-      operators_[offset] = {Packed<Real>(products_, factors.sources.transposed()),
-                            Packed<Real>(products_, factors.targets)};
-      rank_stride_ = std::max(rank_stride_, row_stride(factors.sources.rows()));
-    });
+  }
+
+  /// Threads may call it at once.
+  void take(const BoxOffset& offset, const ThinFactors& factors) {
+    const Matrix& sources = factors.sources;
+    std::pair packed{Packed<Real>(products_, sources.columns(), sources.rows(),
+                                  [&](Index i, Index j) { return sources[j][i]; }),
+                     Packed<Real>(products_, factors.targets)};
+    const std::scoped_lock lock(taking_);
+    operators_[offset] = std::move(packed);
+    rank_stride_ = std::max(rank_stride_, row_stride(sources.rows()));
   }
 
   void reserve(Index slots, int threads) override {
@@ -96,15 +103,22 @@ class CompressedTranslator : public Translator {
   Index rank_stride_ = 0;
   std::vector<Real> signs_;
   std::map<BoxOffset, std::pair<Packed<Real>, Packed<Real>>> operators_;
+  std::mutex taking_;
   Buffer<Real> multipoles_;
   std::vector<Scratch> scratch_;
 };
 
 }  // namespace
 
-std::unique_ptr<Translator> make_compressed_translator(const TranslatorSetup& setup, bool single) {
-  if (single) return std::make_unique<CompressedTranslator<float>>(setup);
-  return std::make_unique<CompressedTranslator<double>>(setup);
+Translators make_compressed_translators(const TranslatorSetup& setup, bool single, bool has_top) {
+  auto in_floats = single ? std::make_unique<CompressedTranslator<float>>(setup) : nullptr;
+  auto in_doubles = !single || has_top ? std::make_unique<CompressedTranslator<double>>(setup) : nullptr;
+  compress_m2l(setup.method, setup.fit, [&](const BoxOffset& offset, const ThinFactors& factors) {
+    if (in_floats) in_floats->take(offset, factors);
+    if (in_doubles) in_doubles->take(offset, factors);
+  });
+  if (single) return {std::move(in_floats), std::move(in_doubles)};
+  return {std::move(in_doubles), nullptr};
 }
 
 }  // namespace roofbeam::fmm::cpu

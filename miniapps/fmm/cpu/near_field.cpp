@@ -145,7 +145,7 @@ class LeafSummer : ClosePairs {
 }  // namespace
 
 Index sum_near_field(const Tree& tree, const SourceLists& lists, const PointStore& store, const Plan& plan,
-                     const Kernels& kernels, const Region& region, const std::function<void()>& meanwhile) {
+                     const Kernels& kernels, const Region& region, const Meanwhile& meanwhile) {
   std::vector<LeafLock> locks(tree.nodes.size());
   std::atomic<Index> pairs = 0;
   // Long runs of leaves keep threads apart, and enough of them even the threads out.
@@ -156,7 +156,7 @@ Index sum_near_field(const Tree& tree, const SourceLists& lists, const PointStor
     for (Index run = 0; run < runs; ++run) {
       const Range leaves = share(lists.size(), runs, run);
       for (Index i = leaves.begin; i < leaves.end; ++i) summer.sum(lists.target(i), lists.sources(i));
-      if (worker.index() == 0) meanwhile();
+      if (worker.index() == 0) meanwhile(real(run + 1) / real(runs));
     }
     pairs += summer.pairs();
     worker.count({.flops = summer.flops(),

@@ -73,12 +73,14 @@ class CpuOperations : public Operations {
 
   void p2m(const Region& region) override { far_->p2m(region); }
   void m2m(const Region& region, Index level) override { far_->m2m(region, tree_->by_level[level]); }
-  Index p2p(const Region& region, const std::function<void()>& meanwhile) override {
+  Index p2p(const Region& region, const Meanwhile& meanwhile) override {
     return sum_near_field(*tree_, tree_->lists.p2p, store_, *plan_, kernels_, region, meanwhile);
   }
   void m2p(const Region& region) override { far_->m2p(region); }
   void convert_multipoles(const Region& region) override { far_->convert_multipoles(region); }
-  Index m2l(const Region& region) override { return far_->m2l(region); }
+  Index m2l(const Region& region, const Meanwhile& meanwhile) override {
+    return far_->m2l(region, meanwhile);
+  }
   void p2l(const Region& region) override { far_->p2l(region); }
   void l2l(const Region& region, Index level) override { far_->l2l(region, tree_->by_level[level]); }
   void l2p(const Region& region) override { far_->l2p(region); }
@@ -122,6 +124,10 @@ class CpuOperations : public Operations {
   Norms squares_of(const ConstResults& results) override {
     return sum_of_squares(results.count,
                           [&](Index i) { return Norms{results.square_at(0, i), results.square_at(1, i)}; });
+  }
+  double sum_of(const Strided& charges) override {
+    return static_cast<double>(
+        sum_of_squares(charges.count, [&](Index i) { return Norms{*charges[i], 0}; })[0]);
   }
   Norms even_powers_of(const Strided& charges) override {
     return sum_of_squares(

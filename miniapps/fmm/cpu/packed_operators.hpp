@@ -20,7 +20,7 @@ struct PackedOperators {
   std::vector<double> error_weights;
   /// Only if periodic.
   Packed<double> far_images;
-  std::unique_ptr<Translator> translator;
+  Translators translators;
 };
 
 }  // namespace roofbeam::fmm::cpu

@@ -61,7 +61,12 @@ struct TranslatorSetup {
   const SurfaceFit& fit;
 };
 
-std::unique_ptr<Translator> make_compressed_translator(const TranslatorSetup& setup, bool single);
+struct Translators {
+  std::unique_ptr<Translator> usual;
+  std::unique_ptr<Translator> of_top;  ///< In double precision, if the plan has levels for that.
+};
+
+Translators make_compressed_translators(const TranslatorSetup& setup, bool single, bool has_top);
 std::unique_ptr<Translator> make_fft_translator(const TranslatorSetup& setup);
 std::unique_ptr<Translator> make_taylor_translator(const TranslatorSetup& setup);
 

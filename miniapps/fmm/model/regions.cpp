@@ -5,6 +5,8 @@
 #include <numeric>
 
 #include "common/base/errors.hpp"
+#include "miniapps/fmm/accuracy/acceptance.hpp"
+#include "miniapps/fmm/plan/ewald_split.hpp"
 
 namespace roofbeam::fmm {
 namespace {
@@ -47,9 +49,17 @@ double operator_bytes(const Plan& plan) {
     if (!is_well_separated(offset)) continue;
     if (method.m2l == M2l::fft) bytes += real(m2l_box_bytes(plan));
     if (method.m2l == M2l::compressed && std::ranges::min(offset) >= 0)
-      bytes += real(plan.method.m2l_flops(offset)) * (plan.is_single() ? 2 : 4);
+      bytes += real(plan.method.m2l_flops(offset)) *
+               ((plan.is_single() ? 2 : 4) + (plan.top_levels_in_double() > 0 ? 4 : 0));
   }
   return bytes;
+}
+
+/// What each of so many threads holds for the check in a periodic cube: its mesh, and its sorted sources.
+double ewald_bytes(const Plan& plan, double sources, double all_threads) {
+  const double own = sources / all_threads;
+  const EwaldSplit split(ewald_accuracy_for(plan.aim, std::llround(sources)), own, real(smallest_sample));
+  return 1.4 * word * cubed(real(split.mesh_side())) + std::min(1.2e6, point_bytes * own);
 }
 
 struct Amounts {
@@ -366,14 +376,12 @@ Index RunModel::array_bytes() const {
             received.leaves * 3 * point_bytes * census.sources / census.leaves);
   if (ranks > 1) bytes += global_tree().boxes * global_box_bytes;
   bytes += operator_bytes(plan) + threads * (real(plan.boxes_in_a_chunk()) * box + 600'000);
-  const double charges = real(plan.method.equivalent_charges());
-  // Each thread that sets up holds an operator between equivalent charges, and its products. At high orders
-  // the rest of the set-up weighs more, and leaves some of its heap behind.
-  const double matrices = word * charges * (charges + 3 * real(plan.method.terms()));
-  const bool is_high = matrices > 1e7;
-  const double setters = std::min(threads, 16);
-  const double to_set_up = matrices * (is_high ? 1.1 + 0.6 * setters : 1.15 * setters);
-  if (is_high) bytes += 0.4 * matrices;
+  if (plan.period) bytes += threads * ewald_bytes(plan, census.sources, real(ranks) * threads);
+  // Each thread that sets up holds an operator between polynomials, twice, and its halves by parity.
+  const double terms = real(plan.method.terms());
+  const double of_all_points = word * terms * real(plan.method.equivalent_charges());
+  const double to_set_up =
+      std::max(2.5 * of_all_points, std::min(threads, 16) * (2 * word * terms * terms + 0.6 * of_all_points));
   return std::llround(std::min(1e18, std::max(bytes, to_set_up + operator_bytes(plan))));
 }
 

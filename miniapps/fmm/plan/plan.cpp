@@ -74,8 +74,14 @@ Plan Plan::with(double new_aim, const ExpansionMethod& new_method, Arithmetic ne
 }
 
 bool Plan::may_be_direct(Index points) const {
-  return !period && !asked.order && !asked.leaf_size && arithmetic == Arithmetic::full_double &&
-         points <= 8 * leaf_size;
+  return !period && !asked.order && !asked.leaf_size && !is_single() && points <= 12 * leaf_size;
+}
+
+Plan Plan::for_points(const Choices& choices, Index sources, Index targets, bool is_mutual,
+                      const Target& computed_on) {
+  Plan plan(choices, sources, is_mutual, computed_on);
+  plan.is_direct = plan.may_be_direct(std::max(sources, targets));
+  return plan;
 }
 
 bool Plan::can_be_raised() const {
@@ -89,13 +95,19 @@ Plan Plan::raised(double gain) const {
   const Arithmetic better = arithmetic_for(asked.precision, is_highest ? 0 : next_aim);
   if (better <= arithmetic) return with(next_aim, method.raised(gain), arithmetic);
 
-  // A first near miss tries one of the two alone. In a periodic cube it is mostly the rounding of the far
-  // images, and elsewhere the order, which costs less than double precision does.
+  // A first near miss tries one of the two alone. In a periodic cube it is mostly rounding, and elsewhere the
+  // order, which costs less than double precision does.
   if (is_single() && aim == asked.tolerance && gain < 10 && !is_highest)
     return period ? with(next_aim, method, better) : with(next_aim, method.raised(gain), arithmetic);
 
   // A large miss may be all rounding, which the better arithmetic cures by itself.
   return with(next_aim, method.raised(std::min(gain, 1e3)), better);
+}
+
+Plan Plan::improved(double gain, bool rounds_too_much) const {
+  const Arithmetic next = arithmetic_for(asked.precision, is_single() ? 1e-7 : 0);
+  return with(std::max(least_tolerance, aim / gain), gain > 1 ? method.raised(gain) : method,
+              rounds_too_much ? next : arithmetic);
 }
 
 Plan Plan::as_accurate_as(const Plan& other) const {
@@ -110,8 +122,11 @@ bool Plan::suits(Index points, bool is_mutual) const {
 
 bool Plan::shares_operators_with(const Plan& other) const {
   return method == other.method && period.has_value() == other.period.has_value() &&
-         has_single_m2l() == other.has_single_m2l();
+         has_single_m2l() == other.has_single_m2l() && top_levels_in_double() == other.top_levels_in_double();
 }
+
+/// The images of a periodic cube give the largest boxes local expansions that nearly cancel.
+int Plan::top_levels_in_double() const { return period && has_single_m2l() && aim < 1e-5 ? 2 : 0; }
 
 /// The sort reads a piece and writes it elsewhere, at 32 bytes for a point.
 Index Plan::points_in_a_piece() const {

@@ -26,8 +26,13 @@ struct Choices {
   bool checks_gradient = true;  ///< Else the tolerance is for the potential alone.
 };
 
-/// How pairs are summed, with a relative error of up to 5e-7, 4e-10 and rounding.
+/// How pairs are summed.
 enum class Arithmetic : std::uint8_t { single, short_double, full_double };
+
+/// The most that it adds to the relative error of a sum that does not cancel.
+constexpr double rounding_of(Arithmetic arithmetic) {
+  return std::array{5e-7, 4e-10, 1e-15}.at(static_cast<std::size_t>(arithmetic));
+}
 
 /// M2L takes its target boxes in chunks of at most so many.
 inline constexpr Index most_chunk_boxes = 192;
@@ -39,6 +44,9 @@ class Plan {
  public:
   /// For about this many sources on all ranks. Throws InputError.
   Plan(const Choices& choices, Index points, bool is_mutual, const Target& computed_on = {});
+  /// The same, but direct if it may be.
+  static Plan for_points(const Choices& choices, Index sources, Index targets, bool is_mutual,
+                         const Target& computed_on);
 
   Choices asked;
   Target target;
@@ -59,6 +67,8 @@ class Plan {
   bool can_be_raised() const;
   /// A plan that should lower the error by this factor, as far as there is one.
   Plan raised(double gain) const;
+  /// The same, where the cause is known: with the order for this gain, and perhaps the next arithmetic.
+  Plan improved(double gain, bool rounds_too_much) const;
   /// This plan, with the accuracy that another has been raised to.
   Plan as_accurate_as(const Plan& other) const;
   /// Whether this plan can stay for this many sources.
@@ -67,6 +77,8 @@ class Plan {
 
   bool is_single() const { return arithmetic == Arithmetic::single; }
   bool has_single_m2l() const { return is_single() && method.m2l == M2l::compressed; }
+  /// So many levels below the root take M2L in double precision, while the others take it in single.
+  int top_levels_in_double() const;
 
   // What a thread takes at once, so that it stays in the target's caches.
   Index points_in_a_piece() const;

@@ -45,7 +45,6 @@ struct ReferenceSum {
   /// Of the magnitudes of single sources' potentials, and of their gradients, without any screening.
   std::array<double, 2> largest_part{};
   std::array<double, 2> sum_of_parts{};
-  long double own_charge = 0;  ///< At the target's very place.
 };
 
 }  // namespace roofbeam::fmm

@@ -65,12 +65,14 @@ class GuardedOperations : public Operations {
   }
   void p2m(const Region& region) override { open()->p2m(region); }
   void m2m(const Region& region, Index level) override { open()->m2m(region, level); }
-  Index p2p(const Region& region, const std::function<void()>& meanwhile) override {
+  Index p2p(const Region& region, const Meanwhile& meanwhile) override {
     return open()->p2p(region, meanwhile);
   }
   void m2p(const Region& region) override { open()->m2p(region); }
   void convert_multipoles(const Region& region) override { open()->convert_multipoles(region); }
-  Index m2l(const Region& region) override { return open()->m2l(region); }
+  Index m2l(const Region& region, const Meanwhile& meanwhile) override {
+    return open()->m2l(region, meanwhile);
+  }
   void p2l(const Region& region) override { open()->p2l(region); }
   void l2l(const Region& region, Index level) override { open()->l2l(region, level); }
   void l2p(const Region& region) override { open()->l2p(region); }
@@ -96,6 +98,7 @@ class GuardedOperations : public Operations {
     open()->scatter(region, rows, origins, results);
   }
   Norms squares_of(const ConstResults& results) override { return open()->squares_of(results); }
+  double sum_of(const Strided& charges) override { return open()->sum_of(charges); }
   Norms even_powers_of(const Strided& charges) override { return open()->even_powers_of(charges); }
   std::vector<double> translated_strengths() override { return open()->translated_strengths(); }
   void add_p2l_strengths(std::span<double> incoming) override { open()->add_p2l_strengths(incoming); }

@@ -1,9 +1,11 @@
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <complex>
 #include <set>
 
 #include "miniapps/fmm/cpu/ewald.hpp"
+#include "miniapps/fmm/cpu/reference_sums.hpp"
 #include "miniapps/fmm/plan/operators/harmonics.hpp"
 #include "miniapps/fmm/problem/built_in.hpp"
 #include "tests/support/kernel_sets.hpp"
@@ -30,6 +32,12 @@ struct Cloud {
                      [&](Index column, Index i) { return i < size ? rows[4 * i + column] : NAN; });
   }
   Points points() const { return {{columns[0], columns[1], columns[2]}, columns[3], count}; }
+  Strided places() const { return {rows.data(), count, 4}; }
+  Strided charges() const { return {&rows[3], count, 4}; }
+  void take(std::span<const ReferenceSum> found) {
+    for (Index i = 0; i < 4 * count; ++i)
+      field[i % 4][i / 4] = static_cast<double>(found[i / 4].field[i % 4]);
+  }
   Sums sums() { return {field[0], field[1], field[2], field[3]}; }
   double error_against(const std::vector<double>& exact) const {
     std::vector<double> results(4 * count);
@@ -121,10 +129,9 @@ TEST(FmmKernels, SumExactlyAndSkipCoincidentPoints) {
 TEST(FmmKernels, SumAReferenceWithItsLargestParts) {
   for (const auto& [name, set] : all_sets()) {
     Cloud cloud(0, 37);
-    std::vector<ReferenceSum> sums(cloud.count);
-    set.sum_reference(cloud.points(), cloud.points(), nullptr, sums.data());
-    for (Index i = 0; i < 4 * cloud.count; ++i)
-      cloud.field[i % 4][i / 4] = static_cast<double>(sums[i / 4].field[i % 4]);
+    const auto sums =
+        reference_sums(set, Plan({}, 37, true), 0, cloud.places(), cloud.charges(), cloud.places());
+    cloud.take(sums);
     EXPECT_LT(cloud.error_against(plain_sum(cloud.rows, cloud.rows)), 1e-15) << name;
     double largest = 0;
     double total = 0;
@@ -139,16 +146,85 @@ TEST(FmmKernels, SumAReferenceWithItsLargestParts) {
   }
 }
 
-TEST(FmmKernels, SumEwaldsReference) {
+std::vector<ReferenceSum> ewald_sums(const Kernels& set, const EwaldSplit& split, double period,
+                                     const Cloud& sources, const Cloud& targets) {
+  std::vector<Position> places;
+  for (Index i = 0; i < targets.count; ++i)
+    places.push_back({targets.columns[0][i], targets.columns[1][i], targets.columns[2][i]});
+  std::vector<ReferenceSum> sums(targets.count);
+  const EwaldSum ewald(set, split, period);
+  ewald.add_waves(
+      places, ewald.add_near(places, sources.places(), sources.charges(), {0, sources.count}, sums), sums);
+  return sums;
+}
+
+TEST(FmmKernels, SumEwaldsReferenceAsWellAsAskedWithEitherCutoff) {
+  Cloud targets(0, 19);
+  const Cloud sources(0, 301);
+  const std::vector<double> exact = plain_ewald(sources.rows, targets.rows, 1.01);
   for (const auto& [name, set] : all_sets()) {
-    Cloud cloud(0, 37);
-    std::vector<ReferenceSum> sums(cloud.count);
-    EwaldSum ewald(set, 1.01, 1e-16);
-    ewald.add_near(cloud.points(), cloud.points(), sums);
-    ewald.add_waves(cloud.points(), sums);
-    for (Index i = 0; i < 4 * cloud.count; ++i)
-      cloud.field[i % 4][i / 4] = static_cast<double>(sums[i / 4].field[i % 4]);
-    EXPECT_LT(cloud.error_against(plain_ewald(cloud.rows, cloud.rows, 1.01)), 1e-14) << name;
+    for (const double accuracy : {1e-5, 1e-8, 1e-11, 1e-14, best_ewald_accuracy}) {
+      for (const double planned_for : {0.0, 1e9}) {
+        const EwaldSplit split(accuracy, planned_for, 1);
+        ASSERT_LE(split.spline_points, most_spline_points);
+        targets.take(ewald_sums(set, split, 1.01, sources, targets));
+        EXPECT_LT(targets.error_against(exact), std::max(1e-14, 3 * accuracy))
+            << name << ", accuracy " << accuracy << ", cutoff " << split.cutoff;
+      }
+    }
+  }
+}
+
+TEST(FmmKernels, FindEveryNearSourceOfEwaldsSumInSeveralBlocks) {
+  const Kernels set = kernels(supported_instruction_sets().back());
+  Cloud targets(0, 40);
+  const Cloud sources(0, 70'001);
+  std::vector<double> with_all_pairs;
+  for (const ReferenceSum& sum : ewald_sums(set, {1e-13, 0, 1}, 1, sources, targets))
+    with_all_pairs.insert(with_all_pairs.end(), sum.field.begin(), sum.field.end());
+  targets.take(ewald_sums(set, {1e-13, 1e9, 1}, 1, sources, targets));
+  EXPECT_LT(targets.error_against(with_all_pairs), 1e-12);
+}
+
+TEST(FmmKernels, OrthonormaliseRowsThatAreNearlyDependent) {
+  const Matrix given(19, 37,
+                     [](Index i, Index j) { return 1 / real(1 + i + j) + 1e-6 * uniform_at(37 * i + j); });
+  for (const auto& [name, set] : all_sets()) {
+    const auto [rows, mix] = orthonormalise(set.double_products, given);
+    const Matrix overlaps = product(set.double_products, rows, rows.transposed());
+    const Matrix mixed = product(set.double_products, mix, given);
+    for (Index i = 0; i < 19; ++i) {
+      for (Index j = 0; j < 19; ++j) EXPECT_NEAR(overlaps[i][j], i == j ? 1 : 0, 1e-14) << name;
+      for (Index j = 0; j < 37; ++j) EXPECT_NEAR(mixed[i][j], rows[i][j], 1e-7) << name;
+    }
+  }
+}
+
+double plain_green(const std::array<Position, 8>& sources, const double* target, int parities) {
+  double sum = 0;
+  for (int images = 0; images < 64; ++images) {
+    const auto apart = [&](int axis) {
+      return sources[images / 8][axis] - ((images >> axis & 1) != 0 ? -target[axis] : target[axis]);
+    };
+    sum += (std::popcount(static_cast<unsigned>(images & parities)) % 2 == 0 ? 1 : -1) /
+           std::hypot(apart(0), apart(1), apart(2));
+  }
+  return sum;
+}
+
+TEST(FmmKernels, SplitTheGreensFunctionByParity) {
+  const Cloud targets(0, 11);
+  std::array<Position, 8> sources{};
+  for (Index i = 0; i < 24; ++i) sources[i / 3][i % 3] = 1 + uniform_at(i);
+  for (const auto& [name, set] : all_sets()) {
+    Matrix found(64, targets.count);
+    std::array<double*, 64> rows{};
+    for (int parities = 0; parities < 63; ++parities) rows[parities] = found[parities];
+    set.double_products.green_by_parity(sources, targets.points().at, targets.count, rows.data());
+    for (int parities = 0; parities < 63; ++parities) {
+      for (Index i = 0; i < targets.count; ++i)
+        EXPECT_NEAR(found[parities][i], plain_green(sources, &targets.rows[4 * i], parities), 5e-14) << name;
+    }
   }
 }
 

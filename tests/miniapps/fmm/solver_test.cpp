@@ -209,6 +209,21 @@ TEST_F(FmmSolver, HasACheckThatFindsTheFewTargetsWhichCarryTheNorm) {
   EXPECT_NEAR(check.errors(results).gradient, 0.01, 0.001);
 }
 
+TEST_F(FmmSolver, HasACheckThatSumsNoTargetTwice) {
+  const Rows rows = built_in_particles(Distribution::cube, 1, {0, 700});
+  const Strided points = strided(my_part(rows));
+  const Rows results(my_part(rows).begin(), my_part(rows).end());
+  for (const auto period : {std::optional<double>(), std::optional(1.0)}) {
+    const Settings settings({.period = period}, 700, true);
+    const DirectCheck small(world, best, settings, points, points, {.size = 50});
+    const DirectCheck large(world, best, settings, points, points, {.size = 200, .earlier = &small});
+    const DirectCheck fresh(world, best, settings, points, points, {.size = 200});
+    EXPECT_EQ(large.newly_summed(), fresh.sample_size() - small.sample_size());
+    EXPECT_NEAR(large.errors(results).potential, fresh.errors(results).potential, 1e-12);
+    EXPECT_NEAR(large.errors(results).gradient, fresh.errors(results).gradient, 1e-12);
+  }
+}
+
 /// Rock salt with a spacing of 1, whose ions are shaken by up to this much.
 Rows salt(Index cells, double shake) {
   Rows rows = built_in_particles(Distribution::cube, shake, {0, cells * cells * cells});
@@ -223,6 +238,30 @@ Rows salt(Index cells, double shake) {
 Rows with_random_charges(Rows rows, std::uint64_t seed) {
   for (std::size_t i = 3; i < rows.size(); i += 4) rows[i] = uniform_at(seed << 32 | i) - 0.5;
   return rows;
+}
+
+TEST_F(FmmSolver, StartsHigherOnlyForChargesWhoseFieldCancels) {
+  constexpr Index cells = 38;
+  const Rows crystal = salt(cells, 0.15);
+  const Rows masses = with_positive_charges(built_in_particles(Distribution::cube, cells, {0, 55'000}));
+  Rows neutral = masses;
+  for (std::size_t i = 3; i < neutral.size(); i += 4) neutral[i] = i % 8 == 3 ? 1 : -1;
+  Rows dipoles = neutral;
+  for (std::size_t i = 0; i < dipoles.size(); ++i) {
+    if (i % 8 < 3) dipoles[i] = dipoles[i + 4] + 0.02;
+  }
+  for (const auto period : {std::optional<double>(), std::optional(real(cells))}) {
+    for (const auto& [rows, cancels] : {std::pair<const Rows*, bool>{&crystal, true},
+                                        {&masses, period.has_value()},
+                                        {&neutral, false},
+                                        {&dipoles, false}}) {
+      Solver solver = solver_for({.tolerance = 1e-3, .period = period});
+      const int first = solver.settings().method.order;
+      solve(solver, *rows, *rows);
+      EXPECT_EQ(solver.settings().method.order > first, cancels);
+      EXPECT_EQ(solver.raises(), 0);
+    }
+  }
 }
 
 TEST_F(FmmSolver, ChecksAgainOnlyForChargesUnlikeThoseThatPassed) {

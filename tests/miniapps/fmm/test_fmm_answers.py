@@ -91,6 +91,28 @@ def test_the_order_rises_where_the_field_cancels():
     assert found[:, 0] == pytest.approx(-2.837297479480619, rel=1e-4)
 
 
+def test_few_points_need_no_operators():
+    sources = random_charges(3000)
+    found, record = solve(sources, "--tolerance", 1e-12, ranks=3)
+    assert relative_error(found[::10], direct_sum(sources, sources[::10])) < 1e-12
+    assert not any(region["path"].endswith("operators") for region in record["outside_job"])
+
+
+def test_single_precision_serves_in_a_periodic_cube():
+    record = record_of(
+        "fmm", "--particles", 200_000, "--periodic", 1, "--repeat", 1, "--warmup", 0, threads=2
+    )
+    assert record["result"]["raises"] == 0
+    assert record["parameters"]["precision"] == "single"
+
+
+def test_a_crystal_where_both_potential_and_gradient_vanish():
+    points = lattice(range(2))
+    found, record = solve(np.c_[points, (-1) ** points.sum(axis=1)], "--periodic", 2, targets=points + 0.5)
+    assert record["result"]["vanishing"] == ["potential", "gradient"]
+    assert np.abs(found).max() < 1e-5
+
+
 def test_the_field_of_neutral_molecules_is_right_far_from_them():
     ions = random_charges(3000)
     sources = np.r_[ions, ions * [1, 1, 1, -1] + [0.003, 0, 0, 0]]

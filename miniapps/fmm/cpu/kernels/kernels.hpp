@@ -58,12 +58,32 @@ struct PairKernels {
   void (*scatter)(const PointTile& tile, Range points, double scale, const Sums& sums);
 };
 
-/// The short-range part of Ewald's sum, which ends at half a period.
+/// `sum_reference` reads so many values past its sources, which must be finite.
+inline constexpr Index reference_spare = 32;
+
+/// The short-range part of Ewald's sum: 1/r less the field of a smeared charge, up to a cutoff.
 struct Screening {
-  double period = 0;
-  /// What is left of a pair's potential and gradient, as Chebyshev series in 4 r / period - 1.
-  const std::array<double, 2>* series = nullptr;
+  double period = 1;
+  double per_cutoff = 0;
+  const std::array<double, 2>* series = nullptr;  ///< As `EwaldSplit::smeared_series` gives it.
   Index terms = 0;
+};
+
+inline constexpr Index most_spline_points = 20;
+inline constexpr Index spline_margin = 8;
+inline constexpr Index spline_stride = 48;
+
+/// A mesh over the periodic cube around the origin, which goes on beyond it by the splines' length.
+struct SplineMesh {
+  double* values = nullptr;  ///< With x fastest, and `spline_stride` values to spare.
+  Index row_stride = 0;      ///< Whole cache lines.
+  Index rows_in_a_plane = 0;
+  double period = 0;
+  Index points = 0;  ///< In a period.
+  /// A row of `spline_stride` for each power of a source's distance from the middle of its cell, in cells. It
+  /// has a factor for each of the spline's points from `spline_margin` on, and zeros around those.
+  const double* splines = nullptr;
+  Index spline_points = 0;
 };
 
 /// Spectra are in blocks of this many real parts, each followed by as many imaginary parts.
@@ -73,10 +93,11 @@ struct Kernels {
   std::array<PairKernels, 3> pairs;  ///< By `Arithmetic`.
   /// With exact square roots, at any distance but zero, and with no frame.
   void (*sum_exactly)(const Points& targets, const Points& sources, const Sums& sums);
-  /// Adds to a sum for each target. With a screening, all points lie in the periodic cube around the origin,
-  /// and the nearest image of each source counts.
-  void (*sum_reference)(const Points& targets, const Points& sources, const Screening* screening,
-                        ReferenceSum* sums);
+  /// Adds to the target's sum. With a screening, all points lie in the periodic cube around the origin, and
+  /// the nearest image of each source counts.
+  void (*sum_reference)(const Position& target, const Points& sources, const Screening* screening,
+                        ReferenceSum& sum);
+  void (*spread_charges)(const Points& sources, const SplineMesh& mesh);
   /// The moments of the sources. `scratch` holds `widest_vector` values for each harmonic.
   void (*p2m)(const Points& sources, const Frame& frame, const Recurrence& recurrence, double* scratch,
               double* moments);
@@ -84,7 +105,7 @@ struct Kernels {
   void (*l2p)(const double* local, const Frame& frame, const Recurrence& recurrence, double* scratch,
               const Points& targets, const Sums& sums);
   ProductKernels<float> single_products;
-  ProductKernels<double> double_products;
+  Products double_products;
   /// to[i] += from[i] * factor, in the block of the spectra that starts at `offset`.
   void (*multiply_spectra)(const double* const* from, Index rows, const double* factor, double* const* to,
                            Index offset);

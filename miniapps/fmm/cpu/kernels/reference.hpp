@@ -1,7 +1,7 @@
 #pragma once
 
-// The direct sum that results are checked against. Its sums are compensated, since it must stay right where
-// the sources' parts cancel to a billionth.
+// The direct sum that results are checked against. Its roots are exact and its sums compensated, since it
+// must stay right where the sources' parts cancel to a billionth.
 
 #include <algorithm>
 
@@ -11,22 +11,27 @@
 ROOFBEAM_BEGIN_TARGET
 namespace roofbeam::fmm::cpu::ROOFBEAM_TARGET {
 
+/// Sources go in steps of so many vectors, which share the cost of compensating and hide latencies.
+inline constexpr int vectors_in_a_step = 4;
+inline constexpr Index reference_step = vectors_in_a_step * double_lanes;
+static_assert(reference_step <= reference_spare);
+using StepVectors = std::array<Doubles, vectors_in_a_step>;
+
 /// A `ReferenceSum` in each lane.
 struct ReferenceLanes {
   std::array<Doubles, 4> field{};
   std::array<Doubles, 4> excess{};  ///< Kahan's.
   std::array<Doubles, 2> largest{};
   std::array<Doubles, 2> total{};
-  Doubles own_charge{};
 
-  ROOFBEAM_INLINE void add(int which, Doubles part) {
-    const Doubles corrected = part - excess[which];
+  ROOFBEAM_INLINE void add(int which, Doubles corrected) {
     const Doubles sum = field[which] + corrected;
     excess[which] = (sum - field[which]) - corrected;
     field[which] = sum;
   }
 
-  ROOFBEAM_INLINE void note(int kind, Doubles magnitude) {
+  ROOFBEAM_INLINE void note(int kind, Doubles part) {
+    const auto magnitude = __builtin_bit_cast(Doubles, __builtin_bit_cast(Vector<Index>, part) & INT64_MAX);
     largest[kind] = magnitude > largest[kind] ? magnitude : largest[kind];
     total[kind] += magnitude;
   }
@@ -42,105 +47,121 @@ struct ReferenceLanes {
         sum.largest_part[kind] = std::max(sum.largest_part[kind], largest[kind][lane]);
       sum.sum_of_parts[kind] += sum_of_lanes<double>(total[kind]);
     }
-    sum.own_charge += sum_of_lanes<double>(own_charge);
   }
 };
 
-/// Each end moves by half a period, so that a close pair across a face keeps its digits.
-ROOFBEAM_INLINE Doubles to_nearest_image(Doubles source, double target, double period) {
-  const Doubles apart = source - target;
-  const Doubles half = splat(period / 2);
-  const Doubles shift = apart > half ? half : Doubles{} - (apart < -half ? half : Doubles{});
-  return (source - shift) - (target + shift);
-}
-
-/// Two vectors of sources at once hide the latency of Clenshaw's recurrence.
-using TwoVectors = std::array<Doubles, 2>;
-
-/// For the potential and for the gradient.
-ROOFBEAM_INLINE std::array<TwoVectors, 2> screened_shares(const Screening& screening, TwoVectors distance) {
-  TwoVectors twice{};
-  std::array<TwoVectors, 2> now{};
-  std::array<TwoVectors, 2> before{};
-  ROOFBEAM_UNROLL
-  for (int u = 0; u < 2; ++u) twice[u] = distance[u] * (8 / screening.period) - 2;
-  for (Index degree = screening.terms - 1; degree >= 0; --degree) {
-    ROOFBEAM_UNROLL
-    for (int i = 0; i < 4; ++i) {
-      const int kind = i / 2;
-      const int u = i % 2;
-      const Doubles next = twice[u] * now[kind][u] + (screening.series[degree][kind] - before[kind][u]);
-      before[kind][u] = now[kind][u];
-      now[kind][u] = next;
-    }
-  }
-  ROOFBEAM_UNROLL
-  for (int i = 0; i < 4; ++i) {
-    const int u = i % 2;
-    now[i / 2][u] = twice[u] < 2 ? now[i / 2][u] - 0.5 * twice[u] * before[i / 2][u] : Doubles{};
-  }
-  return now;
-}
+/// One step's sources, as a target sees them.
+struct Separations {
+  std::array<StepVectors, 3> apart;
+  StepVectors distance;
+  StepVectors inverse;
+};
 
 template <bool Periodic>
-ROOFBEAM_INLINE void add_reference(const Position& at, const Points& sources, Index first,
-                                   const Screening& screening, ReferenceLanes& lanes) {
-  std::array<std::array<Doubles, 3>, 2> apart{};
-  TwoVectors distance{};
-  ROOFBEAM_UNROLL
-  for (int u = 0; u < 2; ++u) {
-    const Index j = first + u * double_lanes;
+class ReferenceSummer {
+ public:
+  ROOFBEAM_INLINE ReferenceSummer(const Position& target, const Points& sources, const Screening& screening)
+      : at_(target), sources_(sources), screening_(screening), per_period_(1 / screening.period) {}
+
+  ROOFBEAM_INLINE void add_to(ReferenceSum& sum) const {
+    ReferenceLanes lanes;
+    Separations step;
+    ROOFBEAM_UNROLL
+    for (int u = 0; u < vectors_in_a_step; ++u) separate(0, u, step);
+    Index first = 0;
+    for (; first + reference_step < sources_.count; first += reference_step)
+      add_step<false>(first, step, lanes);
+    add_step<true>(first, step, lanes);
+    lanes.add_to(sum);
+  }
+
+ private:
+  /// Each end moves by half a period, so that a close pair across a face keeps its digits.
+  ROOFBEAM_INLINE Doubles to_nearest_image(Doubles source, double target) const {
+    constexpr double without_a_fraction = 0x1.8p52;
+    const Doubles periods = ((source - target) * per_period_ + without_a_fraction) - without_a_fraction;
+    const Doubles shift = periods * (screening_.period / 2);
+    return (source - shift) - (target + shift);
+  }
+
+  ROOFBEAM_INLINE void separate(Index first, int u, Separations& step) const {
+    std::array<Doubles, 3> apart{};
     ROOFBEAM_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      const Doubles source = load(sources.at[axis] + j);
-      apart[u][axis] =
-          first_lanes(Periodic ? to_nearest_image(source, at[axis], screening.period) : source - at[axis],
-                      sources.count - j);
-      distance[u] += apart[u][axis] * apart[u][axis];
+      const Doubles source = load(sources_.at[axis] + first + u * double_lanes);
+      step.apart[axis][u] = apart[axis] = Periodic ? to_nearest_image(source, at_[axis]) : source - at_[axis];
     }
-    distance[u] = square_root(distance[u]);
+    const Doubles square = apart[0] * apart[0] + apart[1] * apart[1] + apart[2] * apart[2];
+    step.distance[u] = square_root(square);
+    step.inverse[u] = 1 / step.distance[u];
   }
-  std::array<TwoVectors, 2> shares{};
-  if constexpr (Periodic) shares = screened_shares(screening, distance);
-  ROOFBEAM_UNROLL
-  for (int u = 0; u < 2; ++u) {
-    const Index j = first + u * double_lanes;
-    const Doubles charge = first_lanes(load(sources.charge + j), sources.count - j);
-    // A source at the target's own place has an image one period away, which counts among the parts.
-    const Doubles inverse = distance[u] > 0 ? 1 / distance[u] : splat(Periodic ? 1 / screening.period : 0);
-    Doubles potential = charge * inverse;
-    Doubles slope = potential * inverse;
-    lanes.note(0, potential < 0 ? -potential : potential);
-    lanes.note(1, slope < 0 ? -slope : slope);
-    if constexpr (Periodic) {
-      lanes.own_charge += distance[u] > 0 ? Doubles{} : charge;
-      potential = distance[u] > 0 ? potential * shares[0][u] : Doubles{};
-      slope *= shares[1][u];
-    }
-    lanes.add(0, potential);
+
+  /// The potential of a smeared unit charge, and its slope.
+  ROOFBEAM_INLINE std::array<StepVectors, 2> smeared(const StepVectors& distance) const {
+    StepVectors variable{};
+    std::array<StepVectors, 2> values{};
     ROOFBEAM_UNROLL
-    for (int axis = 0; axis < 3; ++axis) lanes.add(1 + axis, slope * (apart[u][axis] * inverse));
+    for (int u = 0; u < vectors_in_a_step; ++u) {
+      const Doubles share = distance[u] * screening_.per_cutoff;
+      variable[u] = 2 * share * share - 1;
+    }
+    for (Index power = screening_.terms - 1; power >= 0; --power) {
+      ROOFBEAM_UNROLL
+      for (int u = 0; u < vectors_in_a_step; ++u) {
+        values[0][u] = values[0][u] * variable[u] + screening_.series[power][0];
+        values[1][u] = values[1][u] * variable[u] + screening_.series[power][1];
+      }
+    }
+    ROOFBEAM_UNROLL
+    for (int u = 0; u < vectors_in_a_step; ++u) {
+      values[0][u] *= screening_.per_cutoff;
+      values[1][u] *= (distance[u] * screening_.per_cutoff) * (screening_.per_cutoff * screening_.per_cutoff);
+    }
+    return values;
   }
-}
 
-template <bool Periodic>
-void sum_reference_in(const Points& targets, const Points& sources, const Screening screening,
-                      ReferenceSum* sums) {
-  for (Index i = 0; i < targets.count; ++i) {
-    const Position at{targets.at[0][i], targets.at[1][i], targets.at[2][i]};
-    ReferenceLanes lanes;
-    for (Index j = 0; j < sources.count; j += 2 * double_lanes)
-      add_reference<Periodic>(at, sources, j, screening, lanes);
-    lanes.add_to(sums[i]);
+  /// Each vector that is added makes way for one of the next step, whose root is then under way for long.
+  template <bool Last>
+  ROOFBEAM_INLINE void add_step(Index first, Separations& step, ReferenceLanes& lanes) const {
+    std::array<StepVectors, 2> screen{};
+    if constexpr (Periodic) screen = smeared(step.distance);
+    std::array<Doubles, 4> parts{-lanes.excess[0], -lanes.excess[1], -lanes.excess[2], -lanes.excess[3]};
+    ROOFBEAM_UNROLL
+    for (int u = 0; u < vectors_in_a_step; ++u) {
+      const Index j = first + u * double_lanes;
+      Doubles charge = load(sources_.charge + j);
+      if constexpr (Last) charge = first_lanes(charge, sources_.count - j);
+      const Doubles inverse = step.distance[u] > 0 ? step.inverse[u] : Doubles{};
+      Doubles potential = charge * inverse;
+      Doubles slope = potential * inverse;
+      lanes.note(0, potential);
+      lanes.note(1, slope);
+      if constexpr (Periodic) {
+        const auto is_near = step.distance[u] * screening_.per_cutoff < 1;
+        potential = is_near ? potential - charge * screen[0][u] : Doubles{};
+        slope = is_near ? slope - charge * screen[1][u] : Doubles{};
+      }
+      parts[0] += potential;
+      ROOFBEAM_UNROLL
+      for (int axis = 0; axis < 3; ++axis) parts[1 + axis] += slope * (step.apart[axis][u] * inverse);
+      if constexpr (!Last) separate(first + reference_step, u, step);
+    }
+    ROOFBEAM_UNROLL
+    for (int which = 0; which < 4; ++which) lanes.add(which, parts[which]);
   }
-}
 
-inline void sum_reference(const Points& targets, const Points& sources, const Screening* screening,
-                          ReferenceSum* sums) {
+  Position at_;
+  Points sources_;
+  Screening screening_;
+  double per_period_;
+};
+
+inline void sum_reference(const Position& target, const Points& sources, const Screening* screening,
+                          ReferenceSum& sum) {
   if (screening == nullptr) {
-    sum_reference_in<false>(targets, sources, {}, sums);
+    ReferenceSummer<false>(target, sources, {}).add_to(sum);
   } else {
-    sum_reference_in<true>(targets, sources, *screening, sums);
+    ReferenceSummer<true>(target, sources, *screening).add_to(sum);
   }
 }
 

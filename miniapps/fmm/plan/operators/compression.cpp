@@ -8,21 +8,26 @@
 namespace roofbeam::fmm {
 namespace {
 
-/// By subspace iteration on the matrix between orthonormal polynomials, which is never formed.
+/// 1/r from a box at this offset, between the first `terms` of the fit's polynomials.
+Matrix green_between_boxes(const SurfaceFit& fit, Index terms, const BoxOffset& offset) {
+  const Index count = fit.octant_points();
+  const Matrix targets(3, count, [&](Index axis, Index point) { return fit.points()[point][axis]; });
+  int even_axes = 0;
+  for (int axis = 0; axis < 3; ++axis) even_axes |= offset[axis] == 0 ? 1 << axis : 0;
+  return fit.between_polynomials(terms, even_axes, [&](Index source, double* const* rows) {
+    std::array<Position, 8> images{};
+    for (int image = 0; image < 8; ++image) {
+      for (int axis = 0; axis < 3; ++axis)
+        images[image][axis] = fit.points()[image * count + source][axis] + offset[axis];
+    }
+    fit.products().green_by_parity(images, {targets[0], targets[1], targets[2]}, count, rows);
+  });
+}
+
+/// By subspace iteration.
 ThinFactors compress(const ExpansionMethod& method, const SurfaceFit& fit, const BoxOffset& offset) {
   const auto [terms, rank] = method.compression(offset);
-  const std::vector<Position>& points = fit.points();
-  const Index count = std::ssize(points);
-  const Matrix& analysis = fit.analysis();
-  const Packed<double> to_charges(fit.products(), terms, count,
-                                  [&](Index i, Index j) { return analysis[i][j]; });
-  const Packed<double> to_factors(fit.products(), count, terms,
-                                  [&](Index i, Index j) { return analysis[j][i]; });
-  const Packed<double> green(fit.products(), count, count, [&](Index source, Index target) {
-    const auto apart = [&](int axis) { return points[source][axis] - points[target][axis] + offset[axis]; };
-    return 1 / std::sqrt(apart(0) * apart(0) + apart(1) * apart(1) + apart(2) * apart(2));
-  });
-  const auto forth = [&](const Matrix& rows) { return rows * to_charges * green * to_factors; };
+  const Packed<double> green(fit.products(), green_between_boxes(fit, terms, offset));
   // The transpose is the operator of the opposite offset.
   const auto inverted = [&](const Matrix& rows) {
     return Matrix(rows.rows(), rows.columns(),
@@ -30,71 +35,116 @@ ThinFactors compress(const ExpansionMethod& method, const SurfaceFit& fit, const
   };
   std::mt19937 random(1);
   const Matrix start(rank, terms, [&](Index, Index) { return std::ldexp(random(), -31) - 1; });
-  const Matrix of_targets = orthonormalise(forth(start)).rows;
-  const Matrix of_sources = orthonormalise(inverted(forth(inverted(of_targets)))).rows;
-  const Packed<double> to_harmonics(fit.products(), fit.polynomials().corner(terms, terms));
-  return {of_sources * to_harmonics, forth(of_sources) * to_harmonics};
+  const Matrix of_targets = orthonormalise(fit.products(), start * green).rows;
+  const Matrix of_sources = orthonormalise(fit.products(), inverted(inverted(of_targets) * green)).rows;
+  return {fit.as_harmonics(of_sources), fit.as_harmonics(of_sources * green)};
 }
+
+using AxisOrder = std::array<int, 3>;
 
 /// Takes functions f(x) to f(x[axes[0]], x[axes[1]], x[axes[2]]), which mixes harmonics within each degree.
 class AxisPermutation {
  public:
-  AxisPermutation(const SurfaceFit& fit, const std::array<int, 3>& axes) {
-    std::vector<Position> moved = fit.points();
-    for (Position& at : moved) at = {at[axes[0]], at[axes[1]], at[axes[2]]};
-    const Matrix before = fit.harmonics().at(fit.points());
-    const Matrix after = fit.harmonics().at(moved);
-    for (Index n = 0; n <= fit.harmonics().degree(); ++n) {
-      const auto of_degree = [n](const Matrix& all) {
-        return Matrix(2 * n + 1, all.columns(), [&](Index i, Index j) { return all[n * n + i][j]; });
-      };
-      const auto [rows, mix] = orthonormalise(of_degree(before));
-      blocks_.push_back(
-          product(fit.products(), product(fit.products(), of_degree(after), rows.transposed()), mix));
+  AxisPermutation() = default;
+  AxisPermutation(const SurfaceFit& fit, const AxisOrder& axes) {
+    const Harmonics& harmonics = fit.harmonics();
+    const std::span octant = std::span(fit.points()).first(fit.octant_points());
+    std::vector<Position> moved;
+    for (const Position& at : octant) moved.push_back({at[axes[0]], at[axes[1]], at[axes[2]]});
+    const Matrix before = harmonics.at(octant);
+    const Matrix after = harmonics.at(moved);
+    for (Index n = 0; n <= harmonics.degree(); ++n) {
+      Matrix block(2 * n + 1, 2 * n + 1);
+      for (int parity = 0; parity < 8; ++parity) {
+        int moved_parity = 0;
+        for (int axis = 0; axis < 3; ++axis) moved_parity |= (parity >> axis & 1) << axes[axis];
+        fit_parity(fit.products(), {after, terms_of(harmonics, n, parity)},
+                   {before, terms_of(harmonics, n, moved_parity)}, n * n, block);
+      }
+      blocks_.emplace_back(fit.products(), block);
     }
   }
 
   Matrix operator()(const Matrix& functions) const {
     Matrix result(functions.rows(), functions.columns());
-    for (Index row = 0; row < functions.rows(); ++row) {
-      for (Index term = 0; term < functions.columns(); ++term) {
-        const Index n = Harmonics::degree_of(term);
-        const double* mix = blocks_[n][term - n * n];
-        for (Index j = 0; j <= 2 * n; ++j) result[row][n * n + j] += functions[row][term] * mix[j];
-      }
+    for (Index n = 0; n * n < functions.columns(); ++n) {
+      const Matrix mixed =
+          Matrix(functions.rows(), 2 * n + 1, [&](Index i, Index j) { return functions[i][n * n + j]; }) *
+          blocks_[n];
+      for (Index i = 0; i < mixed.rows(); ++i) std::copy_n(mixed[i], mixed.columns(), result[i] + n * n);
     }
     return result;
   }
 
  private:
-  std::vector<Matrix> blocks_;
+  /// Some harmonics' values in the octant.
+  struct Picked {
+    const Matrix& all;
+    std::vector<Index> terms;
+
+    Matrix values() const {
+      return {std::ssize(terms), all.columns(), [&](Index i, Index j) { return all[terms[i]][j]; }};
+    }
+  };
+
+  static std::vector<Index> terms_of(const Harmonics& harmonics, Index degree, int parity) {
+    std::vector<Index> terms;
+    for (Index term = cosine_index(degree, 0); term < cosine_index(degree + 1, 0); ++term) {
+      if (harmonics.odd_axes(term) == parity) terms.push_back(term);
+    }
+    return terms;
+  }
+
+  /// Writes the moved harmonics as sums of the plain ones, into a block that starts at term `first`.
+  static void fit_parity(const Products& products, const Picked& moved, const Picked& plain, Index first,
+                         Matrix& block) {
+    if (moved.terms.empty()) return;
+    const auto [rows, mix] = orthonormalise(products, plain.values());
+    const Matrix factors = product(products, product(products, moved.values(), rows.transposed()), mix);
+    for (Index i = 0; i < factors.rows(); ++i) {
+      for (Index j = 0; j < factors.columns(); ++j)
+        block[moved.terms[i] - first][plain.terms[j] - first] = factors[i][j];
+    }
+  }
+
+  std::vector<Packed<double>> blocks_;
 };
+
+/// The nearest come first, which have the highest ranks.
+std::vector<BoxOffset> descending_offsets() {
+  std::vector<BoxOffset> offsets;
+  for (int x = 2; x <= 3; ++x) {
+    for (int y = 0; y <= x; ++y) {
+      for (int z = 0; z <= y; ++z) offsets.push_back({x, y, z});
+    }
+  }
+  return offsets;
+}
 
 }  // namespace
 
 void compress_m2l(const ExpansionMethod& method, const SurfaceFit& fit,
                   const std::function<void(const BoxOffset&, const ThinFactors&)>& take) {
-  std::vector<BoxOffset> descending;
-  for (int index = 0; index < offset_count; ++index) {
-    const BoxOffset offset = offset_at(index);
-    if (offset[0] > 1 && offset[0] >= offset[1] && offset[1] >= offset[2] && offset[2] >= 0)
-      descending.push_back(offset);
-  }
-  std::vector<ThinFactors> factors(descending.size());
-#pragma omp parallel for schedule(dynamic)
-  for (std::size_t i = 0; i < descending.size(); ++i) factors[i] = compress(method, fit, descending[i]);
-
-  std::set<BoxOffset> taken;
-  std::array axes{0, 1, 2};
-  do {
-    const AxisPermutation permuted(fit, axes);
-    for (std::size_t i = 0; i < descending.size(); ++i) {
-      BoxOffset offset{};
-      for (int axis = 0; axis < 3; ++axis) offset[axes[axis]] = descending[i][axis];
-      if (taken.insert(offset).second)
-        take(offset, {permuted(factors[i].sources), permuted(factors[i].targets)});
+  constexpr std::array<AxisOrder, 5> orders{{{0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}}};
+  const std::vector<BoxOffset> descending = descending_offsets();
+  std::array<AxisPermutation, orders.size()> permutations;
+#pragma omp parallel
+  {
+#pragma omp for schedule(dynamic)
+    for (std::size_t i = 0; i < orders.size(); ++i) permutations[i] = {fit, orders[i]};
+#pragma omp for schedule(dynamic) nowait
+    for (const BoxOffset& computed : descending) {
+      const ThinFactors factors = compress(method, fit, computed);
+      take(computed, factors);
+      std::set taken{computed};
+      for (std::size_t i = 0; i < orders.size(); ++i) {
+        BoxOffset offset{};
+        for (int axis = 0; axis < 3; ++axis) offset[orders[i][axis]] = computed[axis];
+        if (taken.insert(offset).second)
+          take(offset, {permutations[i](factors.sources), permutations[i](factors.targets)});
+      }
     }
-  } while (std::ranges::next_permutation(axes).found);
+  }
 }
 
 }  // namespace roofbeam::fmm

@@ -14,7 +14,7 @@ struct ThinFactors {
 };
 
 /// Calls `take` with the M2L operator of each of the 56 offsets without a negative component. Sixteen are
-/// computed, and swapping the axes gives the others.
+/// computed, and swapping the axes gives the others. Several threads call it at once.
 void compress_m2l(const ExpansionMethod& method, const SurfaceFit& fit,
                   const std::function<void(const BoxOffset&, const ThinFactors&)>& take);
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <numbers>
+#include <utility>
 
 namespace roofbeam::fmm {
 namespace {
@@ -27,10 +27,11 @@ class SmoothPotential {
     double sum = waves(apart) - pi / (alpha * alpha);
     for (int image = 0; image < 27; ++image) {
       const std::array shift{image % 3 - 1, image / 3 % 3 - 1, image / 9 - 1};
-      const double distance = std::hypot(apart[0] + shift[0], apart[1] + shift[1], apart[2] + shift[2]);
+      const double distance =
+          std::sqrt(square_of({apart[0] + shift[0], apart[1] + shift[1], apart[2] + shift[2]}));
       sum -= distance > 0 ? std::erf(alpha * distance) / distance : 2 * alpha * std::numbers::inv_sqrtpi;
     }
-    return sum - 2 * pi / 3 * (apart[0] * apart[0] + apart[1] * apart[1] + apart[2] * apart[2]);
+    return sum - 2 * pi / 3 * square_of(apart);
   }
 
  private:
@@ -38,43 +39,121 @@ class SmoothPotential {
   static constexpr double alpha = 6;
   static constexpr int modes = 12;
 
+  static double square_of(const Position& at) { return at[0] * at[0] + at[1] * at[1] + at[2] * at[2]; }
+
   double waves(const Position& apart) const {
     std::array<std::array<double, modes>, 3> cosines{};
     for (int axis = 0; axis < 3; ++axis) {
       for (int mode = 0; mode < modes; ++mode) cosines[axis][mode] = std::cos(2 * pi * mode * apart[axis]);
     }
-    double sum = 0;
+    std::array<double, modes> along_z{};
     for (int line = modes * modes - 1; line >= 0; --line) {
-      double along = 0;
-      for (int mode = 0; mode < modes; ++mode) along += weights_[line * modes + mode] * cosines[2][mode];
-      sum += along * cosines[0][line / modes] * cosines[1][line % modes];
+      const double across = cosines[0][line / modes] * cosines[1][line % modes];
+      for (int mode = 0; mode < modes; ++mode) along_z[mode] += weights_[line * modes + mode] * across;
     }
+    double sum = 0;
+    for (int mode = modes - 1; mode >= 0; --mode) sum += along_z[mode] * cosines[2][mode];
     return sum;
   }
 
   std::array<double, std::size_t{modes} * modes * modes> weights_{};
 };
 
+/// The potential between a fit's points. It has the cube's symmetry, so few pairs of them differ.
+class PotentialTable {
+ public:
+  explicit PotentialTable(const SurfaceFit& fit) : count_(fit.octant_points()) {
+    const std::span octant = std::span(fit.points()).first(count_);
+    std::vector<double> coordinates;
+    for (const Position& at : octant) coordinates.insert(coordinates.end(), at.begin(), at.end());
+    const std::vector<double> levels = distinct(coordinates);
+    levels_ = std::ssize(levels);
+    level_of_ = places_in(levels, coordinates);
+    std::vector<double> gaps;
+    for (const double one : levels) {
+      for (const double other : levels) gaps.insert(gaps.end(), {std::abs(one - other), one + other});
+    }
+    lengths_ = distinct(gaps);
+    length_of_ = places_in(lengths_, gaps);
+    evaluate();
+  }
+
+  /// Between two points of the octant, of which one is reflected.
+  double operator()(Index source, Index target, int reflection) const {
+    return values_[entry_of(lengths_between(source, target, reflection))];
+  }
+
+ private:
+  /// Places in `lengths_`, in ascending order.
+  using Lengths = std::array<Index, 3>;
+
+  static std::vector<double> distinct(std::vector<double> values) {
+    std::ranges::sort(values);
+    values.erase(std::ranges::unique(values).begin(), values.end());
+    return values;
+  }
+
+  static std::vector<Index> places_in(std::span<const double> sorted, std::span<const double> values) {
+    std::vector<Index> places;
+    for (const double value : values)
+      places.push_back(std::ranges::lower_bound(sorted, value) - sorted.begin());
+    return places;
+  }
+
+  static Index entry_of(const Lengths& at) {
+    return at[0] + at[1] * (at[1] + 1) / 2 + at[2] * (at[2] + 1) * (at[2] + 2) / 6;
+  }
+
+  Lengths lengths_between(Index source, Index target, int reflection) const {
+    const auto along = [&](int axis) {
+      const Index pair = level_of_[3 * source + axis] * levels_ + level_of_[3 * target + axis];
+      return length_of_[2 * pair + (reflection >> axis & 1)];
+    };
+    const Lengths all{along(0), along(1), along(2)};
+    const Index least = std::min({all[0], all[1], all[2]});
+    const Index most = std::max({all[0], all[1], all[2]});
+    return {least, all[0] + all[1] + all[2] - least - most, most};
+  }
+
+  void evaluate() {
+    values_.resize(entry_of({0, 0, std::ssize(lengths_)}));
+    std::vector<Lengths> needed;
+    for (Index source = 0; source < count_; ++source) {
+      for (Index image = 0; image < 8 * (source + 1); ++image) {
+        const Lengths lengths = lengths_between(source, image / 8, static_cast<int>(image % 8));
+        if (std::exchange(values_[entry_of(lengths)], 1) == 0) needed.push_back(lengths);
+      }
+    }
+    const SmoothPotential potential;
+#pragma omp parallel for
+    for (const Lengths& at : needed)
+      values_[entry_of(at)] = potential({lengths_[at[0]], lengths_[at[1]], lengths_[at[2]]});
+  }
+
+  Index count_;
+  Index levels_ = 0;              ///< The values that a coordinate takes in the octant.
+  std::vector<Index> level_of_;   ///< For each point and axis.
+  std::vector<double> lengths_;   ///< All that two points are apart along an axis.
+  std::vector<Index> length_of_;  ///< For each two levels: their difference, and their sum.
+  std::vector<double> values_;
+};
+
 }  // namespace
 
-Matrix far_images(const Products& products, const SurfaceFit& fit) {
-  const std::vector<Position>& points = fit.points();
-  const SmoothPotential potential;
-  // The potential has the cube's symmetry, so few pairs of points differ.
-  std::map<Position, double> known;
-  const Packed<double> green(products, std::ssize(points), std::ssize(points),
-                             [&](Index source, Index target) {
-                               Position apart{};
-                               for (int axis = 0; axis < 3; ++axis)
-                                 apart[axis] = std::abs(points[source][axis] - points[target][axis]);
-                               std::ranges::sort(apart);
-                               const auto [entry, is_new] = known.try_emplace(apart);
-                               if (is_new) entry->second = potential(apart);
-                               return entry->second;
-                             });
-  const Matrix between_polynomials = product(products, fit.analysis() * green, fit.analysis().transposed());
-  return product(products, fit.polynomials().transposed(),
-                 product(products, between_polynomials, fit.polynomials()));
+Matrix far_images(const SurfaceFit& fit) {
+  const PotentialTable potential(fit);
+  const Matrix green =
+      fit.between_polynomials(fit.harmonics().terms(), 7, [&](Index source, double* const* rows) {
+        for (Index target = 0; target < fit.octant_points(); ++target) {
+          std::array<double, 8> values{};
+          for (int reflection = 0; reflection < 8; ++reflection)
+            values[reflection] = potential(source, target, reflection);
+          split_by_parity(values);
+          for (Index parity = 0; parity < 8; ++parity) rows[9 * parity][target] = 8 * values[parity];
+        }
+      });
+  // It is symmetric.
+  return fit.as_harmonics(fit.as_harmonics(green).transposed());
 }
 
 }  // namespace roofbeam::fmm

@@ -6,6 +6,6 @@ namespace roofbeam::fmm {
 
 /// The root's multipole times this is its local expansion from all periodic images but the nearest 27.
 /// It leaves out the background's 2π r²/3 in a unit cube, which is not harmonic.
-Matrix far_images(const Products& products, const SurfaceFit& fit);
+Matrix far_images(const SurfaceFit& fit);
 
 }  // namespace roofbeam::fmm

@@ -101,7 +101,7 @@ struct Orthonormal {
   Matrix mix;
 };
 
-/// `mix` means something only if the rows are independent.
-Orthonormal orthonormalise(const Matrix& given);
+/// There are no more rows than columns. `mix` means something only if the rows are independent.
+Orthonormal orthonormalise(const Products& products, Matrix given);
 
 }  // namespace roofbeam::fmm

@@ -1,8 +1,8 @@
 #pragma once
 
-// The matrix product that a back end lends for building the operators.
+// The loops that a back end lends for building the operators.
 
-#include "common/base/index.hpp"
+#include "miniapps/fmm/problem/points.hpp"
 
 namespace roofbeam::fmm {
 
@@ -28,6 +28,27 @@ struct ProductKernels {
   void (*scale_columns)(const Strips<Real>& matrix, const Real* factors, Real* to);
 };
 
-using Products = ProductKernels<double>;
+struct Products : ProductKernels<double> {
+  /// Takes (row · normal) normal off each row. The length is a multiple of the widest vector.
+  void (*reflect_rows)(const double* normal, Index length, double* rows, Index count, Index stride);
+  /// 1/r from a source's eight images to those of the targets, as `SurfaceFit::KernelRows` has it. It reads
+  /// and writes whole vectors.
+  void (*green_by_parity)(const std::array<Position, 8>& sources, const std::array<const double*, 3>& targets,
+                          Index count, double* const* to);
+};
+
+/// From values under each reflection to their sums with the signs of each parity.
+template <class Value>
+[[gnu::always_inline]] inline void split_by_parity(std::array<Value, 8>& values) {
+#pragma GCC unroll 24
+  for (int step = 0; step < 24; ++step) {
+    const int axis = 1 << step / 8;
+    const int plain = step % 8;
+    if ((plain & axis) != 0) continue;
+    const Value mirrored = values[plain + axis];
+    values[plain + axis] = values[plain] - mirrored;
+    values[plain] += mirrored;
+  }
+}
 
 }  // namespace roofbeam::fmm

@@ -1,5 +1,7 @@
 #include "miniapps/fmm/plan/operators/surface_fit.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -49,55 +51,146 @@ std::vector<WeightedPoint> gauss_octant(Index face_points) {
 
 SurfaceFit::SurfaceFit(const Products& products, const Harmonics& harmonics,
                        std::span<const WeightedPoint> octant)
-    : products_(products),
-      harmonics_(harmonics),
-      points_(with_mirror_images(octant)),
-      analysis_(harmonics.terms(), 8 * std::ssize(octant)),
-      polynomials_(harmonics.terms(), harmonics.terms()) {
+    : products_(products), harmonics_(harmonics), points_(with_mirror_images(octant)) {
   const Index count = std::ssize(octant);
   const Matrix values = harmonics.at(std::span(points_).first(count));
-  // Harmonics of different parity are orthogonal already.
-  for (int parity = 0; parity < 8; ++parity) {
-    std::vector<Index> terms;
-    for (Index term = 0; term < harmonics.terms(); ++term) {
-      if (harmonics.odd_axes(term) == parity) terms.push_back(term);
-    }
-    if (terms.empty()) continue;
-    const auto [rows, mix] = orthonormalise(Matrix(std::ssize(terms), count, [&](Index i, Index point) {
-      return values[terms[i]][point] * std::sqrt(octant[point].weight);
-    }));
-    for (Index i = 0; i < std::ssize(terms); ++i) {
-      for (Index j = 0; j <= i; ++j) polynomials_[terms[i]][terms[j]] = mix[i][j];
-      for (Index point = 0; point < 8 * count; ++point) {
-        analysis_[terms[i]][point] = harmonics.signs(to_int(point / count))[terms[i]] *
-                                     rows[i][point % count] * std::sqrt(octant[point % count].weight) / 8;
-      }
-    }
+  for (Index term = 0; term < harmonics.terms(); ++term)
+    classes_[harmonics.odd_axes(term)].terms.push_back(term);
+  std::vector<double> roots;
+  for (const WeightedPoint& point : octant) roots.push_back(std::sqrt(point.weight));
+#pragma omp parallel for schedule(dynamic)
+  for (ParityClass& own : classes_) {
+    const Index size = std::ssize(own.terms);
+    const Orthonormal basis = orthonormalise(
+        products, Matrix(size, count, [&](Index i, Index j) { return values[own.terms[i]][j] * roots[j]; }));
+    own.analysis = Matrix(size, count, [&](Index i, Index j) { return basis.rows[i][j] * roots[j] / 8; });
+    own.polynomials = basis.mix;
   }
 }
 
-Matrix SurfaceFit::equivalent_charges() const {
-  return product(products_, polynomials_.transposed(), analysis_);
+Index SurfaceFit::ParityClass::count_below(Index end) const {
+  return std::ranges::lower_bound(terms, end) - terms.begin();
 }
 
-Matrix SurfaceFit::moved_harmonics(std::span<const Position> moved) const {
-  Matrix factors = product(products_, harmonics_.at(moved), analysis_.transposed());
-  // A move raises no degree. Rounding there would leak a large potential into a small box's gradient.
-  for (Index i = 0; i < factors.rows(); ++i)
-    std::fill(factors[i] + cosine_index(Harmonics::degree_of(i) + 1, 0), factors[i] + factors.columns(), 0);
-  return product(products_, factors, polynomials_);
+Packed<double> SurfaceFit::to_factors(const ParityClass& own, Index terms) const {
+  return {products_, octant_points(), own.count_below(terms),
+          [&](Index j, Index i) { return own.analysis[i][j]; }};
+}
+
+Matrix SurfaceFit::as_harmonics(const Matrix& factors) const {
+  Matrix result(factors.rows(), factors.columns());
+  for (const ParityClass& own : classes_) {
+    const Index size = own.count_below(factors.columns());
+    const Matrix part =
+        Matrix(factors.rows(), size, [&](Index row, Index i) { return factors[row][own.terms[i]]; }) *
+        Packed<double>(products_, size, size, [&](Index i, Index j) { return own.polynomials[i][j]; });
+    for (Index row = 0; row < part.rows(); ++row) {
+      for (Index i = 0; i < size; ++i) result[row][own.terms[i]] = part[row][i];
+    }
+  }
+  return result;
+}
+
+std::vector<Matrix> SurfaceFit::analyse_targets(Index terms, std::span<const int> pairs,
+                                                const KernelRows& kernel) const {
+  constexpr Index at_once = 12;
+  const Index count = octant_points();
+  std::array<Packed<double>, 8> analyses;
+  for (int parity = 0; parity < 8; ++parity) analyses[parity] = to_factors(classes_[parity], terms);
+  std::vector<Matrix> analysed;
+  for (const int pair : pairs) analysed.emplace_back(count, analyses[pair % 8].width());
+  Matrix values(at_once * std::ssize(pairs), count);
+  std::array<double*, 64> rows{};
+  for (Index first = 0; first < count; first += at_once) {
+    const Index sources = std::min(at_once, count - first);
+    for (Index source = 0; source < sources; ++source) {
+      for (Index i = 0; i < std::ssize(pairs); ++i) rows[pairs[i]] = values[i * at_once + source];
+      kernel(first + source, rows.data());
+    }
+    for (Index i = 0; i < std::ssize(pairs); ++i)
+      analyses[pairs[i] % 8].apply(values[i * at_once], sources, analysed[i][first]);
+  }
+  return analysed;
+}
+
+Matrix SurfaceFit::between_polynomials(Index terms, int even_axes, const KernelRows& kernel) const {
+  std::vector<int> pairs;
+  for (int pair = 0; pair < 64; ++pair) {
+    if (pair / 8 <= pair % 8 && ((pair / 8 ^ pair % 8) & even_axes) == 0) pairs.push_back(pair);
+  }
+  const std::vector<Matrix> analysed = analyse_targets(terms, pairs, kernel);
+  Matrix result(terms, terms);
+  for (std::size_t number = 0; number < pairs.size(); ++number) {
+    const ParityClass& of_sources = classes_[pairs[number] / 8];
+    const ParityClass& of_targets = classes_[pairs[number] % 8];
+    const Index rows = of_sources.count_below(terms);
+    const Matrix block =
+        product(products_, of_sources.analysis.corner(rows, octant_points()), analysed[number]);
+    // Swapping the two points is the same as inverting both.
+    const double sign = std::popcount(static_cast<unsigned>(pairs[number])) % 2 == 0 ? 1 : -1;
+    for (Index i = 0; i < rows; ++i) {
+      for (Index j = 0; j < block.columns(); ++j) {
+        result[of_sources.terms[i]][of_targets.terms[j]] = block[i][j];
+        result[of_targets.terms[j]][of_sources.terms[i]] = sign * block[i][j];
+      }
+    }
+  }
+  return result;
+}
+
+Matrix SurfaceFit::equivalent_charges() const {
+  const Index count = octant_points();
+  Matrix charges(harmonics_.terms(), 8 * count);
+  for (const ParityClass& own : classes_) {
+    const Matrix in_octant = product(products_, own.polynomials.transposed(), own.analysis);
+    for (Index i = 0; i < in_octant.rows(); ++i) {
+      for (int reflection = 0; reflection < 8; ++reflection) {
+        const double sign = harmonics_.signs(reflection)[own.terms[i]];
+        std::transform(in_octant[i], in_octant[i] + count, charges[own.terms[i]] + reflection * count,
+                       [sign](double charge) { return sign * charge; });
+      }
+    }
+  }
+  return charges;
+}
+
+Matrix SurfaceFit::analysed(Matrix values) const {
+  const Index count = octant_points();
+  for (Index row = 0; row < values.rows(); ++row) {
+    for (Index point = 0; point < count; ++point) {
+      std::array<double, 8> images{};
+      for (int i = 0; i < 8; ++i) images[i] = values[row][i * count + point];
+      split_by_parity(images);
+      for (int i = 0; i < 8; ++i) values[row][i * count + point] = images[i];
+    }
+  }
+  Matrix factors(values.rows(), harmonics_.terms());
+  for (int parity = 0; parity < 8; ++parity) {
+    const ParityClass& own = classes_[parity];
+    const Matrix part = Matrix(values.rows(), count,
+                               [&](Index row, Index point) { return values[row][parity * count + point]; }) *
+                        to_factors(own, harmonics_.terms());
+    for (Index row = 0; row < part.rows(); ++row) {
+      for (Index i = 0; i < part.columns(); ++i) factors[row][own.terms[i]] = part[row][i];
+    }
+  }
+  return factors;
 }
 
 Matrix SurfaceFit::shift_to_child() const {
   std::vector<Position> in_parent = points_;
   for (Position& at : in_parent) at = {at[0] / 2 + 0.25, at[1] / 2 + 0.25, at[2] / 2 + 0.25};
-  return moved_harmonics(in_parent);
+  Matrix factors = analysed(harmonics_.at(in_parent));
+  // A move raises no degree. Rounding there would leak a large potential into a small box's gradient.
+  for (Index i = 0; i < factors.rows(); ++i)
+    std::fill(factors[i] + cosine_index(Harmonics::degree_of(i) + 1, 0), factors[i] + factors.columns(), 0);
+  return as_harmonics(factors);
 }
 
 /// The lower a degree, the less of the error goes with it. The rate is fitted to measured errors.
 std::vector<double> SurfaceFit::error_weights() const {
   constexpr double fall_with_each_degree = 0.75;
-  const Matrix values = harmonics_.at(points_);
+  const Matrix values = harmonics_.at(std::span(points_).first(octant_points()));
   std::vector<double> weights;
   for (Index term = 0; term < harmonics_.terms(); ++term) {
     const double* row = values[term];
