@@ -2,9 +2,12 @@ roofbeam_add_library(ci
   backend.cpp
   cpu/blocked.cpp
   cpu/bundles.cpp
+  cpu/group_product.cpp
   cpu/jumps.cpp
   cpu/kernels/dispatch.cpp
+  cpu/like_product.cpp
   cpu/operations.cpp
+  cpu/single_product.cpp
   exchange/fragment_exchange.cpp
   model/expected_course.cpp
   model/forecast.cpp
@@ -17,11 +20,13 @@ roofbeam_add_library(ci
   outcome.cpp
   plan/basis.cpp
   plan/intermediates.cpp
+  plan/like_tasks.cpp
   plan/memory.cpp
   plan/operator.cpp
   plan/pair_places.cpp
   plan/panels.cpp
   plan/plan.cpp
+  plan/row_groups.cpp
   plan/structure.cpp
   plan/tasks.cpp
   plan/teams.cpp

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
+#include <unordered_map>
 
 #include "miniapps/ci/problem/angular.hpp"
 
@@ -17,6 +19,10 @@ struct Particle {
 struct Ket {
   std::array<std::vector<StateNumber>, 2> occupied;
   double sign = 1;  ///< Zero once Pauli has forbidden something.
+
+  bool holds(Particle particle) const {
+    return std::ranges::binary_search(occupied[particle.side], particle.state);
+  }
 
   Ket toggled(Particle particle, bool adds) const {
     Ket after = *this;
@@ -85,7 +91,7 @@ class DirectRow {
       for (Particle q{s.side, r.side == s.side ? p.state + 1 : 0}; q.state < states_on(q.side); ++q.state) {
         const Numbers added = state_of(p).numbers + state_of(q).numbers;
         if (added.weight > taken.weight + spare_weight) break;
-        if (added.family() == taken.family())
+        if (added.family() == taken.family() && !without.holds(p) && !without.holds(q))
           emit(without.toggled(q, true).toggled(p, true),
                element(state_of(p), state_of(q), state_of(r), state_of(s)));
       }
@@ -94,15 +100,23 @@ class DirectRow {
 
   double amplitude(const State& a, const State& b, int j) const {
     const std::vector<Orbit>& orbits = problem_.space.orbits;
-    return std::sqrt(a.orbit == b.orbit ? 2 : 1) * clebsch_gordan(orbits[a.orbit].twice_j, a.numbers.twice_m,
-                                                                  orbits[b.orbit].twice_j, b.numbers.twice_m,
-                                                                  2 * j);
+    const std::array numbers{orbits[a.orbit].twice_j, a.numbers.twice_m, orbits[b.orbit].twice_j,
+                             b.numbers.twice_m, 2 * j};
+    std::uint64_t key = 0;
+    for (const int number : numbers) key = key << 8 | static_cast<std::uint8_t>(number);
+    const auto [known, is_new] = couplings_.try_emplace(key);
+    if (is_new) known->second = std::apply(clebsch_gordan, numbers);
+    return std::sqrt(a.orbit == b.orbit ? 2 : 1) * known->second;
   }
 
   double element(const State& p, const State& q, const State& r, const State& s) const {
     const Space& space = problem_.space;
     double sum = 0;
-    for (int j = 0; 2 * j <= space.orbits[p.orbit].twice_j + space.orbits[q.orbit].twice_j; ++j) {
+    const auto highest = [&](const State& a, const State& b) {
+      return space.orbits[a.orbit].twice_j + space.orbits[b.orbit].twice_j;
+    };
+    for (int j = std::abs(p.numbers.twice_m + q.numbers.twice_m) / 2;
+         2 * j <= std::min(highest(p, q), highest(r, s)); ++j) {
       if (const double coupled = problem_.interaction.two(space, {p.orbit, q.orbit, r.orbit, s.orbit, j});
           coupled != 0)
         sum += amplitude(p, q, j) * amplitude(r, s, j) * coupled;
@@ -113,6 +127,8 @@ class DirectRow {
   const Problem& problem_;
   const Basis& basis_;
   const std::function<void(Index, double)>& visit_;
+  mutable std::unordered_map<std::uint64_t, double>
+      couplings_;  ///< A row needs the same few again and again.
 };
 
 }  // namespace

@@ -15,7 +15,7 @@ struct KernelCost {
 
 /// Of the force within one side. `fragment_bytes` are those of the input and the output that a rank works on.
 KernelCost like_cost(const Plan& plan, int side, Index fragment_bytes);
-/// Of the force between the sides, for each lane that it gathers or scatters.
+/// Of the force between the sides, for each lane that it takes in or puts back.
 double steps_for_a_moved_lane(const Plan& plan, Index fragment_bytes);
 
 }  // namespace roofbeam::ci

@@ -32,7 +32,7 @@ RegionModel over_blocks(const Teams& teams, std::string_view name, const BlockWo
   return model;
 }
 
-/// The kernel between the species works on whole vectors, and gathers and scatters each lane by itself.
+/// The kernels between the species work on whole vectors, whose lanes they take in and put back.
 void add_mixed_costs(const Plan& plan, RegionModel& model) {
   double issued = 0;
   Index moved_lanes = 0;

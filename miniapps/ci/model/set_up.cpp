@@ -18,9 +18,14 @@ Index values_of_an_operator(const Plan& plan) { return OperatorTables::bytes(pla
 
 models::RegionModel model_tasks(const Plan& plan) {
   constexpr Index steps_for_a_link = 8;
-  const std::array<Intermediates, 2>& mixed = plan.structure.mixed;
-  return on_one_thread(plan,
-                       steps_for_a_link * (std::ssize(mixed[rows].links) + std::ssize(mixed[columns].links)));
+  const Structure& structure = plan.structure;
+  Index links = 0;
+  for (const int which : {rows, columns})
+    links += std::ssize(structure.like[which].links) + std::ssize(structure.mixed[which].links);
+  // Threads share the lists, but one plans the tasks and makes the columns' tables.
+  return {.steps = steps_for_a_link *
+                   (links + plan.target.threads *
+                                (structure.mixed[rows].size() + std::ssize(structure.mixed[columns].links)))};
 }
 
 models::RegionModel model_hamiltonian(const Plan& plan) {

@@ -11,7 +11,7 @@ namespace roofbeam::ci {
 /// The rows of its slice that a rank checks against direct sums.
 inline Index checked_rows(Index slice, Index ranks) { return std::min(slice, ceil_div(32, ranks)); }
 
-/// Sharing out the tasks, and the tables of the lanes.
+/// Sharing out the tasks, and listing their links.
 models::RegionModel model_tasks(const Plan& plan);
 /// Uncoupling the Hamiltonian's elements, and making the jumps if the algorithm stores them.
 models::RegionModel model_hamiltonian(const Plan& plan);

@@ -83,7 +83,10 @@ class DeterminantMaker {
     for (std::size_t i = 0; i < side_.sectors.size(); ++i)
       side_.sector_of.resize(side_.sectors[i].determinants.end, static_cast<std::uint16_t>(i));
     side_.occupied_states.resize(size * side_.particles);
-    visit(0, 0, {}, [&](const Numbers& numbers) {
+    if (size == 0) return std::move(side_);
+    const Range wanted{next.begin()->first.twice_m, next.rbegin()->first.twice_m + 1};
+    find_reaches();
+    visit(0, 0, {}, wanted, [&](const Numbers& numbers) {
       if (const auto place = next.find(numbers); place != next.end())
         std::ranges::copy(occupied_, side_.occupied_states.begin() + place->second++ * side_.particles);
     });
@@ -114,12 +117,32 @@ class DeterminantMaker {
     return ways.back();
   }
 
+  Range& reach(Index first, int particles) { return reaches_[first * (side_.particles + 1) + particles]; }
+
+  /// The 2M that so many particles can have in the states from `first` on, where they fit.
+  void find_reaches() {
+    const Index states = std::ssize(side_.states);
+    reaches_.assign((states + 1) * (side_.particles + 1), {0, 1});
+    for (Index first = states - 1; first >= 0; --first) {
+      const int twice_m = side_.states[first].numbers.twice_m;
+      for (int particles = 1; particles <= side_.particles; ++particles) {
+        const Range others = reach(first + 1, particles - 1);
+        const Range with{others.begin + twice_m, others.end + twice_m};
+        const Range without = first + particles < states ? reach(first + 1, particles) : with;
+        reach(first, particles) = {std::min(with.begin, without.begin), std::max(with.end, without.end)};
+      }
+    }
+  }
+
+  /// Leaves out most of those whose 2M is not wanted, which are nearly all where one species is alone.
   template <class Visit>
-  void visit(int placed, Index first, const Numbers& numbers, const Visit& on_whole) {
+  void visit(int placed, Index first, const Numbers& numbers, Range wanted, const Visit& on_whole) {
+    const Range added = reach(first, side_.particles - placed);
+    if (common_part(wanted, {numbers.twice_m + added.begin, numbers.twice_m + added.end}).empty()) return;
     if (placed == side_.particles) on_whole(numbers);
     for (Index state = first; placed < side_.particles && fits(placed, state, numbers.weight); ++state) {
       occupied_[placed] = static_cast<StateNumber>(state);
-      visit(placed + 1, state + 1, numbers + side_.states[state].numbers, on_whole);
+      visit(placed + 1, state + 1, numbers + side_.states[state].numbers, wanted, on_whole);
     }
   }
 
@@ -128,6 +151,7 @@ class DeterminantMaker {
   std::vector<int> weight_before_{0};
   std::vector<StateNumber> occupied_;
   std::map<Numbers, Index> sizes_;
+  std::vector<Range> reaches_;
 };
 
 /// The sectors of the same family as `last`, up to its weight.
@@ -178,8 +202,7 @@ void require_few_enough_states(const Space& space, const Nucleus& nucleus) {
   for (const int species : {proton, neutron}) states_of(space, truncation, species, nucleus.valence[species]);
 }
 
-Basis::Basis(const Space& space, const Nucleus& nucleus, std::optional<Index> least_rows) {
-  constexpr Index short_sector = 100;
+Basis::Basis(const Space& space, const Nucleus& nucleus) {
   const Truncation truncation(space, nucleus);
   most_weight_ = truncation.most_weight();
   const Numbers whole{nucleus.twice_m, nucleus.parity, most_weight_};
@@ -194,9 +217,6 @@ Basis::Basis(const Space& space, const Nucleus& nucleus, std::optional<Index> le
   }
   if (sides_[proton].size() == 0) refuse_empty(makers, nucleus, most_weight_);
   if (sides_[neutron].size() > sides_[proton].size()) std::swap(sides_[rows], sides_[columns]);
-  if (const Index fewer = sides_[columns].size();
-      least_rows && fewer >= *least_rows && fewer < short_sector * std::ssize(sides_[columns].sectors))
-    std::swap(sides_[rows], sides_[columns]);
 
   for (const int which : {rows, columns}) {
     const Side& other = sides_[1 - which];

@@ -1,7 +1,7 @@
 #pragma once
 
 // The factorised M-scheme basis. One species' determinants are the rows of a vector and the other's its
-// columns; the rows are usually the species that has more. Each side is sorted into families of equal M and
+// columns; the rows are the species that has more. Each side is sorted into families of equal M and
 // parity, and those into sectors of equal weight. A row then holds the start of one family of columns, so the
 // state (row, column) lies at `row_start[row] + column - first of its family`: the paper's `pstart + nstart`.
 
@@ -74,9 +74,8 @@ void require_few_enough_states(const Space& space, const Nucleus& nucleus);
 
 class Basis {
  public:
-  /// Throws InputError if it is empty, or beyond the limits. If the species with fewer determinants has short
-  /// sectors, which would fill few lanes as columns, it becomes the rows, provided that it has `least_rows`.
-  Basis(const Space& space, const Nucleus& nucleus, std::optional<Index> least_rows = {});
+  /// Throws InputError if it is empty, or beyond the limits.
+  Basis(const Space& space, const Nucleus& nucleus);
 
   const Side& side(int which) const { return sides_[which]; }
   int side_of(int species) const { return sides_[rows].species == species ? rows : columns; }

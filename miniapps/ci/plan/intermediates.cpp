@@ -1,10 +1,12 @@
 #include "miniapps/ci/plan/intermediates.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <map>
 #include <numeric>
-#include <tuple>
 
 #include "common/base/random.hpp"
+#include "miniapps/ci/plan/side_by_side.hpp"
 
 namespace roofbeam::ci {
 namespace {
@@ -15,53 +17,120 @@ struct SetKey {
   std::uint64_t high = 0;
   std::uint64_t low = 0;
 
-  SetKey toggled(StateNumber state) const {
-    return {high ^ random_bits_at(2ULL * state), low ^ random_bits_at(2ULL * state + 1)};
-  }
-  friend auto operator<=>(const SetKey&, const SetKey&) = default;
+  friend SetKey operator^(const SetKey& a, const SetKey& b) { return {a.high ^ b.high, a.low ^ b.low}; }
+  friend bool operator==(const SetKey&, const SetKey&) = default;
 };
 
-struct KeyedLink {
-  SetKey left;
-  Removal link;
-};
-
-std::vector<KeyedLink> take_out(const Side& side, Range determinants, int bodies) {
-  std::vector<KeyedLink> found;
-  const int particles = side.particles;
-  found.reserve(determinants.size() * (bodies == 1 ? particles : particles * (particles - 1) / 2));
+/// `visit(link, the key of what is left)`, in the order of the determinants.
+template <class Visit>
+void for_each_removal(const Side& side, Range determinants, int bodies, Visit visit) {
   const int states = to_int(side.states.size());
+  std::vector<SetKey> keys(states);
+  for (int state = 0; state < states; ++state)
+    keys[state] = {random_bits_at(2ULL * state), random_bits_at(2ULL * state + 1)};
   for (int determinant = to_int(determinants.begin); determinant < determinants.end; ++determinant) {
     const std::span<const StateNumber> occupied = side.occupied(determinant);
     SetKey whole;
-    for (const StateNumber state : occupied) whole = whole.toggled(state);
-    for (int i = 0; i < particles; ++i) {
-      const SetKey left = whole.toggled(occupied[i]);
-      if (bodies == 1) found.push_back({left, {determinant, occupied[i], i % 2 == 0 ? 1.0F : -1.0F}});
-      for (int k = i + 1; bodies == 2 && k < particles; ++k)
-        found.push_back({left.toggled(occupied[k]),
-                         {determinant, occupied[i] * states + occupied[k], (i + k) % 2 == 0 ? -1.0F : 1.0F}});
+    for (const StateNumber state : occupied) whole = whole ^ keys[state];
+    for (int i = 0; i < side.particles; ++i) {
+      const SetKey left = whole ^ keys[occupied[i]];
+      if (bodies == 1) visit(Removal{determinant, occupied[i], i % 2 == 0 ? 1.0F : -1.0F}, left);
+      for (int k = i + 1; bodies == 2 && k < side.particles; ++k)
+        visit(Removal{determinant, occupied[i] * states + occupied[k], (i + k) % 2 == 0 ? -1.0F : 1.0F},
+              left ^ keys[occupied[k]]);
     }
   }
-  return found;
 }
 
-/// Appends the intermediates in the order of `rank(first link)`.
-template <class Rank>
-void append_grouped(std::vector<KeyedLink> found, const Rank& rank, Intermediates& intermediates) {
-  std::ranges::sort(found, {},
-                    [](const KeyedLink& each) { return std::pair(each.left, each.link.determinant); });
-  std::vector<std::pair<decltype(rank(Removal{})), Index>> firsts;
-  for (Index i = 0; i < std::ssize(found); ++i) {
-    if (i == 0 || found[i].left != found[i - 1].left) firsts.emplace_back(rank(found[i].link), i);
+/// Finds the intermediates of some determinants, and numbers them in the order of their first links.
+class LinkSorter {
+ public:
+  LinkSorter(const Side& side, Range determinants, int bodies, Index links)
+      : side_(side),
+        determinants_(determinants),
+        bodies_(bodies),
+        table_(std::bit_ceil(links / 2 + 2ULL), none) {
+    numbers_.reserve(links);
+    std::vector<KeyedLink> waiting;
+    for_each_removal(side, determinants, bodies, [&](const Removal& link, const SetKey& left) {
+      __builtin_prefetch(&table_[home_of(left)]);
+      waiting.push_back({left, link});
+      if (waiting.size() == links_in_flight) number_all(waiting);
+    });
+    number_all(waiting);
   }
-  std::ranges::sort(firsts);
-  for (const auto& [place, first] : firsts) {
-    for (Index i = first; i < std::ssize(found) && found[i].left == found[first].left; ++i)
-      intermediates.links.push_back(found[i].link);
-    intermediates.starts.push_back(std::ssize(intermediates.links));
+
+  const std::vector<Removal>& first_links() const { return first_links_; }
+
+  /// Puts the links in their places from `start` on, with the intermediates in this order. Returns where
+  /// each of those ends.
+  std::vector<Index> write(std::span<const std::int32_t> order, Index start, Removal* links) const {
+    std::vector<Index> ends;
+    ends.reserve(order.size());
+    std::vector<Removal*> next(order.size());
+    for (const std::int32_t number : order) {
+      next[number] = links + start;
+      ends.push_back(start += sizes_[number]);
+    }
+    for_each_removal(side_, determinants_, bodies_,
+                     [&, number = numbers_.data()](const Removal& link, const SetKey&) mutable {
+                       *next[*number++]++ = link;
+                     });
+    return ends;
   }
-}
+
+ private:
+  static constexpr std::int32_t none = -1;
+
+  /// So many are looked up together, since each misses the cache twice.
+  static constexpr std::size_t links_in_flight = 64;
+
+  struct KeyedLink {
+    SetKey left;
+    Removal link;
+  };
+
+  void number_all(std::vector<KeyedLink>& waiting) {
+    for (const KeyedLink& each : waiting)
+      __builtin_prefetch(keys_.data() + std::max(0, table_[home_of(each.left)]));
+    for (const auto& [left, link] : waiting) {
+      numbers_.push_back(number_of(left, link));
+      ++sizes_[numbers_.back()];
+    }
+    waiting.clear();
+  }
+
+  std::size_t home_of(const SetKey& key) const { return key.low & (table_.size() - 1); }
+
+  std::int32_t& entry_of(const SetKey& key) {
+    std::size_t at = home_of(key);
+    while (table_[at] != none && keys_[table_[at]] != key) at = (at + 1) & (table_.size() - 1);
+    return table_[at];
+  }
+
+  std::int32_t number_of(const SetKey& key, const Removal& link) {
+    std::int32_t& entry = entry_of(key);
+    if (entry != none) return entry;
+    const std::int32_t number = entry = to_int(keys_.size());
+    keys_.push_back(key);
+    first_links_.push_back(link);
+    sizes_.push_back(0);
+    if (2 * keys_.size() > table_.size()) {
+      table_.assign(2 * table_.size(), none);
+      for (std::int32_t each = 0; each <= number; ++each) entry_of(keys_[each]) = each;
+    }
+    return number;
+  }
+
+  const Side& side_;
+  Range determinants_;
+  int bodies_;
+  AlignedVector<std::int32_t> table_;  ///< By the keys' low bits, and at most half full.
+  std::vector<SetKey> keys_;
+  std::vector<Removal> first_links_;
+  std::vector<std::int32_t> sizes_;
+  AlignedVector<std::int32_t> numbers_;  ///< Of each link's intermediate.
+};
 
 }  // namespace
 
@@ -73,20 +142,28 @@ Index Intermediates::first_from(Index determinant) const {
 }
 
 std::span<const Removal> links_within(std::span<const Removal> links, Range determinants) {
+  if (links.empty() ||
+      (links.front().determinant >= determinants.begin && links.back().determinant < determinants.end))
+    return links;
   return {std::ranges::lower_bound(links, determinants.begin, {}, &Removal::determinant),
           std::ranges::lower_bound(links, determinants.end, {}, &Removal::determinant)};
 }
 
 Intermediates like_intermediates(const Side& side) {
   Intermediates like;
-  like.links.reserve(side.size() * std::max(like_bodies(side), side.particles * (side.particles - 1) / 2));
-  for (Index first = 0; first < side.size();) {
-    const Range family{first, side.sectors[side.sector(first).family.end - 1].determinants.end};
-    append_grouped(
-        take_out(side, family, like_bodies(side)),
-        [](const Removal& link) { return std::pair(link.determinant, link.taken); }, like);
-    first = family.end;
-  }
+  const Index each = like_links(side);
+  like.links.resize(side.size() * each);
+  std::vector<Range> families;
+  for (Index first = 0; first < side.size(); first = families.back().end)
+    families.push_back({first, side.sectors[side.sector(first).family.end - 1].determinants.end});
+  std::vector<std::vector<Index>> ends(families.size());
+  make_side_by_side(std::ssize(families), std::ssize(like.links), [&](Index family) {
+    const LinkSorter sorter(side, families[family], like_bodies(side), families[family].size() * each);
+    std::vector<std::int32_t> order(sorter.first_links().size());
+    std::iota(order.begin(), order.end(), 0);
+    ends[family] = sorter.write(order, families[family].begin * each, like.links.data());
+  });
+  for (const std::vector<Index>& some : ends) like.starts.insert(like.starts.end(), some.begin(), some.end());
   return like;
 }
 
@@ -96,12 +173,18 @@ Numbers numbers_left(const Side& side, const Removal& one_taken) {
 
 Intermediates mixed_intermediates(const Side& side) {
   Intermediates mixed;
-  mixed.links.reserve(side.size() * side.particles);
-  const auto rank = [&](const Removal& link) {
+  mixed.links.resize(side.size() * side.particles);
+  const LinkSorter sorter(side, {0, side.size()}, 1, std::ssize(mixed.links));
+  // Those whose first links add the same state are in lexical order, so neighbours share most particles.
+  std::map<std::array<int, 4>, std::vector<std::int32_t>> kinds;
+  for (std::int32_t number = 0; const Removal& link : sorter.first_links()) {
     const Numbers left = numbers_left(side, link);
-    return std::array{left.weight, left.twice_m, left.parity, link.determinant, link.taken};
-  };
-  append_grouped(take_out(side, {0, side.size()}, 1), rank, mixed);
+    kinds[{left.weight, left.twice_m, left.parity, link.taken}].push_back(number++);
+  }
+  std::vector<std::int32_t> order;
+  for (const auto& [kind, numbers] : kinds) order.insert(order.end(), numbers.begin(), numbers.end());
+  const std::vector<Index> ends = sorter.write(order, 0, mixed.links.data());
+  mixed.starts.insert(mixed.starts.end(), ends.begin(), ends.end());
   return mixed;
 }
 
@@ -115,7 +198,7 @@ IntermediateSectors group_by_numbers(const Side& side, const Intermediates& mixe
       for (const Removal& link : mixed[end])
         led_to[link.taken] = to_int(side.sector(link.determinant).determinants.begin);
     }
-    std::vector<Removal>& slots = sectors.slots.links;
+    AlignedVector<Removal>& slots = sectors.slots.links;
     for (int state = 0; state < std::ssize(led_to); ++state) {
       if (led_to[state] >= 0) slots.push_back({led_to[state], state});
     }

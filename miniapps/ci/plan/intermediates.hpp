@@ -4,6 +4,7 @@
 // the determinants that leave it. Any two links of one intermediate make a jump, so the links hold all jumps
 // in a small part of their room.
 
+#include "common/system/array.hpp"
 #include "miniapps/ci/plan/basis.hpp"
 
 namespace roofbeam::ci {
@@ -17,7 +18,7 @@ struct Removal {
 
 /// Each one's links are in the order of their determinants.
 struct Intermediates {
-  std::vector<Removal> links;
+  AlignedVector<Removal> links;
   std::vector<Index> starts{0};
 
   Index size() const { return std::ssize(starts) - 1; }
@@ -36,6 +37,10 @@ std::span<const Removal> links_within(std::span<const Removal> links, Range dete
 
 /// How many particles the force within a side acts on. A lone one meets only one-body terms.
 inline int like_bodies(const Side& side) { return std::min(2, side.particles); }
+/// The ways to take them out of one determinant.
+inline Index like_links(const Side& side) {
+  return side.particles < 2 ? side.particles : side.particles * (side.particles - 1) / 2;
+}
 
 /// For the force within a side: `like_bodies` particles out. Each keeps to one family, and they are in the
 /// order of their first determinants.

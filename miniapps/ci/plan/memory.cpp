@@ -5,22 +5,10 @@
 #include "common/base/work.hpp"
 #include "miniapps/ci/plan/operator.hpp"
 #include "miniapps/ci/plan/panels.hpp"
-#include "miniapps/ci/plan/tasks.hpp"
 #include "miniapps/ci/problem/observables.hpp"
 
 namespace roofbeam::ci {
 namespace {
-
-Index bytes_of_panels(const Structure& structure, int threads) {
-  const IntermediateSectors& sectors = structure.mixed_sectors[columns];
-  Index lanes = 0;
-  for (Index sector = 0; sector < sectors.slots.size(); ++sector)
-    lanes += std::ssize(sectors.slots[sector]) * round_up(sectors.members[sector].size(), most_lanes);
-  return lanes * (double_bytes + Index{sizeof(std::int32_t)}) +
-         structure.mixed[rows].size() * Index{sizeof(PanelTask)} +
-         threads * double_bytes *
-             (2 * largest_strip(structure.basis) + widest_panel * largest_matrix(structure));
-}
 
 /// What arrives to be summed takes the place of the input.
 Index bytes_of_fragments(const Teams& teams) {
@@ -57,8 +45,8 @@ Index bytes_of_jumps(const Structure& structure, const Teams& teams) {
 }
 
 Index bytes_of_product(const Structure& structure, const Teams& teams, Algorithm algorithm, int threads) {
-  return OperatorTables::bytes(structure) + bytes_of_panels(structure, threads) + bytes_of_fragments(teams) +
-         (algorithm == Algorithm::blocked ? 0 : bytes_of_jumps(structure, teams));
+  return OperatorTables::bytes(structure) + bytes_of_panels(structure, teams, threads) +
+         bytes_of_fragments(teams) + (algorithm == Algorithm::blocked ? 0 : bytes_of_jumps(structure, teams));
 }
 
 Index bytes_of_observables(const Space& space, const Structure& structure) {

@@ -4,7 +4,6 @@
 #include <numbers>
 
 #include "common/base/errors.hpp"
-#include "miniapps/ci/plan/panels.hpp"
 #include "miniapps/ci/problem/angular.hpp"
 
 namespace roofbeam::ci {
@@ -125,8 +124,7 @@ OperatorTables::OperatorTables(const Structure& structure, const Space& space,
         energies[which][determinant] += of_orbits[side.states[state].orbit];
     }
   }
-  for (int term = rows_term; term < terms; ++term)
-    elements[term] = Array(structure.places[term].elements + widest_panel);
+  for (int term = rows_term; term < terms; ++term) elements[term] = Array(structure.places[term].elements);
   Uncoupler uncoupler(structure, space);
   for (const auto& [element, value] : interaction.two_body) uncoupler.add_two_body(element, value, elements);
   for (const auto& [orbits, value] : interaction.one_body) {

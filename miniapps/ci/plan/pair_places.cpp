@@ -24,14 +24,16 @@ PairPlaces place_pairs(Index all_pairs, std::vector<NumberedPair> needed) {
                                       return each.numbers.family() != first->numbers.family();
                                     }) -
                        first;
-    if (placed.elements + size * size >= Place::nowhere)
+    const Index stride = round_up(size, cache_line_doubles);
+    if (size > most_pairs || placed.elements + size * stride >= Place::nowhere)
       throw InputError(
-          "the two-body elements of this space would pass their limit of 34 GB. Truncate further with "
-          "--max-excitation");
+          "the two-body elements of this space would pass their limit of 34 GB, or 8.6 GB for one M and "
+          "parity. "
+          "Truncate further with --max-excitation");
     for (Index i = 0; i < size; ++i, ++first)
-      placed.places[first->pair] = {static_cast<std::uint32_t>(placed.elements + i * size),
-                                    static_cast<std::uint32_t>(i)};
-    placed.elements += size * size;
+      placed.places[first->pair] = {static_cast<std::uint32_t>(placed.elements + i * stride),
+                                    static_cast<std::uint16_t>(i), static_cast<std::uint16_t>(stride)};
+    placed.elements += size * stride;
   }
   return placed;
 }
@@ -41,11 +43,11 @@ PairPlaces place_pairs(Index all_pairs, std::vector<NumberedPair> needed) {
 PairPlaces like_places(const Side& side, const Intermediates& like) {
   const Index states = std::ssize(side.states);
   const bool takes_two = like_bodies(side) == 2;
-  std::vector<bool> is_taken(takes_two ? states * states : states);
-  for (const Removal& link : like.links) is_taken[link.taken] = true;
+  std::vector<char> is_taken(takes_two ? states * states : states);
+  for (const Removal& link : like.links) is_taken[link.taken] = 1;
   std::vector<NumberedPair> needed;
   for (Index pair = 0; pair < std::ssize(is_taken); ++pair) {
-    if (is_taken[pair])
+    if (is_taken[pair] != 0)
       needed.push_back(
           {side.states[pair % states].numbers + (takes_two ? side.states[pair / states].numbers : Numbers{}),
            pair});

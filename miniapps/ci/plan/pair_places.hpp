@@ -7,12 +7,18 @@
 
 namespace roofbeam::ci {
 
+/// The pairs in one matrix.
+inline constexpr Index most_pairs = 1 << 15;
+
 /// The element between two pairs of one matrix is at `first.row + second.column`.
 struct Place {
   static constexpr std::uint32_t nowhere = UINT32_MAX;
   std::uint32_t row = nowhere;
-  std::uint32_t column = nowhere;
+  std::uint16_t column = 0;
+  std::uint16_t stride = 0;  ///< From row to row, each of which starts a cache line.
 
+  /// Where its matrix starts.
+  std::uint32_t matrix() const { return row - std::uint32_t{column} * stride; }
   bool exists() const { return row != nowhere; }
 };
 

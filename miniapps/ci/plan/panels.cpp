@@ -2,28 +2,72 @@
 
 #include <algorithm>
 
+#include "miniapps/ci/plan/like_tasks.hpp"
+#include "miniapps/ci/plan/tasks.hpp"
+
 namespace roofbeam::ci {
+namespace {
+
+constexpr Index code_bytes = sizeof(std::uint32_t);
+
+/// Every sector of spectators has its own list of links, and a rank needs those of its own strips.
+Index bytes_of_like(const Structure& structure, int which, Index ranks, int threads) {
+  const Index each = like_links(structure.basis.side(which));
+  Index links = 0;
+  Index strips = 0;
+  Index largest_strip = 0;
+  for (const Sector& sector : structure.basis.side(1 - which).sectors) {
+    const Index width = std::min(strip_width(structure, which, sector, structure.lanes),
+                                 round_up(sector.determinants.size(), structure.lanes));
+    links += sector.partners.size() * each;
+    strips = std::max(strips, ceil_div(sector.determinants.size(), width));
+    if (each > 0)
+      largest_strip = std::max(largest_strip, std::min(most_lines, sector.partners.size()) * width);
+  }
+  return code_bytes * (links / ceil_div(ranks, strips)) + 2 * double_bytes * largest_strip * threads;
+}
+
+Index bytes_of_groups(const Structure& structure, const Teams& teams, int threads) {
+  Index codes = 0;
+  Index largest_strip = 0;
+  for (const RowGroup& group : structure.row_groups.groups) {
+    const Index width = round_up(group.members.size(), structure.lanes);
+    codes += std::ssize(group.slots) * (width + 2);
+    const std::vector<Removal> slots = group.slots_within({0, structure.basis.side(rows).size()});
+    largest_strip = std::max(largest_strip, width * entries_of(structure.basis, slots));
+  }
+  if (codes == 0) return 0;
+  const Index patch = std::min(std::max(usual_patch, least_groups_in_a_task * largest_strip),
+                               structure.basis.dimension() / std::ssize(teams.fragments()));
+  return code_bytes * (2 * codes / teams.ranks() + std::ssize(structure.mixed[columns].links)) +
+         double_bytes * (2 * largest_strip * threads + patch * (threads - 1));
+}
+
+Index bytes_of_singles(const Structure& structure, int threads) {
+  if (structure.row_groups.singles.empty()) return 0;
+  const IntermediateSectors& sectors = structure.mixed_sectors[columns];
+  Index lanes = 0;
+  for (Index sector = 0; sector < sectors.slots.size(); ++sector)
+    lanes += std::ssize(sectors.slots[sector]) * round_up(sectors.members[sector].size(), most_lanes);
+  return lanes * (double_bytes + code_bytes) +
+         std::ssize(structure.row_groups.singles) * Index{sizeof(SingleTask)} +
+         threads * double_bytes * widest_panel * largest_matrix(structure);
+}
+
+}  // namespace
 
 Index largest_matrix(const Structure& structure) {
   Index largest = 1;
   for (const PairPlaces& each : structure.places) {
-    for (const Place& place : each.places)
-      largest = std::max<Index>(largest, place.exists() ? place.column + 1 : 0);
+    for (const Place& place : each.places) largest = std::max<Index>(largest, place.stride);
   }
   return largest;
 }
 
-Index largest_strip(const Basis& basis) {
-  Index largest = 0;
-  for (const int which : {rows, columns}) {
-    for (const Sector& sector : basis.side(which).sectors) {
-      if (sector.determinants.size() <= most_lone_spectators) continue;
-      largest =
-          std::max(largest, sector.partners.size() *
-                                std::min(widest_panel, round_up(sector.determinants.size(), most_lanes)));
-    }
-  }
-  return largest;
+Index bytes_of_panels(const Structure& structure, const Teams& teams, int threads) {
+  return bytes_of_like(structure, rows, teams.ranks(), threads) +
+         bytes_of_like(structure, columns, teams.ranks(), threads) +
+         bytes_of_groups(structure, teams, threads) + bytes_of_singles(structure, threads);
 }
 
 }  // namespace roofbeam::ci

@@ -21,15 +21,6 @@ Index items_within(Index bytes, Index item_bytes) {
   return static_cast<Index>(std::bit_floor<std::uint64_t>(std::max(fewest, bytes / item_bytes)));
 }
 
-/// Few rows make few tasks, and fewer still that may run together. A checkpoint's order of states has to
-/// suit any layout.
-std::optional<Index> least_rows(const Choices& choices, Index ranks, const Target& target) {
-  constexpr Index rows_for_one_thread = 40;
-  if (choices.algorithm != Algorithm::blocked || !choices.checkpoint.empty()) return std::nullopt;
-  const Index threads = std::min<Index>(ranks * target.threads, 1 << 20);
-  return rows_for_one_thread * threads * threads;
-}
-
 void require_solvable(const Plan& plan) {
   const Choices& choices = plan.choices;
   const double lawson = plan.problem.lawson;
@@ -55,7 +46,7 @@ Plan::Plan(Problem posed, Choices chosen, Index ranks, const Target& planned_for
       choices(std::move(chosen)),
       target(planned_for),
       cached(target),
-      structure(problem.space, problem.nucleus, target.lanes(), least_rows(choices, ranks, target)),
+      structure(problem.space, problem.nucleus, target, ranks),
       teams(structure, choices.algorithm, ranks, choices.fragments),
       budget_gigabytes(choices.memory_gigabytes.value_or(gigabytes_for_a_thread * target.threads)),
       table_bytes(bytes_of_tables(problem, structure)),

@@ -67,13 +67,35 @@ void find_runs(const Side& side, std::span<const Removal> links, std::span<const
       const auto cut = std::ranges::upper_bound(cuts, link.determinant);
       runs.push_back({side.sector_of[link.determinant], to_int(cut - cuts.begin()), 0});
       end = std::min(*cut, side.sector(link.determinant).determinants.end);
+      // Without truncation, the links of a like intermediate are nearly always one run.
+      if (links.back().determinant < end) {
+        runs.back().count = links.data() + links.size() - &link;
+        return;
+      }
     }
     ++runs.back().count;
   }
 }
 
-Structure::Structure(const Space& space, const Nucleus& nucleus, Index lanes, std::optional<Index> least_rows)
-    : basis(space, nucleus, least_rows),
+double sum_over_jumps(const Side& side, const SectorTable& table, std::span<const Removal> from,
+                      std::span<const Removal> to) {
+  std::vector<LinkRun> origins;
+  std::vector<LinkRun> ends;
+  origins.reserve(from.size());
+  ends.reserve(to.size());
+  find_runs(side, from, std::array{side.size()}, origins);
+  find_runs(side, to, std::array{side.size()}, ends);
+  double sum = 0;
+  for (const LinkRun& end : ends) {
+    for (const LinkRun& origin : origins)
+      sum += real(end.count * origin.count * table(end.sector, origin.sector));
+  }
+  return sum;
+}
+
+Structure::Structure(const Space& space, const Nucleus& nucleus, const Target& target, Index ranks)
+    : lanes(target.lanes()),
+      basis(space, nucleus),
       like{like_intermediates(basis.side(rows)), like_intermediates(basis.side(columns))},
       mixed{mixed_if_any(basis, rows), mixed_if_any(basis, columns)},
       mixed_sectors{group_by_numbers(basis.side(rows), mixed[rows]),
@@ -90,7 +112,9 @@ Structure::Structure(const Space& space, const Nucleus& nucleus, Index lanes, st
       issued_mixed_jumps(
           sum_over_partners(basis, count_jumps(basis.side(columns), mixed_sectors[columns].slots,
                                                mixed_sectors[columns].members, lanes))),
-      row_moves(count_row_moves(basis, mixed_sectors[columns], lanes)) {}
+      row_moves(count_row_moves(basis, mixed_sectors[columns], lanes)) {
+  row_groups = group_rows(*this, target, ranks);
+}
 
 std::string_view Structure::name(int term) const {
   if (term == diagonal_term) return "spe";
@@ -99,7 +123,7 @@ std::string_view Structure::name(int term) const {
 }
 
 Index Structure::bytes() const {
-  Index total = std::ssize(basis.row_starts()) * double_bytes;
+  Index total = std::ssize(basis.row_starts()) * double_bytes + row_groups.bytes();
   for (const int which : {rows, columns}) {
     const Side& side = basis.side(which);
     total += like[which].bytes() + mixed[which].bytes() +

@@ -1,8 +1,10 @@
 #pragma once
 
-// All that is known of the Hamiltonian's matrix without its values or a layout. Every rank has the whole.
+// All that is known of the Hamiltonian's matrix without its values or its teams. Every rank has the whole.
 
+#include "common/system/target.hpp"
 #include "miniapps/ci/plan/pair_places.hpp"
+#include "miniapps/ci/plan/row_groups.hpp"
 
 namespace roofbeam::ci {
 
@@ -37,7 +39,11 @@ struct LinkRun {
 void find_runs(const Side& side, std::span<const Removal> links, std::span<const Index> cuts,
                std::vector<LinkRun>& runs);
 
-/// The pairs of states that `blocked` lists for a row, and the lanes that it moves for them.
+/// The sum of a table by sectors of rows, over the jumps between two lists of links.
+double sum_over_jumps(const Side& side, const SectorTable& table, std::span<const Removal> from,
+                      std::span<const Removal> to);
+
+/// The pairs of states that a single lists for a row, and the lanes that it moves for them.
 struct RowMoves {
   Index pairs = 0;
   Index lanes = 0;
@@ -45,13 +51,13 @@ struct RowMoves {
 
 struct Structure {
   /// Throws InputError.
-  Structure(const Space& space, const Nucleus& nucleus, Index lanes = 1,
-            std::optional<Index> least_rows = {});
+  Structure(const Space& space, const Nucleus& nucleus, const Target& target = {}, Index ranks = 1);
 
   /// "spe", "pp", "nn" or "pn".
   std::string_view name(int term) const;
   Index bytes() const;
 
+  Index lanes;  ///< Of the vectors that it is planned for.
   Basis basis;
   std::array<Intermediates, 2> like;
   std::array<Intermediates, 2> mixed;  ///< Empty unless both sides have particles.
@@ -61,13 +67,14 @@ struct Structure {
   /// The jumps within a side, between its sectors.
   std::array<SectorTable, 2> like_jumps;
   /// By two sectors of rows, summed over the columns that they have: the columns' jumps for the force within
-  /// that side, their one-body jumps, and those with the ones that Pauli forbids, as `blocked` does them.
+  /// that side, their one-body jumps, and those with the ones that Pauli forbids, as a single does them.
   SectorTable column_jumps;
   SectorTable mixed_jumps;
   SectorTable dense_mixed_jumps;
   /// The last with each sector's members rounded up to whole vectors.
   SectorTable issued_mixed_jumps;
   std::vector<RowMoves> row_moves;  ///< By sector of rows.
+  RowGroups row_groups;
 };
 
 }  // namespace roofbeam::ci

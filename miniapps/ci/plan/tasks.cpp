@@ -1,109 +1,44 @@
 #include "miniapps/ci/plan/tasks.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <queue>
+
+#include "miniapps/ci/plan/dealing.hpp"
 
 namespace roofbeam::ci {
 namespace {
 
-std::vector<PanelTask> like_tasks(const Structure& structure, int which, const TeamPlace& assignment,
-                                  Index lanes, Index widest) {
-  std::vector<PanelTask> tasks;
-  if (structure.like[which].size() == 0) return tasks;
-  for (const Sector& sector : structure.basis.side(1 - which).sectors) {
-    PanelTask whole{sector.determinants, sector.partners, sector.partners};
-    if (which == rows) {
-      whole.input = common_part(whole.input, assignment.input);
-      whole.output = common_part(whole.output, assignment.output);
-    } else {
-      whole.spectators = common_part(whole.spectators, common_part(assignment.input, assignment.output));
-    }
-    if (whole.input.empty() || whole.output.empty()) continue;
-    const double part =
-        real(whole.input.size()) * real(whole.output.size()) / std::pow(sector.partners.size(), 2);
-    const double lane_cost =
-        blocked_cost(structure.basis, rows_term + which,
-                     std::llround(part * real(jumps_beside(structure.like_jumps[which], sector))),
-                     whole.input.size() + whole.output.size());
-    const Index strips = ceil_div(whole.spectators.size(), widest);
-    for (Index strip = 0; strip < strips; ++strip) {
-      const Range some = share_in_grains(whole.spectators, lanes, strips, strip);
-      // Finding the links costs about as much as one more vector.
-      tasks.push_back(
-          {some, whole.input, whole.output, lane_cost * real(round_up(some.size(), lanes) + lanes)});
-    }
+std::vector<SingleTask> whole_singles(const Structure& structure, const TeamPlace& assignment) {
+  std::vector<SingleTask> tasks;
+  for (const Index i : structure.row_groups.singles) {
+    const std::span<const Removal> from = links_within(structure.mixed[rows][i], assignment.input);
+    const std::span<const Removal> to = links_within(structure.mixed[rows][i], assignment.output);
+    if (!from.empty() && !to.empty())
+      tasks.push_back({i, assignment.output, single_cycles(structure, from, to)});
   }
   return tasks;
 }
 
-std::vector<PanelTask> mixed_tasks(const Structure& structure, const TeamPlace& assignment) {
-  const Side& side = structure.basis.side(rows);
-  std::vector<PanelTask> tasks;
-  std::array<std::vector<LinkRun>, 2> runs;
-  for (Index i = 0; i < structure.mixed[rows].size(); ++i) {
-    find_runs(side, links_within(structure.mixed[rows][i], assignment.output), std::array{side.size()},
-              runs[0]);
-    find_runs(side, links_within(structure.mixed[rows][i], assignment.input), std::array{side.size()},
-              runs[1]);
-    if (runs[0].empty() || runs[1].empty()) continue;
-    Index multiply_adds = 0;
-    Index entries = 0;
-    for (const LinkRun& to : runs[0]) {
-      for (const LinkRun& from : runs[1])
-        multiply_adds += to.count * from.count * structure.dense_mixed_jumps(to.sector, from.sector);
-    }
-    for (const std::vector<LinkRun>& each : runs) {
-      for (const LinkRun& run : each) entries += run.count * side.sectors[run.sector].partners.size();
-    }
-    tasks.push_back({{i, i + 1},
-                     assignment.input,
-                     assignment.output,
-                     blocked_cost(structure.basis, mixed_term, multiply_adds, entries)});
-  }
-  return tasks;
-}
-
-/// Cuts the outputs of tasks that cost more than the total over `parts`.
-std::vector<PanelTask> cut_large_tasks(const Structure& structure, int term,
-                                       const std::vector<PanelTask>& tasks, Index parts) {
-  double total = 0;
-  for (const PanelTask& task : tasks) total += task.cost;
-  std::vector<PanelTask> pieces;
-  for (const PanelTask& task : tasks) {
+/// Cuts the outputs of tasks that cost more than `piece_cost`.
+std::vector<SingleTask> cut_large_tasks(const Structure& structure, const std::vector<SingleTask>& tasks,
+                                        double piece_cost) {
+  std::vector<SingleTask> pieces;
+  for (const SingleTask& task : tasks) {
     const std::span<const Removal> links =
-        term == mixed_term ? links_within(structure.mixed[rows][task.spectators.begin], task.output)
-                           : std::span<const Removal>();
-    const Index outputs = term == mixed_term ? std::ssize(links) : task.output.size();
-    const Index cuts = std::clamp<Index>(std::llround(task.cost * real(parts) / total), 1, outputs);
+        links_within(structure.mixed[rows][task.intermediate], task.output);
+    const Index cuts = std::clamp<Index>(std::llround(task.cost / piece_cost), 1, std::ssize(links));
     for (Index piece = 0; piece < cuts; ++piece) {
-      const Range some = share(outputs, cuts, piece);
-      const Range output = term == mixed_term
-                               ? Range{links[some.begin].determinant, links[some.end - 1].determinant + 1}
-                               : Range{task.output.begin + some.begin, task.output.begin + some.end};
-      pieces.push_back({task.spectators, task.input, output, task.cost / real(cuts), piece == 0});
+      const Range some = share(std::ssize(links), cuts, piece);
+      pieces.push_back({task.intermediate,
+                        {links[some.begin].determinant, links[some.end - 1].determinant + 1},
+                        task.cost / real(cuts),
+                        piece == 0});
     }
   }
   return pieces;
 }
 
-/// The dearest first, each to the member with least so far. They stay in that order.
-std::vector<PanelTask> deal(std::vector<PanelTask> tasks, const TeamPlace& assignment) {
-  std::ranges::stable_sort(tasks, std::greater(), &PanelTask::cost);
-  std::priority_queue<std::pair<double, Index>, std::vector<std::pair<double, Index>>, std::greater<>> loads;
-  for (Index member = 0; member < assignment.team_size; ++member) loads.emplace(0, member);
-  std::vector<PanelTask> own;
-  for (const PanelTask& task : tasks) {
-    const auto [load, member] = loads.top();
-    loads.pop();
-    loads.emplace(load + task.cost, member);
-    if (member == assignment.member) own.push_back(task);
-  }
-  return own;
-}
-
 /// Each task goes into the first round in which none of its rows is written yet.
-Rounds separate_writers(const Structure& structure, const std::vector<PanelTask>& tasks) {
+Rounds separate_writers(const Structure& structure, const std::vector<SingleTask>& tasks) {
   const Side& side = structure.basis.side(rows);
   // A row has as many intermediates as particles.
   std::vector<std::int32_t> rounds_of_rows(side.size() * side.particles, -1);
@@ -112,9 +47,9 @@ Rounds separate_writers(const Structure& structure, const std::vector<PanelTask>
   };
   Rounds rounds;
   std::vector<bool> is_taken;
-  for (const PanelTask& task : tasks) {
+  for (const SingleTask& task : tasks) {
     const std::span<const Removal> links =
-        links_within(structure.mixed[rows][task.spectators.begin], task.output);
+        links_within(structure.mixed[rows][task.intermediate], task.output);
     is_taken.assign(rounds.size() + 1, false);
     for (const Removal& link : links) {
       for (const std::int32_t round : rounds_of(link)) {
@@ -129,30 +64,71 @@ Rounds separate_writers(const Structure& structure, const std::vector<PanelTask>
   return rounds;
 }
 
-}  // namespace
-
-Index jumps_beside(const SectorTable& jumps, const Sector& spectators) {
-  Index sum = 0;
-  for (Index to = spectators.partner_sectors.begin; to < spectators.partner_sectors.end; ++to) {
-    for (Index from = spectators.partner_sectors.begin; from < spectators.partner_sectors.end; ++from)
-      sum += jumps(to, from);
-  }
-  return sum;
-}
-
-Rounds plan_tasks(const Structure& structure, int term, const TeamPlace& assignment, int threads, Index lanes,
-                  Index widest) {
-  const bool has_rounds = term == mixed_term && threads > 1;
+Rounds plan_singles(const Structure& structure, const TeamPlace& assignment, int threads,
+                    double cost_of_groups) {
   constexpr Index usual_rounds = 10;
+  const std::vector<SingleTask> whole = whole_singles(structure, assignment);
+  if (whole.empty()) return {};
   const Index workers = assignment.team_size * threads;
-  const std::vector<PanelTask> whole =
-      term == mixed_term ? mixed_tasks(structure, assignment)
-                         : like_tasks(structure, term - rows_term, assignment, lanes, widest);
   // Each piece of a task takes in all of its input again, so a lone one is cut no further than it must be.
   const Index parts =
-      workers == 1 || whole.size() == 1 ? workers : 2 * workers * (has_rounds ? usual_rounds : 1);
-  const std::vector<PanelTask> own = deal(cut_large_tasks(structure, term, whole, parts), assignment);
-  return has_rounds ? separate_writers(structure, own) : Rounds{own};
+      workers == 1 || whole.size() == 1 ? workers : 2 * workers * (threads > 1 ? usual_rounds : 1);
+  const double piece_cost = (total_cost(whole) + cost_of_groups) / real(parts);
+  const std::vector<SingleTask> own =
+      deal(cut_large_tasks(structure, whole, piece_cost), assignment.team_size)[assignment.member];
+  return threads > 1 ? separate_writers(structure, own) : Rounds{own};
+}
+
+struct PricedGroups {
+  Range groups;
+  double cost = 0;
+};
+
+/// Joins neighbours, which share many rows, up to this cost.
+std::vector<PricedGroups> join_neighbours(const std::vector<PricedGroups>& each, double most) {
+  std::vector<PricedGroups> joined;
+  for (const PricedGroups& next : each) {
+    if (joined.empty() || joined.back().groups.end != next.groups.begin ||
+        joined.back().cost + next.cost > most)
+      joined.push_back({{next.groups.begin, next.groups.begin}});
+    joined.back().groups.end = next.groups.end;
+    joined.back().cost += next.cost;
+  }
+  return joined;
+}
+
+}  // namespace
+
+MixedTasks plan_mixed_tasks(const Structure& structure, const TeamPlace& assignment, int threads) {
+  constexpr Index stretches_in_a_task = 16;
+  std::vector<PricedGroups> each;
+  Index visited = 0;
+  for (Index i = 0; i < std::ssize(structure.row_groups.groups); ++i) {
+    const RowGroup& group = structure.row_groups.groups[i];
+    const std::vector<Removal> from = group.slots_within(assignment.input);
+    const std::vector<Removal> to = group.slots_within(assignment.output);
+    if (from.empty() || to.empty()) continue;
+    each.push_back({{i, i + 1}, group_cycles(structure, group.members.size(), from, to)});
+    visited += group.members.size() * entries_of(structure.basis, to);
+  }
+  const double total = total_cost(each);
+  MixedTasks tasks{.rounds = plan_singles(structure, assignment, threads, total)};
+  if (each.empty()) return tasks;
+
+  const Index workers = assignment.team_size * threads;
+  const bool needs_waves = threads > 1 && structure.basis.states_of(assignment.output).size() > usual_patch;
+  const Index most_waves = std::max<Index>(1, std::ssize(each) / (least_groups_in_a_task * workers));
+  const Index waves = needs_waves ? std::min(ceil_div(visited, usual_patch * workers), most_waves) : 1;
+  const auto dealt =
+      deal(join_neighbours(each, total / real(stretches_in_a_task * waves * workers)), waves * workers);
+  for (Index task = 0; task < waves * threads; ++task) {
+    GroupTask& own = tasks.waves.emplace_back();
+    for (const PricedGroups& stretch : dealt[task * assignment.team_size + assignment.member]) {
+      for (Index group = stretch.groups.begin; group < stretch.groups.end; ++group) own.push_back(group);
+    }
+    std::ranges::sort(own);
+  }
+  return tasks;
 }
 
 }  // namespace roofbeam::ci

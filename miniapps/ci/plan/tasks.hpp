@@ -1,32 +1,36 @@
 #pragma once
 
-// The blocked product as pieces of work. They are dealt to the ranks of a team by their cost, and threads
-// take them as they come free. Pieces that may run together write to different entries, so the result does
-// not depend on who takes which.
+// The force between the sides as pieces of work, which are dealt to the ranks of a team by their cost. Each
+// entry gets its terms in an order that the plan fixes, so the result does not depend on the threads' timing.
 
 #include "miniapps/ci/plan/teams.hpp"
 
 namespace roofbeam::ci {
 
-struct PanelTask {
-  /// For the force within a side, a few of the other side's determinants. For the force between the sides,
-  /// one intermediate of the rows.
-  Range spectators;
-  /// Determinants of the side that the force is within, or rows.
-  Range input;
-  Range output;
+struct SingleTask {
+  Index intermediate;  ///< Of the rows.
+  Range output;        ///< Rows.
   double cost = 0;
   bool is_first_piece = true;  ///< Pieces that differ only in their output read the same input.
 };
 
-/// The tasks of a round may run together.
-using Rounds = std::vector<std::vector<PanelTask>>;
+/// The tasks of a round write to different rows. Threads take them as they come free.
+using Rounds = std::vector<std::vector<SingleTask>>;
 
-/// For any term but the diagonal. `lanes` are those of a vector.
-Rounds plan_tasks(const Structure& structure, int term, const TeamPlace& assignment, int threads, Index lanes,
-                  Index widest);
+/// Some of the structure's groups.
+using GroupTask = std::vector<Index>;
 
-/// Within the side, from the determinants that go with `spectators` to the same.
-Index jumps_beside(const SectorTable& jumps, const Sector& spectators);
+/// Nearly all groups share rows. So in each wave, every thread but the first adds its task into a patch of
+/// its own, with just the rows that it reaches, and then all add the patches to the output. A patch has at
+/// most about this many entries, unless its few groups need more.
+inline constexpr Index usual_patch = 1 << 19;
+inline constexpr Index least_groups_in_a_task = 4;
+
+struct MixedTasks {
+  std::vector<GroupTask> waves;  ///< By wave, and then by thread.
+  Rounds rounds;
+};
+
+MixedTasks plan_mixed_tasks(const Structure& structure, const TeamPlace& assignment, int threads);
 
 }  // namespace roofbeam::ci

@@ -25,6 +25,8 @@ class BlockCounter {
     count_like_operations();
     count_like_entries();
     count_mixed();
+    for (const Index single : structure.row_groups.singles) count_single(single);
+    for (const RowGroup& group : structure.row_groups.groups) count_group(group);
   }
 
   std::vector<MatrixBlock> blocks_with_work() {
@@ -82,33 +84,55 @@ class BlockCounter {
     }
   }
 
-  void count_mixed() {
-    for (Index i = 0; i < structure_.mixed[rows].size(); ++i) {
-      find_runs(side_, structure_.mixed[rows][i], cuts_, runs_);
-      for (std::size_t t = 0; t < runs_.size(); ++t) {
-        for (std::size_t f = 0; f < runs_.size(); ++f) count_mixed(t, f);
-      }
+  /// Each pair of runs, with whether they are the first of their parts.
+  template <class Visit>
+  void for_each_pair(std::span<const Removal> links, const Visit& visit) {
+    find_runs(side_, links, cuts_, runs_);
+    const auto opens_part = [&](std::size_t i) { return i == 0 || runs_[i - 1].part != runs_[i].part; };
+    for (std::size_t t = 0; t < runs_.size(); ++t) {
+      for (std::size_t f = 0; f < runs_.size(); ++f)
+        visit(block(runs_[t].part, runs_[f].part), runs_[t], runs_[f], opens_part(t), opens_part(f));
     }
   }
 
-  void count_mixed(std::size_t t, std::size_t f) {
-    const LinkRun& to = runs_[t];
-    const LinkRun& from = runs_[f];
-    MatrixBlock& its = block(to.part, from.part);
-    const Index jumps = to.count * from.count;
-    its.operations[mixed_term] += jumps * structure_.mixed_jumps(to.sector, from.sector);
-    its.dense_operations += jumps * structure_.dense_mixed_jumps(to.sector, from.sector);
-    its.issued_operations += jumps * structure_.issued_mixed_jumps(to.sector, from.sector);
-    if (structure_.mixed_jumps(to.sector, from.sector) > 0) its.row_jumps += jumps;
-    // An intermediate goes through each of its rows once in a block.
-    if (t == 0 || runs_[t - 1].part != to.part) {
-      its.reads[mixed_term] += from.count * length(from);
-      its.moved_lanes += from.count * structure_.row_moves[from.sector].lanes;
+  void count_mixed() {
+    for (Index i = 0; i < structure_.mixed[rows].size(); ++i) {
+      for_each_pair(structure_.mixed[rows][i],
+                    [&](MatrixBlock& its, const LinkRun& to, const LinkRun& from, bool reads, bool updates) {
+                      const Index of_columns = structure_.mixed_jumps(to.sector, from.sector);
+                      its.operations[mixed_term] += to.count * from.count * of_columns;
+                      if (of_columns > 0) its.row_jumps += to.count * from.count;
+                      // An intermediate goes through each of its rows once in a block.
+                      if (reads) its.reads[mixed_term] += from.count * length(from);
+                      if (updates) its.updates[mixed_term] += to.count * length(to);
+                    });
     }
-    if (f == 0 || runs_[f - 1].part != from.part) {
-      its.updates[mixed_term] += to.count * length(to);
-      its.moved_lanes += to.count * structure_.row_moves[to.sector].lanes;
-    }
+  }
+
+  void count_single(Index single) {
+    for_each_pair(structure_.mixed[rows][single],
+                  [&](MatrixBlock& its, const LinkRun& to, const LinkRun& from, bool reads, bool updates) {
+                    const Index jumps = to.count * from.count;
+                    its.dense_operations += jumps * structure_.dense_mixed_jumps(to.sector, from.sector);
+                    its.issued_operations += jumps * structure_.issued_mixed_jumps(to.sector, from.sector);
+                    if (reads) its.moved_lanes += from.count * structure_.row_moves[from.sector].lanes;
+                    if (updates) its.moved_lanes += to.count * structure_.row_moves[to.sector].lanes;
+                  });
+  }
+
+  void count_group(const RowGroup& group) {
+    std::vector<Removal> slots;
+    for (const Range& fragment : fragments_)
+      std::ranges::copy(group.slots_within(fragment), std::back_inserter(slots));
+    const Index width = round_up(group.members.size(), structure_.lanes);
+    for_each_pair(
+        slots, [&](MatrixBlock& its, const LinkRun& to, const LinkRun& from, bool reads, bool updates) {
+          const Index jumps = to.count * from.count * structure_.mixed_jumps(to.sector, from.sector);
+          its.dense_operations += jumps * group.members.size();
+          its.issued_operations += jumps * width;
+          if (reads) its.moved_lanes += from.count * length(from) * width;
+          if (updates) its.moved_lanes += to.count * length(to) * width;
+        });
   }
 
   const Structure& structure_;

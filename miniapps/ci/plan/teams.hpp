@@ -16,7 +16,7 @@ struct MatrixBlock {
   ByTerm<Index> operations{};
   /// Of the force between the sides, with the terms that Pauli forbids, which `blocked` does as zeros.
   Index dense_operations = 0;
-  /// Those with the idle lanes of their vectors, and the lanes that it gathers and scatters.
+  /// Those with the idle lanes of their vectors, and the lanes that it takes in and puts back.
   Index issued_operations = 0;
   Index moved_lanes = 0;
   /// The entries of the two vectors that `blocked` reads, and that it updates.

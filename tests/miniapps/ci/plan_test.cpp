@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "miniapps/ci/plan/like_tasks.hpp"
 #include "miniapps/ci/plan/plan.hpp"
 #include "miniapps/ci/plan/tasks.hpp"
 #include "miniapps/ci/problem/angular.hpp"
@@ -132,17 +133,57 @@ TEST(Plan, CountsTheVectorsThatAreKeptDuringTheSecondSearch) {
 }
 
 TEST(Tasks, OfOneRoundWriteToDifferentRows) {
-  const Range all{0, chromium().basis.side(rows).size()};
+  const Structure structure(oscillator_shells(3, 3), {.valence = {4, 4}}, Target(256), 100);
+  const Range all{0, structure.basis.side(rows).size()};
+  const MixedTasks tasks = plan_mixed_tasks(structure, {all, all}, 256);
+  EXPECT_TRUE(tasks.waves.empty()) << "so many threads would wait for the groups";
   Index writes = 0;
-  for (const std::vector<PanelTask>& round : plan_tasks(chromium(), mixed_term, {all, all}, 256, 4, 12)) {
+  for (const std::vector<SingleTask>& round : tasks.rounds) {
     std::set<int> written;
-    for (const PanelTask& task : round) {
-      for (const Removal& link : links_within(chromium().mixed[rows][task.spectators.begin], task.output))
+    for (const SingleTask& task : round) {
+      for (const Removal& link : links_within(structure.mixed[rows][task.intermediate], task.output))
         EXPECT_TRUE(written.insert(link.determinant).second);
     }
     writes += std::ssize(written);
   }
   EXPECT_EQ(writes, 4 * all.size());
+}
+
+TEST(RowGroups, FillTheLanesWhereThereIsOneProton) {
+  for (const InstructionSet set : {InstructionSet::avx2, InstructionSet::avx512}) {
+    const Structure structure(oscillator_shells(3, 3), {.valence = {1, 6}, .twice_m = 1, .parity = 1},
+                              Target(2, set, std::array{Cache{1, 32 << 10}, Cache{2, 1 << 20}}));
+    const MatrixBlock block = Teams(structure, Algorithm::blocked, 1, 1).blocks().front();
+    EXPECT_GT(real(block.dense_operations), 0.95 * real(block.issued_operations));
+    // Pauli would leave 9/16 of whole matrices.
+    EXPECT_GT(real(block.operations[mixed_term]), 0.6 * real(block.dense_operations));
+  }
+}
+
+TEST(LikeTasks, ShareOneSpeciesEvenlyInPiecesThatAStripHolds) {
+  const Structure structure(oscillator_shells(4, 4), {.valence = {0, 7}, .twice_m = 1});
+  const Range all{0, structure.basis.side(rows).size()};
+  ASSERT_GT(all.size(), 2 * most_lines);
+  for (const int threads : {1, 3, 128}) {
+    const LikeTasks tasks = plan_like_tasks(structure, rows, {all, all}, threads, 8);
+    ASSERT_GE(std::ssize(tasks.cut), threads);
+    std::vector<int> visits(structure.like[rows].size());
+    double of_slowest = 0;
+    double work = 0;
+    for (std::size_t task = 0; task < tasks.cut.size(); ++task) {
+      const Range intermediates = tasks.pieces[tasks.cut[task].piece].intermediates;
+      std::vector<bool> is_reached(all.size());
+      for (Index i = intermediates.begin; i < intermediates.end; ++i) {
+        ++visits[i];
+        for (const Removal& link : structure.like[rows][i]) is_reached[link.determinant] = true;
+      }
+      EXPECT_LE(std::ranges::count(is_reached, true), most_lines);
+      work += tasks.cut[task].cost;
+      if (task % threads == 0) of_slowest += tasks.cut[task].cost;
+    }
+    EXPECT_EQ(visits, std::vector(visits.size(), 1));
+    EXPECT_GT(work / threads, 0.75 * of_slowest) << threads;
+  }
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <random>
 
@@ -20,6 +22,22 @@ Kernels kernels();
 }
 namespace {
 
+Problem with_random_force(Problem problem, int seed) {
+  std::mt19937 chance(seed);
+  std::uniform_real_distribution<double> value(-1, 1);
+  for (int a = 0; a < problem.space.size(); ++a) {
+    for (int b = a; b < problem.space.size(); ++b) {
+      if (problem.space.orbits[a].mixes_with(problem.space.orbits[b]))
+        problem.interaction.one_body[{a, b}] = value(chance);
+    }
+  }
+  const Truncation truncation(problem.space, problem.nucleus);
+  for_each_element(
+      problem.space, 1, [&](int a, int b) { return truncation.may_hold_pair(a, b); },
+      [&](const Element& element) { problem.interaction.two_body[element] = value(chance); });
+  return problem;
+}
+
 Problem random_problem(int seed) {
   std::mt19937 chance(seed);
   const auto pick = [&](int least, int most) { return std::uniform_int_distribution(least, most)(chance); };
@@ -31,27 +49,47 @@ Problem random_problem(int seed) {
   if (is_truncated) nucleus.max_excitation = pick(2, 3);
   nucleus.twice_m = (nucleus.valence[proton] + nucleus.valence[neutron]) % 2;
   nucleus.parity = is_truncated && nucleus.valence != std::array{0, 0} ? pick(0, 1) : 0;
-  std::uniform_real_distribution<double> value(-1, 1);
-  for (int a = 0; a < problem.space.size(); ++a) {
-    for (int b = a; b < problem.space.size(); ++b) {
-      if (problem.space.orbits[a].mixes_with(problem.space.orbits[b]))
-        problem.interaction.one_body[{a, b}] = value(chance);
-    }
-  }
-  const Truncation truncation(problem.space, nucleus);
-  for_each_element(
-      problem.space, 1, [&](int a, int b) { return truncation.may_hold_pair(a, b); },
-      [&](const Element& element) { problem.interaction.two_body[element] = value(chance); });
-  return problem;
+  return with_random_force(problem, seed);
 }
 
-std::vector<double> direct_product(const Problem& problem, const Basis& basis, Range slice) {
-  std::vector<double> product(slice.size());
-  for (Index state = slice.begin; state < slice.end; ++state)
-    for_each_in_row(problem, basis, state, [&](Index column, double value) {
-      product[state - slice.begin] += value * random_entry(1, column);
-    });
-  return product;
+/// Rows of the product by direct sums, which are made once for all kernels.
+class DirectProduct {
+ public:
+  /// Of every `stride`-th state.
+  explicit DirectProduct(Index stride = 1) : stride_(stride) {}
+
+  double distance_from(const Plan& plan, Range slice, const double* y) {
+    double squares = 0;
+    for (Index state = round_up(slice.begin, stride_); state < slice.end; state += stride_) {
+      const auto [row, is_new] = rows_.try_emplace(state);
+      double& sum = row->second;
+      if (is_new)
+        for_each_in_row(plan.problem, plan.structure.basis, state,
+                        [&](Index column, double value) { sum += value * random_entry(1, column); });
+      squares += std::pow(y[state - slice.begin] - sum, 2);
+    }
+    return std::sqrt(squares);
+  }
+
+ private:
+  Index stride_;
+  std::map<Index, double> rows_;
+};
+
+struct Setting {
+  int threads;
+  Index planned_lanes;
+  bool has_room_for_groups = true;
+};
+
+Target target_of(const Setting& setting) {
+  // From a first cache that holds next to nothing to one that holds every list.
+  const Index cache_bytes = Index{1} << (7 * setting.threads);
+  Target target(setting.threads,
+                static_cast<InstructionSet>(std::countr_zero<unsigned>(to_int(setting.planned_lanes / 2))),
+                std::array{Cache{1, cache_bytes}, Cache{2, cache_bytes}});
+  target.core_cache_bytes = target.last_cache_bytes = setting.has_room_for_groups ? 8 << 20 : 1;
+  return target;
 }
 
 void expect_counts_as_modelled(const Communicator& world, const std::vector<RegionSample>& samples,
@@ -64,17 +102,14 @@ void expect_counts_as_modelled(const Communicator& world, const std::vector<Regi
   }
 }
 
-void expect_product(const Problem& problem, Algorithm algorithm, const cpu::Kernels& set, int threads,
-                    std::array<std::vector<double>, 2>& by_species_of_rows) {
+void expect_product(const Problem& problem, Algorithm algorithm, const cpu::Kernels& set,
+                    const Setting& setting, DirectProduct& direct) {
   Communicator world(MPI_COMM_WORLD);
-  Profiler profiler(threads);
+  Profiler profiler(setting.threads);
   world.count_into(&profiler);
-  const Index fragments = threads == 2 ? 1 : static_cast<Index>(std::sqrt(world.size()));
-  // From a first cache that holds next to nothing to one that holds every list.
-  const Index cache_bytes = Index{1} << (7 * threads);
-  const Target target(threads, InstructionSet::baseline,
-                      std::array{Cache{1, cache_bytes}, Cache{2, cache_bytes}});
-  const Plan plan(problem, {.algorithm = algorithm, .fragments = fragments}, world.size(), target);
+  const Index fragments = setting.threads == 2 ? 1 : static_cast<Index>(std::sqrt(world.size()));
+  const Plan plan(problem, {.algorithm = algorithm, .fragments = fragments}, world.size(),
+                  target_of(setting));
   Product product(plan, world, profiler, cpu::backend(set));
   Vectors vectors(3, product);
   vectors.set_random(0, 1);
@@ -86,11 +121,7 @@ void expect_product(const Problem& problem, Algorithm algorithm, const cpu::Kern
     product.apply(vectors[0], vectors[1]);
   }
   expect_counts_as_modelled(world, profiler.take(), plan);
-  std::vector<double>& expected = by_species_of_rows[plan.structure.basis.side(rows).species];
-  if (expected.empty()) expected = direct_product(problem, plan.structure.basis, product.slice());
-  double worst = 0;
-  for (Index i = 0; i < product.slice().size(); ++i) worst += std::pow(vectors[1][i] - expected[i], 2);
-  EXPECT_LT(std::sqrt(worst), 1e-11);
+  EXPECT_LT(direct.distance_from(plan, product.slice(), vectors[1]), 1e-11);
   EXPECT_TRUE(std::equal(vectors[1], vectors[1] + product.slice().size(), vectors[2])) << "a repeat differs";
 }
 
@@ -101,16 +132,42 @@ TEST(Product, EqualsTheDirectRowsAndCountsWhatIsModelled) {
     const Problem problem = random_problem(seed);
     SCOPED_TRACE(testing::Message() << "seed " << seed << ": " << problem.nucleus.valence[proton] << " and "
                                     << problem.nucleus.valence[neutron]);
-    std::array<std::vector<double>, 2> expected;
+    DirectProduct direct;
     int turn = seed;
     for (const auto& [name, set] : sets) {
       SCOPED_TRACE(name);
-      expect_product(problem, Algorithm::blocked, set, 1 + turn++ % 3, expected);
+      expect_product(problem, Algorithm::blocked, set, {1 + turn++ % 3, set.lanes}, direct);
+      // Without groups, or with those of other vectors.
+      expect_product(problem, Algorithm::blocked, set, {1 + turn % 3, 2 << seed % 3, seed % 4 == 3}, direct);
     }
     for (const Algorithm algorithm : {Algorithm::original, Algorithm::locality, Algorithm::balanced}) {
       SCOPED_TRACE(name_of(algorithm, algorithm_names));
-      expect_product(problem, algorithm, sets.back().second, 1 + turn++ % 3, expected);
+      expect_product(problem, algorithm, sets.back().second, {1 + turn++ % 3, 2}, direct);
     }
+  }
+}
+
+// These have groups of every width even on many ranks, several waves, or strips that must be cut.
+TEST(Product, EqualsSampledRowsOfLargerNuclei) {
+  const auto sets = kernel_sets(cpu::kernels, cpu::emulated512::kernels());
+  const int ranks = Communicator(MPI_COMM_WORLD).size();
+  std::vector<Problem> problems{
+      {.space = oscillator_shells(3, 3), .nucleus = {.valence = {1, 5}}},
+      {.space = oscillator_shells(3, 3), .nucleus = {.valence = {6, 0}}},
+      {.space = oscillator_shells(0, 3), .nucleus = {.valence = {3, 5}, .max_excitation = 2}},
+      {.space = oscillator_shells(2, 2), .nucleus = {.valence = {4, 5}, .twice_m = 1}}};
+  if (ranks == 1) problems.push_back({.space = oscillator_shells(3, 3), .nucleus = {.valence = {2, 6}}});
+  if (ranks < 3) problems.push_back({.space = oscillator_shells(4, 4), .nucleus = {.valence = {0, 6}}});
+  for (int turn = 0; const Problem& each : problems) {
+    SCOPED_TRACE(testing::Message() << each.nucleus.valence[proton] << " and "
+                                    << each.nucleus.valence[neutron]);
+    const Problem problem = with_random_force(each, turn);
+    DirectProduct direct(Basis(problem.space, problem.nucleus).dimension() / 200 + 1);
+    for (const auto& [name, set] : sets) {
+      SCOPED_TRACE(name);
+      expect_product(problem, Algorithm::blocked, set, {1 + turn++ % 3, set.lanes}, direct);
+    }
+    ++turn;
   }
 }
 
