@@ -8,4 +8,4 @@ target_sources(roofbeam_base PRIVATE
   table_fields.cpp
   table_header.cpp
   text_table.cpp)
-target_sources(roofbeam_core PRIVATE row_file.cpp)
+target_sources(roofbeam_core PRIVATE row_file.cpp threaded_reading.cpp)

@@ -159,6 +159,8 @@ bool labels_summary(std::string_view label, bool in_first_column) {
   // These may well be notes on a particle, in another column.
   static constexpr auto statistics = std::to_array<std::string_view>(
       {"min", "max", "minimum", "maximum", "std", "stdev", "count", "net", "all", "overall"});
+  // Such as an element's symbol, in each of a million rows.
+  if (label.size() < 3 && label != "Σ") return false;
   const std::string_view first = label.substr(0, std::ranges::find_if_not(label, is_in_word) - label.begin());
   const std::string_view rest = trim(label.substr(first.size()));
   const auto is_first = [&](std::string_view word) { return is_in_any_case(first, word); };

@@ -70,6 +70,7 @@ Index labels_before(std::string_view line, std::string_view x) {
 }  // namespace
 
 PqrRecord pqr_record(std::string_view line) {
+  if (line.starts_with("ATOM ")) return PqrRecord::atom;  // As nearly all are.
   line = trim(line);
   const std::string_view name = line.substr(0, line.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ"));
   if (name == "ATOM" || name.starts_with("HETATM")) return PqrRecord::atom;

@@ -9,6 +9,7 @@
 #include "common/base/errors.hpp"
 #include "common/io/npy_field.hpp"
 #include "common/io/tables/column_names.hpp"
+#include "common/io/tables/threaded_reading.hpp"
 
 namespace roofbeam {
 namespace {
@@ -117,14 +118,13 @@ std::vector<double> RowFile::read_array(const Communicator& world, const RowArra
 
 std::vector<double> RowFile::read_text(const Communicator& world, const TextTable& table) const {
   TableRows rows;
-  world.agree([&] { rows = table.read(world.rank(), world.size()); });
+  world.agree([&] { rows = read_on_threads(table, share(table.row_bytes(), world.size(), world.rank())); });
   const Index whole_rows = std::ssize(rows.values) / std::ssize(table.columns().columns);
   const Index line = table.lines_before_rows() + world.sum_before(rows.lines) + rows.lines;
   const Index row = world.sum_before(whole_rows) + whole_rows + 1;
   world.agree([&] {
     if (!rows.fault.empty())
       throw InputError(fmt::format("'{}' line {} (row {}): {}", path_.string(), line, row, rows.fault));
-    rows.values.shrink_to_fit();
   });
   table.require_whole(world.reduced(whole_rows, Reduction::sum));
   return std::move(rows.values);

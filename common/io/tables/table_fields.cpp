@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 
 #include "common/base/text.hpp"
 
@@ -19,7 +21,29 @@ bool starts_comment(std::string_view text) {
          std::ranges::none_of(errors, [&](const char* error) { return text.starts_with(error); });
 }
 
+/// Blanks, double quotes and comments all start with a character up to #.
+bool is_ordinary(char c) { return static_cast<unsigned char>(c) > '#'; }
+
+/// The first place from `at` on whose character is the separator or not ordinary, or one before it near the
+/// line's end. It looks at eight at once.
+std::size_t past_ordinary(std::string_view line, std::size_t at, char separator) {
+  constexpr std::uint64_t each_byte = 0x0101010101010101;
+  const auto bytes_below = [](std::uint64_t word, std::uint64_t limit) {
+    return (word - limit * each_byte) & ~word & 0x80 * each_byte;
+  };
+  for (std::uint64_t word = 0; std::endian::native == std::endian::little && at + sizeof(word) <= line.size();
+       at += sizeof(word)) {
+    std::memcpy(&word, line.data() + at, sizeof(word));
+    const std::uint64_t found =
+        bytes_below(word, '#' + 1) | bytes_below(word ^ static_cast<unsigned char>(separator) * each_byte, 1);
+    if (found != 0) return at + std::countr_zero(found) / 8;
+  }
+  return at;
+}
+
 std::string_view unquoted(std::string_view field) {
+  if (!field.empty() && is_ordinary(field.front()) && is_ordinary(field.back()) && field.front() != '\'')
+    return field;
   field = trim(field);
   const bool is_quoted =
       field.size() >= 2 && field.front() == field.back() && (field.front() == '"' || field.front() == '\'');
@@ -36,8 +60,14 @@ std::size_t closing_quote(std::string_view line, std::size_t opening) {
 }  // namespace
 
 std::string_view take_line(std::string_view& text) {
-  const auto length = static_cast<std::size_t>(
-      std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin());
+  // A little at a time, since a file may have only one kind of line end.
+  constexpr std::size_t stretch = 256;
+  std::size_t length = 0;
+  for (std::size_t found = stretch; found == stretch; length += found) {
+    std::string_view next = text.substr(length, stretch);
+    next = next.substr(0, next.find('\n'));
+    found = std::min(next.size(), next.find('\r'));
+  }
   const std::string_view line = text.substr(0, length);
   text.remove_prefix(length);
   text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
@@ -45,7 +75,7 @@ std::string_view take_line(std::string_view& text) {
 }
 
 bool is_comment_line(std::string_view line) {
-  line = trim(line);
+  if (line.empty() || !is_ordinary(line.front())) line = trim(line);
   return starts_comment(line) || line.starts_with('%') || line.starts_with('!') || line.starts_with("//");
 }
 
@@ -71,6 +101,7 @@ void split_fields(std::string_view line, char separator, std::vector<std::string
     } else if (may_quote && !is_blank(c)) {
       if (c == '"') at = closing_quote(line, at);
       may_quote = false;
+      at = past_ordinary(line, at + 1, separator) - 1;
     }
   }
   end_field(at);
@@ -83,9 +114,9 @@ std::vector<std::string_view> fields_of(std::string_view line, char separator, H
   return fields;
 }
 
-std::optional<double> field_number(std::string_view field, char decimal_mark) {
+std::optional<double> respelled_number(std::string_view field, char decimal_mark) {
   constexpr std::string_view typographic_minus = "\u2212";
-  std::array<char, 400> digits;
+  std::array<char, longest_number> digits;
   std::size_t length = 0;
   if (field.size() > digits.size()) return std::nullopt;
   if (field.starts_with(typographic_minus)) {

@@ -21,12 +21,11 @@ constexpr Index head_bytes = 1 << 20;
 constexpr std::string_view second_frame =
     "a second frame starts here; save the one that you want in a file of its own";
 
-std::string read_bytes(const std::filesystem::path& path, Range bytes) {
+void read_bytes(const std::filesystem::path& path, Range bytes, std::string& text) {
   std::ifstream file(path, std::ios::binary);
-  std::string text(bytes.size(), '\0');
+  text.resize(bytes.size());
   if (!file.seekg(bytes.begin).read(text.data(), bytes.size()))
     throw InputError(fmt::format("cannot read '{}'", path.string()));
-  return text;
 }
 
 void place_in_box(const SimulationBox& box, std::span<double, 3> position) {
@@ -40,7 +39,8 @@ void place_in_box(const SimulationBox& box, std::span<double, 3> position) {
 }  // namespace
 
 struct TextTable::Reading {
-  TableRows rows;
+  TableRows& rows;
+  std::string& block;
   std::vector<std::string_view> fields;
   bool frame_has_ended = false;
 };
@@ -53,7 +53,8 @@ TextTable::TextTable(std::filesystem::path path, const WantedColumns& wanted)
     : path_(std::move(path)), largest_magnitude_(wanted.largest_magnitude) {
   require_readable(path_);
   const auto size = static_cast<Index>(std::filesystem::file_size(path_));
-  const std::string head = read_bytes(path_, {0, std::min(size, head_bytes)});
+  std::string head;
+  read_bytes(path_, {0, std::min(size, head_bytes)}, head);
   if (head.find('\0') != std::string::npos)
     throw InputError(about_file("is neither a .npy array nor a table in UTF-8 text"));
   std::string_view rest = head;
@@ -194,8 +195,8 @@ void TextTable::read_lines(Range bytes, Reading& reading) const {
   for (Index first = bytes.begin; first < bytes.end && rows.fault.empty(); first += head_bytes) {
     const Index from = std::max(row_bytes_.begin, first - 1);
     const Index end = std::min(bytes.end, first + head_bytes);
-    const std::string block =
-        read_bytes(path_, {from, std::min(row_bytes_.end, end + longest_table_line + 2)});
+    read_bytes(path_, {from, std::min(row_bytes_.end, end + longest_table_line + 2)}, reading.block);
+    const std::string_view block = reading.block;
     std::string_view rest = block;
     if (from < first) take_line(rest);
     while (!rest.empty() && from + (rest.data() - block.data()) < end && rows.fault.empty()) {
@@ -211,17 +212,18 @@ void TextTable::read_lines(Range bytes, Reading& reading) const {
   }
 }
 
-TableRows TextTable::read(Index part, Index parts) const {
-  Reading reading;
-  const Range mine = share(row_bytes_, parts, part);
-  read_lines(mine, reading);
+void TextTable::read(Range bytes, TableRows& rows, std::string& room) const {
+  rows.values.clear();
+  rows.lines = 0;
+  rows.fault.clear();
+  Reading reading{rows, room};
+  read_lines(bytes, reading);
   // Later parts cannot know that the frame has ended, so this one looks for atoms in them.
-  if (reading.frame_has_ended && reading.rows.fault.empty()) {
-    const Index own_lines = reading.rows.lines;
-    read_lines({mine.end, row_bytes_.end}, reading);
-    if (reading.rows.fault.empty()) reading.rows.lines = own_lines;
+  if (reading.frame_has_ended && rows.fault.empty()) {
+    const Index own_lines = rows.lines;
+    read_lines({bytes.end, row_bytes_.end}, reading);
+    if (rows.fault.empty()) rows.lines = own_lines;
   }
-  return std::move(reading.rows);
 }
 
 }  // namespace roofbeam

@@ -27,8 +27,11 @@ class TextTable {
   /// Exact for a file of up to a megabyte or one that states it, and else from its start and its length.
   Index likely_rows() const { return likely_rows_; }
   Index lines_before_rows() const { return layout_.lines_before_rows; }
-  /// One of some parts of about equal length, which together hold each row once.
-  TableRows read(Index part, Index parts) const;
+  /// The bytes of the file from its first row on.
+  Range row_bytes() const { return row_bytes_; }
+  /// Sets `rows` to those that start in some of those bytes. Threads may read at once, and each saves time by
+  /// passing the same `rows` and `room` again.
+  void read(Range bytes, TableRows& rows, std::string& room) const;
   /// Given the rows of all parts, refuses a file that says it has more or fewer.
   void require_whole(Index rows) const;
 

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "common/io/tables/text_table.hpp"
+#include "common/io/tables/threaded_reading.hpp"
 #include "tests/support/checks.hpp"
 
 namespace roofbeam {
@@ -25,7 +25,9 @@ inline std::vector<double> values_of(const std::string& text, Index parts = 1,
   std::vector<double> values;
   Index lines = table.lines_before_rows();
   for (Index part = 0; part < parts; ++part) {
-    const TableRows rows = table.read(part, parts);
+    // Two or three parts are cut into several blocks each, and others not at all.
+    const Index block_bytes = 1 + table.row_bytes().size() / (parts == 2 || parts == 3 ? 5 * parts : 1);
+    const TableRows rows = read_on_threads(table, share(table.row_bytes(), parts, part), block_bytes);
     lines += rows.lines;
     if (!rows.fault.empty()) throw InputError("line " + std::to_string(lines) + ": " + rows.fault);
     values.insert(values.end(), rows.values.begin(), rows.values.end());

@@ -107,6 +107,26 @@ TEST(TextTable, GivesEachRowToOnePartOfALongFile) {
   }
 }
 
+TEST(TextTable, FindsTheEndsOfFieldsAndLinesOfAnyLength) {
+  for (std::size_t length = 0; length < 530; length += length % 256 < 20 || length % 256 > 240 ? 1 : 20) {
+    const std::string word(length, length % 2 == 0 ? '7' : '\xC3');
+    for (const std::string_view end : {"\n", "\r", "\r\n"}) {
+      const std::string text = word + std::string(end) + "next\r\n";
+      std::string_view rest = text;
+      EXPECT_EQ(take_line(rest), word);
+      EXPECT_EQ(rest, "next\r\n");
+    }
+    for (const char separator : {',', ';', '|', '\t', ' '}) {
+      const std::string field = "a" + word + "#!$";
+      const std::string quoted = word + "b" + separator + "c";
+      std::string line = field;
+      line.append(1, separator).append("\"").append(quoted).append("\"").append(1, separator);
+      line.append(field).append(" # ").append(word);
+      EXPECT_EQ(fields_of(line, separator), (std::vector<std::string_view>{field, quoted, field})) << line;
+    }
+  }
+}
+
 TEST(TextTable, GivesOneAnswerForAnyText) {
   EXPECT_TRUE(rc::check([] {
     const auto piece = rc::gen::element<std::string>(
