@@ -163,6 +163,17 @@ def test_a_solve_that_fails_raises_runtime_error(roofbeam):
         roofbeam.poisson(F, method="mg", max_cycles=1)
 
 
+@pytest.mark.parametrize("shape", [(300, 257), (33, 8, 260), (3, 520, 45)])
+@pytest.mark.parametrize(("order", "other"), [("c", "F"), ("fortran", "C")])
+def test_large_arrays_may_have_the_other_order(roofbeam, shape, order, other):
+    f = np.random.default_rng(1).random(shape).astype(np.float32)
+    solver = roofbeam.PoissonFft(shape, bc="dirichlet", array_order=order)
+    expected = solver.solve(np.array(f, np.float64, order=order[0].upper())).copy()
+    out = np.zeros(shape, order=other)[::-1]
+    assert solver.solve(np.array(f, order=other), out=out) is out
+    assert np.array_equal(out, expected)
+
+
 def test_out_may_have_any_layout_or_be_f(roofbeam):
     solver = roofbeam.PoissonFft(F.shape, bc=BC, length=LENGTH)
     ghosted, f = np.zeros(np.add(F.shape, 2)), F.copy()

@@ -1,5 +1,6 @@
 """NumPy's arrays as the library's, and the other way."""
 
+import itertools
 import math
 import weakref
 from collections import deque
@@ -14,6 +15,8 @@ Order = Literal["C", "F"]
 Shape = tuple[int, ...]
 
 _CACHE_LINE_BYTES = 64
+_TILE = 256
+_SHORTEST_TILED = 32
 
 
 def real_values(name: str, values: ArrayLike) -> NDArray[Any]:
@@ -26,10 +29,46 @@ def real_values(name: str, values: ArrayLike) -> NDArray[Any]:
     return array
 
 
+def _contiguous_axis(array: NDArray[Any]) -> int:
+    """Among those that are long enough for tiles, the one with the shortest stride, or else -1."""
+    axes = [axis for axis, side in enumerate(array.shape) if side >= _SHORTEST_TILED and array.strides[axis]]
+    return min(axes, key=lambda axis: abs(array.strides[axis]), default=-1)
+
+
+def copy_values(source: NDArray[Any], target: NDArray[Any]) -> None:
+    """Between two orders NumPy would miss the cache for every value, so those go through it in tiles."""
+    axes = (_contiguous_axis(target), _contiguous_axis(source)) if source.size > _TILE**2 else (-1, -1)
+    if axes[0] == axes[1] or -1 in axes:
+        target[...] = source
+        return
+    source, target = (np.moveaxis(np.asarray(array), axes, (-2, -1)) for array in (source, target))
+    rows, columns = source.shape[-2:]
+    room = np.empty((_TILE, _TILE + 1))  # Rows of a power of two would share the cache's sets.
+    for plane in np.ndindex(source.shape[:-2]):
+        for row, column in itertools.product(range(0, rows, _TILE), range(0, columns, _TILE)):
+            part = (*plane, slice(row, row + _TILE), slice(column, column + _TILE))
+            tile = room[: rows - row, : min(_TILE, columns - column)]
+            tile[...] = source[part]
+            target[part] = tile
+
+
 def readable(name: str, values: ArrayLike, order: Order = "C") -> Array:
     """Contiguous doubles. It copies only what is not that already."""
-    array = np.asarray(real_values(name, values), np.float64, order)
-    return array if array.flags.aligned else array.copy(order)
+    array = real_values(name, values)
+    if _is_usable(array, order):
+        return array
+    copy = np.empty(array.shape, order=order)
+    copy_values(array, copy)
+    return copy
+
+
+def _is_usable(array: NDArray[Any], order: Order) -> bool:
+    flags = array.flags
+    return (
+        array.dtype == np.float64
+        and flags.aligned
+        and (flags.c_contiguous if order == "C" else flags.f_contiguous)
+    )
 
 
 def readable_vector(name: str, values: ArrayLike) -> Array:
@@ -71,10 +110,7 @@ class Results:
         if not isinstance(out, np.ndarray) or out.dtype.kind != "f" or not out.flags.writeable:
             raise ValueError("out must be a writable NumPy array of floating-point numbers")
         require_shape("out", out, shape)
-        fits = out.dtype == np.float64 and (
-            out.flags.c_contiguous if order == "C" else out.flags.f_contiguous
-        )
-        return out if fits and out.flags.aligned else self._array(shape, order)
+        return out if _is_usable(out, order) else self._array(shape, order)
 
     def _array(self, shape: Shape, order: Order) -> Array:
         size = math.prod(shape)
@@ -100,5 +136,5 @@ class Results:
 def delivered(room: Array, out: Array | None) -> Array:
     if out is None or out is room:
         return room
-    out[...] = room
+    copy_values(room, out)
     return out
