@@ -15,21 +15,24 @@ ComponentGrid::Neighbours ComponentGridView::neighbours(int axis) {
 }
 
 /// The solver's slices have ghosts, and the axes in the order of the grid's memory.
-void ComponentGridView::copy_in_c_order(const double* slice, int across, std::vector<double>& to) const {
-  to.clear();
-  if (std::ranges::any_of(own_points(), &Range::empty)) return;
-  const Index length = grid_.field().points[across]->size();
-  const auto append = [&](const auto& itself, int axis, const double* from) -> void {
-    if (axis == across) ++axis;
-    if (axis == std::ssize(level())) {
-      to.push_back(*from);
-      return;
-    }
-    const Index stride = strides()[axis] / (grid_.field().is_outside(axis, across) ? length : 1);
+void ComponentGridView::copy_in_c_order(double* slice, int across, std::vector<double>& to) const {
+  if (std::ranges::any_of(own_points(), &Range::empty)) {
+    to.clear();
+    return;
+  }
+  const combi::FieldPart& field = grid_.field();
+  combi::StridedBox from{slice};
+  for (int axis = to_int(level().size()) - 1; axis >= 0; --axis) {
+    if (axis == across) continue;
+    const Index stride =
+        field.strides[axis] / (field.is_outside(axis, across) ? field.points[across]->size() : 1);
     const Range own = grid_.own_positions(axis);
-    for (Index i = own.begin; i < own.end; ++i) itself(itself, axis + 1, from + i * stride);
-  };
-  append(append, 0, slice);
+    from.first += own.begin * stride;
+    from.extents[from.dimensions] = own.size();
+    from.strides[from.dimensions++] = stride;
+  }
+  to.resize(from.size());
+  copy_box(from, from.packed_at(to.data()));
 }
 
 }  // namespace roofbeam

@@ -23,7 +23,7 @@ class ComponentGridView : public ComponentGrid {
   Neighbours neighbours(int axis) override;
 
  private:
-  void copy_in_c_order(const double* slice, int across, std::vector<double>& to) const;
+  void copy_in_c_order(double* slice, int across, std::vector<double>& to) const;
 
   combi::Grid& grid_;
   MPI_Comm group_;

@@ -1,8 +1,10 @@
 roofbeam_add_library(combi
   backend.cpp
   combiner.cpp
+  cpu/interpolation.cpp
   cpu/kernels/dispatch.cpp
   cpu/operations.cpp
+  cpu/row_lists.cpp
   cpu/threaded_sweeps.cpp
   cpu/visits.cpp
   exchange/box_exchange.cpp
@@ -25,10 +27,12 @@ roofbeam_add_library(combi
   plan/new_coefficients.cpp
   plan/plan.cpp
   plan/scheme.cpp
+  plan/strided_box.cpp
   solver.cpp
   solver_recovery.cpp
   task.cpp
   task_guard.cpp)
 target_link_libraries(roofbeam_combi PUBLIC roofbeam_core)
 roofbeam_add_kernels(roofbeam_combi SOURCES cpu/kernels/sweeps.cpp)
-roofbeam_add_program(combi app/app.cpp app/inspection.cpp app/job.cpp app/main.cpp app/request.cpp app/tasks.cpp)
+roofbeam_add_program(combi app/app.cpp app/inspection.cpp app/job.cpp app/line_steps.cpp app/main.cpp
+                     app/request.cpp app/separable.cpp app/tasks.cpp)

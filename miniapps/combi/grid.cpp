@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "common/parallel/loops.hpp"
+
 namespace roofbeam::combi {
 
 Grid::Grid(FieldPart field, const Seat& seat, Channel& channel, TaskGuard& guard)
@@ -18,27 +20,24 @@ Range Grid::own_points(int axis) const {
 }
 
 void Grid::fill(const std::function<double(std::span<const double>)>& value_at) {
-  const AxisPoints& innermost = *field_.points[field_.order->front()];
-  const Index rows = field_.size == 0 ? 0 : field_.size / innermost.size();
-  const auto fill_row = [&](Index row) {
+  const std::vector<int>& order = *field_.order;
+  constexpr Index values_for_a_thread = 64;  // The function may be slow.
+  share_among_threads(field_.size, values_for_a_thread, [&](Range part, int /*thread*/) {
+    std::array<Index, most_dimensions> at{};
     std::array<double, most_dimensions> point{};
-    for (std::size_t axis = 0; axis < field_.points.size(); ++axis)
-      point[axis] = field_.points[axis]->coordinate(row * innermost.size() / field_.strides[axis] %
-                                                    field_.points[axis]->size());
-    for (Index i = 0; i < innermost.size(); ++i) {
-      point[field_.order->front()] = innermost.coordinate(i);
-      field_.values[row * innermost.size() + i] = value_at(std::span(point).first(field_.points.size()));
+    for (const int axis : order) {
+      at[axis] = part.begin / field_.strides[axis] % field_.points[axis]->size();
+      point[axis] = field_.points[axis]->coordinate(at[axis]);
     }
-  };
-  std::exception_ptr error;
-#pragma omp parallel for
-  for (Index row = 0; row < rows; ++row) {
-    if (const std::exception_ptr thrown = error_of([&] { fill_row(row); })) {
-#pragma omp critical(roofbeam_grid_fill)
-      error = thrown;
+    for (Index i = part.begin; i < part.end; ++i) {
+      field_.values[i] = value_at(std::span(point).first(order.size()));
+      for (const int axis : order) {
+        if (++at[axis] == field_.points[axis]->size()) at[axis] = 0;
+        point[axis] = field_.points[axis]->coordinate(at[axis]);
+        if (at[axis] > 0) break;
+      }
     }
-  }
-  if (error) std::rethrow_exception(error);
+  });
 }
 
 Grid::Faces Grid::plan_faces(int axis) const {
@@ -72,7 +71,7 @@ Lines Grid::lines(int axis) {
     throw InputError(
         fmt::format("there is no axis {}: the grids have {}, counted from 0", axis, faces_.size()));
   std::optional<Faces>& known = faces_[axis];
-  const Faces& faces = known ? *known : known.emplace(plan_faces(axis));
+  Faces& faces = known ? *known : known.emplace(plan_faces(axis));
   guard_.exchange(ranks(), axis, [&] { faces.exchange.run(channel_); });
   const AxisPoints& points = *field_.points[axis];
   const Index slice = std::ssize(faces.values) / 2;

@@ -21,8 +21,8 @@ struct Lines {
   Index inners;
   Range own;
   /// The points before and after the rank's own, at [outer * inners + inner]. Zero beyond a boundary.
-  const double* before;
-  const double* after;
+  double* before;
+  double* after;
 };
 
 class Grid {
@@ -39,6 +39,7 @@ class Grid {
   /// Their positions in the field along an axis, and their numbers on the grid, where i lies at i / 2^l.
   Range own_positions(int axis) const { return field_.points[axis]->positions(portion_[axis]); }
   Range own_points(int axis) const;
+  bool is_split(int axis) const { return seat_.parts[axis] > 1; }
   /// The ranks of the group.
   const Communicator& ranks() const { return channel_.ranks; }
   Profiler& profiler() const { return channel_.profiler; }

@@ -13,11 +13,11 @@ GridSet::GridSet(const Plan& plan, const Group& group, const Communicator& ranks
   const MemorySpace& memory = bench.operations->memory();
   Index largest = 0;
   for (const int member : group.grids) {
-    FieldPart& field = fields_.emplace_back(shapes_.grid(member));
+    largest = std::max(largest, fields_.emplace_back(shapes_.grid(member)).size);
     values_.insert(values.extract(member));
-    field.values = values_.try_emplace(member, field.size, memory).first->second.data();
-    largest = std::max(largest, field.size);
   }
+  allocate_missing();
+  for (FieldPart& field : fields_) field.values = values_.at(field.member).get();
   if (!is_on_host()) shown_ = Array(largest);
   for (FieldPart field : fields_) {
     if (!is_on_host()) field.values = shown_.data();
@@ -32,6 +32,28 @@ GridSet::GridSet(const Plan& plan, const Group& group, const Communicator& ranks
   if (is_on_host()) task_channel_.idle = sparse_grid();
   sparse_ghosts_ = {seat_, subspaces().first(plan.exchanged())};
   sweeps_ = bench.operations->plan_sweeps(plan, fields_, subspaces_);
+}
+
+/// Small grids share an array, since alone they would get few huge pages. A large one has its own, so that
+/// each thread's part of it lies near that thread.
+void GridSet::allocate_missing() {
+  constexpr Index most_of_a_small_grid = Index{1} << 21;
+  const auto allocate = [&](std::span<const FieldPart* const> fields) {
+    Index size = 0;
+    for (const FieldPart* field : fields) size += round_up(field->size, cache_line_doubles);
+    const auto array = std::make_shared<Array>(size, bench_.operations->memory());
+    double* next = array->data();
+    for (const FieldPart* field : fields) {
+      values_[field->member] = {array, next};
+      next += round_up(field->size, cache_line_doubles);
+    }
+  };
+  std::vector<const FieldPart*> small;
+  for (const FieldPart& field : fields_) {
+    if (values_.contains(field.member)) continue;
+    field.size > most_of_a_small_grid ? allocate(std::array{&field}) : small.push_back(&field);
+  }
+  if (!small.empty()) allocate(small);
 }
 
 void GridSet::for_each_grid(const std::function<void(Grid&)>& visit) {

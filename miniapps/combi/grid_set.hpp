@@ -16,8 +16,8 @@ struct Workbench {
   TaskGuard guard;
 };
 
-/// A rank's values of some grids, by their members.
-using GridValues = std::map<int, Array>;
+/// A rank's values of some grids, by their members. Each pointer keeps its array, which others may share.
+using GridValues = std::map<int, std::shared_ptr<double>>;
 
 class GridSet {
  public:
@@ -27,6 +27,7 @@ class GridSet {
           GridValues& values, bool has_sparse_grid);
 
   const Seat& seat() const { return seat_; }
+  bool is_on_host() const { return &bench_.operations->memory() == &host_memory(); }
   /// These three lie in the back end's memory. The subspaces are in the order of the plan's `summed`.
   std::span<const FieldPart> fields() const { return fields_; }
   std::span<const FieldPart> subspaces() const { return subspaces_; }
@@ -48,7 +49,7 @@ class GridSet {
   void dehierarchize(const std::vector<bool>& wanted);
 
  private:
-  bool is_on_host() const { return &bench_.operations->memory() == &host_memory(); }
+  void allocate_missing();
 
   Workbench& bench_;
   Seat seat_;

@@ -79,6 +79,7 @@ void Solver::advance(Index steps, Index every, const Frame& last_combination) {
   if (steps > std::numeric_limits<Index>::max() - steps_taken())
     throw InputError(fmt::format("{} further steps are more than can be counted", steps));
   const Index last_step = steps_taken() + steps;
+  last_step_ = last_step;
   if (!steps_taken_) start_again();
   if (is_active() && recovers() && !combiner_->plan().keeps_solution()) rebuild(true);
   const Frame earlier_combination = [this](const std::function<void()>& combination) {
@@ -86,6 +87,7 @@ void Solver::advance(Index steps, Index every, const Frame& last_combination) {
     combination();
   };
   for (bool is_done = false; is_active() && !is_done;) {
+    bench_->profiler.report_progress([&] { return describe_steps(); });
     const Index from = combined_step_.value_or(0);
     const Range run{from, every == 0 ? last_step : from + std::min(last_step - from, every)};
     const Frame& frame = run.end == last_step && last_combination ? last_combination : earlier_combination;
@@ -110,7 +112,10 @@ void Solver::restart() {
 
 void Solver::first_run() {
   restart();
-  if (is_active() && !run_task("first_run", [&](Grid& grid) { start_grid(grid); })) throw_task_error();
+  if (is_active()) {
+    const Region region(bench_->profiler, "first_run", Activity::compute);
+    if (!run_task([&](Grid& grid) { start_grid(grid); })) throw_task_error();
+  }
   has_run_ = true;
 }
 
@@ -120,8 +125,12 @@ void Solver::next_run(Range steps) {
     throw InputError(
         fmt::format("steps count upwards from 0, and not from {} to {}", steps.begin, steps.end));
   steps_taken_.reset();
-  if (is_active() && !run_task("next_run", [&](Grid& grid) { task_.next_run(grid, steps); }))
-    throw_task_error();
+  if (!is_active()) return;
+  const Region region(bench_->profiler, "next_run", Activity::compute);
+  GridSet& own = combiner_->own();
+  if (own.is_on_host() && !bench_->guard.is_on() && task_.next_run_together(region, own.grids(), steps))
+    return;
+  if (!run_task([&](Grid& grid) { task_.next_run(grid, steps); })) throw_task_error();
 }
 
 void Solver::combine() {
@@ -161,17 +170,27 @@ void Solver::require_first_run(std::string_view call) const {
         fmt::format("the grids have no values before a solve or a first_run, and {} needs them", call));
 }
 
+std::string Solver::describe_steps() const {
+  return fmt::format("step {} of {}", combined_step_.value_or(0), last_step_);
+}
+
 void Solver::start_grid(Grid& grid) const {
   grid.clear();
   bench_->profiler.count({.bytes = 2 * grid.field().size * double_bytes});
   task_.first_run(grid);
 }
 
-bool Solver::run_task(std::string_view name, const std::function<void(Grid&)>& on_grid) {
-  const Region region(bench_->profiler, name, Activity::compute);
+bool Solver::run_task(const std::function<void(Grid&)>& on_grid) {
   bench_->guard.begin_run();
-  combiner_->own().for_each_grid(
-      [&](Grid& grid) { bench_->guard.work(grid.ranks(), [&] { on_grid(grid); }); });
+  GridSet& own = combiner_->own();
+  Index begun = 0;
+  own.for_each_grid([&](Grid& grid) {
+    if (++begun > 1) {
+      bench_->profiler.report_progress(
+          [&] { return fmt::format("{}, grid {} of {}", describe_steps(), begun, own.fields().size()); });
+    }
+    bench_->guard.work(grid.ranks(), [&] { on_grid(grid); });
+  });
   return !bench_->guard.any_has_failed(*ranks_);
 }
 

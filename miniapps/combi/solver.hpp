@@ -66,9 +66,10 @@ class Solver {
   bool recovers() const { return choices_.recovery != Recovery::none; }
   std::function<double(int)> cost_by_member() const;
   void require_first_run(std::string_view call) const;
+  std::string describe_steps() const;
   void start_grid(Grid& grid) const;
   /// False, on every rank alike, if the task has thrown on any.
-  bool run_task(std::string_view name, const std::function<void(Grid&)>& on_grid);
+  bool run_task(const std::function<void(Grid&)>& on_grid);
   /// The same, if a guarded task has left a value that is not finite.
   bool combine_with(const std::vector<int>& coefficients, const Frame& frame);
   void throw_task_error();
@@ -103,6 +104,7 @@ class Solver {
 
   bool has_run_ = false;
   std::optional<Index> steps_taken_;  ///< None if `advance` cannot go on.
+  Index last_step_ = 0;               ///< Of the latest `advance`.
   std::optional<Index> combined_step_;
   Array solution_;                  ///< This rank's part of the sparse grid at that step.
   std::vector<bool> has_solution_;  ///< By group.

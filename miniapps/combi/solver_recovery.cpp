@@ -54,7 +54,8 @@ bool Solver::try_run_and_combine(Index last_step, const Frame& frame) {
   const bool is_asked = fail_as_asked(last_step);
   bool task_is_well = true;
   const bool has_run = survives([&] {
-    task_is_well = run_task("next_run", [&](Grid& grid) {
+    const Region region(bench_->profiler, "next_run", Activity::compute);
+    task_is_well = run_task([&](Grid& grid) {
       const std::optional<Index> reached = reached_[grid.member()];
       if (!reached) start_grid(grid);
       if (const Range steps{reached.value_or(0), last_step}; !steps.empty()) task_.next_run(grid, steps);

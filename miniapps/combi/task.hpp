@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "miniapps/combi/grid.hpp"
 
 namespace roofbeam::combi {
@@ -14,6 +16,12 @@ class Task {
   virtual void first_run(Grid& grid) const = 0;
   /// Takes these time steps, counted from zero.
   virtual void next_run(Grid& grid, Range steps) const = 0;
+  /// May take them on all of a rank's grids at once, as with a thread for each small one, and says whether it
+  /// did. Only a task without a guard is asked, and only where all grids lie on the host.
+  virtual bool next_run_together(const Region& /*region*/, std::deque<Grid>& /*grids*/,
+                                 Range /*steps*/) const {
+    return false;
+  }
   /// In any unit, to assign the grids by.
   virtual double cost(const Level& /*level*/, Index points) const { return static_cast<double>(points); }
   /// If so, a run may throw on some ranks only. Those get their exception back, and all others a RunError.

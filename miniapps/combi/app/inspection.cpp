@@ -26,8 +26,58 @@ std::vector<Portion> sample_points(const Scheme& scheme) {
   return points;
 }
 
-void compare_at_points(Combiner& combiner, const std::function<double(std::span<const double>)>& expected,
-                       Inspection& found) {
+double value_at(const FieldPart& field, const Portion& point) {
+  Index offset = 0;
+  for (std::size_t axis = 0; axis < point.size(); ++axis)
+    offset += field.points[axis]->position(point[axis].begin) * field.strides[axis];
+  return field.values[offset];
+}
+
+struct SumAndLargest {
+  double sum = 0;
+  double largest = 0;
+};
+
+void take_in(const double* values, Index count, SumAndLargest& found) {
+  // Several of each, so that no addition waits for the one before.
+  constexpr Index ways = 8;
+  std::array<double, ways> sums{};
+  std::array<double, ways> largest{};
+  Index i = 0;
+  for (; i + ways <= count; i += ways) {
+#pragma omp simd
+    for (Index way = 0; way < ways; ++way) {
+      sums[way] += values[i + way];
+      largest[way] = std::max(std::abs(values[i + way]), double{largest[way]});
+    }
+  }
+  for (Index way = 0; way < ways && i > 0; ++way)
+    found = {found.sum + sums[way], std::max(found.largest, largest[way])};
+  for (; i < count; ++i) found = {found.sum + values[i], std::max(found.largest, std::abs(values[i]))};
+}
+
+/// In pieces of a fixed size, so that the sum is accurate and the same on any number of threads.
+SumAndLargest sum_and_largest(const StridedBox& box) {
+  constexpr Index piece_values = 4096;
+  const Index size = box.size();
+  std::vector<SumAndLargest> pieces(ceil_div(size, piece_values));
+#pragma omp parallel for if (size > values_worth_sharing)
+  for (Index piece = 0; piece < std::ssize(pieces); ++piece) {
+    SumAndLargest found;
+    for_each_run(box, common_part(Range{piece * piece_values, (piece + 1) * piece_values}, {0, size}),
+                 [&](const double* values, Index count) { take_in(values, count, found); });
+    pieces[piece] = found;
+  }
+  long double sum = 0;
+  double largest = 0;
+  for (const SumAndLargest& piece : pieces) {
+    sum += piece.sum;
+    largest = std::isfinite(piece.sum) ? std::max(largest, piece.largest) : HUGE_VAL;
+  }
+  return {static_cast<double>(sum), largest};
+}
+
+void compare_at_points(Combiner& combiner, const Separable& expected, Inspection& found) {
   const Scheme& scheme = combiner.plan().scheme();
   const Portion portion = combiner.own().seat().portion();
   const std::vector<Portion> points = sample_points(scheme);
@@ -38,7 +88,7 @@ void compare_at_points(Combiner& combiner, const std::function<double(std::span<
     for (const int subspace : scheme.below(grid.member())) {
       for (Index i = subspace * points_in_a_subspace; i < (subspace + 1) * points_in_a_subspace; ++i) {
         if (!std::ranges::equal(portion, points[i], holds)) continue;
-        const double value = *grid.field().within(points[i]).first;
+        const double value = value_at(grid.field(), points[i]);
         extremes[2 * i] = std::max(extremes[2 * i], value);
         extremes[2 * i + 1] = std::max(extremes[2 * i + 1], -value);
       }
@@ -50,26 +100,19 @@ void compare_at_points(Combiner& combiner, const std::function<double(std::span<
     for (std::size_t a = 0; a < at.size(); ++a)
       at[a] = std::ldexp(static_cast<double>(points[i][a].begin), -scheme.axes()[a].finest);
     found.disagreement = std::max(found.disagreement, std::abs(extremes[2 * i] + extremes[2 * i + 1]));
-    found.deviation = std::max(found.deviation, std::abs(extremes[2 * i] - expected(at)));
+    found.deviation = std::max(found.deviation, std::abs(extremes[2 * i] - expected.at(at)));
   }
 }
 
 }  // namespace
 
-Inspection inspect(Combiner& combiner, const std::function<double(std::span<const double>)>& expected) {
+Inspection inspect(Combiner& combiner, const Separable& expected) {
   const Scheme& scheme = combiner.plan().scheme();
   Inspection found;
   combiner.own().for_each_grid([&](const Grid& grid) {
-    const StridedBox own = grid.own_values();
-    long double sum = 0;
-    for_each_run(own, own, [&](const double* values, const double* /*same*/, Index length) {
-      for (const double value : std::span(values, length)) {
-        sum += value;
-        found.largest = std::isnan(value) ? HUGE_VAL : std::max(found.largest, std::abs(value));
-      }
-    });
-    found.mean += scheme.coefficients()[grid.member()] * static_cast<double>(sum) /
-                  static_cast<double>(scheme.grid_points(grid.member()));
+    const auto [sum, largest] = sum_and_largest(grid.own_values());
+    found.largest = std::max(found.largest, largest);
+    found.mean += scheme.coefficients()[grid.member()] * sum / real(scheme.grid_points(grid.member()));
   });
   found.largest = combiner.membership().all.reduced(found.largest, Reduction::max);
   found.mean = combiner.membership().all.reduced(found.mean, Reduction::sum);

@@ -2,6 +2,7 @@
 
 // What the grids hold, read without the sparse grid and its transforms. Collective over the active ranks.
 
+#include "miniapps/combi/app/separable.hpp"
 #include "miniapps/combi/combiner.hpp"
 
 namespace roofbeam::combi {
@@ -15,6 +16,6 @@ struct Inspection {
   double deviation = 0;
 };
 
-Inspection inspect(Combiner& combiner, const std::function<double(std::span<const double>)>& expected);
+Inspection inspect(Combiner& combiner, const Separable& expected);
 
 }  // namespace roofbeam::combi

@@ -43,8 +43,7 @@ class StepJob : public Job {
 
   Verification verify() override {
     const Json verdict = from_an_active_rank(solver_, world_, [&] {
-      found_ = inspect(solver_.combiner(),
-                       [&](std::span<const double> point) { return task_->exact(point, request_.steps); });
+      found_ = inspect(solver_.combiner(), task_->solution(request_.steps));
       const Verification judged =
           request_.kind == TaskKind::advection ? judge_advection() : judge_interpolation();
       return Json{judged.method, std::min(judged.error, 1e300), judged.failure};
@@ -112,10 +111,10 @@ class StepJob : public Job {
     const int dimensions = request_.scheme.dimensions();
     const std::vector<double> points = error_points(dimensions);
     const std::vector<double> values = solver_.evaluate(points);
+    const Separable exact = task_->solution(request_.steps);
     double sum = 0;
     for (std::size_t i = 0; i < values.size(); ++i)
-      sum += std::pow(
-          values[i] - task_->exact(std::span(points).subspan(i * dimensions, dimensions), request_.steps), 2);
+      sum += std::pow(values[i] - exact.at(std::span(points).subspan(i * dimensions, dimensions)), 2);
     return std::sqrt(sum / static_cast<double>(values.size()));
   }
 

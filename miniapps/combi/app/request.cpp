@@ -80,7 +80,7 @@ std::unique_ptr<KnownTask> Request::make_task() const {
 }
 
 Stepping Request::stepping() const {
-  Stepping stepping = make_task()->stepping(scheme.dimensions());
+  Stepping stepping = make_task()->stepping();
   stepping.steps = steps;
   stepping.steps_between_combinations = solver.steps_between_combinations();
   stepping.evaluated_points = error_point_count;

@@ -1,54 +1,43 @@
 #include "miniapps/combi/app/tasks.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <numbers>
+
+#include "miniapps/combi/app/line_steps.hpp"
 
 namespace roofbeam::combi {
 namespace {
 
 double number_of(std::size_t axis) { return static_cast<double>(axis + 1); }
 
-struct Weights {
-  double before, here, after;
-};
-
-constexpr Index most_lines = 256;
 constexpr Work work_of_a_point{5, 2 * double_bytes};
-/// As many loops can be begun in the time of a sine or an exponential.
-constexpr double loops_for_a_function = 5;
 
-/// Some lines that lie side by side, in place.
-void step_lines(const Lines& lines, Index outer, Range inners, const Weights weights) {
-  std::array<double, most_lines> before;
-  std::copy_n(lines.before + outer * lines.inners + inners.begin, inners.size(), before.begin());
-  for (Index i = lines.own.begin; i < lines.own.end; ++i) {
-    double* here = lines.values + (outer * lines.length + i) * lines.inners + inners.begin;
-    const double* after =
-        i + 1 < lines.own.end ? here + lines.inners : lines.after + outer * lines.inners + inners.begin;
-    for (Index j = 0; j < inners.size(); ++j) {
-      const double old = here[j];
-      here[j] = weights.before * before[j] + weights.here * old + weights.after * after[j];
-      before[j] = old;
-    }
-  }
+/// Along an axis that the rank has to itself, so that nothing need be fetched.
+Lines wrapping_lines(const FieldPart& field, int axis) {
+  const Index length = field.points[axis]->size();
+  const Index inners = field.strides[axis];
+  return {field.values, field.size == 0 ? 0 : field.size / (length * inners),
+          length,       inners,
+          {0, length},  nullptr,
+          nullptr};
 }
 
 }  // namespace
 
-double InterpolationTask::exact(std::span<const double> point, Index /*steps*/) const {
-  double product = 1;
-  double sum = 0;
-  for (std::size_t axis = 0; axis < point.size(); ++axis) {
-    const double x = point[axis];
-    product *= function_ == Function::poly ? 4 * x * (1 - x) : 1 + number_of(axis) * x;
-    sum += x / number_of(axis);
-  }
-  if (function_ == Function::rational) return 1 / (1 + sum);
-  return function_ == Function::exp ? std::exp(sum) : product;
+Separable InterpolationTask::solution(Index /*steps*/) const {
+  const auto term = [function = function_](std::size_t axis, double x) {
+    if (function == Function::poly) return 4 * x * (1 - x);
+    if (function == Function::multilinear) return 1 + number_of(axis) * x;
+    return function == Function::exp ? std::exp(x / number_of(axis)) : x / number_of(axis);
+  };
+  return {term, function_ == Function::rational};
 }
 
-Stepping InterpolationTask::stepping(int dimensions) const {
-  return {.first_value_cost = dimensions + (function_ == Function::exp ? loops_for_a_function / 2 : 0)};
+Stepping InterpolationTask::stepping() const {
+  constexpr double loops_for_a_division = 0.2;
+  return {.first_value_cost = function_ == Function::rational ? loops_for_a_division : 0};
 }
 
 double Advection::longest_time_step(const Scheme& scheme, double diffusivity) {
@@ -62,37 +51,61 @@ double Advection::longest_time_step(const Scheme& scheme, double diffusivity) {
   return longest;
 }
 
-double Advection::exact(std::span<const double> point, Index steps) const {
+Separable Advection::solution(Index steps) const {
   using std::numbers::pi;
   const double time = time_step_ * static_cast<double>(steps);
   const double amplitude = steps == 0 ? 0.5 : 0.5 * std::exp(-4 * pi * pi * diffusivity_ * time);
-  double product = 1;
-  for (std::size_t axis = 0; axis < point.size(); ++axis)
-    product *= 1 + amplitude * std::sin(2 * pi * (point[axis] - time / number_of(axis)) + number_of(axis));
-  return product;
+  return {[=](std::size_t axis, double x) {
+    return 1 + amplitude * std::sin(2 * pi * (x - time / number_of(axis)) + number_of(axis));
+  }};
 }
 
-Stepping Advection::stepping(int dimensions) const {
-  return {.first_value_cost = dimensions * (1 + loops_for_a_function),
-          .point_work = work_of_a_point,
-          .lines_at_once = most_lines};
+Stepping Advection::stepping() const {
+  return {.point_work = work_of_a_point, .lines_at_once = {fewest_lines, most_lines + 1}};
+}
+
+Work Advection::take_steps(Grid& grid, Index steps, bool may_start_threads) const {
+  Work work;
+  for (Index step = 0; step < steps; ++step) {
+    for (int axis = 0; axis < std::ssize(grid.level()); ++axis) {
+      const double cells = real(Index{1} << grid.level()[axis]);
+      const double courant = time_step_ * cells / number_of(axis);
+      const double spread = courant * courant / 2 + diffusivity_ * time_step_ * cells * cells;
+      const Lines lines = grid.is_split(axis) ? grid.lines(axis) : wrapping_lines(grid.field(), axis);
+      step_lines(lines, {spread + courant / 2, 1 - 2 * spread, spread - courant / 2},
+                 may_start_threads && grid.field().size > values_worth_sharing);
+      work += lines.outers * lines.own.size() * lines.inners * work_of_a_point;
+    }
+  }
+  return work;
 }
 
 void Advection::next_run(Grid& grid, Range steps) const {
-  for (Index step = steps.begin; step < steps.end; ++step) {
-    for (std::size_t axis = 0; axis < grid.level().size(); ++axis) {
-      const double cells = std::ldexp(1.0, grid.level()[axis]);
-      const double courant = time_step_ * cells / number_of(axis);
-      const double spread = courant * courant / 2 + diffusivity_ * time_step_ * cells * cells;
-      const Weights weights{spread + courant / 2, 1 - 2 * spread, spread - courant / 2};
-      const Lines lines = grid.lines(to_int(axis));
-      const Index bundles = ceil_div(lines.inners, most_lines);
-#pragma omp parallel for if (grid.field().size > values_worth_sharing)
-      for (Index part = 0; part < lines.outers * bundles; ++part)
-        step_lines(lines, part / bundles, share(lines.inners, bundles, part % bundles), weights);
-      grid.profiler().count(lines.outers * lines.own.size() * lines.inners * work_of_a_point);
-    }
+  grid.profiler().count(take_steps(grid, steps.size(), true));
+}
+
+bool Advection::next_run_together(const Region& region, std::deque<Grid>& grids, Range steps) const {
+  if (grids.empty() || grids.front().ranks().size() > 1 || region.threads() == 1) return false;
+  Index all = 0;
+  Index largest = 0;
+  for (const Grid& grid : grids) {
+    all += grid.field().size;
+    largest = std::max(largest, grid.field().size);
   }
+  // Threads that would wait for the largest grid do better to share each.
+  if (largest > values_worth_sharing && 4 * largest * region.threads() > all) return false;
+  constexpr Index values_between_reports = 100'000'000;
+  const Index at_once = ceil_div(values_between_reports, all);
+  for (Index first = steps.begin; first < steps.end; first += at_once) {
+    if (first > steps.begin)
+      grids.front().profiler().report_progress(
+          [&] { return fmt::format("step {} of {}", first, steps.end); });
+    region.parallel([&](Worker& worker) {
+#pragma omp for schedule(dynamic) nowait
+      for (Grid& grid : grids) worker.count(take_steps(grid, std::min(at_once, steps.end - first), false));
+    });
+  }
+  return true;
 }
 
 }  // namespace roofbeam::combi

@@ -2,6 +2,7 @@
 
 // The built-in tasks. Axes count from k = 1.
 
+#include "miniapps/combi/app/separable.hpp"
 #include "miniapps/combi/model/stepping.hpp"
 #include "miniapps/combi/task.hpp"
 
@@ -10,12 +11,10 @@ namespace roofbeam::combi {
 class KnownTask : public Task {
  public:
   /// The exact solution after these steps.
-  virtual double exact(std::span<const double> point, Index steps) const = 0;
+  virtual Separable solution(Index steps) const = 0;
   /// What it does for each point. The schedule is left to the caller.
-  virtual Stepping stepping(int dimensions) const = 0;
-  void first_run(Grid& grid) const override {
-    grid.fill([this](std::span<const double> point) { return exact(point, 0); });
-  }
+  virtual Stepping stepping() const = 0;
+  void first_run(Grid& grid) const override { solution(0).fill(grid.field()); }
 };
 
 /// Π 4x(1 - x), 1/(1 + Σ x/k), Π (1 + kx) and exp Σ x/k.
@@ -26,8 +25,8 @@ class InterpolationTask : public KnownTask {
  public:
   explicit InterpolationTask(Function function) : function_(function) {}
 
-  double exact(std::span<const double> point, Index steps) const override;
-  Stepping stepping(int dimensions) const override;
+  Separable solution(Index steps) const override;
+  Stepping stepping() const override;
   void next_run(Grid& /*grid*/, Range /*steps*/) const override {}
 
  private:
@@ -42,11 +41,15 @@ class Advection : public KnownTask {
   /// The longest that is stable on every grid.
   static double longest_time_step(const Scheme& scheme, double diffusivity);
 
-  double exact(std::span<const double> point, Index steps) const override;
-  Stepping stepping(int dimensions) const override;
+  Separable solution(Index steps) const override;
+  Stepping stepping() const override;
   void next_run(Grid& grid, Range steps) const override;
+  bool next_run_together(const Region& region, std::deque<Grid>& grids, Range steps) const override;
 
  private:
+  /// Returns its work. It starts threads or sends messages only where the grid is large or split.
+  Work take_steps(Grid& grid, Index steps, bool may_start_threads) const;
+
   double time_step_;
   double diffusivity_;
 };

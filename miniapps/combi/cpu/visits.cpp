@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "miniapps/combi/plan/scheme.hpp"
+
 namespace roofbeam::combi::cpu {
 namespace {
 
@@ -14,19 +16,16 @@ Range support(const AxisPoints& points, const Visit& point) {
           at == 0 && axis.periodic ? axis.cells() : std::min(axis.cells(), at + reach)};
 }
 
-}  // namespace
-
-bool is_regular(const AxisPoints& points) {
-  const std::span sizes = points.level_sizes();
-  if (sizes.size() < 2 || points.size() > longest_regular_row || sizes[1] == 0) return false;
-  const Index cells = sizes[1] << (sizes.size() - 1);
-  if (points.axis().periodic && points.own() == points.axis().whole()) return true;
-  return points.size() == cells + 1 && sizes[0] == sizes[1] + 1;
+Index power_of_two_within(Index number) {
+  return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max<Index>(1, number))));
 }
+
+}  // namespace
 
 std::vector<Visit> by_level(const AxisPoints& points) {
   const AxisLevels& axis = points.axis();
   std::vector<Visit> visits;
+  visits.reserve(points.size());
   for (int level = axis.coarsest; level < points.levels().end; ++level) {
     const Range numbers = axis.held(points.own(), level);
     for (Index number = numbers.begin; number < numbers.end; ++number) {
@@ -41,30 +40,34 @@ std::vector<Visit> by_level(const AxisPoints& points) {
   return visits;
 }
 
-/// Each thread takes a stretch. The few hats across two stretches follow, level by level.
-Waves children_first(const AxisPoints& points, int threads) {
+std::vector<Visit> children_first(const AxisPoints& points) {
   std::vector<Visit> visits = by_level(points);
-  std::ranges::sort(visits, {}, [&](const Visit& point) {
+  const auto order = [&](const Visit& point) {
     return std::array<Index, 3>{support(points, point).end, -point.level, point.at};
-  });
-  const auto grain = static_cast<Index>(std::bit_floor(
-      static_cast<std::uint64_t>(std::max<Index>(1, points.own().size() / (Index{4} * threads)))));
-  std::vector<Index> cuts;
-  for (int thread = 1; thread < threads; ++thread)
-    cuts.push_back((share(points.own(), threads, thread).begin + grain / 2) / grain * grain);
-  Waves waves(points.levels().size() + 1);
-  waves.front().resize(threads);
-  for (const Visit& point : visits) {
-    const Range hat = support(points, point);
-    const auto stretch = std::ranges::upper_bound(cuts, hat.begin);
-    if (stretch == cuts.end() || *stretch >= hat.end) {
-      waves.front()[stretch - cuts.begin()].push_back(point);
-    } else {
-      waves[points.levels().size() - point.level].push_back({point});
-    }
+  };
+  // Each finer level is in order already.
+  auto end = visits.begin() + points.level_sizes().front();
+  std::ranges::sort(visits.begin(), end, {}, order);
+  for (const Index size : points.level_sizes().subspan(1)) {
+    std::ranges::inplace_merge(visits.begin(), end, end + size, {}, order);
+    end += size;
   }
-  std::erase_if(waves, [](const auto& wave) { return wave.empty(); });
-  return waves;
+  return visits;
+}
+
+SliceTurns::SliceTurns(Range own, int threads, Index tiles)
+    : tile_cells_(power_of_two_within(own.size() / std::max<Index>(1, tiles))) {
+  const Index grain = power_of_two_within(own.size() / (Index{4} * threads));
+  for (int thread = 1; thread < threads; ++thread)
+    cuts_.push_back((share(own, threads, thread).begin + grain / 2) / grain * grain);
+}
+
+SliceTurn SliceTurns::of(const AxisPoints& points, const Visit& point) const {
+  const Range hat = support(points, point);
+  const auto stretch = std::ranges::upper_bound(cuts_, hat.begin);
+  if (stretch == cuts_.end() || *stretch >= hat.end)
+    return {0, stretch - cuts_.begin(), (hat.end - 1) / tile_cells_};
+  return {1 + highest_level - point.level, points.index(point.at)};
 }
 
 }  // namespace roofbeam::combi::cpu

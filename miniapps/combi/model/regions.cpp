@@ -7,6 +7,7 @@
 
 #include "miniapps/combi/model/split_axes.hpp"
 #include "miniapps/combi/plan/field_part.hpp"
+#include "miniapps/combi/plan/row_axes.hpp"
 
 namespace roofbeam::combi {
 namespace {
@@ -80,19 +81,29 @@ Index transform_flops(const Axes& axes, const Fields& fields) {
   return flops;
 }
 
-/// A row goes along the first refined axis, with all those that are not refined.
-Index rows_of(const Axes& axes, const Fields& grids) {
+/// The loops that a transform begins, on a rank that holds the mean of each axis.
+Index transform_steps(const Axes& axes, const Fields& grids) {
+  constexpr Index steps_for_a_row = 16;  // It begins a loop for each axis, and for each of its levels.
+  constexpr double steps_for_a_listed_run = 0.7;
+  const std::vector<int> order = memory_order(grids.scheme);
   Index total = 0;
   for (const int member : grids.members) {
-    Index rows = 1;
-    bool is_within_row = true;
-    for (const int a : memory_order(grids.scheme)) {
+    std::vector<HeldAxis> held;
+    for (const int a : order) {
       const Index parts = axes[a].parts();
-      rows *=
-          is_within_row ? parts : along(axes[a], &SplitAxis::held, grids.level(member, a), true, 0, parts);
-      is_within_row = is_within_row && axes[a].held.size() == 1;
+      const int level = grids.level(member, a);
+      held.push_back({ceil_div(along(axes[a], &SplitAxis::held, level, true, 0, parts), parts), level > 0});
     }
-    total += rows;
+    const auto points_in = [&](Range some) {
+      Index points = 1;
+      for (const HeldAxis& axis : std::span(held).subspan(some.begin, some.size())) points *= axis.points;
+      return points;
+    };
+    const Range row = row_axes(std::span(held).first(held.size() - (has_slices(grids.scheme) ? 1 : 0)));
+    const bool is_listed = row.size() > 1 || points_in({0, row.begin}) > 1;
+    total +=
+        points_in({row.end, std::ssize(held)}) *
+        (steps_for_a_row + (is_listed ? std::llround(steps_for_a_listed_run * real(points_in(row))) : 0));
   }
   return total;
 }
@@ -187,8 +198,7 @@ class StepModel {
     const Index flops = transform_flops(axes, grids);
     add("hierarchize", {flops + 2 * summed, 2 * (points + summed) * double_bytes}, workers);
     add("dehierarchize", {flops, (2 * points + summed) * double_bytes}, workers);
-    constexpr Index steps_for_a_row = 20;  // It begins a loop for each axis, and for each of its levels.
-    const Index steps = steps_for_a_row * rows_of(axes, grids) / workers;
+    const Index steps = transform_steps(axes, grids);
     for (const char* name : {"hierarchize", "dehierarchize"})
       by_name_[name].steps = std::max(by_name_[name].steps, steps);
     add_ghosts(group, axes, grids);

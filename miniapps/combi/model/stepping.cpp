@@ -13,8 +13,9 @@ namespace {
 using models::RegionModel;
 using models::RunPart;
 
-/// Listing the faces' copies and starting the threads for a sweep takes as long as beginning these loops.
-constexpr Index loops_for_a_sweep = 450;
+/// A sweep takes as long to set up as these loops to begin, and longer if it lists the copies of faces.
+constexpr Index loops_for_a_sweep = 30;
+constexpr Index loops_for_faces = 400;
 
 /// The groups work side by side, and the ranks of one are taken to share its work evenly. `of_group` gives
 /// the work and the steps of all its ranks together.
@@ -50,7 +51,7 @@ Index owners_along(const SplitAxis& axis, int level) {
   return owners;
 }
 
-/// Each sweep first fetches the slice on either side of a rank's part of a periodic grid.
+/// A sweep along a split axis first fetches the slice on either side of a rank's part of a periodic grid.
 RegionModel time_step(const Plan& plan, const Group& group, const Axes& axes, const Stepping& stepping) {
   const Fields grids = grids_of(plan, group);
   const Index ranks = ranks_of(axes);
@@ -68,13 +69,16 @@ RegionModel time_step(const Plan& plan, const Group& group, const Axes& axes, co
       const Index length = along(axes[a], &SplitAxis::held, level, true, 0, parts);
       const Index updated = points / length * along(axes[a], &SplitAxis::owned, level, true, 0, parts);
       const Index owners = owners_along(axes[a], level);
-      const Index faces = 2 * owners * (points / length);
+      const Index faces = parts > 1 ? 2 * owners * (points / length) : 0;
       model.total +=
           updated * stepping.point_work + Work{.bytes = (owners > 1 ? 4 : 2) * faces * double_bytes};
       if (owners > 1)
         sent[a] += {0, 0, owners * std::min<Index>(2, owners - 1) * (ranks / parts), faces * double_bytes};
-      model.steps += loops_for_a_sweep * ranks +
-                     models::repeated(updated, 1 / std::min(side_by_side, real(stepping.lines_at_once)));
+      const Range at_once = stepping.lines_at_once;
+      model.steps += (loops_for_a_sweep + (parts > 1 ? loops_for_faces : 0)) * ranks +
+                     (side_by_side < real(at_once.begin)
+                          ? 2 * owners * (points / length)
+                          : models::repeated(updated, 1 / std::min(side_by_side, real(at_once.end - 1))));
       side_by_side *= std::max(1.0, real(length) / real(parts));
     }
   }
@@ -100,10 +104,12 @@ double traffic_of(const Plan& plan) {
 RegionModel evaluation(const Plan& plan, Index points) {
   const Index dimensions = plan.scheme().dimensions();
   return over_groups(plan, "evaluate", [&](const Group& group, const Axes&) {
-    // Every rank looks for every point along each axis, and its owner goes through the corners of its cell.
-    constexpr Index steps_for_a_search = 8;
-    return RegionModel{.steps = points * std::ssize(group.grids) * dimensions *
-                                (steps_for_a_search * size_of(group.parts) + (Index{1} << dimensions))};
+    // Every rank looks for every point, and its owner finds its cell on each grid and blends the corners.
+    constexpr Index steps_for_a_search = 2;
+    constexpr Index corners_in_a_step = 3;
+    const Index on_a_grid = steps_for_a_search * dimensions + (Index{1} << dimensions) / corners_in_a_step;
+    return RegionModel{.steps = points * (steps_for_a_search * dimensions * size_of(group.parts) +
+                                          std::ssize(group.grids) * on_a_grid)};
   });
 }
 
@@ -147,7 +153,7 @@ std::vector<models::OutsideModel> model_stepping(const Plan& plan, Recovery reco
   outside.push_back({RunPart::solving, {.path = "set_up/solve/combine", .calls = combinations}, jobs});
   // The first finds nothing in the caches, and so says little of the later ones.
   if (combinations == 1) outside.back().region.fitted_as = "set_up/solve/first_combine";
-  outside.push_back({RunPart::checking, over_grids("verify", 1, 1)});
+  outside.push_back({RunPart::checking, over_grids("verify", 1, 0.125)});
   outside.push_back({RunPart::checking, evaluation(plan, stepping.evaluated_points)});
   return outside;
 }
@@ -163,6 +169,7 @@ Index face_bytes(const Plan& plan, const Stepping& stepping) {
       const Index points = points_of(axes, &SplitAxis::held, {plan.scheme(), std::span(&member, 1), true});
       for (int a = 0; a < std::ssize(axes); ++a) {
         const Index parts = axes[a].parts();
+        if (parts == 1) continue;
         values +=
             2 * parts * (points / along(axes[a], &SplitAxis::held, grids.level(member, a), true, 0, parts));
       }

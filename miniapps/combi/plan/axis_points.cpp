@@ -1,5 +1,7 @@
 #include "miniapps/combi/plan/axis_points.hpp"
 
+#include <bit>
+
 namespace roofbeam::combi {
 
 AxisPoints::AxisPoints(const AxisLevels& axis, Range own, Range levels, bool with_ghosts)
@@ -9,8 +11,13 @@ AxisPoints::AxisPoints(const AxisLevels& axis, Range own, Range levels, bool wit
     level_sizes_.push_back(numbers.size());
     for (Index number = numbers.begin; number < numbers.end; ++number)
       indices_.push_back(to_int(axis.index(level, number)));
+    std::ranges::inplace_merge(indices_, indices_.end() - level_sizes_.back());
   }
-  std::ranges::sort(indices_);
+  const Range even = positions(own);
+  if (even.size() < 2) return;
+  first_even_ = even.begin;
+  spacing_bits_ = std::countr_zero(static_cast<unsigned>(indices_[even.begin + 1] - indices_[even.begin]));
+  even_indices_ = {index(even.begin), index(even.end - 1) + 1};
 }
 
 std::vector<Index> ghosts_of(const AxisLevels& axis, Range own, Range levels) {

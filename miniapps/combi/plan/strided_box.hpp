@@ -37,27 +37,32 @@ struct BoxCopy {
   StridedBox to;
 };
 
-/// Calls `visit(run of a, run of b, length)` over two boxes of the same extents, in runs as long as both
-/// allow.
+/// Calls `visit(run, length)` over some of a box's values, which count in the order of its axes.
 template <class Visit>
-void for_each_run(const StridedBox& a, const StridedBox& b, const Visit& visit) {
-  if (a.size() == 0) return;
+void for_each_run(const StridedBox& box, Range values, const Visit& visit) {
+  if (values.empty()) return;
   Index length = 1;
   int outer = 0;
-  while (outer < a.dimensions && a.strides[outer] == length && b.strides[outer] == length)
-    length *= a.extents[outer++];
+  while (outer < box.dimensions && box.strides[outer] == length) length *= box.extents[outer++];
   std::array<Index, most_dimensions> at{};
-  for (Index in_a = 0, in_b = 0;;) {
-    visit(a.first + in_a, b.first + in_b, length);
+  Index offset = 0;
+  for (Index axis = outer, rest = values.begin / length; axis < box.dimensions; rest /= box.extents[axis++]) {
+    at[axis] = rest % box.extents[axis];
+    offset += at[axis] * box.strides[axis];
+  }
+  for (Index skipped = values.begin % length;; skipped = 0) {
+    const Index count = std::min(length - skipped, values.size());
+    visit(box.first + offset + skipped, count);
+    values.begin += count;
+    if (values.empty()) return;
     int axis = outer;
-    for (; axis < a.dimensions && ++at[axis] == a.extents[axis]; at[axis++] = 0) {
-      in_a -= (a.extents[axis] - 1) * a.strides[axis];
-      in_b -= (a.extents[axis] - 1) * b.strides[axis];
-    }
-    if (axis == a.dimensions) return;
-    in_a += a.strides[axis];
-    in_b += b.strides[axis];
+    for (; ++at[axis] == box.extents[axis]; at[axis++] = 0)
+      offset -= (box.extents[axis] - 1) * box.strides[axis];
+    offset += box.strides[axis];
   }
 }
+
+/// Between two boxes of the same extents, with any strides.
+void copy_box(const StridedBox& from, const StridedBox& to);
 
 }  // namespace roofbeam::combi

@@ -107,7 +107,7 @@ class CombinationSolver : public testing::Test {
     }
     EXPECT_LT(worst, 1e-12);
     std::vector<double> at{0.3, 1, 0.7, 0.5};
-    at.resize(scheme.dimensions());
+    at.resize(scheme.dimensions(), 0.4);
     for (const double value : solver.evaluate(at))
       EXPECT_NEAR(value, plain_interpolant(scheme, coefficients, noise, at), 1e-12);
   }
@@ -131,6 +131,65 @@ TEST_F(CombinationSolver, GivesEveryGridTheCombinedInterpolant) {
     Solver solver(scheme, task, choices, world, profiler, cpu::backend(sets[trial % sets.size()].second));
     solver.solve(2, 1);
     expect_combined(solver, scheme, scheme.coefficients());
+  }
+}
+
+TEST_F(CombinationSolver, CombinesRowsAndSlicesOfEveryKind) {
+  const auto sets = kernel_sets(cpu::kernels, cpu::emulated512::kernels());
+  // Rows in pieces, with and without wider hats; several tiles; long runs; rows along many axes; one axis.
+  const std::vector<std::pair<Level, Level>> levels{{{0, 0}, {12, 1}},
+                                                    {{9, 0}, {11, 2}},
+                                                    {{7, 7}, {8, 8}},
+                                                    {{3, 2, 3, 1}, {3, 5, 5, 2}},
+                                                    {{0, 1, 0, 0, 0, 0}, {2, 2, 0, 2, 1, 2}},
+                                                    {{1, 2}, {1, 12}}};
+  for (std::size_t trial = 0; trial < levels.size() * (world.size() == 1 ? sets.size() : 1); ++trial) {
+    const auto& [lmin, lmax] = levels[trial % levels.size()];
+    const std::size_t round = trial / levels.size() + world.size() - 1;
+    const Scheme scheme(lmin, lmax, (trial + round) % 2 == 0);
+    SCOPED_TRACE(testing::Message() << "trial " << trial);
+    const GivenValues task(noise);
+    Solver solver(scheme, task, {.groups = random_groups(scheme.dimensions())}, world, profiler,
+                  cpu::backend(sets[round % sets.size()].second), Target(1 + below(9)));
+    solver.solve(1, 1);
+    expect_combined(solver, scheme, scheme.coefficients());
+  }
+}
+
+TEST_F(CombinationSolver, InterpolatesInEveryDimension) {
+  for (int dimensions = 1; dimensions <= most_dimensions; ++dimensions) {
+    Level lmax(dimensions);
+    lmax.front() = lmax.back() = 2;
+    const Scheme scheme(Level(dimensions), lmax, dimensions % 3 == 0);
+    const GivenValues task(noise);
+    Solver solver(scheme, task, {}, world, profiler, best);
+    solver.first_run();
+    std::vector<double> at(dimensions);
+    for (double& x : at) x = below(12) / 11.0;
+    EXPECT_NEAR(solver.evaluate(at).at(0), plain_interpolant(scheme, scheme.coefficients(), noise, at),
+                1e-12);
+  }
+}
+
+TEST_F(CombinationSolver, FillsAGridFromTermsAsFromPoints) {
+  const Separable product{[](std::size_t axis, double x) { return std::sin(x + real(to_int(axis))); }};
+  const Separable reciprocal{[](std::size_t axis, double x) { return x * real(to_int(axis) + 1); }, true};
+  EXPECT_DOUBLE_EQ(product.at(std::array{0.5, 0.25}), std::sin(0.5) * std::sin(1.25));
+  EXPECT_DOUBLE_EQ(reciprocal.at(std::array{0.5, 0.25}), 0.5);
+  const GivenValues task(noise);
+  for (int trial = 0; trial < 10; ++trial) {
+    const Scheme scheme = trial == 0 ? Scheme({1, 14}, {2, 15}, false) : random_scheme();
+    Solver solver(scheme, task, {.groups = random_groups(scheme.dimensions())}, world, profiler, best);
+    const Separable& function = trial % 2 == 0 ? product : reciprocal;
+    GridSet& own = solver.combiner().own();
+    double worst = 0;
+    own.for_each_grid([&](const Grid& grid) {
+      function.fill(grid.field());
+      for_each_own_point(grid, own.seat().portion(), [&](std::span<const double> point, double value) {
+        worst = std::max(worst, std::abs(value - function.at(point)));
+      });
+    });
+    EXPECT_LT(worst, 1e-15);
   }
 }
 

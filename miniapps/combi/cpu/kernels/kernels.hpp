@@ -20,18 +20,30 @@ struct Visit {
   int number = 0;  ///< Among those that the rank holds of its level.
 };
 
-/// An axis along which a grid is transformed.
+/// One of the axes outside a grid's rows.
 struct Layer {
-  /// Children before their parents; for the innermost layer, level by level from the coarsest.
-  std::span<const Visit> visits;
+  std::span<const Visit> visits;  ///< Children before their parents.
   std::span<const Index> level_sizes;
   Index stride = 1;
-  /// It has several levels, equal spacing and at most `longest_regular_row` points, and starts on the
-  /// coarsest.
-  bool is_regular = false;
 };
 
-inline constexpr Index longest_regular_row = 4097;
+/// An axis of a row but the first, with all that has parents along it, from the coarsest level to the finest.
+struct CrossAxis {
+  std::span<const Visit> children;
+  Index stride = 1;
+};
+
+/// What all rows of a grid have in common.
+struct GridRow {
+  /// By positions of runs, in the order of the subspaces and of their values. The levels and the parents are
+  /// those along the row's first axis.
+  std::span<const Visit> points;
+  std::span<const Index> subspace_sizes;
+  std::span<const CrossAxis> across;
+  Index run = 1;
+  /// It has one axis, single values, several levels and equal spacing, and starts on the coarsest level.
+  bool is_regular = false;
+};
 
 /// Where a grid's surpluses of one subspace go.
 struct Surpluses {
@@ -41,22 +53,19 @@ struct Surpluses {
 
 struct Sweep {
   double* values = nullptr;
-  /// The innermost first, and at least two. The innermost stride is a run of values that are treated alike.
-  std::span<const Layer> layers;
-  /// By the levels along the layers, the innermost fastest.
+  GridRow row;
+  std::span<const Layer> layers;  ///< The innermost first, and at least one.
+  /// By the levels along the row and the layers, the innermost fastest.
   std::span<const Surpluses> subspaces;
   double coefficient = 1;
+  /// What the thread needs after this call. It is fetched meanwhile, so that memory never stands idle.
+  std::span<const double> ahead;
 };
 
 /// What a kernel has done. The words are those that it reads or writes once in a grid or in the sparse grid.
 struct SweepCounts {
   Index flops = 0;
   Index words = 0;
-
-  void operator+=(const SweepCounts& more) {
-    flops += more.flops;
-    words += more.words;
-  }
 };
 
 /// Each takes some slices along the outermost layer.

@@ -7,210 +7,250 @@ ROOFBEAM_BEGIN_TARGET
 namespace roofbeam::combi::cpu::ROOFBEAM_TARGET {
 namespace {
 
-/// A value is read and written.
-constexpr Index update_words = 2;
-
-/// One level of a row, into a run of the sparse grid. With `Single`, each point is one value.
-template <bool Keeps, bool HasParents, bool Single>
-ROOFBEAM_INLINE void add_level(const double* row, std::span<const Visit> points, Index given_run,
-                               double coefficient, double* to) {
-  const Index run = Single ? 1 : given_run;
-  for (const Visit& point : points) {
-    mix<Keeps, HasParents>(to, coefficient, row + point.at * run, -coefficient / 2, row + point.left * run,
-                           row + point.right * run, run);
-    to += run;
-  }
-}
-
-template <bool HasParents, bool Single>
-ROOFBEAM_INLINE void take_level(double* row, std::span<const Visit> points, Index given_run,
-                                const double* from) {
-  const Index run = Single ? 1 : given_run;
-  for (const Visit& point : points) {
-    mix<false, HasParents>(row + point.at * run, 1, from, 0.5, row + point.left * run,
-                           row + point.right * run, run);
-    from += run;
-  }
-}
-
-ROOFBEAM_INLINE void add_parents(double* slices, const Visit& point, Index stride, double factor) {
-  double* slice = slices + point.at * stride;
-  mix<false, true>(slice, 1, slice, factor, slices + point.left * stride, slices + point.right * stride,
-                   stride);
-}
-
 /// The slices that the outer layers have chosen: their levels, and their place among those levels' points.
 struct Place {
   Index subspace = 0;
   Index row = 0;
-  Index ahead = 0;  ///< To the same place in the outermost slice that comes next.
 
   Place inside(const Layer& layer, const Visit& point) const {
     return {subspace * std::ssize(layer.level_sizes) + point.level,
-            row * layer.level_sizes[point.level] + point.number, ahead};
+            row * layer.level_sizes[point.level] + point.number};
   }
 };
 
-template <bool Keeps, bool Single>
-ROOFBEAM_INLINE void add_to_sparse_grid(const Layer& layer, Index level, std::span<const Visit> points,
-                                        const double* row, double coefficient, double* to) {
-  if (layer.level_sizes.size() == 1) {
-    mix<Keeps, false>(to, coefficient, row, 0, row, row, std::ssize(points) * layer.stride);
-  } else if (level == 0) {
-    add_level<Keeps, false, Single>(row, points, layer.stride, coefficient, to);
-  } else {
-    add_level<Keeps, true, Single>(row, points, layer.stride, coefficient, to);
+/// How far a call of a kernel has come, in values.
+struct SweepTally {
+  Index in_rows = 0;
+  Index with_parents = 0;  ///< Once for each axis.
+  Index in_sparse_grid = 0;
+};
+
+ROOFBEAM_INLINE RowAt begin_row(const Sweep& sweep, double* values, Place place, SweepTally& tally) {
+  const Index before =
+      std::exchange(tally.in_rows, tally.in_rows + std::ssize(sweep.row.points) * sweep.row.run);
+  return {values, &sweep.subspaces[place.subspace * sweep.row.subspace_sizes.size()], place.row,
+          tally.in_rows <= std::ssize(sweep.ahead) ? sweep.ahead.data() + before : values};
+}
+
+ROOFBEAM_INLINE bool takes_regular_way(const GridRow& shape, const RowAt& row) {
+  return shape.is_regular && row.subspaces[shape.subspace_sizes.size() - 2].values != nullptr;
+}
+
+/// Of a regular row's pieces.
+ROOFBEAM_INLINE void count_pieces(const GridRow& shape, const RowAt& row, SweepTally& tally) {
+  const std::span sizes = shape.subspace_sizes;
+  const Index beyond = levels_beyond_pieces(shape);
+  const Index with_parents = 2 * sizes.back() - sizes[beyond > 0 ? beyond : 1];
+  tally.with_parents += with_parents;
+  tally.in_sparse_grid += with_parents + (beyond > 0 ? 0 : sizes[0]) -
+                          (row.subspaces[sizes.size() - 1].values == nullptr ? sizes.back() : 0);
+}
+
+/// Some points of a row that lie in one subspace, and so all have parents or none.
+struct ListedPoints {
+  std::span<const Visit> points;
+  double* row;
+  Index run;
+  const double* ahead;
+};
+
+template <Index Width, bool Keeps, bool HasParents>
+ROOFBEAM_INLINE void add_to_sparse_grid(const ListedPoints& listed, double coefficient, double* to) {
+  const Index run = Width == 1 ? 1 : listed.run;
+  Index done = 0;
+  for (const Visit& point : listed.points) {
+    RunTerms terms = with_parents(listed.row, point, run, -coefficient / 2);
+    terms.own = coefficient;
+    mix<Width, Keeps, HasParents>(to + done, terms, run, listed.ahead + done);
+    done += run;
   }
 }
 
-template <bool Single>
-ROOFBEAM_INLINE SweepCounts hierarchize_row(const Sweep& sweep, double* row, Place place) {
-  const Layer& layer = sweep.layers.front();
-  const Index levels = std::ssize(layer.level_sizes);
-  if (const Surpluses* subspaces = &sweep.subspaces[place.subspace * levels];
-      Single && layer.is_regular && subspaces[levels - 1].values != nullptr) {
-    hierarchize_regular(layer, row, subspaces, place.row, sweep.coefficient);
-    return {(parent_flops + sum_flops) * std::ssize(layer.visits) - parent_flops * layer.level_sizes[0],
-            2 * update_words * std::ssize(layer.visits)};
+template <Index Width, bool HasParents>
+ROOFBEAM_INLINE void take_from_sparse_grid(const ListedPoints& listed, const double* from) {
+  const Index run = Width == 1 ? 1 : listed.run;
+  Index done = 0;
+  for (const Visit& point : listed.points) {
+    RunTerms terms = with_parents(listed.row, point, run, 0.5);
+    terms.at = from + done;
+    mix<Width, false, HasParents>(listed.row + point.at * run, terms, run, listed.ahead + done);
+    done += run;
   }
-  SweepCounts effort;
-  std::size_t first = layer.visits.size();
-  for (Index level = levels - 1; level >= 0; --level) {
-    const auto points = layer.visits.subspan(first -= layer.level_sizes[level], layer.level_sizes[level]);
-    const Index values = std::ssize(points) * layer.stride;
-    const auto [sparse, is_first] = sweep.subspaces[place.subspace * levels + level];
-    effort += {level > 0 ? parent_flops * values : 0, update_words * values};
-    if (sparse != nullptr) effort += {sum_flops * values, update_words * values};
+}
+
+template <Index Width>
+ROOFBEAM_INLINE void add_parents_in_grid(const ListedPoints& listed, double factor) {
+  const Index run = Width == 1 ? 1 : listed.run;
+  Index done = 0;
+  for (const Visit& point : listed.points) {
+    mix<Width, false, true>(listed.row + point.at * run, with_parents(listed.row, point, run, factor), run,
+                            listed.ahead + done);
+    done += run;
+  }
+}
+
+/// The first so many subspaces of a row, whose runs have at least `Width` values, or with 1 just that.
+template <Index Width>
+ROOFBEAM_INLINE void hierarchize_listed(const Sweep& sweep, const RowAt& row, Index subspaces,
+                                        SweepTally& tally) {
+  const GridRow& shape = sweep.row;
+  Index first = 0;
+  for (const Index size : shape.subspace_sizes.first(subspaces)) first += size;
+  for (Index subspace = subspaces - 1; subspace >= 0; --subspace) {
+    const Index size = shape.subspace_sizes[subspace];
+    first -= size;
+    const ListedPoints listed{shape.points.subspan(first, size), row.values, shape.run,
+                              row.ahead + first * shape.run};
+    const bool has_parents = size > 0 && listed.points.front().level > 0;
+    const auto [sparse, is_first] = row.subspaces[subspace];
+    tally.with_parents += has_parents ? size * shape.run : 0;
     if (sparse == nullptr) {
-      for (const Visit& point : points.first(level > 0 ? points.size() : 0))
-        add_parents(row, point, Single ? 1 : layer.stride, -0.5);
-    } else if (is_first) {
-      add_to_sparse_grid<false, Single>(layer, level, points, row, sweep.coefficient,
-                                        sparse + place.row * values);
+      if (has_parents) add_parents_in_grid<Width>(listed, -0.5);
+      continue;
+    }
+    tally.in_sparse_grid += size * shape.run;
+    double* to = sparse + row.place * size * shape.run;
+    if (has_parents) {
+      is_first ? add_to_sparse_grid<Width, false, true>(listed, sweep.coefficient, to)
+               : add_to_sparse_grid<Width, true, true>(listed, sweep.coefficient, to);
     } else {
-      add_to_sparse_grid<true, Single>(layer, level, points, row, sweep.coefficient,
-                                       sparse + place.row * values);
+      is_first ? add_to_sparse_grid<Width, false, false>(listed, sweep.coefficient, to)
+               : add_to_sparse_grid<Width, true, false>(listed, sweep.coefficient, to);
     }
   }
-  return effort;
 }
 
-template <bool Single>
-ROOFBEAM_INLINE SweepCounts dehierarchize_row(const Sweep& sweep, double* row, Place place) {
-  const Layer& layer = sweep.layers.front();
-  const Index levels = std::ssize(layer.level_sizes);
-  const Index flops = parent_flops * (std::ssize(layer.visits) - layer.level_sizes[0]) * layer.stride;
-  if (const Surpluses* subspaces = &sweep.subspaces[place.subspace * levels];
-      Single && layer.is_regular && subspaces[levels - 1].values != nullptr) {
-    dehierarchize_regular(layer, row, subspaces, place.row);
-    return {flops, (update_words + 1) * std::ssize(layer.visits)};
-  }
-  SweepCounts effort{flops};
-  for (Index level = 0, first = 0; level < levels; first += layer.level_sizes[level++]) {
-    const auto points = layer.visits.subspan(first, layer.level_sizes[level]);
-    const Index values = std::ssize(points) * layer.stride;
-    const double* sparse = sweep.subspaces[place.subspace * levels + level].values;
-    effort.words += (update_words + (sparse != nullptr ? 1 : 0)) * values;
+template <Index Width>
+ROOFBEAM_INLINE void dehierarchize_listed(const GridRow& shape, const RowAt& row, Index subspaces,
+                                          SweepTally& tally) {
+  for (Index subspace = 0, first = 0; subspace < subspaces; first += shape.subspace_sizes[subspace++]) {
+    const Index size = shape.subspace_sizes[subspace];
+    const ListedPoints listed{shape.points.subspan(first, size), row.values, shape.run,
+                              row.ahead + first * shape.run};
+    const bool has_parents = size > 0 && listed.points.front().level > 0;
+    const double* sparse = row.subspaces[subspace].values;
+    tally.with_parents += has_parents ? size * shape.run : 0;
     if (sparse == nullptr) {
-      for (const Visit& point : points.first(level > 0 ? points.size() : 0))
-        add_parents(row, point, Single ? 1 : layer.stride, 0.5);
-    } else if (levels == 1) {
-      mix<false, false>(row, 1, sparse + place.row * values, 0, row, row, values);
-    } else if (level == 0) {
-      take_level<false, Single>(row, points, layer.stride, sparse + place.row * values);
-    } else {
-      take_level<true, Single>(row, points, layer.stride, sparse + place.row * values);
+      if (has_parents) add_parents_in_grid<Width>(listed, 0.5);
+      continue;
     }
+    tally.in_sparse_grid += size * shape.run;
+    const double* from = sparse + row.place * size * shape.run;
+    has_parents ? take_from_sparse_grid<Width, true>(listed, from)
+                : take_from_sparse_grid<Width, false>(listed, from);
   }
-  return effort;
 }
 
-/// On the way back, rows are first touched in an order that the CPU cannot foresee. It does well on long ones
-/// by itself.
-ROOFBEAM_INLINE void prefetch_row(const double* row, Index length) {
-  constexpr Index longest = 520;
-  for (Index i = 0; length <= longest && i < length; i += cache_line_doubles)
-    simd::ROOFBEAM_TARGET::prefetch(row + i);
+/// Along the further axes of a row, in place.
+template <bool Hierarchizes>
+void transform_across(const GridRow& shape, double* row, SweepTally& tally) {
+  for (const auto [children, stride] : shape.across) {
+    const Index count = std::ssize(children);
+    for (Index i = 0; i < count; ++i)
+      add_parents(row, children[Hierarchizes ? count - 1 - i : i], stride, Hierarchizes ? -0.5 : 0.5);
+    tally.with_parents += count * stride;
+  }
 }
 
-/// Zero times a value is zero if that is finite.
-ROOFBEAM_INLINE bool are_finite(const double* values, Index count) {
-  double zero = 0;
-  Index i = 0;
-  if (count >= lanes) {
-    Vector zeros = 0.0 * load(values + count - lanes);
-    for (; i + 2 * lanes <= count; i += 2 * lanes)
-      zeros += 0.0 * load(values + i) + 0.0 * load(values + i + lanes);
-    if (i + lanes <= count) zeros += 0.0 * load(values + i);
-    for (Index lane = 0; lane < lanes; ++lane) zero += zeros[lane];
-    return zero == 0;
+template <Index Width>
+ROOFBEAM_INLINE void hierarchize_row(const Sweep& sweep, const RowAt& row, SweepTally& tally) {
+  const GridRow& shape = sweep.row;
+  Index listed = std::ssize(shape.subspace_sizes);
+  if (Width == 1 && takes_regular_way(shape, row)) {
+    hierarchize_regular(shape, row, sweep.coefficient);
+    count_pieces(shape, row, tally);
+    listed = levels_beyond_pieces(shape);
   }
-  for (; i < count; ++i) zero += 0 * values[i];
-  return zero == 0;
+  if (!shape.across.empty()) transform_across<true>(shape, row.values, tally);
+  if (listed > 0) hierarchize_listed<Width>(sweep, row, listed, tally);
+}
+
+template <Index Width>
+ROOFBEAM_INLINE void dehierarchize_row(const GridRow& shape, const RowAt& row, SweepTally& tally) {
+  const bool is_regular = Width == 1 && takes_regular_way(shape, row);
+  dehierarchize_listed<Width>(
+      shape, row, is_regular ? levels_beyond_pieces(shape) : std::ssize(shape.subspace_sizes), tally);
+  if (is_regular) {
+    dehierarchize_regular(shape, row);
+    count_pieces(shape, row, tally);
+  }
+  if (!shape.across.empty()) transform_across<false>(shape, row.values, tally);
 }
 
 /// A slice's parents come after it, so they are still as they were along the inner layers too.
-template <bool Single, bool Checks = false>
-SweepCounts hierarchize_layer(const Sweep& sweep, std::size_t depth, std::span<const Visit> visits,
-                              double* slices, Place outer, bool* is_finite = nullptr) {
+template <Index Width>
+void hierarchize_layer(const Sweep& sweep, std::size_t depth, std::span<const Visit> visits, double* slices,
+                       Place outer, SweepTally& tally, bool* is_finite) {
   const Layer& layer = sweep.layers[depth];
-  SweepCounts effort;
   for (const Visit& point : visits) {
     if (point.level > 0) {
       add_parents(slices, point, layer.stride, -0.5);
-      effort.flops += parent_flops * layer.stride;
+      tally.with_parents += layer.stride;
     }
     double* slice = slices + point.at * layer.stride;
     // Every coarser slice is a parent of one of the finest, which now has taken in its values.
-    if (Checks && point.level + 1 == std::ssize(layer.level_sizes) && !are_finite(slice, layer.stride))
+    if (is_finite != nullptr && point.level + 1 == std::ssize(layer.level_sizes) &&
+        !are_finite(slice, layer.stride))
       *is_finite = false;
     const Place place = outer.inside(layer, point);
-    effort += depth == 1
-                  ? hierarchize_row<Single>(sweep, slice, place)
-                  : hierarchize_layer<Single>(sweep, depth - 1, sweep.layers[depth - 1].visits, slice, place);
-  }
-  return effort;
-}
-
-template <bool Single>
-SweepCounts dehierarchize_layer(const Sweep& sweep, std::size_t depth, std::span<const Visit> visits,
-                                double* slices, Place outer) {
-  const Layer& layer = sweep.layers[depth];
-  SweepCounts effort;
-  for (const Visit& point : std::views::reverse(visits)) {
-    double* slice = slices + point.at * layer.stride;
-    if (depth + 1 == sweep.layers.size())
-      outer.ahead = &point == &visits.front() ? 0 : ((&point - 1)->at - point.at) * layer.stride;
-    const Place place = outer.inside(layer, point);
-    if (depth == 1) prefetch_row(slice + place.ahead, layer.stride);
-    effort += depth == 1 ? dehierarchize_row<Single>(sweep, slice, place)
-                         : dehierarchize_layer<Single>(sweep, depth - 1, sweep.layers[depth - 1].visits,
-                                                       slice, place);
-    if (point.level > 0) {
-      add_parents(slices, point, layer.stride, 0.5);
-      effort.flops += parent_flops * layer.stride;
+    if (depth == 0) {
+      hierarchize_row<Width>(sweep, begin_row(sweep, slice, place, tally), tally);
+    } else {
+      hierarchize_layer<Width>(sweep, depth - 1, sweep.layers[depth - 1].visits, slice, place, tally,
+                               nullptr);
     }
   }
-  return effort;
 }
 
+template <Index Width>
+void dehierarchize_layer(const Sweep& sweep, std::size_t depth, std::span<const Visit> visits, double* slices,
+                         Place outer, SweepTally& tally) {
+  const Layer& layer = sweep.layers[depth];
+  for (const Visit& point : std::views::reverse(visits)) {
+    double* slice = slices + point.at * layer.stride;
+    const Place place = outer.inside(layer, point);
+    if (depth == 0) {
+      dehierarchize_row<Width>(sweep.row, begin_row(sweep, slice, place, tally), tally);
+    } else {
+      dehierarchize_layer<Width>(sweep, depth - 1, sweep.layers[depth - 1].visits, slice, place, tally);
+    }
+    if (point.level > 0) {
+      add_parents(slices, point, layer.stride, 0.5);
+      tally.with_parents += layer.stride;
+    }
+  }
+}
+
+constexpr Index parent_flops = 3;
+constexpr Index sum_flops = 2;
+/// A value is read and written.
+constexpr Index update_words = 2;
+
+/// These two take the widest vectors that a run fills.
+template <Index Width = lanes>
 SweepCounts hierarchize(const Sweep& sweep, std::span<const Visit> slices, bool* is_finite) {
-  const bool is_single = sweep.layers.front().stride == 1;
-  const auto plain = is_single ? hierarchize_layer<true> : hierarchize_layer<false>;
-  const auto checking = is_single ? hierarchize_layer<true, true> : hierarchize_layer<false, true>;
-  return (is_finite == nullptr ? plain : checking)(sweep, sweep.layers.size() - 1, slices, sweep.values, {},
-                                                   is_finite);
+  if constexpr (Width > 1) {
+    if (sweep.row.run < Width) return hierarchize<Width / 2>(sweep, slices, is_finite);
+  }
+  SweepTally tally;
+  hierarchize_layer<Width>(sweep, sweep.layers.size() - 1, slices, sweep.values, {}, tally, is_finite);
+  return {parent_flops * tally.with_parents + sum_flops * tally.in_sparse_grid,
+          update_words * (tally.in_rows + tally.in_sparse_grid)};
 }
 
+template <Index Width = lanes>
 SweepCounts dehierarchize(const Sweep& sweep, std::span<const Visit> slices) {
-  const auto transform =
-      sweep.layers.front().stride == 1 ? dehierarchize_layer<true> : dehierarchize_layer<false>;
-  return transform(sweep, sweep.layers.size() - 1, slices, sweep.values, {});
+  if constexpr (Width > 1) {
+    if (sweep.row.run < Width) return dehierarchize<Width / 2>(sweep, slices);
+  }
+  SweepTally tally;
+  dehierarchize_layer<Width>(sweep, sweep.layers.size() - 1, slices, sweep.values, {}, tally);
+  return {parent_flops * tally.with_parents, update_words * tally.in_rows + tally.in_sparse_grid};
 }
 
 }  // namespace
 
-Kernels kernels() { return {hierarchize, dehierarchize}; }
+Kernels kernels() { return {hierarchize<lanes>, dehierarchize<lanes>}; }
 
 }  // namespace roofbeam::combi::cpu::ROOFBEAM_TARGET
 ROOFBEAM_END_TARGET

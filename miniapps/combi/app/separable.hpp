@@ -1,0 +1,18 @@
+#pragma once
+
+#include "miniapps/combi/grid.hpp"
+
+namespace roofbeam::combi {
+
+/// A function that is made of one term for each axis, so that a grid needs few terms for its many points.
+struct Separable {
+  std::function<double(std::size_t axis, double x)> term;
+  /// It is then 1 / (1 + the terms' sum), and otherwise their product.
+  bool is_reciprocal = false;
+
+  double at(std::span<const double> point) const;
+  /// On all threads.
+  void fill(const FieldPart& field) const;
+};
+
+}  // namespace roofbeam::combi
