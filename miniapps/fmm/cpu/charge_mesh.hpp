@@ -15,6 +15,7 @@ class ChargeMesh {
  public:
   ChargeMesh(const Kernels& kernels, const EwaldSplit& split, double period);
 
+  // NOLINTNEXTLINE(readability-make-member-function-const): the kernel writes the mesh
   void add(const Points& sources) { kernels_.spread_charges(sources, mesh_); }
   /// The sum of charge times a wave along each axis. There is a row for each along z, in which those along x
   /// run fastest.

@@ -10,7 +10,7 @@ Position around_origin(const double* point, double period) {
   Position at{};
   for (int axis = 0; axis < 3; ++axis) {
     const double x = std::abs(point[axis]) <= period ? point[axis] : std::fmod(point[axis], period);
-    at[axis] = x - period * static_cast<double>(int{x > period / 2} - int{x < -period / 2});
+    at[axis] = x - period * (static_cast<double>(x > period / 2) - static_cast<double>(x < -period / 2));
   }
   return at;
 }

@@ -2,6 +2,7 @@
 
 // Some of the caller's sources, copied into columns for the check's kernels.
 
+#include <array>
 #include <vector>
 
 #include "miniapps/fmm/cpu/kernels/kernels.hpp"

@@ -74,7 +74,7 @@ Plan Plan::with(double new_aim, const ExpansionMethod& new_method, Arithmetic ne
 }
 
 bool Plan::may_be_direct(Index points) const {
-  return !period && !asked.order && !asked.leaf_size && !is_single() && points <= 12 * leaf_size;
+  return !period && !asked.order && !asked.leaf_size && !is_single() && points <= 16 * leaf_size;
 }
 
 Plan Plan::for_points(const Choices& choices, Index sources, Index targets, bool is_mutual,

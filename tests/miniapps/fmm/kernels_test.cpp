@@ -149,6 +149,7 @@ TEST(FmmKernels, SumAReferenceWithItsLargestParts) {
 std::vector<ReferenceSum> ewald_sums(const Kernels& set, const EwaldSplit& split, double period,
                                      const Cloud& sources, const Cloud& targets) {
   std::vector<Position> places;
+  places.reserve(targets.count);
   for (Index i = 0; i < targets.count; ++i)
     places.push_back({targets.columns[0][i], targets.columns[1][i], targets.columns[2][i]});
   std::vector<ReferenceSum> sums(targets.count);

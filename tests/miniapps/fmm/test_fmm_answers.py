@@ -99,9 +99,7 @@ def test_few_points_need_no_operators():
 
 
 def test_single_precision_serves_in_a_periodic_cube():
-    record = record_of(
-        "fmm", "--particles", 200_000, "--periodic", 1, "--repeat", 1, "--warmup", 0, threads=2
-    )
+    record = record_of("fmm", "--particles", 200_000, "--periodic", 1, "--repeat", 1, "--warmup", 0, ranks=3)
     assert record["result"]["raises"] == 0
     assert record["parameters"]["precision"] == "single"
 

@@ -53,8 +53,8 @@ struct ReferenceLanes {
 /// One step's sources, as a target sees them.
 struct Separations {
   std::array<StepVectors, 3> apart;
-  StepVectors distance;
-  StepVectors inverse;
+  StepVectors square;
+  StepVectors inverse;  ///< Of the distance.
 };
 
 template <bool Periodic>
@@ -91,31 +91,20 @@ class ReferenceSummer {
       const Doubles source = load(sources_.at[axis] + first + u * double_lanes);
       step.apart[axis][u] = apart[axis] = Periodic ? to_nearest_image(source, at_[axis]) : source - at_[axis];
     }
-    const Doubles square = apart[0] * apart[0] + apart[1] * apart[1] + apart[2] * apart[2];
-    step.distance[u] = square_root(square);
-    step.inverse[u] = 1 / step.distance[u];
+    step.square[u] = apart[0] * apart[0] + apart[1] * apart[1] + apart[2] * apart[2];
+    // In a periodic cube, the roots are found while the series are summed.
+    if constexpr (!Periodic) step.inverse[u] = 1 / square_root(step.square[u]);
   }
 
-  /// The potential of a smeared unit charge, and its slope.
-  ROOFBEAM_INLINE std::array<StepVectors, 2> smeared(const StepVectors& distance) const {
-    StepVectors variable{};
+  /// The potential of a smeared unit charge, and its slope over the distance, in units of the cutoff.
+  ROOFBEAM_INLINE std::array<StepVectors, 2> smeared(const StepVectors& variable) const {
     std::array<StepVectors, 2> values{};
-    ROOFBEAM_UNROLL
-    for (int u = 0; u < vectors_in_a_step; ++u) {
-      const Doubles share = distance[u] * screening_.per_cutoff;
-      variable[u] = 2 * share * share - 1;
-    }
     for (Index power = screening_.terms - 1; power >= 0; --power) {
       ROOFBEAM_UNROLL
       for (int u = 0; u < vectors_in_a_step; ++u) {
         values[0][u] = values[0][u] * variable[u] + screening_.series[power][0];
         values[1][u] = values[1][u] * variable[u] + screening_.series[power][1];
       }
-    }
-    ROOFBEAM_UNROLL
-    for (int u = 0; u < vectors_in_a_step; ++u) {
-      values[0][u] *= screening_.per_cutoff;
-      values[1][u] *= (distance[u] * screening_.per_cutoff) * (screening_.per_cutoff * screening_.per_cutoff);
     }
     return values;
   }
@@ -124,22 +113,33 @@ class ReferenceSummer {
   template <bool Last>
   ROOFBEAM_INLINE void add_step(Index first, Separations& step, ReferenceLanes& lanes) const {
     std::array<StepVectors, 2> screen{};
-    if constexpr (Periodic) screen = smeared(step.distance);
+    StepVectors variable{};
+    const double per_cutoff = screening_.per_cutoff;
+    if constexpr (Periodic) {
+      ROOFBEAM_UNROLL
+      for (int u = 0; u < vectors_in_a_step; ++u) {
+        variable[u] = step.square[u] * (2 * per_cutoff * per_cutoff) - 1;
+        step.inverse[u] = 1 / square_root(step.square[u]);
+      }
+      screen = smeared(variable);
+    }
     std::array<Doubles, 4> parts{-lanes.excess[0], -lanes.excess[1], -lanes.excess[2], -lanes.excess[3]};
     ROOFBEAM_UNROLL
     for (int u = 0; u < vectors_in_a_step; ++u) {
       const Index j = first + u * double_lanes;
       Doubles charge = load(sources_.charge + j);
       if constexpr (Last) charge = first_lanes(charge, sources_.count - j);
-      const Doubles inverse = step.distance[u] > 0 ? step.inverse[u] : Doubles{};
+      const Doubles inverse = step.square[u] > 0 ? step.inverse[u] : Doubles{};
       Doubles potential = charge * inverse;
       Doubles slope = potential * inverse;
       lanes.note(0, potential);
       lanes.note(1, slope);
       if constexpr (Periodic) {
-        const auto is_near = step.distance[u] * screening_.per_cutoff < 1;
-        potential = is_near ? potential - charge * screen[0][u] : Doubles{};
-        slope = is_near ? slope - charge * screen[1][u] : Doubles{};
+        const auto is_near = variable[u] < 1;
+        const Doubles at_cutoff = charge * per_cutoff;
+        const Doubles share = step.square[u] * inverse * per_cutoff;
+        potential = is_near ? potential - at_cutoff * screen[0][u] : Doubles{};
+        slope = is_near ? slope - (at_cutoff * per_cutoff) * (share * screen[1][u]) : Doubles{};
       }
       parts[0] += potential;
       ROOFBEAM_UNROLL

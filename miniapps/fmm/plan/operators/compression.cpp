@@ -49,8 +49,8 @@ class AxisPermutation {
   AxisPermutation(const SurfaceFit& fit, const AxisOrder& axes) {
     const Harmonics& harmonics = fit.harmonics();
     const std::span octant = std::span(fit.points()).first(fit.octant_points());
-    std::vector<Position> moved;
-    for (const Position& at : octant) moved.push_back({at[axes[0]], at[axes[1]], at[axes[2]]});
+    std::vector<Position> moved(octant.begin(), octant.end());
+    for (Position& at : moved) at = {at[axes[0]], at[axes[1]], at[axes[2]]};
     const Matrix before = harmonics.at(octant);
     const Matrix after = harmonics.at(moved);
     for (Index n = 0; n <= harmonics.degree(); ++n) {

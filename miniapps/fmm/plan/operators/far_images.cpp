@@ -95,6 +95,7 @@ class PotentialTable {
 
   static std::vector<Index> places_in(std::span<const double> sorted, std::span<const double> values) {
     std::vector<Index> places;
+    places.reserve(values.size());
     for (const double value : values)
       places.push_back(std::ranges::lower_bound(sorted, value) - sorted.begin());
     return places;

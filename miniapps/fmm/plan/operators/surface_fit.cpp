@@ -57,6 +57,7 @@ SurfaceFit::SurfaceFit(const Products& products, const Harmonics& harmonics,
   for (Index term = 0; term < harmonics.terms(); ++term)
     classes_[harmonics.odd_axes(term)].terms.push_back(term);
   std::vector<double> roots;
+  roots.reserve(count);
   for (const WeightedPoint& point : octant) roots.push_back(std::sqrt(point.weight));
 #pragma omp parallel for schedule(dynamic)
   for (ParityClass& own : classes_) {
@@ -97,8 +98,9 @@ std::vector<Matrix> SurfaceFit::analyse_targets(Index terms, std::span<const int
   const Index count = octant_points();
   std::array<Packed<double>, 8> analyses;
   for (int parity = 0; parity < 8; ++parity) analyses[parity] = to_factors(classes_[parity], terms);
-  std::vector<Matrix> analysed;
-  for (const int pair : pairs) analysed.emplace_back(count, analyses[pair % 8].width());
+  std::vector<Matrix> halves;
+  halves.reserve(pairs.size());
+  for (const int pair : pairs) halves.emplace_back(count, analyses[pair % 8].width());
   Matrix values(at_once * std::ssize(pairs), count);
   std::array<double*, 64> rows{};
   for (Index first = 0; first < count; first += at_once) {
@@ -108,9 +110,9 @@ std::vector<Matrix> SurfaceFit::analyse_targets(Index terms, std::span<const int
       kernel(first + source, rows.data());
     }
     for (Index i = 0; i < std::ssize(pairs); ++i)
-      analyses[pairs[i] % 8].apply(values[i * at_once], sources, analysed[i][first]);
+      analyses[pairs[i] % 8].apply(values[i * at_once], sources, halves[i][first]);
   }
-  return analysed;
+  return halves;
 }
 
 Matrix SurfaceFit::between_polynomials(Index terms, int even_axes, const KernelRows& kernel) const {
@@ -118,14 +120,14 @@ Matrix SurfaceFit::between_polynomials(Index terms, int even_axes, const KernelR
   for (int pair = 0; pair < 64; ++pair) {
     if (pair / 8 <= pair % 8 && ((pair / 8 ^ pair % 8) & even_axes) == 0) pairs.push_back(pair);
   }
-  const std::vector<Matrix> analysed = analyse_targets(terms, pairs, kernel);
+  const std::vector<Matrix> halves = analyse_targets(terms, pairs, kernel);
   Matrix result(terms, terms);
   for (std::size_t number = 0; number < pairs.size(); ++number) {
     const ParityClass& of_sources = classes_[pairs[number] / 8];
     const ParityClass& of_targets = classes_[pairs[number] % 8];
     const Index rows = of_sources.count_below(terms);
     const Matrix block =
-        product(products_, of_sources.analysis.corner(rows, octant_points()), analysed[number]);
+        product(products_, of_sources.analysis.corner(rows, octant_points()), halves[number]);
     // Swapping the two points is the same as inverting both.
     const double sign = std::popcount(static_cast<unsigned>(pairs[number])) % 2 == 0 ? 1 : -1;
     for (Index i = 0; i < rows; ++i) {
