@@ -84,13 +84,19 @@ bool Solver::try_run_and_combine(Index last_step, const Frame& frame) {
 void Solver::keep_solution() {
   const Region region(bench_->profiler, "keep", Activity::pack);
   const MemorySpace& memory = bench_->operations->memory();
-  const std::span<const double> sparse_grid = combiner_->own().sparse_grid();
+  const std::span<double> sparse_grid = combiner_->own().sparse_grid();
   if (solution_.size() != std::ssize(sparse_grid)) {
     solution_ = {};  // So that the two never take memory at once.
     solution_ = Array(std::ssize(sparse_grid), memory);
   }
-  memory.copy(sparse_grid.data(), solution_.data(), solution_.size() * double_bytes);
-  bench_->profiler.count({.bytes = 2 * solution_.size() * double_bytes});
+  constexpr Index values_in_a_copy = Index{1} << 16;  // The threads share the copies.
+  std::vector<BoxCopy> copies;
+  for (Index first = 0; first < solution_.size(); first += values_in_a_copy) {
+    const StridedBox part{
+        sparse_grid.data() + first, 1, {std::min(values_in_a_copy, solution_.size() - first)}, {1}};
+    copies.push_back({part, part.packed_at(solution_.data() + first)});
+  }
+  bench_->operations->copy(region, copies);
   has_solution_.assign(groups_.size(), true);
 }
 

@@ -1,6 +1,7 @@
 #include "miniapps/combi/cpu/visits.hpp"
 
 #include <bit>
+#include <utility>
 
 #include "miniapps/combi/plan/scheme.hpp"
 
@@ -41,16 +42,17 @@ std::vector<Visit> by_level(const AxisPoints& points) {
 }
 
 std::vector<Visit> children_first(const AxisPoints& points) {
-  std::vector<Visit> visits = by_level(points);
+  const std::vector<Visit> all = by_level(points);
   const auto order = [&](const Visit& point) {
     return std::array<Index, 3>{support(points, point).end, -point.level, point.at};
   };
+  std::vector<Visit> visits(all.begin(), all.begin() + points.level_sizes().front());
+  std::ranges::sort(visits, {}, order);
   // Each finer level is in order already.
-  auto end = visits.begin() + points.level_sizes().front();
-  std::ranges::sort(visits.begin(), end, {}, order);
   for (const Index size : points.level_sizes().subspan(1)) {
-    std::ranges::inplace_merge(visits.begin(), end, end + size, {}, order);
-    end += size;
+    const std::vector<Visit> coarser = std::exchange(visits, std::vector<Visit>(visits.size() + size));
+    std::ranges::merge(coarser, std::span(all).subspan(coarser.size(), size), visits.begin(), {}, order,
+                       order);
   }
   return visits;
 }

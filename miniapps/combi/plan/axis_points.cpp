@@ -1,6 +1,7 @@
 #include "miniapps/combi/plan/axis_points.hpp"
 
 #include <bit>
+#include <utility>
 
 namespace roofbeam::combi {
 
@@ -9,9 +10,11 @@ AxisPoints::AxisPoints(const AxisLevels& axis, Range own, Range levels, bool wit
   for (int level = to_int(levels.begin); level < levels.end; ++level) {
     const Range numbers = with_ghosts ? axis.held(own, level) : axis.within(own, level);
     level_sizes_.push_back(numbers.size());
-    for (Index number = numbers.begin; number < numbers.end; ++number)
-      indices_.push_back(to_int(axis.index(level, number)));
-    std::ranges::inplace_merge(indices_, indices_.end() - level_sizes_.back());
+    std::vector<int> of_level(numbers.size());
+    for (Index i = 0; i < numbers.size(); ++i) of_level[i] = to_int(axis.index(level, numbers.begin + i));
+    const std::vector<int> coarser =
+        std::exchange(indices_, std::vector<int>(indices_.size() + of_level.size()));
+    std::ranges::merge(coarser, of_level, indices_.begin());
   }
   const Range even = positions(own);
   if (even.size() < 2) return;
