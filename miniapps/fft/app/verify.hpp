@@ -17,7 +17,7 @@ double sampled_mode_error(const Communicator& world, Profiler& profiler, const p
                           std::span<const double> u);
 
 /// What it takes, in the steps of a region's model. The rank's threads share them.
-inline constexpr double sampled_mode_steps_for_a_cell = 0.5;
+inline constexpr double sampled_mode_steps_for_a_cell = 1;
 
 /// How many values its tables hold for a box of this shape.
 Index sampled_mode_values(const Shape& shape);

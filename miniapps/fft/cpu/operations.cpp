@@ -30,7 +30,7 @@ class ThreadedPasses : public Operations {
       for (double& eigenvalue : axis.eigenvalues) eigenvalue *= gain;
     }
     for (const PartSlot& slot : storage.x_lines)
-      column_eigenvalues_.push_back(eigenvalues_across({.y = slot.y, .z = slot.z}));
+      column_eigenvalues_.push_back(eigenvalues_across({.y = slot.y, .z = slot.z}, threads));
   }
 
   const MemorySpace& memory() const override { return host_memory(); }
@@ -88,9 +88,10 @@ class ThreadedPasses : public Operations {
   }
 
   /// For each x line, the sum of its eigenvalues along y and z.
-  std::vector<double> eigenvalues_across(const PencilPart& part) const {
+  Array eigenvalues_across(const PencilPart& part, int threads) const {
     const PlaneFormat format{.strip_width = plan_.lengthwise() ? 2 * kernels_.lanes : strip_width};
-    std::vector<double> sums(part.plane_values());
+    Array sums(part.plane_values());
+#pragma omp parallel for collapse(2) num_threads(threads)
     for (Index y = 0; y < part.y.size(); ++y) {
       for (Index z = 0; z < part.z.size(); ++z) {
         sums[format.position(part, y, z)] =
@@ -104,9 +105,8 @@ class ThreadedPasses : public Operations {
   Work fuse(Direction way, const FieldView& field, const PencilView& modes, Range planes,
             TileSpace space) const {
     if (plan_.lengthwise()) {
-      const bool spills = 2 * whole_plane_.plane_values() * double_bytes > plan_.target().core_cache_bytes;
       return kernels_.lengthwise_pass(way, axes_[1], axes_[2], field, modes, planes, space,
-                                      {space.data + tile_per_thread_, spills});
+                                      space.data + tile_per_thread_);
     }
     Work work;
     for (Index first = planes.begin; first < planes.end; first += plan_.batch())
@@ -146,7 +146,7 @@ class ThreadedPasses : public Operations {
   Index space_per_thread_;
   Array thread_space_;
   std::vector<AxisTransform> axes_;
-  std::vector<std::vector<double>> column_eigenvalues_;  ///< For each part of the x pencil.
+  std::vector<Array> column_eigenvalues_;  ///< For each part of the x pencil.
   double dropped_mean_ = 0;
 };
 

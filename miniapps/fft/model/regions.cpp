@@ -204,9 +204,11 @@ std::vector<RegionModel> model_regions(const Plan& plan) {
   // line then starts within a cache line.
   const Shape pencil = shape_of(plan.z_pencil(0));
   const Index ragged_steps = plan.radices(2) ? 4 * pencil[0] * pencil[1] * (z.cells % cache_line_doubles) : 0;
+  // Unless it is lengthwise, a fused pass also moves each value into tiles and out again.
+  const Index moving_steps = plan.fused() && !plan.lengthwise() ? volume(pencil) / 4 : 0;
   const auto add_z_pass = [&](bool happens, const char* name, const auto& work_of, Index calls) {
     add_pass(happens, name, work_of, calls);
-    if (happens) regions.back().steps = ragged_steps;
+    if (happens) regions.back().steps = ragged_steps + moving_steps;
   };
   const Index z_calls = plan.grid().columns > 1 ? plan.chunks() : 1;
   const Index y_calls = plan.grid().rows > 1 ? plan.chunks() : 1;

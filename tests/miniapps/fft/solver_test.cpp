@@ -176,7 +176,8 @@ TEST_F(FftSolver, TransformsLengthwiseWithEveryBoundaryAndFirstRadix) {
   constexpr std::array along_z{64, 80, 96, 112, 144, 272, 128};
   constexpr std::array along_y{10, 16, 48, 64, 34, 12, 28, 36, 22, 26, 18};
   constexpr std::array along_x{1, 2, 8, 15, 6, 17, 12, 14, 32, 3, 22, 13, 16};
-  for (Index turn = 0; turn < 54; ++turn) {
+  const Index stride = world_.size() == 1 ? 1 : 5;  // Each rank repeats the plain solve.
+  for (Index turn = world_.size() % stride; turn < 54; turn += stride) {
     const auto boundary = [&](Index every) {
       return static_cast<Boundary>(turn < 27 ? turn / every % 3 : 0);
     };

@@ -40,12 +40,6 @@ struct Columns {
   const double* eigenvalues = nullptr;  ///< Each column's sum over y and z.
 };
 
-/// A thread's own room for a plane, between z and y.
-struct OwnPlane {
-  double* data = nullptr;
-  bool spills = false;  ///< From the core's own cache.
-};
-
 /// One thread's working space.
 struct TileSpace {
   double* data = nullptr;  ///< Starts a cache line.
@@ -62,7 +56,7 @@ struct Kernels {
   /// Both of these, on whole planes, where the plan is lengthwise. The strips of the modes are two vectors
   /// wide.
   Work (*lengthwise_pass)(Direction, const AxisTransform& y, const AxisTransform& z, const FieldView&,
-                          const PencilView& modes, Range planes, TileSpace, OwnPlane);
+                          const PencilView& modes, Range planes, TileSpace, double* own_plane);
   /// Transforms, divides by the eigenvalues, and transforms back. Where one is zero, so is the result.
   Work (*x_pass)(const AxisTransform&, const Columns&, Range lines, TileSpace);
 };

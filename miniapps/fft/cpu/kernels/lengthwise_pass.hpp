@@ -13,13 +13,13 @@ namespace roofbeam::fft::cpu::ROOFBEAM_TARGET {
 class LengthwisePass {
  public:
   LengthwisePass(const AxisTransform& y, const AxisTransform& z, const FieldView& field,
-                 const PencilView& modes, Range planes, TileSpace scratch, OwnPlane own)
+                 const PencilView& modes, Range planes, TileSpace scratch, double* own_plane)
       : y_(y),
         z_(z),
         field_(field),
         modes_(modes),
         planes_(planes),
-        own_(own),
+        own_plane_(own_plane),
         y_tile_(y, scratch),
         z_tile_(z, scratch),
         radix_(y.stages.front().radix),
@@ -27,10 +27,7 @@ class LengthwisePass {
         strips_(z.cells / width),
         parts_cut_butterflies_(std::ranges::any_of(modes.parts, [&](const PencilPart& part) {
           return part.y.size() % y.stages.back().radix != 0;
-        })) {
-    // Either list may be of a group or of a strip, and only the longer axis has room for both.
-    y_tile_.addresses = z_tile_.addresses = (y.cells > z.cells ? y_tile_ : z_tile_).addresses;
-  }
+        })) {}
 
   template <Direction Way>
   void run() {
@@ -46,7 +43,7 @@ class LengthwisePass {
   double* line(Index x, Index group, Index r) const {
     return field_.data + (x * y_.cells + y_.cell_in_row(group + r * groups_)) * z_.cells;
   }
-  double* own_strip(Index strip) const { return own_.data + strip * strip_pitch(y_); }
+  double* own_strip(Index strip) const { return own_plane_ + strip * strip_pitch(y_); }
   static double* modes_at(const PencilPart& part, Index x, Index strip) {
     return part.plane(x) + strip * part.y.size() * width;
   }
@@ -58,13 +55,13 @@ class LengthwisePass {
       if (x + 1 < planes_.end) peek_forward(x + 1, 0, ahead);
     } else if (step < groups_) {
       for (Index r = 0; r < radix_; ++r) {
-        const double* const first = line(x, step, r);
+        const double* const first = line(x, step, r / 2 + r % 2 * radix_ / 2);  // Pair by pair.
         ahead.add(first, z_.cells + (starts_cache_line(first) ? 0 : 1));
       }
     } else if (modes_.residence != Residence::memory) {
       for (const PencilPart& part : modes_.parts)
         ahead.add(modes_at(part, x, step - groups_), part.y.size() * width);
-    } else if (own_.spills && step > groups_) {
+    } else if (step > groups_) {
       ahead.add(own_strip(step - groups_), y_.cells * width);
     }
   }
@@ -73,7 +70,9 @@ class LengthwisePass {
   void peek_backward(Index x, Index group, Lookahead& ahead) const {
     for (Index r = 0; field_.residence == Residence::memory && r < radix_; ++r) {
       const double* const first = line(x, group, r);
-      if (!starts_cache_line(first)) ahead.add(first, 2, z_.cells);  // Its ends are not streamed.
+      if (starts_cache_line(first)) break;
+      prefetch(first);  // Its ends are not streamed.
+      prefetch(first + z_.cells);
     }
     if (x + 1 == planes_.end) return;
     const Range values = share(y_.cells * z_.cells, groups_, group);
@@ -105,9 +104,9 @@ class LengthwisePass {
   void join(Index group) {
     with_radix_among<4, 8, 6, 2>(radix_, [&]<std::size_t Radix>() {
       if (z_.folds_cells()) {
-        join_group<Way, Radix, true>(y_, z_, group, own_, z_tile_);
+        join_group<Way, Radix, true>(y_, z_, group, own_plane_, z_tile_);
       } else {
-        join_group<Way, Radix, false>(y_, z_, group, own_, z_tile_);
+        join_group<Way, Radix, false>(y_, z_, group, own_plane_, z_tile_);
       }
     });
   }
@@ -219,7 +218,7 @@ class LengthwisePass {
   FieldView field_;
   PencilView modes_;
   Range planes_;
-  OwnPlane own_;
+  double* own_plane_;
   Tile y_tile_;
   Tile z_tile_;
   int radix_;  ///< Of y's first stage: the lines of a group.

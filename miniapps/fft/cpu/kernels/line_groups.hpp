@@ -104,7 +104,7 @@ ROOFBEAM_INLINE Index strip_pitch(const AxisTransform& y) { return strips_values
 
 /// Between the spectra of a group, which are the tile's rows, and the strips of the thread's plane.
 template <Direction Way, std::size_t Radix, bool Walls>
-void join_group(const AxisTransform& y, const AxisTransform& z, Index group, OwnPlane plane, Tile& tile) {
+void join_group(const AxisTransform& y, const AxisTransform& z, Index group, double* plane, Tile& tile) {
   const Index step = y.stages.front().span * width;
   const Index next_strip = strip_pitch(y);
   const std::array spectra = spaced<Radix / 2>(tile.rows, spectrum_pitch(z));
@@ -112,7 +112,7 @@ void join_group(const AxisTransform& y, const AxisTransform& z, Index group, Own
   const double* const factors = &y.stages.front().twiddles[group * 2 * (Radix - 1)];
   const double* angles = z.lengthwise.rotations.data();
   const Index* mirror = &z.lengthwise.places.back();
-  double* first = plane.data + group * width;
+  double* first = plane + group * width;
   Lookahead ahead = tile.ahead;
   for (const Index* own = z.lengthwise.places.data(); own < mirror; ++own, --mirror, first += next_strip) {
     const GroupButterfly<Radix, Walls> one{
@@ -120,12 +120,6 @@ void join_group(const AxisTransform& y, const AxisTransform& z, Index group, Own
     if constexpr (Way == Direction::forward) one.forward();
     if constexpr (Way == Direction::backward) one.backward();
     if constexpr (Walls) angles += width;
-    if (plane.spills) {
-      constexpr Index lines = ceil_div(width, cache_line_doubles);
-      ROOFBEAM_UNROLL
-      for (Index i = 0; i < Index{Radix} * lines; ++i)  // Of the next group.
-        prefetch(one.rows[i / lines] + width + i % lines * cache_line_doubles);
-    }
     ahead.step<Radix>();
   }
   tile.ahead = ahead;

@@ -121,7 +121,7 @@ struct YLines {
       for (const PencilPart& part : parts) {
         move_across<How>(tile, rows.after(part.y.begin), part.y.size(),
                          cpu_format.at(part, first.plane, 0, first.column),
-                         cpu_format.at(part, second.plane, 0, second.column), strip_width);
+                         cpu_format.at(part, second.plane, 0, second.column));
       }
     } else if constexpr (How != Move::peek) {
       move_narrow<How>(tile, lines);
@@ -172,8 +172,8 @@ struct XLines {
       double* const row = tile.rows + order.take();
       double* const cells = part.plane(x);
       for (Index lane = 0; lane < width; ++lane) {
-        double& cell = cells[line_in_lane(lines, lane)];
-        (How == Move::in ? row[lane] : cell) = How == Move::in ? cell : row[lane];
+        if constexpr (How == Move::in) row[lane] = cells[line_in_lane(lines, lane)];
+        if constexpr (How == Move::out) cells[line_in_lane(lines, lane)] = row[lane];
       }
     }
   }

@@ -65,8 +65,8 @@ Work y_pass(Direction way, const AxisTransform& axis, const PencilView& cells, c
 }
 
 Work lengthwise_pass(Direction way, const AxisTransform& y, const AxisTransform& z, const FieldView& field,
-                     const PencilView& modes, Range planes, TileSpace scratch, OwnPlane own) {
-  LengthwisePass pass(y, z, field, modes, planes, scratch, own);
+                     const PencilView& modes, Range planes, TileSpace scratch, double* own_plane) {
+  LengthwisePass pass(y, z, field, modes, planes, scratch, own_plane);
   if (way == Direction::forward) pass.run<Direction::forward>();
   if (way == Direction::backward) pass.run<Direction::backward>();
   const Index y_flops = (z.cells - y.twinned_modes) * y.line_flops + y.twinned_modes / 2 * y.twin_flops;
@@ -88,23 +88,44 @@ void peek_at_next_panel(const AxisTransform& axis, const Columns& columns, Range
   tile.ahead = ahead;
 }
 
+/// For two lines.
 Work work_of_twins(const AxisTransform& axis) {
+  if (axis.twinned_modes == 0) return {};
   const Index radix = axis.stages.back().radix;
   return {2 * axis.twin_flops + axis.cells / radix * flops::divide_twins(radix),
           4 * axis.cells * double_bytes};
 }
 
+ROOFBEAM_INLINE TileRow eigenvalues_across(const Columns& columns, Range lines) {
+  if (lines.size() == width) return load_row(columns.eigenvalues + lines.begin);
+  std::array<double, width> across{};
+  for (Index lane = 0; lane < width; ++lane) across[lane] = columns.eigenvalues[line_in_lane(lines, lane)];
+  return load_row(across.data());
+}
+
+/// With one cell along x, only the division is left, and whole vectors of lines need no tile. Returns how
+/// many lines it did.
+Index divide_plane(const AxisTransform& axis, const Columns& columns, Range lines) {
+  double* const values = columns.part.plane(0);
+  const double along = axis.eigenvalues.front();
+  const double gain = axis.gain;
+  const Index whole = lines.size() / width * width;
+  for (Index i = lines.begin; i < lines.begin + whole; i += lanes)
+    store(values + i, divide_unless_zero(load(values + i) * gain, load(columns.eigenvalues + i) + along));
+  return whole;
+}
+
 Work x_pass(const AxisTransform& axis, const Columns& columns, Range lines, TileSpace scratch) {
   const Work per_line{2 * axis.line_flops + axis.green_flops, 2 * axis.cells * double_bytes};
+  const Work per_twins = work_of_twins(axis);
   const Index first_twin = (columns.part.z.size() - axis.twinned_modes) * columns.part.y.size();
   const XLines pencil{axis, columns.part};
   Tile tile(axis, scratch);
   if (can_work_in_array(axis) && !lines.empty()) pencil.list_planes(tile);
-  Work work;
-  for (Index first = lines.begin; first < lines.end; first += width) {
+  const Index divided = axis.cells == 1 ? divide_plane(axis, columns, lines) : 0;
+  Work work = divided * per_line;
+  for (Index first = lines.begin + divided; first < lines.end; first += width) {
     const Range now = tile_at(first, lines);
-    std::array<double, width> across{};
-    for (Index lane = 0; lane < width; ++lane) across[lane] = columns.eigenvalues[line_in_lane(now, lane)];
     if (first + 3 * width <= lines.end) {
       for (Index lane = 0; lane < width; lane += cache_line_doubles)
         prefetch(columns.eigenvalues + first + 2 * width + lane);
@@ -115,11 +136,11 @@ Work x_pass(const AxisTransform& axis, const Columns& columns, Range lines, Tile
     tile.clear_lookahead();
     peek_at_next_panel(axis, columns, lines, first, tile);
     if (first < first_twin) {
-      solve_lines(axis, tile, load_row(across.data()));
+      solve_lines(axis, tile, eigenvalues_across(columns, now));
       work += now.size() * per_line;
     } else {
-      solve_twins(axis, 0, {0, axis.cells}, load(across.data()), tile);
-      work += lanes * work_of_twins(axis);
+      solve_twins(axis, 0, {0, axis.cells}, load(columns.eigenvalues + first), tile);
+      work += lanes * per_twins;
     }
     if (!stay) pencil.move<Move::out>(tile, now);
   }

@@ -53,29 +53,39 @@ struct Lookahead {
   /// At a pace of 1, a tile's worth is on its way after so many stages.
   static constexpr Index slowest_stages = 4;
 
-  const double** next = nullptr;
-  const double** end = nullptr;
+  struct Run {
+    const double* begin = nullptr;
+    const double* end = nullptr;
+  };
+
+  Run now;
+  Run* next = nullptr;
+  Run* end = nullptr;
+  Run* limit = nullptr;  ///< Of the room for them. What does not fit is not prefetched.
   Index pace = 2;
 
-  ROOFBEAM_INLINE void add(const double* first, Index count, Index stride) {
-    const double** const list = end;
-    for (Index i = 0; i < count; ++i) list[i] = first + i * stride;
-    end += count;
-  }
   ROOFBEAM_INLINE void add(const double* first, Index values) {
-    add(first, ceil_div(values, cache_line_doubles), cache_line_doubles);
+    if (values > 0 && end != limit) *end++ = {first, first + values};
   }
   /// The more evenly they are asked for, the less they hold up the butterflies.
   ROOFBEAM_INLINE void spread_over(Index stages) { pace = ceil_div(slowest_stages, stages); }
 
-  /// After work on so many rows. May run past the end, into stale addresses, which do no harm.
+  /// After work on so many rows. May run past the end of a run, which does no harm.
   template <Index Rows>
   ROOFBEAM_INLINE void step() {
     constexpr Index count = ceil_div(Rows * width, slowest_stages * cache_line_doubles);
-    for (Index steps = pace; steps > 0 && next < end; --steps, next += count) {
+    Index steps = pace;
+    do {
+      if (now.begin >= now.end) {
+        if (next == end) return;
+        now.begin = next->begin;
+        now.end = next->end;
+        ++next;
+      }
       ROOFBEAM_UNROLL
-      for (Index i = 0; i < count; ++i) prefetch(next[i]);
-    }
+      for (Index i = 0; i < count; ++i) prefetch(now.begin + i * cache_line_doubles);
+      now.begin += count * cache_line_doubles;
+    } while (--steps > 0);
   }
 };
 
@@ -89,15 +99,17 @@ struct LinesInArray {
 struct Tile {
   Tile(const AxisTransform& axis, TileSpace scratch)
       : rows(scratch.data),
-        addresses(reinterpret_cast<const double**>(rows + widest_tile * axis.cells)),
+        addresses(reinterpret_cast<Lookahead::Run*>(rows + widest_tile * axis.cells)),
         planes(reinterpret_cast<double**>(rows + widest_tile * axis.cells + lookahead_values(axis.cells))),
         lines(rows + tile_values(axis.cells)),
         cached_values(axis.cached_values) {}
 
-  ROOFBEAM_INLINE void clear_lookahead() { ahead = {addresses, addresses}; }
+  ROOFBEAM_INLINE void clear_lookahead() {
+    ahead = {.next = addresses, .end = addresses, .limit = reinterpret_cast<Lookahead::Run*>(planes)};
+  }
 
   double* rows;
-  const double** addresses;
+  Lookahead::Run* addresses;
   double** planes;  ///< Room for those of `cells`.
   double* lines;    ///< For FFTW, or for a convolution.
   Index cached_values;

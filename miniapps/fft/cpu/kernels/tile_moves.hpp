@@ -41,19 +41,20 @@ ROOFBEAM_INLINE RowOrder order_of_cells(const AxisTransform& axis) {
 using Starts = std::array<double*, width>;
 using Strides = std::array<Index, width>;
 
-/// For lines that lie side by side, a vector's worth from `first` and from `second`.
+/// For lines that lie side by side in strips, a vector's worth from `first` and from `second`.
 template <Move How>
-void move_across(Tile& tile, RowOrder rows, Index count, double* first, double* second, Index stride) {
+void move_across(Tile& tile, RowOrder rows, Index count, double* first, double* second) {
+  constexpr Index stride = strip_width;
   constexpr bool vector_fills_line = lanes == cache_line_doubles;
   if constexpr (How == Move::peek) {
-    tile.ahead.add(first, count, stride);
-    if (vector_fills_line) tile.ahead.add(second, count, stride);
+    tile.ahead.add(first, count * stride);
+    if (vector_fills_line) tile.ahead.add(second, count * stride);
     return;
   }
   if constexpr (How == Move::stream) {
     if (width < cache_line_doubles || !starts_cache_line(first) ||
         (vector_fills_line && !starts_cache_line(second))) {
-      move_across<Move::out>(tile, rows, count, first, second, stride);
+      move_across<Move::out>(tile, rows, count, first, second);
       return;
     }
   }
@@ -135,11 +136,24 @@ inline void stream_squares(double* half_tile, RowOrder rows, Index runs, const H
   }
 }
 
+/// Lines that follow one another in a strip are noted together.
+inline void peek_along(Lookahead& ahead, Index runs, const Starts& starts, Index run_stride) {
+  if (run_stride == strip_width) {
+    for (const double* start : starts) ahead.add(start, runs * strip_width);
+    return;
+  }
+  for (Index first = 0, end = 1; first < width; first = end++) {
+    while (end < width && starts[end] == starts[end - 1] + strip_width) ++end;
+    for (Index run = 0; run < runs; ++run)
+      ahead.add(starts[first] + run * run_stride, (end - first) * strip_width);
+  }
+}
+
 /// For lines that are contiguous in `runs` runs of `strip_width` values, `run_stride` apart.
 template <Move How>
 void move_along(Tile& tile, RowOrder rows, Index runs, const Starts& starts, Index run_stride) {
   if constexpr (How == Move::peek) {
-    for (const double* start : starts) tile.ahead.add(start, runs, run_stride);
+    peek_along(tile.ahead, runs, starts, run_stride);
     return;
   }
   constexpr Index least_streamed_runs = 8;
