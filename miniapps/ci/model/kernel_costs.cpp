@@ -111,8 +111,9 @@ MixedSteps steps_of_groups(const Plan& plan, Index fragment_bytes) {
 }  // namespace
 
 KernelCost like_cost(const Plan& plan, int side, Index fragment_bytes) {
+  constexpr double of_a_strip = 40;
   constexpr double of_an_intermediate = 6;
-  constexpr double of_a_lone_link = 1.5;
+  constexpr double of_a_lone_link = 1.1;
   constexpr StepWeight of_a_packed_entry{0.6, 0.6};
 
   const Structure& structure = plan.structure;
@@ -128,7 +129,7 @@ KernelCost like_cost(const Plan& plan, int side, Index fragment_bytes) {
     const double partners = real(sector.partners.size());
     const double jumps = real(jumps_beside(structure.like_jumps[side], sector));
     const Index intermediates = like.first_from(sector.partners.end) - like.first_from(sector.partners.begin);
-    cost.steps += strips * of_an_intermediate * real(intermediates) +
+    cost.steps += strips * (of_a_strip + of_an_intermediate * real(intermediates)) +
                   partners * real(spectators) * of_a_packed_entry.among(real(fragment_bytes), plan);
     if (width == 1) {
       cost.issued_operations += strips * jumps / unblocked_part(structure.basis.side(side));

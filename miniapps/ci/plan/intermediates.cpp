@@ -49,7 +49,7 @@ class LinkSorter {
       : side_(side),
         determinants_(determinants),
         bodies_(bodies),
-        table_(std::bit_ceil(links / 2 + 2ULL), none) {
+        table_(std::bit_ceil(links / 4 + 2ULL), none) {
     numbers_.reserve(links);
     std::vector<KeyedLink> waiting;
     for_each_removal(side, determinants, bodies, [&](const Removal& link, const SetKey& left) {

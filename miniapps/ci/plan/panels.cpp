@@ -22,7 +22,8 @@ Index bytes_of_like(const Structure& structure, int which, Index ranks, int thre
     links += sector.partners.size() * each;
     strips = std::max(strips, ceil_div(sector.determinants.size(), width));
     if (each > 0)
-      largest_strip = std::max(largest_strip, std::min(most_lines, sector.partners.size()) * width);
+      largest_strip =
+          std::max(largest_strip, std::min(most_lines, sector.partners.size()) * std::max<Index>(2, width));
   }
   return code_bytes * (links / ceil_div(ranks, strips)) + 2 * double_bytes * largest_strip * threads;
 }

@@ -22,9 +22,10 @@ struct LaneRows {
 template <class Value, std::int64_t... Lane>
 ROOFBEAM_INLINE LaneRows<Value> lane_rows(const std::int32_t* codes, Value* first, Value* spare, Index length,
                                           std::integer_sequence<std::int64_t, Lane...> /*lanes*/) {
-  // By a table, since a branch could not be foreseen.
+  // By a table and a mask, since a branch could not be foreseen.
   const std::array<Value*, 2> starts{first, spare};
-  return {{(starts[codes[Lane] < 0] + ((codes[Lane] >> 1) + (codes[Lane] < 0) * (Lane + 1)) * length)...},
+  const std::array<Index, lanes> is_spare{(codes[Lane] >> 31)...};
+  return {{(starts[-is_spare[Lane]] + ((codes[Lane] >> 1) + (is_spare[Lane] & (Lane + 1))) * length)...},
           Vector{signs_by_bit[codes[Lane] & 1]...}};
 }
 
@@ -132,7 +133,7 @@ class GroupSide {
     for (const LineLink* link = tables_.column_links + tables_.column_starts[member];
          link != end && column_of(*link) < listed; ++link) {
       const Stretch some = room.pairs_of[column_of(*link)];
-      const LineLink signed_column = *link & 0xffff;
+      const LineLink signed_column = static_cast<LineLink>(signed_line_of(*link));
       Index done = 0;
       do {
         Links links;

@@ -18,6 +18,7 @@ constexpr LineLink line_link(Index line, bool is_negative, Index column) {
   return static_cast<LineLink>(column << 16 | (line % most_lines) << 1 | (is_negative ? 1 : 0));
 }
 constexpr std::size_t twice_line_of(LineLink link) { return link & 0xfffe; }
+constexpr std::size_t signed_line_of(LineLink link) { return link & 0xffff; }
 constexpr std::size_t sign_bit_of(LineLink link) { return link & 1; }
 constexpr std::size_t column_of(LineLink link) { return link >> 16; }
 
@@ -34,9 +35,9 @@ struct Strip {
   Index spectators;  ///< At most `panel_vectors` vectors.
 };
 
-/// The values in each line of a packed strip.
+/// The values in each line of a packed strip. A lone spectator has one for each sign, which a link picks.
 constexpr Index line_width(Index spectators, Index lanes) {
-  return spectators == 1 ? 1 : round_up(spectators, lanes);
+  return spectators == 1 ? 2 : round_up(spectators, lanes);
 }
 
 /// Intermediates that are alike, so that the processor foresees every loop's end.

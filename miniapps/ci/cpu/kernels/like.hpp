@@ -25,6 +25,10 @@ struct Packing {
 
   ROOFBEAM_INLINE void clear_end(Index end) const { store(packed + end - lanes, Vector{}); }
   ROOFBEAM_INLINE void one(Index entry, Index at) const { packed[at] = vector[entry]; }
+  ROOFBEAM_INLINE void with_both_signs(Index entry, Index at) const {
+    packed[at] = vector[entry];
+    packed[at + 1] = -vector[entry];
+  }
   ROOFBEAM_INLINE void some(Index entry, Index at) const { store(packed + at, load(vector + entry)); }
   ROOFBEAM_INLINE void square(Index entry, Index across, Index used, Index at, Index width) const {
     Line<lanes> values;
@@ -42,6 +46,9 @@ struct Unpacking {
 
   ROOFBEAM_INLINE void clear_end(Index /*end*/) const {}
   ROOFBEAM_INLINE void one(Index entry, Index at) const { vector[entry] += packed[at]; }
+  ROOFBEAM_INLINE void with_both_signs(Index entry, Index at) const {
+    vector[entry] += packed[at] - packed[at + 1];
+  }
   ROOFBEAM_INLINE void add(Index entry, Vector values) const {
     store(vector + entry, load(vector + entry) + values);
   }
@@ -80,8 +87,7 @@ ROOFBEAM_INLINE void move_columns(const Strip& strip, const Move& move) {
   const std::span<const std::int32_t> determinants = strip.determinants;
   for (Index i = 0; i < std::ssize(determinants);) {
     const Index entry = strip.start + determinants[i];
-    if (width > 1 && i + lanes <= std::ssize(determinants) &&
-        determinants[i + lanes - 1] == determinants[i] + lanes - 1) {
+    if (i + lanes <= std::ssize(determinants) && determinants[i + lanes - 1] == determinants[i] + lanes - 1) {
       for (Index s = 0; s < width; s += lanes)
         move.square(entry + s * strip.across, strip.across, strip.spectators - s, i * width + s, width);
       i += lanes;
@@ -93,10 +99,23 @@ ROOFBEAM_INLINE void move_columns(const Strip& strip, const Move& move) {
   }
 }
 
+template <class Move>
+ROOFBEAM_INLINE void move_alone(const Strip& strip, const Move& move) {
+  for (Index i = 0; const Index determinant : strip.determinants)
+    move.with_both_signs(strip.start + (strip.starts == nullptr ? determinant : strip.starts[determinant]),
+                         2 * i++);
+}
+
 /// By value, since a store could otherwise change it.
 template <class Move>
 void move_strip(Strip strip, Move move) {
-  strip.starts == nullptr ? move_columns(strip, move) : move_rows(strip, move);
+  if (strip.spectators == 1) {
+    move_alone(strip, move);
+  } else if (strip.starts == nullptr) {
+    move_columns(strip, move);
+  } else {
+    move_rows(strip, move);
+  }
 }
 
 template <Index Width>
@@ -132,7 +151,7 @@ void alone_batch(const LikeWork& work, LinkBatch batch, const LineLink* links, c
       const Index first = std::min(done, vectors - Width) * lanes;
       Line<Width> part{};
       for (const LineLink link : std::span(links, batch.depth)) {
-        const Vector value = splat(signs_by_bit[sign_bit_of(link)]) * splat(x[twice_line_of(link) / 2]);
+        const Vector value = splat(x[signed_line_of(link)]);
         const double* const row = opaque(matrix + first + column_of(link) * stride);
         ROOFBEAM_UNROLL
         for (Index w = 0; w < Width; ++w) part[w] += value * load(row + w * lanes);
@@ -141,14 +160,14 @@ void alone_batch(const LikeWork& work, LinkBatch batch, const LineLink* links, c
       for (Index w = 0; w < Width; ++w) store(sums + first + w * lanes, part[w]);
     }
     for (const LineLink link : std::span(links + to_outputs, batch.height))
-      y[twice_line_of(link) / 2] += signs_by_bit[sign_bit_of(link)] * sums[column_of(link)];
+      y[signed_line_of(link)] += sums[column_of(link)];
   }
 }
 
 inline Index like(const LikeWork& work, const double* x, double* y) {
   constexpr std::array of_width{alone_batch<most_vectors_alone>, like_batch<1>, like_batch<2>,
                                 like_batch<panel_vectors>};
-  const auto run = of_width[line_width(work.spectators, lanes) / lanes];
+  const auto run = of_width[work.spectators == 1 ? 0 : ceil_div(work.spectators, lanes)];
   const LineLink* links = work.links;
   Index jumps = 0;
   for (const LinkBatch& batch : work.batches) {
