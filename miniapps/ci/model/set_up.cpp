@@ -17,7 +17,7 @@ Index values_of_an_operator(const Plan& plan) { return OperatorTables::bytes(pla
 }  // namespace
 
 models::RegionModel model_tasks(const Plan& plan) {
-  constexpr Index steps_for_a_link = 8;
+  constexpr Index steps_for_a_link = 16;
   const Structure& structure = plan.structure;
   Index links = 0;
   for (const int which : {rows, columns})
@@ -29,11 +29,17 @@ models::RegionModel model_tasks(const Plan& plan) {
 }
 
 models::RegionModel model_hamiltonian(const Plan& plan) {
-  constexpr Index steps_for_a_value = 8;
+  constexpr Index steps_for_a_jump = 8;
+  // One thread couples the pairs, and all add up the elements.
+  constexpr Index lone_steps_for_a_value = 4;
+  constexpr Index shared_steps_for_a_value = 4;
   const Index jumps = plan.choices.algorithm == Algorithm::blocked
                           ? 0
                           : bytes_of_jumps(plan.structure, plan.teams) / jump_bytes;
-  return on_one_thread(plan, steps_for_a_value * (values_of_an_operator(plan) + jumps));
+  const Index values = values_of_an_operator(plan);
+  models::RegionModel model = on_one_thread(plan, lone_steps_for_a_value * values + steps_for_a_jump * jumps);
+  model.steps += shared_steps_for_a_value * values;
+  return model;
 }
 
 models::RegionModel model_observables(const Plan& plan) {

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "common/base/errors.hpp"
+#include "miniapps/ci/plan/side_by_side.hpp"
 #include "miniapps/ci/problem/angular.hpp"
 
 namespace roofbeam::ci {
@@ -12,6 +13,27 @@ namespace {
 struct Amplitude {
   Place place;
   double value;
+};
+
+/// For each M from -J up, the pairs of states that make up a coupled pair of orbits.
+using CoupledPair = std::vector<std::vector<Amplitude>>;
+
+struct Coupled {
+  const CoupledPair* bras;
+  const CoupledPair* kets;
+  int j;
+  double value;
+  double* matrices;
+
+  void add_part(Index m) const {
+    for (const Amplitude& bra : (*bras)[m + j]) {
+      for (const Amplitude& ket : (*kets)[m + j]) {
+        const double part = value * bra.value * ket.value;
+        matrices[bra.place.row + ket.place.column] += part;
+        if (bras != kets) matrices[ket.place.row + bra.place.column] += part;
+      }
+    }
+  }
 };
 
 class Uncoupler {
@@ -25,23 +47,26 @@ class Uncoupler {
     }
   }
 
-  void add_two_body(const Element& element, double value, ByTerm<Array>& elements) {
-    const auto& [a, b, c, d, j] = element;
-    const int term = side_of(a) == side_of(b) ? rows_term + side_of(a) : mixed_term;
-    const bool is_in_basis =
-        std::min({first_states_[a], first_states_[b], first_states_[c], first_states_[d]}) >= 0;
-    if (!is_in_basis || (term != mixed_term && structure_.basis.side(side_of(a)).particles < 2)) return;
-    const std::vector<std::vector<Amplitude>>& bras = coupled_pair(term, a, b, j);
-    const std::vector<std::vector<Amplitude>>& kets = coupled_pair(term, c, d, j);
-    double* const matrices = elements[term].data();
-    for (std::size_t m = 0; m < bras.size(); ++m) {
-      for (const Amplitude& bra : bras[m]) {
-        for (const Amplitude& ket : kets[m]) {
-          matrices[bra.place.row + ket.place.column] += value * bra.value * ket.value;
-          if (a != c || b != d) matrices[ket.place.row + bra.place.column] += value * bra.value * ket.value;
-        }
-      }
+  /// Each M has its own matrices, so threads take one each.
+  void add_two_body(const std::map<Element, double>& two_body, ByTerm<Array>& elements) {
+    std::vector<Coupled> found;
+    int highest = 0;
+    for (const auto& [element, value] : two_body) {
+      const auto& [a, b, c, d, j] = element;
+      const int term = side_of(a) == side_of(b) ? rows_term + side_of(a) : mixed_term;
+      const bool is_in_basis =
+          std::min({first_states_[a], first_states_[b], first_states_[c], first_states_[d]}) >= 0;
+      if (!is_in_basis || (term != mixed_term && structure_.basis.side(side_of(a)).particles < 2)) continue;
+      found.push_back(
+          {&coupled_pair(term, a, b, j), &coupled_pair(term, c, d, j), j, value, elements[term].data()});
+      highest = std::max(highest, j);
     }
+    make_side_by_side(2 * highest + 1, std::ssize(found) * highest, [&](Index turn) {
+      const Index m = turn % 2 == 0 ? turn / 2 : -(turn + 1) / 2;  // The largest matrices first.
+      for (const Coupled& each : found) {
+        if (std::abs(m) <= each.j) each.add_part(m);
+      }
+    });
   }
 
   /// A move from orbit `from` to orbit `to`, shared among the pairs that the particle is part of.
@@ -82,20 +107,29 @@ class Uncoupler {
             1};
   }
 
-  /// For each M, the pairs of states that make up the coupled pair of orbits.
-  const std::vector<std::vector<Amplitude>>& coupled_pair(int term, int a, int b, int j) {
+  /// By the two m, from the lowest. Many orbits have the same j.
+  const std::vector<double>& couplings_of(int ja, int jb, int j) {
+    const auto [found, is_new] = couplings_.try_emplace({ja, jb, j});
+    for (int ma = -ja; is_new && ma <= ja; ma += 2) {
+      for (int mb = -jb; mb <= jb; mb += 2) found->second.push_back(clebsch_gordan(ja, ma, jb, mb, 2 * j));
+    }
+    return found->second;
+  }
+
+  const CoupledPair& coupled_pair(int term, int a, int b, int j) {
     const auto [found, is_new] = coupled_.try_emplace({a, b, j}, 2 * j + 1);
+    if (!is_new) return found->second;
     const int ja = space_.orbits[a].twice_j;
     const int jb = space_.orbits[b].twice_j;
-    for (int ma = 0; is_new && ma <= ja; ++ma) {
+    const std::vector<double>& couplings = couplings_of(ja, jb, j);
+    for (int ma = 0; ma <= ja; ++ma) {
       // Within one orbit, both orders of two states are the same pair.
       for (int mb = a == b ? ma + 1 : 0; mb <= jb; ++mb) {
         const int m = ma + mb - (ja + jb) / 2;
         Amplitude pair = term == mixed_term ? mixed_pair(first_states_[a] + ma, first_states_[b] + mb)
                                             : like_pair(term, first_states_[a] + ma, first_states_[b] + mb);
         if (std::abs(m) > j || !pair.place.exists()) continue;
-        pair.value *=
-            (a == b ? std::numbers::sqrt2 : 1) * clebsch_gordan(ja, 2 * ma - ja, jb, 2 * mb - jb, 2 * j);
+        pair.value *= (a == b ? std::numbers::sqrt2 : 1) * couplings[ma * (jb + 1) + mb];
         found->second[m + j].push_back(pair);
       }
     }
@@ -105,7 +139,8 @@ class Uncoupler {
   const Structure& structure_;
   const Space& space_;
   std::vector<int> first_states_;  ///< Of each orbit on its side, or -1 if the basis does not reach it.
-  std::map<std::array<int, 3>, std::vector<std::vector<Amplitude>>> coupled_;
+  std::map<std::array<int, 3>, CoupledPair> coupled_;
+  std::map<std::array<int, 3>, std::vector<double>> couplings_;
 };
 
 }  // namespace
@@ -126,7 +161,7 @@ OperatorTables::OperatorTables(const Structure& structure, const Space& space,
   }
   for (int term = rows_term; term < terms; ++term) elements[term] = Array(structure.places[term].elements);
   Uncoupler uncoupler(structure, space);
-  for (const auto& [element, value] : interaction.two_body) uncoupler.add_two_body(element, value, elements);
+  uncoupler.add_two_body(interaction.two_body, elements);
   for (const auto& [orbits, value] : interaction.one_body) {
     if (orbits[0] == orbits[1]) continue;
     uncoupler.add_move(orbits[0], orbits[1], value, elements);

@@ -6,13 +6,13 @@
 
 namespace roofbeam::ci {
 
-/// Makes `count` independent parts of some tables, on threads if they hold enough `links` in all. Throws what
-/// `make(part)` throws, such as std::bad_alloc.
+/// Makes `count` independent parts of some tables, on threads if they have enough `entries` in all. Throws
+/// what `make(part)` throws, such as std::bad_alloc.
 template <class Make>
-void make_side_by_side(Index count, Index links, const Make& make) {
-  constexpr Index links_worth_sharing = 20'000;
+void make_side_by_side(Index count, Index entries, const Make& make) {
+  constexpr Index entries_worth_sharing = 20'000;
   std::exception_ptr failure;
-#pragma omp parallel for schedule(dynamic) if (count > 1 && links > links_worth_sharing)
+#pragma omp parallel for schedule(dynamic) if (count > 1 && entries > entries_worth_sharing)
   for (Index part = 0; part < count; ++part) {
     try {
       make(part);

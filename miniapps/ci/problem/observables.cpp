@@ -49,18 +49,34 @@ double reduced_position(const Orbit& a, const Orbit& b) {
          clebsch_gordan(b.twice_j, 1, 2, 0, a.twice_j);
 }
 
+/// Between two orbits that are one quantum apart.
+struct QuantumStep {
+  int upper;
+  int lower;
+  double rising;  ///< The reduced elements of the position.
+  double falling;
+};
+
+/// The 6j symbols {a b J; d c 1}, by twice a, b, c and d, and then by J. Many orbits have the same j.
+using Recouplings = std::map<std::array<int, 4>, std::vector<double>>;
+
 /// Adds what twice r1.r2 gives when the first nucleon rises from c to a, and the second falls from d to b.
-void add_passed_quantum(const Space& space, const Element& orbits, Interaction& quanta) {
-  const Orbit& a = space.orbits[orbits.a];
-  const Orbit& b = space.orbits[orbits.b];
-  const Orbit& c = space.orbits[orbits.c];
-  const Orbit& d = space.orbits[orbits.d];
+void add_passed_quantum(const Space& space, const QuantumStep& first, const QuantumStep& second,
+                        Recouplings& recouplings, Interaction& quanta) {
+  const Element orbits{first.upper, second.lower, first.lower, second.upper};
+  const int a = space.orbits[orbits.a].twice_j;
+  const int b = space.orbits[orbits.b].twice_j;
+  const int c = space.orbits[orbits.c].twice_j;
+  const int d = space.orbits[orbits.d].twice_j;
+  std::vector<double>& symbols = recouplings[{a, b, c, d}];
+  for (int j = to_int(symbols.size()); 2 * j <= std::min(a + b, c + d); ++j)
+    symbols.push_back(six_j(a, b, 2 * j, d, c, 2));
   Element element = orbits;
-  for (element.j = 0; 2 * element.j <= a.twice_j + b.twice_j; ++element.j) {
+  for (element.j = std::max(std::abs(a - b), std::abs(c - d)) / 2; element.j < std::ssize(symbols);
+       ++element.j) {
     if (objection_to(space, element)) continue;
-    const double direct = 2 * minus_one_to((c.twice_j + b.twice_j) / 2 + element.j) *
-                          six_j(a.twice_j, b.twice_j, 2 * element.j, d.twice_j, c.twice_j, 2) *
-                          reduced_position(a, c) * reduced_position(b, d);
+    const double direct =
+        2 * minus_one_to((c + b) / 2 + element.j) * symbols[element.j] * first.rising * second.falling;
     const auto [standard, sign] = standard_form(space, element);
     // The reverse process is visited too, and is the same stored element unless that is on the diagonal.
     const double share = standard.a == standard.c && standard.b == standard.d ? 1 : 0.5;
@@ -123,18 +139,19 @@ bool holds_centre_of_mass_motion(const Space& space) {
 
 Interaction centre_of_mass_quanta(const Space& space) {
   Interaction quanta;
-  std::vector<std::pair<int, int>> steps;
+  std::vector<QuantumStep> steps;
   for (int upper = 0; upper < space.size(); ++upper) {
     for (int lower = 0; lower < space.size(); ++lower) {
       if (!is_one_quantum_above(space.orbits[upper], space.orbits[lower])) continue;
-      steps.emplace_back(upper, lower);
-      quanta.one_body[{upper, upper}] +=
-          2 * std::pow(reduced_position(space.orbits[upper], space.orbits[lower]), 2) /
-          space.orbits[upper].size();
+      const Orbit& above = space.orbits[upper];
+      const Orbit& below = space.orbits[lower];
+      steps.push_back({upper, lower, reduced_position(above, below), reduced_position(below, above)});
+      quanta.one_body[{upper, upper}] += 2 * std::pow(steps.back().rising, 2) / above.size();
     }
   }
-  for (const auto& [a, c] : steps) {
-    for (const auto& [d, b] : steps) add_passed_quantum(space, {a, b, c, d}, quanta);
+  Recouplings recouplings;
+  for (const QuantumStep& first : steps) {
+    for (const QuantumStep& second : steps) add_passed_quantum(space, first, second, recouplings, quanta);
   }
   return quanta;
 }

@@ -15,12 +15,16 @@ namespace {
 constexpr double largest_number = 1e12;
 constexpr std::size_t longest_line = 1'000'000;
 
-void split_at(std::string_view line, std::string_view separators, std::vector<std::string_view>& fields) {
+void split_at(std::string_view line, bool commas_too, std::vector<std::string_view>& fields) {
+  const auto separates = [commas_too](char c) {
+    return c == ' ' || c == '\t' || c == ';' || c == '"' || c == '\f' || c == '\x1a' ||
+           (commas_too && c == ',');
+  };
   fields.clear();
-  for (std::size_t at = line.find_first_not_of(separators); at != std::string_view::npos;) {
-    const std::size_t end = line.find_first_of(separators, at);
-    fields.push_back(line.substr(at, end - at));
-    at = line.find_first_not_of(separators, end);
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    const std::size_t first = at;
+    while (at < line.size() && !separates(line[at])) ++at;
+    if (at > first) fields.push_back(line.substr(first, at - first));
   }
 }
 
@@ -46,18 +50,20 @@ NumberLines::NumberLines(std::string path, const std::vector<std::string_view>& 
 
 void NumberLines::split(std::string_view line) {
   if (line.size() > longest_line) refuse("it is longer than the limit of 1 MB");
-  line = line.substr(0, line.find_first_of("!#"));
+  line = line.substr(0, std::min(line.find('!'), line.find('#')));
+  const bool has_comma = line.find(',') != std::string_view::npos;
   // Beside other separators, a comma between two digits is a decimal mark.
-  split_at(line, " \t;\"\f\x1a", fields_);
+  split_at(line, false, fields_);
   const auto has_other_comma = [](std::string_view field) {
     return field.find(',') != std::string_view::npos && !has_decimal_comma(field);
   };
-  const bool commas_separate =
-      fields_.size() < 2 || !field_number(fields_[1], ',') || std::ranges::any_of(fields_, has_other_comma);
-  if (commas_separate) split_at(line, " \t;\"\f\x1a,", fields_);
+  if (has_comma &&
+      (fields_.size() < 2 || !field_number(fields_[1], ',') || std::ranges::any_of(fields_, has_other_comma)))
+    split_at(line, true, fields_);
   numbers_.clear();
   for (const std::string_view field : fields_) {
-    const std::optional<double> number = field_number(field, has_decimal_comma(field) ? ',' : '.');
+    const std::optional<double> number =
+        field_number(field, has_comma && has_decimal_comma(field) ? ',' : '.');
     if (!number) break;
     if (!(std::abs(*number) <= largest_number))
       refuse(fmt::format("'{}' is not a number within 1e12", field));

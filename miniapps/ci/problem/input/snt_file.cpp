@@ -83,8 +83,11 @@ void read_snt_two_body(NumberLines& lines, double mass, Hamiltonian& hamiltonian
     hamiltonian.scaling = fmt::format("kinetic energy for A = {}, hw = {}", mass, lines.numbers()[2]);
   }
   lines.next();
+  const std::size_t fields = method == no_core_method ? 7 : 6;
   for (int i = 0; i < count; ++i, lines.next()) {
-    lines.require(method == no_core_method ? 7 : 6, fmt::format("two-body element {} of {}", i + 1, count));
+    // A no-core file has millions of lines, so the message is made only if it is needed.
+    if (lines.numbers().size() < fields)
+      lines.require(fields, fmt::format("two-body element {} of {}", i + 1, count));
     const auto orbit = [&](std::size_t field) {
       return lines.integer(field, 1, space.size(), "an orbit") - 1;
     };
