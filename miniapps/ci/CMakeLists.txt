@@ -8,6 +8,7 @@ roofbeam_add_library(ci
   cpu/like_product.cpp
   cpu/operations.cpp
   cpu/single_product.cpp
+  cpu/vector_operations.cpp
   exchange/fragment_exchange.cpp
   model/expected_course.cpp
   model/forecast.cpp
@@ -47,8 +48,12 @@ roofbeam_add_library(ci
   spectrum/checkpoint.cpp
   spectrum/krylov.cpp
   spectrum/lanczos.cpp
+  spectrum/missed_states.cpp
+  spectrum/recurrence.cpp
   spectrum/spectrum.cpp
+  spectrum/symmetry.cpp
+  spectrum/tridiagonal.cpp
   spectrum/vectors.cpp)
-target_link_libraries(roofbeam_ci PUBLIC roofbeam_core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
-roofbeam_add_kernels(roofbeam_ci SOURCES cpu/kernels/panels.cpp)
+target_link_libraries(roofbeam_ci PUBLIC roofbeam_core)
+roofbeam_add_kernels(roofbeam_ci SOURCES cpu/kernels/panels.cpp cpu/kernels/vector_kernels.cpp)
 roofbeam_add_program(ci app/app.cpp app/direct_row.cpp app/job.cpp app/main.cpp)

@@ -10,6 +10,7 @@
 #include "common/measure/profiler.hpp"
 #include "miniapps/ci/plan/operator.hpp"
 #include "miniapps/ci/plan/plan.hpp"
+#include "miniapps/ci/stored_vector.hpp"
 
 namespace roofbeam::ci {
 
@@ -64,14 +65,20 @@ class Operations {
   virtual void set_random(const Region& region, Index seed, double* y) = 0;
   virtual void copy(const Region& region, const double* x, double* y) = 0;
   virtual void scale(const Region& region, double factor, double* y) = 0;
-  virtual std::vector<double> dots(const Region& region, SomeVectors some, const double* x) = 0;
-  /// Takes a multiple of each of some from `y`, and returns the sum of the squares that are left.
-  virtual double subtract(const Region& region, SomeVectors some, std::span<const double> multiples,
-                          double* y) = 0;
-  /// Replaces the first of some by sums of them all. The host's `weights` hold those of each sum in turn.
-  virtual void rotate(const Region& region, SomeVectors some, std::span<const double> weights) = 0;
-  /// By side, for each determinant, the sum of the squares of its entries.
-  virtual std::array<std::vector<double>, 2> determinant_weights(const double* x) = 0;
+  /// Of some with each of the others in turn.
+  virtual std::vector<double> dots(const Region& region, SomeVectors some, SomeVectors others) = 0;
+  /// Takes a multiple of each of some from each of the others in turn, and returns the sums of the squares
+  /// that are left.
+  virtual std::vector<double> subtract(const Region& region, SomeVectors some,
+                                       std::span<const double> multiples, SomeVectors others) = 0;
+  /// `y` holds the product. Returns the sum of its new squares.
+  virtual double advance(const Region& region, const RecurrenceStep& step, double* y) = 0;
+  /// Makes sums of some vectors, which may take their arrays. The host's `weights` hold those of each sum in
+  /// turn.
+  virtual void rotate(const Region& region, std::span<const StoredVector> from,
+                      std::span<const double> weights, SomeVectors to) = 0;
+  /// For each orbit, the sum of the squares of the entries, each times its state's nucleons there.
+  virtual std::vector<double> occupations(const Region& region, const double* x) = 0;
 };
 
 /// Makes a rank's operations, for regions with so many threads. The plan must outlive them.

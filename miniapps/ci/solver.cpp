@@ -36,14 +36,14 @@ const Spectrum& Solver::solve() {
   throw RunError(convergence_.failure);
 }
 
-const Spectrum& Solver::search(const SearchHooks& hooks) {
+const Spectrum& Solver::search(const OnOtherParity& on_other_parity) {
   spectrum_ = {};
   convergence_ = {};
   other_.reset();
   require_memory(world_, plan_.peak_bytes() - plan_.table_bytes - (first_ ? plan_.product_bytes : 0));
   if (plan_.choices.states == 0) return spectrum_;
 
-  Spectrum found = search_each_parity(hooks);
+  Spectrum found = search_each_parity(on_other_parity);
   if (found.levels.empty())
     throw InputError(
         "every state of this basis is a motion of the centre of mass, so it has no levels. "
@@ -55,14 +55,14 @@ const Spectrum& Solver::search(const SearchHooks& hooks) {
   return spectrum_;
 }
 
-Spectrum Solver::search_each_parity(const SearchHooks& hooks) {
-  if (!plan_.other_parity) return find_spectrum(product(), hooks.on_step);
+Spectrum Solver::search_each_parity(const OnOtherParity& on_other_parity) {
+  if (!plan_.other_parity) return find_spectrum(product());
   drop_orphan_of(world_, plan_.choices.checkpoint, plan_.other_parity->choices.checkpoint);
-  Spectrum found = find_spectrum(product(), hooks.on_step);
+  Spectrum found = find_spectrum(product());
   first_.reset();  // The plan has memory for one at a time.
   Product& other = product(-plan_.parity());
-  found.merge(find_spectrum(other, hooks.on_step));
-  if (hooks.on_other_parity) hooks.on_other_parity(other);
+  found.merge(find_spectrum(other));
+  if (on_other_parity) on_other_parity(other);
   other_.reset();
   return found;
 }

@@ -12,12 +12,8 @@ struct Convergence {
   std::string failure;  ///< Empty if none misses it.
 };
 
-/// What a caller may do during a search.
-struct SearchHooks {
-  OnStep on_step;
-  /// After the second search, before its product makes way for the first's.
-  std::function<void(Product&)> on_other_parity;
-};
+/// Called after the second parity's search, before its product makes way for the first's.
+using OnOtherParity = std::function<void(Product&)>;
 
 class Solver {
  public:
@@ -28,7 +24,7 @@ class Solver {
   /// Finds the levels. Throws InputError, and RunError if a state does not converge; there are then none.
   const Spectrum& solve();
   /// The same, but it keeps states that have not converged, and says so in `convergence`.
-  const Spectrum& search(const SearchHooks& hooks = {});
+  const Spectrum& search(const OnOtherParity& on_other_parity = {});
 
   const Plan& plan() const { return plan_; }
   const Spectrum& spectrum() const { return spectrum_; }
@@ -41,7 +37,7 @@ class Solver {
 
  private:
   const Plan& plan_with_states(int parity) const;
-  Spectrum search_each_parity(const SearchHooks& hooks);
+  Spectrum search_each_parity(const OnOtherParity& on_other_parity);
 
   const Plan& plan_;
   Backend backend_;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <cstdio>
 
 #include "miniapps/ci/app/direct_row.hpp"
 #include "miniapps/ci/model/set_up.hpp"
@@ -16,7 +15,6 @@ namespace {
 
 constexpr double row_tolerance = 1e-11;
 constexpr Index input_seed = -1;
-constexpr double seconds_between_reports = 5;
 
 /// A product with a known input, which can be checked row by row.
 class KnownProduct {
@@ -60,30 +58,19 @@ class KnownProduct {
   Vectors vectors_;
 };
 
-OnStep progress_printer() {
-  return [reported_at = wall_seconds()](const SearchStep& step) mutable {
-    if (wall_seconds() < reported_at + seconds_between_reports) return;
-    reported_at = wall_seconds();
-    fmt::print("Lanczos: {} products, {} states found, lowest {:.6f}, residual {:.1e}, parity {}\n",
-               step.products, step.states_found, step.lowest_energy, step.residual, parity_sign(step.parity));
-    std::fflush(stdout);
-  };
-}
-
 /// Returns the error in the rows of the other parity's product, if it has one.
 double search_and_check(Solver& solver, const Context& context) {
   double error = 0;
-  solver.search({.on_step = context.world.is_root() ? progress_printer() : OnStep(),
-                 .on_other_parity = [&](Product& product) {
-                   const Region region(context.profiler, "check");
-                   KnownProduct known(product);
-                   {
-                     const Region multiplying(context.profiler, "product");
-                     known.run();
-                   }
-                   const Region summing(context.profiler, "rows", Activity::compute);
-                   error = known.row_error();
-                 }});
+  solver.search([&](Product& product) {
+    const Region region(context.profiler, "check");
+    KnownProduct known(product);
+    {
+      const Region multiplying(context.profiler, "product");
+      known.run();
+    }
+    const Region summing(context.profiler, "rows", Activity::compute);
+    error = known.row_error();
+  });
   return error;
 }
 

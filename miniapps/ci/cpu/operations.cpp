@@ -4,6 +4,7 @@
 
 #include "miniapps/ci/cpu/blocked.hpp"
 #include "miniapps/ci/cpu/bundles.hpp"
+#include "miniapps/ci/cpu/vector_operations.hpp"
 
 namespace roofbeam::ci::cpu {
 namespace {
@@ -15,54 +16,12 @@ struct HostOperator : LoadedOperator {
   std::unique_ptr<BundleProduct> bundles;
 };
 
-double dot_of(const double* a, const double* b, Range chunk) {
-  double sum = 0;
-#pragma omp simd reduction(+ : sum) simdlen(8)
-  for (Index i = chunk.begin; i < chunk.end; ++i) sum += a[i] * b[i];
-  return sum;
-}
-
-/// One stream from memory at a time leaves most of the bandwidth unused.
-constexpr Index streams = 4;
-
-void add_four_dots(double* const* some, const double* x, Range chunk, double* sums) {
-  double first = 0;
-  double second = 0;
-  double third = 0;
-  double fourth = 0;
-#pragma omp simd reduction(+ : first, second, third, fourth)
-  for (Index i = chunk.begin; i < chunk.end; ++i) {
-    first += some[0][i] * x[i];
-    second += some[1][i] * x[i];
-    third += some[2][i] * x[i];
-    fourth += some[3][i] * x[i];
-  }
-  std::ranges::transform(std::array{first, second, third, fourth}, std::span(sums, streams), sums,
-                         std::plus());
-}
-
-template <Index Count>
-void subtract_some(double* const* some, const double* multiples, Range chunk, double* y) {
-  std::array<double, Count> factors{};
-  std::copy_n(multiples, Count, factors.begin());
-  for (Index i = chunk.begin; i < chunk.end; ++i) {
-    double value = y[i];
-    for (Index k = 0; k < Count; ++k) value -= factors[k] * some[k][i];
-    y[i] = value;
-  }
-}
-
-std::vector<double> sum_over_threads(const std::vector<std::vector<double>>& of_threads) {
-  std::vector<double> sums(of_threads.front().size());
-  for (const std::vector<double>& part : of_threads)
-    std::ranges::transform(sums, part, sums.begin(), std::plus());
-  return sums;
-}
-
-class ThreadedOperations : public Operations {
+class ThreadedOperations : public VectorOperations {
  public:
-  ThreadedOperations(const Plan& plan, Index rank, int threads, const Kernels& kernels)
-      : plan_(plan),
+  ThreadedOperations(const Plan& plan, Index rank, int threads, const Kernels& kernels,
+                     const VectorKernels& on_vectors)
+      : VectorOperations(plan, rank, threads, on_vectors),
+        plan_(plan),
         assignment_(plan.teams.assignment(rank)),
         slice_(plan.teams.slice(rank)),
         threads_(threads),
@@ -107,94 +66,7 @@ class ThreadedOperations : public Operations {
     });
   }
 
-  void set_random(const Region& region, Index seed, double* y) override {
-    for_each_chunk(region, {.bytes = double_bytes}, [&](Range chunk, int) {
-      for (Index at = chunk.begin; at < chunk.end; ++at) y[at] = random_entry(seed, slice_.begin + at);
-    });
-  }
-
-  void copy(const Region& region, const double* x, double* y) override {
-    for_each_chunk(region, {.bytes = 2 * double_bytes},
-                   [&](Range chunk, int) { std::copy_n(x + chunk.begin, chunk.size(), y + chunk.begin); });
-  }
-
-  void scale(const Region& region, double factor, double* y) override {
-    for_each_chunk(region, {1, 2 * double_bytes}, [=](Range chunk, int) {
-      for (Index at = chunk.begin; at < chunk.end; ++at) y[at] *= factor;
-    });
-  }
-
-  std::vector<double> dots(const Region& region, SomeVectors some, const double* x) override {
-    const Index count = std::ssize(some);
-    std::vector<std::vector<double>> sums(threads_, std::vector<double>(count));
-    for_each_chunk(region, {2 * count, double_bytes * (count + 1)}, [&](Range chunk, int thread) {
-      Index k = 0;
-      for (; k + streams <= count; k += streams) add_four_dots(&some[k], x, chunk, &sums[thread][k]);
-      for (; k < count; ++k) sums[thread][k] += dot_of(some[k], x, chunk);
-    });
-    return sum_over_threads(sums);
-  }
-
-  double subtract(const Region& region, SomeVectors some, std::span<const double> multiples,
-                  double* y) override {
-    const Index count = std::ssize(some);
-    std::vector<std::vector<double>> squares(threads_, {0});
-    for_each_chunk(region, {2 * count + 2, double_bytes * (count + 2)}, [&, y](Range chunk, int thread) {
-      Index k = 0;
-      for (; k + streams <= count; k += streams) subtract_some<streams>(&some[k], &multiples[k], chunk, y);
-      for (; k < count; ++k) subtract_some<1>(&some[k], &multiples[k], chunk, y);
-      squares[thread][0] += dot_of(y, y, chunk);
-    });
-    return sum_over_threads(squares).front();
-  }
-
-  void rotate(const Region& region, SomeVectors some, std::span<const double> weights) override {
-    const Index all = std::ssize(some);
-    const Index count = std::ssize(weights) / all;
-    const Index length = plan_.cached.entries;
-    std::vector<std::vector<double>> sums(threads_, std::vector<double>(count * length));
-    for_each_chunk(region, {2 * all * count, double_bytes * (all + count)}, [&](Range chunk, int thread) {
-      for (Index c = 0; c < count; ++c) {
-        double* const sum = &sums[thread][c * length];
-        std::fill_n(sum, chunk.size(), 0.0);
-        for (Index k = 0; k < all; ++k) {
-          const double* const values = some[k] + chunk.begin;
-          const double weight = weights[c * all + k];
-          for (Index at = 0; at < chunk.size(); ++at) sum[at] += weight * values[at];
-        }
-      }
-      for (Index c = 0; c < count; ++c)
-        std::copy_n(&sums[thread][c * length], chunk.size(), some[c] + chunk.begin);
-    });
-  }
-
-  std::array<std::vector<double>, 2> determinant_weights(const double* x) override {
-    const Basis& basis = plan_.structure.basis;
-    std::array<std::vector<double>, 2> weights{std::vector<double>(basis.side(rows).size()),
-                                               std::vector<double>(basis.side(columns).size())};
-    for (Index at = slice_.begin, row = basis.row_of(at); at < slice_.end; ++row) {
-      const Index shift = basis.side(rows).sector(row).partners.begin - basis.row_starts()[row];
-      for (const Index end = std::min(slice_.end, basis.row_starts()[row + 1]); at < end; ++at) {
-        const double weight = x[at - slice_.begin] * x[at - slice_.begin];
-        weights[rows][row] += weight;
-        weights[columns][at + shift] += weight;
-      }
-    }
-    return weights;
-  }
-
  private:
-  template <class Body>
-  void for_each_chunk(const Region& region, Work per_entry, const Body& body) const {
-    const Index length = plan_.cached.entries;
-    region.parallel(slice_.size() > length ? threads_ : 1, [&](Worker& worker) {
-      const Range own = worker.share({0, slice_.size()});
-      for (Index first = own.begin; first < own.end; first += length)
-        body(Range{first, std::min(own.end, first + length)}, worker.index());
-      worker.count(own.size() * per_entry);
-    });
-  }
-
   const Plan& plan_;
   TeamPlace assignment_;
   Range slice_;
@@ -204,9 +76,9 @@ class ThreadedOperations : public Operations {
 
 }  // namespace
 
-Backend backend(const Kernels& kernels) {
-  return [kernels](const Plan& plan, Index rank, int threads) {
-    return std::make_unique<ThreadedOperations>(plan, rank, threads, kernels);
+Backend backend(const Kernels& kernels, const VectorKernels& on_vectors) {
+  return [kernels, on_vectors](const Plan& plan, Index rank, int threads) {
+    return std::make_unique<ThreadedOperations>(plan, rank, threads, kernels, on_vectors);
   };
 }
 

@@ -5,7 +5,6 @@
 #include "common/base/repeated_work.hpp"
 #include "miniapps/ci/model/regions.hpp"
 #include "miniapps/ci/model/set_up.hpp"
-#include "miniapps/ci/problem/observables.hpp"
 
 namespace roofbeam::ci {
 namespace {
@@ -28,68 +27,96 @@ struct Passes {
 /// Goes through a course as the search does, and counts instead of computing.
 class Rehearsal {
  public:
-  Rehearsal(const SearchCourse& course, Index symmetries) {
-    for (const SearchRound& round : course.rounds) go_through(round, &round == &course.rounds.back());
-    for (Index level = 0; level < course.levels; ++level) {
-      orthonormalise(level);
-      for (Index symmetry = 0; symmetry < symmetries; ++symmetry) {
-        vectors.add({0, 2 * double_bytes});
-        extend(1, 1);
-        dots(1);
-      }
-      subtract(1);
+  Rehearsal(const Plan& plan, const SearchCourse& course) : dimension_(plan.dimension()) {
+    for (const SearchCycle& cycle : course.cycles) go_through(cycle);
+    for (const Index states : course.measured) {
+      if (states > 1) add_up(states);
+      dots(states);
+      subtract(states);
     }
+    for (Index i = 0; i < course.residuals; ++i) subtract(1);
+    for (Index i = 0; i < course.levels; ++i) sum(plan.problem.space.size());
   }
 
   Passes vectors;
   Passes restarts;
   Passes sums;  ///< Over the ranks. Their work, as that of the next, is not for each entry.
   Passes solves;
-  Index rotations = 0;  ///< In the solves, which take about the square of their size.
+  Index rotations = 0;  ///< In the solves.
 
  private:
-  void dots(Index count) {
-    vectors.add({2 * count, (count + 1) * double_bytes});
-    sums.add({0, 0, 1, count * double_bytes});
+  void sum(Index values) { sums.add({0, 0, 1, values * double_bytes}); }
+
+  void dots(Index count, Index others = 1) {
+    vectors.add({2 * count * others, (count + others) * double_bytes});
+    sum(count * others);
   }
 
-  void subtract(Index count) {
-    vectors.add({2 * count + 2, (count + 2) * double_bytes});
-    sums.add({0, 0, 1, double_bytes});
+  void subtract(Index count, Index others = 1) {
+    vectors.add({(2 * count + 2) * others, (count + 2 * others) * double_bytes});
+    sum(others);
   }
+
+  void add_up(Index count) { vectors.add({2 * count, (count + 1) * double_bytes}); }
+  void scale() { vectors.add({1, 2 * double_bytes}); }
 
   void orthonormalise(Index against) {
     dots(against);
     subtract(against);
-    vectors.add({1, 2 * double_bytes});
+    scale();
   }
 
-  void extend(Index known, Index against) {
-    dots(1);
-    subtract(known);
-    orthonormalise(against);
+  void solve(Index size, Index components, Index divisor = 1) {
+    solves.add({flops_of_solving(size, components) / divisor});
+    rotations += rotations_of_solving(size) / divisor;
   }
 
-  void restart(Index size, Index kept) { restarts.add({2 * size * kept, (size + kept) * double_bytes}); }
-
-  void go_through(const SearchRound& round, bool is_last) {
-    vectors.add({0, double_bytes});
-    orthonormalise(round.found);
-    Index kept = 0;
-    Index size = 0;
-    for (Index product = 1; product <= round.products; ++product, ++size) {
-      if (round.found + size + 1 == round.vectors) {
-        kept = kept_at_restart(round.wanted, size);
-        restart(std::exchange(size, kept), kept);
-      }
-      extend(size == kept ? kept + 1 : 2, round.found + size + 1);
-      if (!is_worth_solving(size + 1) && round.found + size + 2 < round.vectors) continue;
-      solves.add({flops_of_solving(size + 1)});
-      rotations += (size + 1) * (size + 1);
+  void start(const SearchCycle& cycle) {
+    if (cycle.is_check && cycle.kept > 0) add_up(cycle.kept + 1);
+    if (cycle.is_check || cycle.kept == 0) {
+      vectors.add({0, double_bytes});
+      orthonormalise(cycle.found + cycle.kept);
+      return;
     }
-    // The last round of several finds nothing.
-    if (!is_last || round.found == 0) restart(size, round.wanted);
+    // Making the kept vectors' matrix tridiagonal is half a solve.
+    solve(cycle.kept, cycle.kept, 2);
+    subtract(cycle.kept);
   }
+
+  void finish(const SearchCycle& cycle) {
+    const Index size = cycle.kept + cycle.products;
+    solve(size, size);
+    restarts.add(
+        {2 * size * cycle.leaves, (size + cycle.leaves) * double_bytes - cycle.rounded * single_bytes});
+    if (cycle.care == Care::three_terms) scale();
+    for (Index i = 0; i < cycle.new_states; ++i) orthonormalise(cycle.found + i);
+  }
+
+  void go_through(const SearchCycle& cycle) {
+    start(cycle);
+    for (Index step = 1; step <= cycle.products; ++step) {
+      const Index size = cycle.kept + step;
+      const Index terms_added = step == 1 ? 2 : 3;
+      if (cycle.is_check && cycle.kept > 0) {
+        dots(1);
+        subtract(1);
+      }
+      dots(1);
+      vectors.add({2 * terms_added + 1, (terms_added + 1) * double_bytes});
+      sum(1);
+      if (cycle.care == Care::full) orthonormalise(cycle.found + size);
+      if (!cycle.is_check && (step == cycle.products || is_worth_solving(size, dimension_))) solve(size, 2);
+    }
+    vectors.work.bytes += cycle.rounded * single_bytes;
+    for (Index purge = 0; purge < cycle.purges; ++purge) {
+      dots(cycle.found + cycle.kept, 2);
+      subtract(cycle.found + cycle.kept, 2);
+    }
+    if (cycle.leaves > 0) finish(cycle);
+  }
+
+  static constexpr Index single_bytes = sizeof(float);
+  Index dimension_;
 };
 
 class SearchModel {
@@ -97,7 +124,7 @@ class SearchModel {
   explicit SearchModel(const Plan& first) : job_operations_(first.teams.operations()) {}
 
   void add_parity(const Plan& plan, const SearchCourse& course) {
-    const Rehearsal rehearsal(course, symmetries_of(plan.problem.space));
+    const Rehearsal rehearsal(plan, course);
     add_products(plan, course);
     add("vectors", over_entries(plan, rehearsal.vectors), true);
     add("restart", over_entries(plan, rehearsal.restarts), true);
@@ -105,13 +132,10 @@ class SearchModel {
     add("ritz", small_eigenproblems(plan, rehearsal), true);
     add("allocate", over_entries(plan, {1, {0, plan.vectors * double_bytes}}));
     add("operators", model_observables(plan));
-
-    RegionModel occupations = over_entries(plan, {course.levels, {.bytes = course.levels * double_bytes}});
-    // One thread does it all.
-    occupations.steps = occupations.busiest.bytes / double_bytes * plan.target.threads;
-    add("occupations", occupations);
+    add("occupations", count_occupations(plan, course.levels));
     if (course.checkpoints == 0) return;
-    const Passes saves{course.checkpoints, {.bytes = course.saved_vectors * double_bytes}};
+    // Each vector's norm is taken and saved with it.
+    const Passes saves{course.checkpoints, course.saved_vectors * Work{2, 3 * double_bytes}};
     add("checkpoint", over_entries(plan, saves)).part = RunPart::writing;
   }
 
@@ -150,6 +174,14 @@ class SearchModel {
             .total = models::repeated(passes.work, real(plan.dimension())),
             .busiest = models::repeated(passes.work, real(slice)),
             .working_set_bytes = plan.vectors * slice * double_bytes};
+  }
+
+  /// Each nucleon of a row is a step. The columns' are few beside them.
+  static RegionModel count_occupations(const Plan& plan, Index levels) {
+    RegionModel model = over_entries(plan, {levels, {.bytes = levels * double_bytes}});
+    const Side& side = plan.structure.basis.side(rows);
+    model.steps = levels * side.particles * ceil_div(side.size(), plan.teams.ranks());
+    return model;
   }
 
   static RegionModel sums_over_ranks(Index ranks, const Passes& sums) {

@@ -15,7 +15,7 @@ using models::RunPart;
 Index products_in_rounds(std::span<const SearchCourse> courses) {
   Index products = 0;
   for (const SearchCourse& course : courses) {
-    for (const SearchRound& round : course.rounds) products += round.products;
+    for (const SearchCycle& cycle : course.cycles) products += cycle.products;
   }
   return products;
 }

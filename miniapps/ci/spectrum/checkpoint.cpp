@@ -22,6 +22,8 @@ constexpr Index values_read_at_once = 1 << 15;
 
 struct SavedSearch {
   SearchState progress;
+  /// Of each vector's norm, which shows damage. Those of kept vectors may be a little off 1.
+  std::vector<double> squares;
   Index header_bytes = 0;
 };
 
@@ -109,16 +111,22 @@ void require_same_problem(const Checkpoint& checkpoint, const Json& header, cons
 SavedSearch read_saved_search(const Checkpoint& checkpoint) {
   const auto [header, header_bytes] = read_checkpoint_header(checkpoint.path);
   try {
-    const SearchState progress{header.at("energies"), {header.at("kept_values"), header.at("kept_couplings")},
-                               header.at("rounds"),   header.at("products"),
-                               header.at("is_done"),  header.value("spurious", Index{0})};
+    const SearchState progress{header.at("energies"),
+                               {header.at("kept_values"), header.at("kept_couplings")},
+                               header.at("rounds"),
+                               header.at("products"),
+                               header.at("is_done"),
+                               header.value("spurious", Index{0}),
+                               header.value("needs_full_care", false)};
+    const std::vector<double> squares = header.value("squares", std::vector<double>(progress.vectors(), 1));
     require_same_problem(checkpoint, header, progress);
     if (std::cmp_not_equal(std::filesystem::file_size(checkpoint.path),
                            header_bytes + progress.vectors() * checkpoint.dimension * double_bytes) ||
-        progress.kept.values.size() != progress.kept.couplings.size() || progress.spurious < 0 ||
+        progress.kept.values.size() != progress.kept.couplings.size() ||
+        std::ssize(squares) != progress.vectors() || progress.spurious < 0 ||
         progress.spurious > checkpoint.dimension)
       refuse_checkpoint(checkpoint.path, "is cut short or damaged");
-    return {progress, header_bytes};
+    return {progress, squares, header_bytes};
   } catch (const Json::exception&) {
     refuse_checkpoint(checkpoint.path, "is no checkpoint");
   }
@@ -133,16 +141,19 @@ SearchState trimmed_to(SearchState progress, Index states, Index vectors) {
   return progress;
 }
 
+Index place_in_file(const SearchState& saved, const SearchState& wanted, Index i) {
+  const Index found = std::ssize(wanted.energies);
+  if (i < found) return i;
+  return i + 1 == wanted.vectors() ? saved.vectors() - 1 : i + std::ssize(saved.energies) - found;
+}
+
 void read_saved_vectors(const Checkpoint& checkpoint, const SavedSearch& saved, const SearchState& wanted,
                         const Vectors& vectors) {
   std::ifstream file(checkpoint.path, std::ios::binary);
-  const Index found = std::ssize(wanted.energies);
   const Index length = vectors.slice().size();
   std::vector<char> part(std::min(length, values_read_at_once) * double_bytes);
   for (Index i = 0; i < wanted.vectors(); ++i) {
-    Index in_file = i;
-    if (i >= found) in_file += std::ssize(saved.progress.energies) - found;
-    if (i >= found && i + 1 == wanted.vectors()) in_file = saved.progress.vectors() - 1;
+    const Index in_file = place_in_file(saved.progress, wanted, i);
     file.seekg(saved.header_bytes + (in_file * checkpoint.dimension + vectors.slice().begin) * double_bytes);
     for (Index at = 0; at < length; at += values_read_at_once) {
       const Index bytes = std::min(length - at, values_read_at_once) * double_bytes;
@@ -163,6 +174,8 @@ std::span<const double> on_host(const Vectors& vectors, Index i, Array& copy) {
 }  // namespace
 
 void Checkpoint::save(const Communicator& world, const SearchState& progress, const Vectors& vectors) const {
+  std::vector<double> squares(progress.vectors());
+  for (Index i = 0; i < progress.vectors(); ++i) squares[i] = vectors.dot(i, i);
   const Json header{
       {"format", checkpoint_format},
       {"problem", fingerprint(problem, problem.nucleus.max_excitation.value_or(-1), states, tolerance)},
@@ -175,7 +188,9 @@ void Checkpoint::save(const Communicator& world, const SearchState& progress, co
       {"rounds", progress.rounds},
       {"products", progress.products},
       {"is_done", progress.is_done},
-      {"spurious", progress.spurious}};
+      {"spurious", progress.spurious},
+      {"needs_full_care", progress.needs_full_care},
+      {"squares", squares}};
   std::vector<std::span<const double>> slices(progress.vectors());
   std::vector<Array> copies(progress.vectors());
   world.agree([&] {
@@ -194,7 +209,8 @@ SearchState Checkpoint::load(const Communicator& world, Vectors& vectors,
   SearchState progress = trimmed_to(saved.progress, searched, vectors.size());
   world.agree([&] { read_saved_vectors(*this, saved, progress, vectors); });
   for (Index i = 0; i < progress.vectors(); ++i) {
-    if (!(std::abs(vectors.dot(i, i) - 1) < 1e-9)) refuse_checkpoint(path, "is cut short or damaged");
+    const double square = saved.squares[place_in_file(saved.progress, progress, i)];
+    if (!(std::abs(vectors.dot(i, i) - square) < 1e-9)) refuse_checkpoint(path, "is cut short or damaged");
   }
   return progress;
 }

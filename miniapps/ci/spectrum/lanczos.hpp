@@ -1,10 +1,11 @@
 #pragma once
 
 // The lowest eigenvectors by thick-restart Lanczos. One start vector leads to only one vector of each level.
-// So the search goes in rounds, each from a new start that is orthogonal to all found, until one finds
-// nothing lower.
+// So the search goes in rounds, each from a new start that is orthogonal to all found, until a check shows
+// that none is missed.
 
 #include "miniapps/ci/spectrum/krylov.hpp"
+#include "miniapps/ci/spectrum/symmetry.hpp"
 
 namespace roofbeam::ci {
 
@@ -16,9 +17,14 @@ struct SearchState {
   Index products = 0;
   bool is_done = false;
   Index spurious = 0;  ///< The states that it looks for beyond those asked for, since so many may not count.
+  bool needs_full_care = false;  ///< Three terms have failed.
 
   Index vectors() const {
     return std::ssize(energies) + (kept.values.empty() ? 0 : std::ssize(kept.values) + 1);
+  }
+  /// Forgets the states, and asks for full care.
+  void start_again() {
+    *this = {.rounds = rounds, .products = products, .spurious = spurious, .needs_full_care = true};
   }
 };
 
@@ -28,18 +34,16 @@ struct Search {
   double tolerance = 0;  ///< On the norm of each residual.
   Apply hamiltonian;
   /// Within a degenerate level, vectors are made eigenvectors of those of these that commute with it.
-  std::vector<Apply> symmetries;
+  std::vector<Symmetry*> symmetries;
   /// Called where the search could be resumed.
   std::function<void(const SearchState&)> on_restart;
-  /// Called after most products, with the lowest energy so far and the residual that holds the round up.
-  std::function<void(const SearchState&, double energy, double residual)> on_step;
+  /// Called after most products, with the lowest energy so far and the residual that holds the round up. A
+  /// check for missed states has none.
+  std::function<void(const SearchState&, double energy, std::optional<double> residual)> on_step;
 };
 
 /// Goes on from `progress`, which may be of a search for fewer states, and leaves the states in the first
-/// vectors. Collective. Throws InputError if the search lacks a part, or room.
-void find_lowest(const Search& search, Vectors& vectors, SearchState& progress);
-
-/// Of vector `i`, with `spare` to work in.
-double residual_norm(const Apply& hamiltonian, Vectors& vectors, Index i, Index spare, double energy);
+/// vectors. It does not verify them. Collective. Throws InputError if the search lacks a part, or room.
+void find_lowest(const Search& search, Vectors& vectors, SearchState& progress, SearchCourse& course);
 
 }  // namespace roofbeam::ci

@@ -25,25 +25,14 @@ double spin_of(double square) {
   return std::abs(spin - sharp) < 1e-5 ? sharp : spin;
 }
 
-std::vector<double> occupations_of(const Product& product, const double* vector) {
-  const Region region(product.profiler(), "occupations", Activity::compute);
-  product.profiler().count({.bytes = product.slice().size() * double_bytes});
-  const std::array<std::vector<double>, 2> weights = product.operations().determinant_weights(vector);
-  std::vector<double> occupations(product.plan().problem.space.size());
-  for (const int which : {rows, columns}) {
-    const Side& side = product.plan().structure.basis.side(which);
-    for (Index determinant = 0; determinant < side.size(); ++determinant) {
-      for (const StateNumber state : side.occupied(determinant))
-        occupations[side.states[state].orbit] += weights[which][determinant];
-    }
-  }
-  product.world().all_reduce(occupations, Reduction::sum);
-  return occupations;
+bool is_square_of_spin(double square) {
+  const double twice = 2 * spin_of(square);
+  return twice == std::round(twice);
 }
 
 class SpectrumFinder {
  public:
-  SpectrumFinder(Product& product, const OnStep& on_step)
+  explicit SpectrumFinder(Product& product)
       : problem_(product.plan().problem),
         choices_(product.plan().choices),
         budget_(product.plan().budget),
@@ -53,26 +42,22 @@ class SpectrumFinder {
         asked_(std::min(choices_.states, product.plan().dimension())),
         mass_(moving_mass_number(problem_.space, problem_.nucleus)),
         vectors_(budget_.vectors_for(asked_), product),
-        quanta_(has_quanta(problem_.space) ? observable(centre_of_mass_quanta(problem_.space)) : Apply()),
-        spin_(observable(spin_squared(problem_.space))),
-        isospin_(problem_.space.has_holes() ? Apply() : observable(isospin_squared(problem_.space))),
         search_{.dimension = product.plan().dimension(), .states = asked_, .tolerance = choices_.tolerance} {
     search_.hamiltonian = [this](const double* x, double* y) {
       const Region region(profiler_, "product");
       ++course_.products;
       product_.apply(x, y);
     };
-    for (const Apply& symmetry : {quanta_, spin_, isospin_}) {
-      if (symmetry) search_.symmetries.push_back(symmetry);
-    }
-    search_.on_step = [this, on_step](const SearchState& now, double energy, double residual) {
-      if (on_step)
-        on_step({product_.plan().parity(), now.products, std::ssize(now.energies), energy, residual});
+    load_symmetries();
+    search_.on_step = [this](const SearchState& now, double energy, std::optional<double> residual) {
+      profiler_.report_progress([&] {
+        return fmt::format("Lanczos: {} products, {} states found, lowest {:.6f}, {}, parity {}",
+                           now.products, now.energies.size(), energy,
+                           residual ? fmt::format("residual {:.1e}", *residual) : "looking for missed ones",
+                           parity_sign(product_.plan().parity()));
+      });
     };
-    search_.on_restart = [this](const SearchState& now) {
-      if (now.kept.values.empty()) end_round(now);
-      save_if_due(now);
-    };
+    search_.on_restart = [this](const SearchState& now) { save_if_due(now); };
   }
 
   Spectrum find() {
@@ -81,35 +66,64 @@ class SpectrumFinder {
       const Region region(profiler_, "read");
       progress = checkpoint().load(world_, vectors_, [this](Index spurious) { return make_room(spurious); });
     }
-    round_start_ = progress;
     Spectrum spectrum{.resumed_after = progress.products};
-    const std::vector<double> penalties = search_past_spurious(progress);
+    std::vector<VerifiedState> states = search_and_verify(progress);
+    const auto is_converged = [&](const VerifiedState& state) {
+      return state.residual <= choices_.tolerance;
+    };
+    if (!std::ranges::all_of(states, is_converged) && !progress.needs_full_care &&
+        care_for(search_.dimension, asked_) == Care::three_terms) {
+      progress.start_again();
+      states = search_and_verify(progress);
+    }
     spectrum.products = progress.products;
     spectrum.rounds = progress.rounds;
-    for (Index i = 0; i < std::ssize(penalties) && std::ssize(spectrum.levels) < asked_; ++i) {
-      if (is_spurious(penalties[i])) continue;
-      spectrum.levels.push_back(describe(i, progress.energies[i], penalties[i]));
-      spectrum.vectors.push_back(choices_.keeps_vectors ? vectors_.take(i) : Array());
-    }
+    for (const VerifiedState& state : states) spectrum.levels.push_back(describe(state));
+    for (const VerifiedState& state : states)
+      spectrum.vectors.push_back(choices_.keeps_vectors ? vectors_.take(state.place) : Array());
     course_.levels = std::ssize(spectrum.levels);
     spectrum.courses = {course_};
     return spectrum;
   }
 
  private:
+  struct VerifiedState {
+    Index place;
+    double penalty;
+    double energy;  ///< With the Lawson term.
+    double residual;
+  };
+
+  void load_symmetries() {
+    const Space& space = problem_.space;
+    if (has_quanta(space)) {
+      load(quanta_, centre_of_mass_quanta(space),
+           [this](double penalty) { return std::abs(std::remainder(penalty, mass_)) < 1e-6; });
+    }
+    load(spin_, spin_squared(space), is_square_of_spin);
+    if (space.has_holes()) return;
+    load(isospin_, isospin_squared(space),
+         [this](double square) { return is_square_of_spin(square + isospin_offset()); });
+  }
+
+  void load(Symmetry& symmetry, const Interaction& interaction, std::function<bool(double)> is_eigenvalue) {
+    symmetry.apply = [this, apply = product_.product_with(interaction)](const double* x, double* y) {
+      const Region region(profiler_, "observables");
+      ++course_.observables;
+      apply(x, y);
+    };
+    symmetry.is_eigenvalue = std::move(is_eigenvalue);
+    search_.symmetries.push_back(&symmetry);
+  }
+
+  double isospin_offset() const { return isospin_squared_offset(problem_.space, problem_.nucleus); }
+
   Checkpoint checkpoint() const {
     return {choices_.checkpoint, problem_, search_.dimension, choices_.states, choices_.tolerance};
   }
 
-  void end_round(const SearchState& now) {
-    const Index found = std::ssize(round_start_.energies);
-    course_.rounds.push_back({found, std::max<Index>(1, search_.states - found), vectors_.size(),
-                              now.products - round_start_.products});
-    round_start_ = now;
-  }
-
   void save_if_due(const SearchState& now) {
-    if (choices_.checkpoint.empty()) return;
+    if (choices_.checkpoint.empty() || now.vectors() == 0) return;
     if (!now.is_done &&
         world_.reduced(wall_seconds() - saved_at_, Reduction::max) < choices_.checkpoint_seconds)
       return;
@@ -141,10 +155,10 @@ class SpectrumFinder {
   std::vector<double> search_past_spurious(SearchState& progress) {
     while (true) {
       progress.spurious = search_.states - asked_;
-      find_lowest(search_, vectors_, progress);
+      find_lowest(search_, vectors_, progress, course_);
       const Index found = search_.states;
       std::vector<double> penalties(found);
-      for (Index i = 0; quanta_ && i < found; ++i) penalties[i] = expectation(quanta_, i);
+      if (quanta_.apply) penalties = expectations(quanta_, vectors_, found, course_);
       const Index spurious =
           std::ranges::count_if(penalties, [this](double each) { return is_spurious(each); });
       if (found - spurious >= asked_ || found == search_.dimension) return penalties;
@@ -156,32 +170,32 @@ class SpectrumFinder {
     }
   }
 
-  Apply observable(const Interaction& interaction) {
-    return [this, apply = product_.product_with(interaction)](const double* x, double* y) {
-      const Region region(profiler_, "observables");
-      ++course_.observables;
-      apply(x, y);
+  /// The states to list, each with its energy and residual from a product of its own.
+  std::vector<VerifiedState> search_and_verify(SearchState& progress) {
+    const std::vector<double> penalties = search_past_spurious(progress);
+    std::vector<VerifiedState> states;
+    for (Index i = 0; i < std::ssize(penalties) && std::ssize(states) < asked_; ++i) {
+      if (is_spurious(penalties[i])) continue;
+      const auto [energy, residual] = measure(search_.hamiltonian, vectors_, i, search_.states, course_);
+      states.push_back({i, penalties[i], energy, residual});
+    }
+    std::ranges::stable_sort(states, {}, &VerifiedState::energy);
+    return states;
+  }
+
+  NuclearLevel describe(const VerifiedState& state) {
+    const auto value_of = [&](Symmetry& symmetry) {
+      return expectations(symmetry, vectors_, search_.states, course_)[state.place];
     };
-  }
-
-  Index spare() const { return vectors_.size() - 1; }
-
-  double expectation(const Apply& op, Index i) {
-    op(vectors_[i], vectors_[spare()]);
-    return vectors_.dot(i, spare());
-  }
-
-  NuclearLevel describe(Index i, double energy, double penalty) {
-    NuclearLevel level{.energy = energy - problem_.lawson * penalty,
-                       .j = spin_of(expectation(spin_, i)),
+    NuclearLevel level{.energy = state.energy - problem_.lawson * state.penalty,
+                       .j = spin_of(value_of(spin_)),
                        .parity = product_.plan().parity(),
-                       .residual = residual_norm(search_.hamiltonian, vectors_, i, spare(), energy),
-                       .occupations = occupations_of(product_, vectors_[i]),
-                       .lawson_energy = problem_.lawson * penalty};
-    if (isospin_)
-      level.t = spin_of(expectation(isospin_, i) + isospin_squared_offset(problem_.space, problem_.nucleus));
+                       .residual = state.residual,
+                       .occupations = vectors_.occupations(state.place),
+                       .lawson_energy = problem_.lawson * state.penalty};
+    if (isospin_.apply) level.t = spin_of(value_of(isospin_) + isospin_offset());
     // A file that lists its orbits alone does not say exactly what the mass is.
-    if (quanta_ && problem_.space.knows_shells) level.centre_of_mass_quanta = penalty / mass_;
+    if (quanta_.apply && problem_.space.knows_shells) level.centre_of_mass_quanta = state.penalty / mass_;
     return level;
   }
 
@@ -194,11 +208,10 @@ class SpectrumFinder {
   Index asked_;
   int mass_;
   Vectors vectors_;
-  Apply quanta_;  ///< Empty where the space has none, as is the isospin.
-  Apply spin_;
-  Apply isospin_;
+  Symmetry quanta_;  ///< Empty where the space has none, as is the isospin.
+  Symmetry spin_;
+  Symmetry isospin_;
   Search search_;
-  SearchState round_start_;
   SearchCourse course_;
   double saved_at_ = wall_seconds();
 };
@@ -227,9 +240,9 @@ void Spectrum::keep_first(Index count) {
   vectors.resize(levels.size());
 }
 
-Spectrum find_spectrum(Product& product, const OnStep& on_step) {
+Spectrum find_spectrum(Product& product) {
   const Region region(product.profiler(), "lanczos");
-  return SpectrumFinder(product, on_step).find();
+  return SpectrumFinder(product).find();
 }
 
 }  // namespace roofbeam::ci

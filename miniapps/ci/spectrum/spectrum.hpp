@@ -22,20 +22,9 @@ struct Spectrum {
   void keep_first(Index count);
 };
 
-/// Where a search stands after a product.
-struct SearchStep {
-  int parity;
-  Index products;
-  Index states_found;
-  double lowest_energy;
-  double residual;  ///< That holds the round up.
-};
-
-using OnStep = std::function<void(const SearchStep&)>;
-
 /// Of the product's plan, in its parity alone. With a Lawson term, states whose centre of mass moves are left
 /// out, so there may be fewer levels than were asked for, or none. Collective. Throws InputError and
 /// RunError.
-Spectrum find_spectrum(Product& product, const OnStep& on_step = {});
+Spectrum find_spectrum(Product& product);
 
 }  // namespace roofbeam::ci

@@ -1,5 +1,6 @@
 #include "miniapps/ci/spectrum/vectors.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -21,9 +22,15 @@ std::vector<double*> Vectors::list(Range some) const {
   return listed;
 }
 
-void Vectors::sum_over_ranks(std::span<double> values) const {
+void Vectors::move(Index from, Index to) {
+  for (; from < to; ++from) swap(from, from + 1);
+  for (; from > to; --from) swap(from, from - 1);
+}
+
+std::vector<double> Vectors::summed_over_ranks(std::vector<double> values) const {
   const Region region(product_.profiler(), "allreduce", Activity::wait);
   product_.world().all_reduce(values, Reduction::sum);
+  return values;
 }
 
 void Vectors::set_random(Index i, Index seed) {
@@ -36,17 +43,31 @@ void Vectors::copy(Index from, Index to) {
 
 void Vectors::scale(Index i, double factor) { product_.operations().scale(computing(), factor, (*this)[i]); }
 
-std::vector<double> Vectors::overlaps(Range some, Index i) const {
-  std::vector<double> sums = product_.operations().dots(computing(), list(some), (*this)[i]);
-  sum_over_ranks(sums);
-  return sums;
+std::vector<double> Vectors::dots(Range some, Range others) const {
+  std::vector<double> own = product_.operations().dots(computing(), list(some), list(others));
+  return summed_over_ranks(std::move(own));
 }
 
+std::vector<double> Vectors::subtract(Range some, std::span<const double> multiples, Range others) {
+  std::vector<double> own = product_.operations().subtract(computing(), list(some), multiples, list(others));
+  std::vector<double> norms = summed_over_ranks(std::move(own));
+  std::ranges::transform(norms, norms.begin(), [](double square) { return std::sqrt(square); });
+  return norms;
+}
+
+std::vector<double> Vectors::overlaps(Range some, Index i) const { return dots(some, {i, i + 1}); }
+
 double Vectors::subtract(Index first, std::span<const double> multiples, Index i) {
-  double square = product_.operations().subtract(computing(), list({first, first + std::ssize(multiples)}),
-                                                 multiples, (*this)[i]);
-  sum_over_ranks({&square, 1});
-  return std::sqrt(square);
+  return subtract(Range{first, first + std::ssize(multiples)}, multiples, Range{i, i + 1}).front();
+}
+
+std::vector<double> Vectors::purge(Range some, Range others) {
+  return subtract(some, dots(some, others), others);
+}
+
+double Vectors::advance(const RecurrenceStep& step, Index i) {
+  const double own = product_.operations().advance(computing(), step, (*this)[i]);
+  return std::sqrt(summed_over_ranks({own}).front());
 }
 
 double Vectors::orthonormalise(Range some, Index i) {
@@ -61,8 +82,14 @@ double Vectors::orthonormalise(Range some, Index i) {
   return norm;
 }
 
-void Vectors::combine(Range some, const double* weights, Index count) {
-  product_.operations().rotate(computing("restart"), list(some), std::span(weights, count * some.size()));
+void Vectors::combine(std::span<const StoredVector> from, std::span<const double> weights, Range to,
+                      std::string_view region) {
+  product_.operations().rotate(computing(region), from, weights, list(to));
+}
+
+std::vector<double> Vectors::occupations(Index i) const {
+  std::vector<double> own = product_.operations().occupations(computing("occupations"), (*this)[i]);
+  return summed_over_ranks(std::move(own));
 }
 
 }  // namespace roofbeam::ci

@@ -19,6 +19,8 @@ class Vectors {
   /// For a product or a copy. Only the back end reads or writes through it.
   double* operator[](Index i) const { return arrays_[i].data(); }
   void swap(Index a, Index b) { std::swap(arrays_[a], arrays_[b]); }
+  /// Those between the two places move up or down by one.
+  void move(Index from, Index to);
 
   /// Keeps those that it has.
   void grow_to(Index count);
@@ -35,15 +37,24 @@ class Vectors {
   double subtract(Index first, std::span<const double> multiples, Index i);
   /// Against some that are orthonormal, and then normalises it unless nothing is left. Returns the norm.
   double orthonormalise(Range some, Index i);
-  /// Replaces the first of some by `count` sums of them all. `weights` holds those of each sum in turn.
-  void combine(Range some, const double* weights, Index count);
+  /// Takes their parts along some that are orthonormal from a few others, in one pass. Returns their norms.
+  std::vector<double> purge(Range some, Range others);
+  /// Vector `i` holds the step's product. Returns its new norm.
+  double advance(const RecurrenceStep& step, Index i);
+  /// Sets some to sums of others, whose arrays they may take. `weights` holds those of each sum in turn.
+  void combine(std::span<const StoredVector> from, std::span<const double> weights, Range to,
+               std::string_view region);
+  /// Of the orbits.
+  std::vector<double> occupations(Index i) const;
 
  private:
   Region computing(std::string_view name = "vectors") const {
     return {product_.profiler(), name, Activity::compute};
   }
   std::vector<double*> list(Range some) const;
-  void sum_over_ranks(std::span<double> values) const;
+  std::vector<double> summed_over_ranks(std::vector<double> values) const;
+  std::vector<double> dots(Range some, Range others) const;
+  std::vector<double> subtract(Range some, std::span<const double> multiples, Range others);
 
   const Product& product_;
   std::vector<Array> arrays_;

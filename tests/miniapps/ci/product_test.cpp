@@ -110,7 +110,7 @@ void expect_product(const Problem& problem, Algorithm algorithm, const cpu::Kern
   const Index fragments = setting.threads == 2 ? 1 : static_cast<Index>(std::sqrt(world.size()));
   const Plan plan(problem, {.algorithm = algorithm, .fragments = fragments}, world.size(),
                   target_of(setting));
-  Product product(plan, world, profiler, cpu::backend(set));
+  Product product(plan, world, profiler, cpu::backend(set, cpu::vector_kernels(InstructionSet::baseline)));
   Vectors vectors(3, product);
   vectors.set_random(0, 1);
   vectors.set_random(1, 2);

@@ -42,22 +42,27 @@ class GuardedOperations : public Operations {
     const GuardedMemory::Access access(memory_);
     inner_->scale(region, factor, y);
   }
-  std::vector<double> dots(const Region& region, SomeVectors some, const double* x) override {
+  std::vector<double> dots(const Region& region, SomeVectors some, SomeVectors others) override {
     const GuardedMemory::Access access(memory_);
-    return inner_->dots(region, some, x);
+    return inner_->dots(region, some, others);
   }
-  double subtract(const Region& region, SomeVectors some, std::span<const double> multiples,
-                  double* y) override {
+  std::vector<double> subtract(const Region& region, SomeVectors some, std::span<const double> multiples,
+                               SomeVectors others) override {
     const GuardedMemory::Access access(memory_);
-    return inner_->subtract(region, some, multiples, y);
+    return inner_->subtract(region, some, multiples, others);
   }
-  void rotate(const Region& region, SomeVectors some, std::span<const double> weights) override {
+  double advance(const Region& region, const RecurrenceStep& step, double* y) override {
     const GuardedMemory::Access access(memory_);
-    inner_->rotate(region, some, weights);
+    return inner_->advance(region, step, y);
   }
-  std::array<std::vector<double>, 2> determinant_weights(const double* x) override {
+  void rotate(const Region& region, std::span<const StoredVector> from, std::span<const double> weights,
+              SomeVectors to) override {
     const GuardedMemory::Access access(memory_);
-    return inner_->determinant_weights(x);
+    inner_->rotate(region, from, weights, to);
+  }
+  std::vector<double> occupations(const Region& region, const double* x) override {
+    const GuardedMemory::Access access(memory_);
+    return inner_->occupations(region, x);
   }
 
  private:

@@ -20,6 +20,8 @@ def iterations(record):
         (1, [*nucleons(2, 2), "--states", 20]),
         (3, [*nucleons(2, 2), "--states", 1, "--algorithm", "balanced", "--checkpoint", "search"]),
         (5, [*nucleons(1, 3), "--states", 2, "--fragments", 2]),
+        (1, [*nucleons(2, 4), "--states", 8]),
+        (3, [*nucleons(2, 4), "--states", 2, "--tolerance", 1e-9]),
         (2, ["--space", "1-2", *nucleons(1, 2), "--states", 2]),
     ],
 )
