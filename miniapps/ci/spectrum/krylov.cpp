@@ -101,7 +101,7 @@ bool Krylov::must_restart(Index count) const {
   const double for_tolerance = 10 * std::numeric_limits<double>::epsilon() * scale() / start_.allowed_error;
   const double limit = scale() * std::clamp(for_tolerance, least, guarding_residual / 10);
   // Each kept vector guards one state, whose energy is within its residual.
-  const auto& [values, couplings] = start_.kept;
+  const std::vector<double>& values = start_.kept.values;
   // A high state does no harm by itself. But the kept vectors overlap with it, so it would spoil their
   // purges.
   const Index watched = values.empty() ? count : size();
@@ -109,7 +109,7 @@ bool Krylov::must_restart(Index count) const {
   for (Index i = 0; i < watched; ++i) {
     if (residual(i) >= limit) continue;
     const auto guards = [&](std::size_t k) {
-      const double its_residual = std::abs(couplings[k]);
+      const double its_residual = std::abs(start_.kept.couplings[k]);
       return its_residual < guarding_residual * scale() &&
              std::abs(values[k] - value(i)) <= its_residual + limit;
     };

@@ -154,8 +154,13 @@ struct MadeUpSearch : testing::Test {
   Plan plan{{.space = oscillator_shells(2, 2), .nucleus = {.valence = {2, 4}}}, {}, world.size(), 1};
   Product product{plan, world, profiler, backend_for(1)};
 
+  /// This product, if any, gets a part along the first vector, as if orthogonality had been lost.
+  Index spoilt_product = -1;
+
   SearchCourse expect_lowest(Values energies, Index states, double tolerance, Index room) {
     const Range slice = product.slice();
+    Vectors vectors(room, product);
+    SearchState progress;
     const Search search{.dimension = plan.dimension(),
                         .states = states,
                         .tolerance = tolerance,
@@ -165,14 +170,14 @@ struct MadeUpSearch : testing::Test {
                               mix_blocks(std::span(y, slice.size()));
                               for (Index i = 0; i < slice.size(); ++i) y[i] *= energies[slice.begin + i];
                               mix_blocks(std::span(y, slice.size()));
+                              if (progress.products != spoilt_product) return;
+                              for (Index i = 0; i < slice.size(); ++i) y[i] += vectors[0][i];
                             },
                         .on_restart = [](const SearchState&) {},
                         .on_step = [](const SearchState&, double, std::optional<double>) {}};
-    Vectors vectors(room, product);
-    SearchState progress;
     SearchCourse course;
     find_lowest(search, vectors, progress, course);
-    EXPECT_FALSE(progress.needs_full_care);
+    EXPECT_EQ(progress.needs_full_care, spoilt_product >= 0);
     for (Index i = 0; i < states; ++i) {
       EXPECT_LE(measure(search.hamiltonian, vectors, i, states, course).spread, tolerance) << "state " << i;
       expect_near(vectors.overlaps({0, i}, i), Values(i), 1e-12);
@@ -195,6 +200,13 @@ TEST_F(MadeUpSearch, FindsEveryCopyOfTheLowestLevels) {
                                     << " in " << room);
     expect_lowest(made_up_spectrum(plan.dimension(), states, chance), states, tolerance, room);
   }
+}
+
+TEST_F(MadeUpSearch, StartsAgainWithFullCareIfOrthogonalityIsLost) {
+  Values energies = random_values(1, plan.dimension());
+  for (Index i = 0; i < 5; ++i) energies[i] = -0.6 + 0.01 * real(i);
+  spoilt_product = 20;
+  expect_lowest(energies, 5, 1e-5, 5 + least_spare_vectors);
 }
 
 TEST_F(MadeUpSearch, RoundsItsVectorsOnlyIfTheToleranceAllows) {

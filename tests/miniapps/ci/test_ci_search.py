@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.nuclei import DenseModel, column, nucleons, random_force, snt_text, states_of
-from support.running import record_of
+from support.running import assert_refused, record_of, run
 
 SD = [(0, 2, 3), (0, 2, 5), (1, 0, 1)]
 ORBITS = [(*orbit, kind) for kind in (0, 1) for orbit in SD]
@@ -74,6 +74,11 @@ def test_pairing_in_a_large_basis_gives_its_seniority_levels():
     found = states_of("--space", "pf", "--force", "pairing", *nucleons(0, 6), "--states", 6)
     assert column(found, "energy") == pytest.approx([-24] + [-14] * 5, abs=1e-9)
     assert all(j == round(j) for j in column(found, "j"))
+
+
+def test_a_tolerance_below_the_rounding_errors_fails():
+    done = run("ci", *nucleons(2, 4), "--strength", 1000, "--tolerance", 1e-11, "--states", 2)
+    assert_refused(done, "did not converge", status=1)
 
 
 def test_sharp_states_take_one_product_for_each_symmetry():
