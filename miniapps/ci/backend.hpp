@@ -10,7 +10,7 @@
 #include "common/measure/profiler.hpp"
 #include "miniapps/ci/plan/operator.hpp"
 #include "miniapps/ci/plan/plan.hpp"
-#include "miniapps/ci/stored_vector.hpp"
+#include "miniapps/ci/plan/stored_vector.hpp"
 
 namespace roofbeam::ci {
 

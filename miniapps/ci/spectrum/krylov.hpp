@@ -67,7 +67,7 @@ class Krylov {
 
   Vectors& vectors_;
   KrylovStart start_;
-  Recurrence recurrence_;
+  LanczosRecurrence recurrence_;
   /// Its first rows are sums of the kept vectors, and only those have columns.
   Tridiagonal matrix_;
   Tridiagonal ritz_;  ///< With the first and the last component of each eigenvector.

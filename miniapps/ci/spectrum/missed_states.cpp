@@ -10,7 +10,7 @@ class PolynomialsAt {
  public:
   explicit PolynomialsAt(double energy) : energy_(energy) {}
 
-  void follow(const Recurrence& recurrence) {
+  void follow(const LanczosRecurrence& recurrence) {
     pivot_ = recurrence.diagonal() - energy_ - coupling_ * coupling_ / pivot_;
     coupling_ = recurrence.coupling();
     value_ *= pivot_ / coupling_;
@@ -68,7 +68,7 @@ bool misses_a_state(Suspicion suspicion, const Apply& hamiltonian, Vectors& vect
   const Apply rest = beyond.empty() ? hamiltonian : without_ritz_vectors(suspicion, hamiltonian, vectors, at);
   vectors.set_random(at, suspicion.seed);
   vectors.orthonormalise(guarded.vectors, at);
-  Recurrence recurrence(vectors, rest, Care::three_terms, guarded);
+  LanczosRecurrence recurrence(vectors, rest, Care::three_terms, guarded);
   PolynomialsAt low(suspicion.clear_to);
   PolynomialsAt high(suspicion.ceiling);
   const double enough = real(suspicion.dimension) / (chance_of_overlooking * chance_of_overlooking);

@@ -11,7 +11,8 @@ constexpr double most_overlap = 1e-4;
 
 }  // namespace
 
-void Recurrence::advance(Index at, std::span<const double> kept_couplings, std::optional<StoredVector> copy) {
+void LanczosRecurrence::advance(Index at, std::span<const double> kept_couplings,
+                                std::optional<StoredVector> copy) {
   apply_(vectors_[at], vectors_[at + 1]);
   const bool restarts = steps_ == 0 && !kept_couplings.empty();
   if (restarts) vectors_.subtract(at - std::ssize(kept_couplings), kept_couplings, at + 1);
@@ -33,7 +34,7 @@ void Recurrence::advance(Index at, std::span<const double> kept_couplings, std::
   }
 }
 
-bool Recurrence::traces_have_grown(double coupling_before) {
+bool LanczosRecurrence::traces_have_grown(double coupling_before) {
   bool have_grown = false;
   for (std::size_t end = 0; end < growth_.size(); ++end) {
     auto& [before, newest] = growth_[end];
@@ -47,7 +48,7 @@ bool Recurrence::traces_have_grown(double coupling_before) {
   return have_grown;
 }
 
-void Recurrence::purge(Index at) {
+void LanczosRecurrence::purge(Index at) {
   const double left = vectors_.purge(guarded_.vectors, {at, at + 2}).back();
   is_spoilt_ |= !(norm_ <= std::hypot(left, 10 * (most_overlap * scale_ + guarded_.residual)));
   coupling_ = norm_ = left;

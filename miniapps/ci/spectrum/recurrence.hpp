@@ -18,10 +18,10 @@ struct Guarded {
   double residual = 0;               ///< What is left out of the products of those that count as exact.
 };
 
-class Recurrence {
+class LanczosRecurrence {
  public:
   /// From a normalised vector. `apply` must outlive it.
-  Recurrence(Vectors& vectors, const Apply& apply, Care care, const Guarded& guarded)
+  LanczosRecurrence(Vectors& vectors, const Apply& apply, Care care, const Guarded& guarded)
       : vectors_(vectors), apply_(apply), care_(care), guarded_(guarded) {}
 
   /// Makes the vector after `at` from it and the one before, which it also rounds into `copy`. In the first

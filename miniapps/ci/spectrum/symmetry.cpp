@@ -29,7 +29,7 @@ bool converge_greatest_part_unstored(const Symmetry& symmetry, Vectors& vectors,
                                      double residual) {
   const Index at = trial + 2;
   vectors.copy(trial, at);
-  Recurrence first(vectors, symmetry.apply, Care::three_terms, {});
+  LanczosRecurrence first(vectors, symmetry.apply, Care::three_terms, {});
   Tridiagonal matrix;
   std::vector<double> weights;
   double left = HUGE_VAL;
@@ -48,7 +48,7 @@ bool converge_greatest_part_unstored(const Symmetry& symmetry, Vectors& vectors,
   }
   vectors.copy(trial, at);
   vectors.scale(trial, weights.front());
-  Recurrence second(vectors, symmetry.apply, Care::three_terms, {});
+  LanczosRecurrence second(vectors, symmetry.apply, Care::three_terms, {});
   for (const double weight : std::span(weights).subspan(1)) {
     second.advance(at);
     vectors.move(at - 1, at + 1);
@@ -60,7 +60,7 @@ bool converge_greatest_part_unstored(const Symmetry& symmetry, Vectors& vectors,
 
 }  // namespace
 
-Measurement measure(const Apply& apply, Vectors& vectors, Index i, Index spare, SearchCourse& course) {
+Moments measure(const Apply& apply, Vectors& vectors, Index i, Index spare, SearchCourse& course) {
   course.measured.push_back(1);
   apply(vectors[i], vectors[spare]);
   const double expectation = vectors.dot(i, spare);

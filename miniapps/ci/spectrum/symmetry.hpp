@@ -18,13 +18,13 @@ struct Symmetry {
   std::vector<double> known;
 };
 
-struct Measurement {
+struct Moments {
   double expectation = 0;
   double spread = 0;
 };
 
 /// Of vector `i`. Leaves in `spare` the part of its product that is orthogonal to it.
-Measurement measure(const Apply& apply, Vectors& vectors, Index i, Index spare, SearchCourse& course);
+Moments measure(const Apply& apply, Vectors& vectors, Index i, Index spare, SearchCourse& course);
 
 /// The values of some states from one product, if all are sharp. It works in the two vectors after them.
 std::optional<std::vector<double>> measure_together(const Symmetry& symmetry, Vectors& vectors, Range some,

@@ -138,7 +138,7 @@ ROOFBEAM_INLINE std::array<Vector, 2> strip_of(const StoredVector& vector, Range
 
 /// A strip of some vectors stays in registers, while the same strip of every sum goes past.
 template <Index Count>
-void add_to_strips(const Rotation& rotation, Index first, Range chunk, double* sums) {
+void add_to_strips(const VectorSums& rotation, Index first, Range chunk, double* sums) {
   const Index all = std::ssize(rotation.from);
   const Index count = std::ssize(rotation.to);
   const Index end = end_of_strips(chunk);
@@ -161,7 +161,7 @@ void add_to_strips(const Rotation& rotation, Index first, Range chunk, double* s
   }
 }
 
-double sum_at(const Rotation& rotation, Index sum, Range chunk, Index at) {
+double sum_at(const VectorSums& rotation, Index sum, Range chunk, Index at) {
   const double* weight = rotation.weights + sum * std::ssize(rotation.from);
   double value = 0;
   for (const StoredVector& vector : rotation.from) {
@@ -172,7 +172,7 @@ double sum_at(const Rotation& rotation, Index sum, Range chunk, Index at) {
   return value;
 }
 
-void rotate(const Rotation& rotation, Range chunk, double* room) {
+void rotate(const VectorSums& rotation, Range chunk, double* room) {
   constexpr Index group = 6;
   const Index all = std::ssize(rotation.from);
   const Index count = std::ssize(rotation.to);

@@ -7,11 +7,11 @@
 
 #include "common/parallel/box.hpp"
 #include "common/simd/instruction_set.hpp"
-#include "miniapps/ci/stored_vector.hpp"
+#include "miniapps/ci/plan/stored_vector.hpp"
 
 namespace roofbeam::ci::cpu {
 
-struct Rotation {
+struct VectorSums {
   std::span<const StoredVector> from;
   const double* weights;  ///< Those of each sum in turn.
   std::span<double* const> to;
@@ -28,7 +28,7 @@ struct VectorKernels {
   /// Returns the sum of the new squares.
   double (*advance)(const RecurrenceStep& step, Range chunk, double* y);
   /// `room` holds a chunk of each sum.
-  void (*rotate)(const Rotation& rotation, Range chunk, double* room);
+  void (*rotate)(const VectorSums& rotation, Range chunk, double* room);
 };
 
 VectorKernels vector_kernels(InstructionSet set);
