@@ -12,3 +12,10 @@ install(FILES include/roofbeam/measure.h DESTINATION ${roofbeam_prefix}include/r
 include(LibraryPackage)
 
 include(HeatExamples)
+
+# For the test of multigrid by aggregates on many ranks, since a simulated program reads no file.
+add_library(benchmark_fields MODULE tests/miniapps/mg/benchmark_fields.cpp)
+set_target_properties(benchmark_fields PROPERTIES PREFIX "" SUFFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_options(benchmark_fields PRIVATE
+                    LINKER:--exclude-libs=ALL,--gc-sections,--wrap=_Znwm,--wrap=_ZdlPv,--wrap=_ZdlPvm)
+target_link_libraries(benchmark_fields PRIVATE roofbeam_mg)

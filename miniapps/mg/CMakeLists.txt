@@ -1,4 +1,29 @@
 roofbeam_add_library(mg
+  aggregates/backend.cpp
+  aggregates/cpu/cell_tasks.cpp
+  aggregates/cpu/connecting.cpp
+  aggregates/cpu/contraction.cpp
+  aggregates/cpu/graph_tasks.cpp
+  aggregates/cpu/grid_passes.cpp
+  aggregates/cpu/kernels/dispatch.cpp
+  aggregates/cpu/labelling.cpp
+  aggregates/cpu/operations.cpp
+  aggregates/cpu/piece.cpp
+  aggregates/cpu/slicing.cpp
+  aggregates/exchange/graph_moves.cpp
+  aggregates/hierarchy.cpp
+  aggregates/hierarchy_building.cpp
+  aggregates/model/regions.cpp
+  aggregates/model/typical.cpp
+  aggregates/plan/border.cpp
+  aggregates/plan/cell_layout.cpp
+  aggregates/plan/elimination.cpp
+  aggregates/plan/graph.cpp
+  aggregates/plan/holders.cpp
+  aggregates/plan/levels.cpp
+  aggregates/solver.cpp
+  aggregates/solver_fields.cpp
+  aggregates/stopping.cpp
   backend.cpp
   coefficients.cpp
   convergence.cpp
@@ -31,5 +56,5 @@ roofbeam_add_library(mg
   solver_mixed.cpp
   solver_verdict.cpp)
 target_link_libraries(roofbeam_mg PUBLIC roofbeam_core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
-roofbeam_add_kernels(roofbeam_mg SOURCES cpu/kernels/rows.cpp)
+roofbeam_add_kernels(roofbeam_mg SOURCES aggregates/cpu/kernels/loops.cpp cpu/kernels/rows.cpp)
 roofbeam_add_program(mg app/app.cpp app/job.cpp app/main.cpp app/request.cpp)

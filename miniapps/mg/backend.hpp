@@ -11,6 +11,7 @@
 
 #include "common/system/array.hpp"
 #include "miniapps/mg/plan/routes.hpp"
+#include "miniapps/mg/plan/scaling.hpp"
 #include "miniapps/mg/plan/weights.hpp"
 
 namespace roofbeam {
@@ -70,9 +71,6 @@ struct Conductances {
   std::array<GridField, 3> low_faces;
   GridField diagonal;
 };
-
-/// A number to multiply by, as two factors, since it may lie beyond the range of a double.
-using Factors = std::array<double, 2>;
 
 /// What steps find in the rank's own cells.
 struct Findings {

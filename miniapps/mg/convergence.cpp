@@ -1,5 +1,7 @@
 #include "miniapps/mg/convergence.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -16,6 +18,11 @@ std::optional<Index> Progress::cycles_for(double tolerance) const {
   const double rate = factor().value_or(1);
   if (!(rate < 1)) return std::nullopt;
   return std::max<Index>(1, std::llround(std::ceil(std::log(tolerance) / std::log(rate))));
+}
+
+std::string Progress::describe(const Goal& goal) const {
+  return fmt::format("cycle {}: the residual is {:.2g}, and must fall to {:.2g}", cycles(), residual(),
+                     goal.tolerance);
 }
 
 std::optional<Ending> reason_to_stop(const std::vector<double>& residuals, const Goal& goal, bool steady) {

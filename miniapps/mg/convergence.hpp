@@ -3,9 +3,11 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "common/base/index.hpp"
+#include "miniapps/mg/aggregates/plan/census.hpp"
 
 namespace roofbeam::mg {
 
@@ -45,6 +47,9 @@ struct Effort {
   bool guessed = false;      ///< It started from a first guess.
   bool checked = false;      ///< Its verdict needed the plain residual.
   Copies copies;
+  // Only with aggregates.
+  bool estimated = false;  ///< It ended with a cycle that only estimated the error.
+  aggregates::Census census;
 };
 
 /// The course of one solve.
@@ -63,6 +68,8 @@ struct Progress {
   std::optional<double> factor() const;
   /// How many cycles that factor needs for a tolerance: ⌈log ε / log ρ⌉.
   std::optional<Index> cycles_for(double tolerance) const;
+  /// In a line, for a user who waits.
+  std::string describe(const Goal& goal) const;
 };
 
 /// Why to stop after the latest cycle, if at all. Conjugate gradients' residual may rightly rise for a while,

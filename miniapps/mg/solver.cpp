@@ -24,7 +24,9 @@ void Solver::solve_from(const Goal& goal, Progress& progress, const step::CopyOu
   if (goal.most_cycles < 1)
     throw InputError(fmt::format("a solve needs at least one cycle, and is allowed {}", goal.most_cycles));
   require_fields();
-  if (f_norm_ == 0) {
+  if (aggregated_) {
+    aggregated_->solve(goal, bounds_error(), progress);
+  } else if (f_norm_ == 0) {
     solution().clear();
     progress.first_residual = 0;
   } else if (bounds_error()) {
@@ -63,7 +65,7 @@ void Solver::Iteration::record(double residual, Progress& progress) {
 Findings Solver::cycle(std::size_t index, Start start, const Finish& finish) {
   GridLevel& level = *levels_[index];
   if (index + 1 == levels_.size()) {
-    direct_.solve(context_, level);
+    direct_.solve(*context_, level);
     return {};
   }
   level.smooth_and_restrict(start);
@@ -152,10 +154,7 @@ void Solver::iterate_conjugate_gradients(Iteration& iteration, Progress& progres
 }
 
 void Solver::report(const Progress& progress, const Goal& goal) const {
-  context_.profiler.report_progress([&] {
-    return fmt::format("cycle {}: the residual is {:.2g}, and must fall to {:.2g}", progress.cycles(),
-                       progress.residual(), goal.tolerance);
-  });
+  profiler_.report_progress([&] { return progress.describe(goal); });
 }
 
 double Solver::replace_residual() {
@@ -166,9 +165,9 @@ double Solver::replace_residual() {
 }
 
 void Solver::reduce_over_ranks(std::span<double> values, Reduction reduction) const {
-  if (context_.world.size() == 1) return;
-  const Region region(context_.profiler, "reduce", Activity::wait);
-  context_.world.all_reduce(values, reduction);
+  if (world_.size() == 1) return;
+  const Region region(profiler_, "reduce", Activity::wait);
+  world_.all_reduce(values, reduction);
 }
 
 double Solver::norm_over_ranks(double my_squares) const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/base/verification.hpp"
+#include "miniapps/mg/aggregates/solver.hpp"
 #include "miniapps/mg/convergence.hpp"
 #include "miniapps/mg/direct_solver.hpp"
 #include "miniapps/mg/plan/sensitivity.hpp"
@@ -22,12 +23,14 @@ class Solver {
  public:
   using Values = std::span<const double>;
 
-  /// The plan is for the ranks of `world`.
-  Solver(Plan plan, const Communicator& world, Profiler& profiler, const Backend& backend);
+  /// The plan is for the ranks of `world`. If it coarsens by aggregates, their back end does the work, and is
+  /// that of the plan's target unless one is given.
+  Solver(Plan plan, const Communicator& world, Profiler& profiler, const Backend& backend,
+         const aggregates::Backend& for_aggregates = {});
   Solver(const Solver&) = delete;
   Solver& operator=(const Solver&) = delete;
 
-  Box box() const { return plan_.for_user(finest().layout.owned); }
+  Box box() const { return plan_.for_user(plan_.levels().front().owned(plan_.position_of(world_.rank()))); }
 
   /// As often as k changes, if the plan is for a variable one. k is positive, and one that is refused leaves
   /// the last in place. Messages call it `name`.
@@ -99,6 +102,7 @@ class Solver {
     double rounding = 0;  ///< The most that the kernels' residual can be off by.
   };
 
+  const MemorySpace& memory() const { return aggregated_ ? aggregated_->memory() : operations_->memory(); }
   /// In double.
   GridLevel& finest() const { return outer_ ? *outer_ : *levels_.front(); }
   GridField& solution() { return plan_.method() == Method::cg ? krylov_.solution : finest().u; }
@@ -128,14 +132,13 @@ class Solver {
   void require_fields() const;
   void require_variable() const;
   void require_sizes(std::initializer_list<Values> arrays) const;
-  void lend(const Fill& fill, std::string_view name, const GridField& lent,
+  void lend(const Fill& fill, std::string_view name, std::span<double> lent,
             const std::function<void(Values)>& use);
   std::array<double, 2> range_over_ranks(const Findings& found) const;
-  std::array<double, 2> checked_range(std::string_view name, Values values, const GridField& room,
+  std::array<double, 2> checked_range(std::string_view name, Values values, const GridField* room,
                                       bool must_be_positive = false);
   Findings measure_after(std::vector<Step> steps, const GridField& field, bool restricts = false);
   double mean_from(double sum) const { return sum / real(volume(finest().plan.shape())); }
-  static Factors factors_of(long double scale);
   long double scale_of_u() const;
   void take_right_hand_side(Values f, Copies& copies);
   double residual_to_beat(const Goal& goal) const;
@@ -144,6 +147,7 @@ class Solver {
   Findings copy_out(std::span<double> u);
 
   // solver_verdict.cpp
+  std::array<double, 2> plain_residual();
   Verification require_success();
 
   // solver_error_bound.cpp
@@ -158,8 +162,8 @@ class Solver {
   void centre_running_residual(Progress& progress);
 
   Plan plan_;
-  std::unique_ptr<Operations> operations_;
-  RankContext context_;
+  const Communicator& world_;
+  Profiler& profiler_;
   EigenvalueRange spectrum_;
   double error_per_residual_;
   double unit_;  ///< Lengths, k and an extreme f are scaled to about 1, so that no norm overflows.
@@ -175,6 +179,10 @@ class Solver {
   bool rhs_holds_u_ = false;
   Goal goal_;
   Progress progress_;
+  /// Where the plan coarsens by aggregates, this has all the fields, and all below is empty.
+  std::unique_ptr<aggregates::Solver> aggregated_;
+  std::unique_ptr<Operations> operations_;
+  std::optional<RankContext> context_;
   std::vector<std::unique_ptr<GridLevel>> levels_;
   std::unique_ptr<GridLevel> outer_;              ///< Only in a mixed plan: u and f,
   std::optional<CellExchange> correction_faces_;  ///< and what brings u's ghosts their correction.

@@ -22,7 +22,7 @@ bool Solver::bounds_error() const {
 }
 
 Solver::Scales Solver::scales_of(const GridField& u, Progress& progress) const {
-  const Region region(context_.profiler, "bound");
+  const Region region(profiler_, "bound");
   ++progress.effort.ranges;
   const auto [least, most] = range_over_ranks(finest().run("cells", {step::Extremes{u}}));
   const double largest = std::max(-least, most);
@@ -36,7 +36,7 @@ Solver::Scales Solver::scales_of(const GridField& u, Progress& progress) const {
 
 /// Leaves the residual of the parts' sum as the right-hand side, and returns its relative norm.
 double Solver::balance(std::span<const GridField* const> parts) {
-  const Region region(context_.profiler, "bound");
+  const Region region(profiler_, "bound");
   GridLevel& level = finest();
   const GridField& r = rhs();
   level.fill_ghosts(*parts.back());
@@ -47,7 +47,7 @@ double Solver::balance(std::span<const GridField* const> parts) {
 }
 
 void Solver::restore_right_hand_side() {
-  const Region region(context_.profiler, "bound");
+  const Region region(profiler_, "bound");
   finest().run("cells", {step::Shift{given_f_, rhs(), f_means_[0]}, step::Shift{rhs(), rhs(), f_means_[1]}});
   finest().fill_ghosts(rhs());
 }
@@ -61,7 +61,7 @@ double Solver::fall_between_centrings() const {
 }
 
 void Solver::centre_running_residual(Progress& progress) {
-  const Region region(context_.profiler, "bound");
+  const Region region(profiler_, "bound");
   ++progress.effort.centrings;
   const GridField& r = finest().f;
   std::array sum{finest().run("cells", {step::Sum{r}}).sum};
@@ -93,7 +93,7 @@ void Solver::solve_with_error_bound(const Goal& goal, Progress& progress) {
 /// Adds a correction to `refined_`, and returns the relative residual of their sum before it was rounded.
 double Solver::correct(const Goal& goal, double residual, Progress& progress) {
   {
-    const Region region(context_.profiler, "bound");
+    const Region region(profiler_, "bound");
     finest().fill_ghosts(rhs());
   }
   Progress round;
@@ -104,7 +104,7 @@ double Solver::correct(const Goal& goal, double residual, Progress& progress) {
   ++progress.effort.corrections;
   progress.ending = round.ending;
   const double left = balance(std::array<const GridField*, 2>{&refined_, &solution()});
-  const Region region(context_.profiler, "bound");
+  const Region region(profiler_, "bound");
   finest().run("cells", {step::Add{solution(), refined_}});
   return left;
 }

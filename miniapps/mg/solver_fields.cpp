@@ -24,45 +24,42 @@ constexpr double largest_squares_of_guess = 1e280;
 /// About what one pass of full multigrid leaves.
 constexpr double residual_of_full_pass = 0.01;
 
-/// Dividing by it is exact.
-double power_of_two_near(double value) {
-  return std::ldexp(1.0, std::ilogb(std::max(value, std::numeric_limits<double>::min())));
-}
-
-std::unique_ptr<Operations> make_operations(const Backend& backend, const Plan& plan,
-                                            const Communicator& world, int threads) {
-  std::unique_ptr<Operations> operations;
-  world.agree([&] {
-    poisson::require_ranks(volume(plan.grid()), world.size());
-    if (!backend) throw InputError("the solver was given no back end");
-    operations = backend(plan, world.rank(), threads);
-  });
-  return operations;
-}
-
 }  // namespace
 
-Solver::Solver(Plan plan, const Communicator& world, Profiler& profiler, const Backend& backend)
+Solver::Solver(Plan plan, const Communicator& world, Profiler& profiler, const Backend& backend,
+               const aggregates::Backend& for_aggregates)
     : plan_(std::move(plan)),
-      operations_(make_operations(backend, plan_, world, profiler.threads())),
-      context_{plan_, world, profiler, *operations_},
+      world_(world),
+      profiler_(profiler),
       spectrum_(plan_.problem()),
       error_per_residual_(error_per_residual(plan_.problem())),
-      unit_(unit_length(plan_)),
-      levels_(plan_.levels().size()) {
+      unit_(unit_length(plan_)) {
+  const bool has_boxes = plan_.coarsening() == Coarsening::boxes;
+  world.agree([&] {
+    poisson::require_ranks(volume(plan_.grid()), world.size());
+    if (!backend) throw InputError("the solver was given no back end");
+    if (has_boxes) operations_ = backend(plan_, world.rank(), profiler.threads());
+  });
+  if (!has_boxes) {
+    aggregated_ = std::make_unique<aggregates::Solver>(
+        plan_, world, profiler, for_aggregates ? for_aggregates : aggregates::backend_for(plan_.target()));
+    return;
+  }
+  context_.emplace(RankContext{plan_, world, profiler, *operations_});
+  levels_.resize(plan_.levels().size());
   world.agree([&] {
     GridLevel* coarser = nullptr;
     for (std::size_t index = levels_.size(); index-- > 0; coarser = levels_[index].get())
-      levels_[index] = std::make_unique<GridLevel>(context_, index, coarser);
+      levels_[index] = std::make_unique<GridLevel>(*context_, index, coarser);
     if (plan_.is_mixed()) {
-      outer_ = std::make_unique<GridLevel>(context_);
-      correction_faces_.emplace(context_, face_routes(outer_->plan), true, single_bytes);
+      outer_ = std::make_unique<GridLevel>(*context_);
+      correction_faces_.emplace(*context_, face_routes(outer_->plan), true, single_bytes);
     }
-    const auto field = [&] { return context_.make_field(finest().layout); };
+    const auto field = [&] { return context_->make_field(finest().layout); };
     if (plan_.method() == Method::cg) krylov_ = {field(), field(), field(), field()};
     if (plan_.may_hide_errors()) std::tie(given_f_, refined_) = std::pair(field(), field());
   });
-  if (!plan_.choices().variable) direct_ = DirectSolver(context_, *levels_.back());
+  if (!plan_.choices().variable) direct_ = DirectSolver(*context_, *levels_.back());
 }
 
 void Solver::require_fields() const {
@@ -79,7 +76,7 @@ void Solver::require_variable() const {
 void Solver::require_sizes(std::initializer_list<Values> arrays) const {
   const bool fit =
       std::ranges::all_of(arrays, [&](Values array) { return std::ssize(array) == volume(box()); });
-  std::array misfit{fit ? -1 : real(context_.world.rank())};
+  std::array misfit{fit ? -1 : real(world_.rank())};
   reduce_over_ranks(misfit, Reduction::max);
   if (misfit[0] >= 0)
     throw InputError(fmt::format("an array on rank {} is not the size of its box", misfit[0]));
@@ -91,22 +88,22 @@ const Progress& Solver::progress() const {
 }
 
 /// Has the user's field written into the start of `lent`, for `use`.
-void Solver::lend(const Fill& fill, std::string_view name, const GridField& lent,
+void Solver::lend(const Fill& fill, std::string_view name, std::span<double> lent,
                   const std::function<void(Values)>& use) {
-  context_.world.agree([&] {
+  world_.agree([&] {
     if (!fill) throw InputError(fmt::format("no function was given to write {}", name));
   });
   has_solved_ = false;
-  const std::span<double> values = lent.values.span().first(volume(box()));
-  lent.clear();
+  const std::span<double> values = lent.first(volume(box()));
+  memory().fill_with_zeros(lent);
   try {
-    context_.world.agree([&] { fill(values); });
+    world_.agree([&] { fill(values); });
     use(values);
   } catch (...) {
-    lent.clear();
+    memory().fill_with_zeros(lent);
     throw;
   }
-  lent.clear();
+  memory().fill_with_zeros(lent);
 }
 
 std::array<double, 2> Solver::range_over_ranks(const Findings& found) const {
@@ -115,15 +112,16 @@ std::array<double, 2> Solver::range_over_ranks(const Findings& found) const {
   return {-extremes[0], extremes[1]};
 }
 
-/// Throws InputError, naming the first value that is not as it must be.
-std::array<double, 2> Solver::checked_range(std::string_view name, Values values, const GridField& room,
+/// Throws InputError, naming the first value that is not as it must be. With boxes, it overwrites `room`.
+std::array<double, 2> Solver::checked_range(std::string_view name, Values values, const GridField* room,
                                             bool must_be_positive) {
-  const auto range =
-      range_over_ranks(finest().run("cells", {step::CopyIn{values.data(), room}, step::Extremes{room}}));
+  const auto range = aggregated_ ? aggregated_->range_of(values)
+                                 : range_over_ranks(finest().run(
+                                       "cells", {step::CopyIn{values.data(), *room}, step::Extremes{*room}}));
   if (range[0] > (must_be_positive ? 0 : -HUGE_VAL) && range[1] < HUGE_VAL) return range;
-  context_.world.agree([&] {
+  world_.agree([&] {
     std::vector<double> on_host(values.size());
-    operations_->memory().copy(values.data(), on_host.data(), std::ssize(values) * double_bytes);
+    memory().copy(values.data(), on_host.data(), std::ssize(values) * double_bytes);
     poisson::require_finite(name, box(), on_host);
     const auto bad = std::ranges::find_if(on_host, [](double value) { return value <= 0; });
     if (!must_be_positive || bad == on_host.end()) return;
@@ -144,11 +142,6 @@ Findings Solver::measure_after(std::vector<Step> steps, const GridField& field, 
   return {sums[0], sums[1]};
 }
 
-Factors Solver::factors_of(long double scale) {
-  const long double root = std::ldexp(1.0L, std::ilogb(scale) / 2);
-  return {static_cast<double>(scale / root), static_cast<double>(root)};
-}
-
 /// What turns the solver's u into the user's.
 long double Solver::scale_of_u() const {
   return static_cast<long double>(f_scale_) / k_scale_ * unit_ * unit_;
@@ -156,14 +149,15 @@ long double Solver::scale_of_u() const {
 
 void Solver::set_coefficient(const Fill& k, std::string_view name) {
   require_variable();
-  lend(k, name, refined_, [&](Values values) { set_coefficient(values, name); });
+  lend(k, name, aggregated_ ? aggregated_->place_of_u() : refined_.values.span(),
+       [&](Values values) { set_coefficient(values, name); });
 }
 
 void Solver::set_coefficient(Values k, std::string_view name) {
   require_variable();
   require_sizes({k});
   has_solved_ = false;
-  const auto [least, most] = checked_range(name, k, finest().u, true);
+  const auto [least, most] = checked_range(name, k, aggregated_ ? nullptr : &finest().u, true);
   // A ratio at the limit may have been rounded to single precision.
   if (most / least > greatest_contrast * (1 + 1e-6)) {
     throw InputError(fmt::format("{} ranges from {:.3g} to {:.3g}, and the limit is a ratio of {:g}", name,
@@ -171,24 +165,38 @@ void Solver::set_coefficient(Values k, std::string_view name) {
   }
   k_scale_ = power_of_two_near(most);
   k_range_ = {least / k_scale_, most / k_scale_};
-  finest().run("cells", {step::CopyIn{k.data(), finest().u, factors_of(1.0L / k_scale_)}});
-  if (std::exchange(rhs_holds_u_, false)) rhs().clear();
-  spread_coefficients(levels_);
-  direct_ = DirectSolver(context_, *levels_.back());
-  if (has_rhs_) restore_right_hand_side();
+  has_coefficient_ = false;  // Until the memory has sufficed.
+  if (aggregated_) {
+    aggregated_->set_coefficient(k, k_scale_);
+  } else {
+    finest().run("cells", {step::CopyIn{k.data(), finest().u, factors_of(1.0L / k_scale_)}});
+    if (std::exchange(rhs_holds_u_, false)) rhs().clear();
+    spread_coefficients(levels_);
+    direct_ = DirectSolver(*context_, *levels_.back());
+    if (has_rhs_) restore_right_hand_side();
+  }
   has_coefficient_ = true;
 }
 
 void Solver::set_right_hand_side(const Fill& f) {
   has_rhs_ = false;
   Copies copies;
-  lend(f, "f", solution(), [&](Values values) { take_right_hand_side(values, copies); });
+  lend(f, "f", aggregated_ ? aggregated_->place_of_u() : solution().values.span(),
+       [&](Values values) { take_right_hand_side(values, copies); });
 }
 
 /// Most f need neither a scale nor a shift, and then take one pass.
 void Solver::take_right_hand_side(Values f, Copies& copies) {
   has_rhs_ = false;
   has_solved_ = false;
+  if (aggregated_) {
+    const auto [least, most] = checked_range("f", f, nullptr);
+    f_scale_ = power_of_two_near(std::max(-least, most));
+    f_means_ = aggregated_->set_right_hand_side(f, f_scale_);
+    ++copies.of_f;
+    has_rhs_ = true;
+    return;
+  }
   const GridField& b = rhs();
   if (std::exchange(rhs_holds_u_, false)) b.clear();
   const auto copy_in = [&](double scale) {
@@ -203,7 +211,7 @@ void Solver::take_right_hand_side(Values f, Copies& copies) {
           found.products < largest_plain_squares && found.products > 1 / largest_plain_squares;
       !is_plain) {
     ++copies.ranges;
-    const auto [least, most] = checked_range("f", f, b);
+    const auto [least, most] = checked_range("f", f, &b);
     found = copy_in(power_of_two_near(std::max(-least, most)));
   }
   // Twice, since the first leaves the rounding of a mean that may dwarf the rest.
@@ -230,6 +238,10 @@ double Solver::residual_to_beat(const Goal& goal) const {
 }
 
 void Solver::take_guess(Values guess, const Goal& goal, Progress& progress) {
+  if (aggregated_) {
+    aggregated_->take_guess(guess, checked_range("the guess", guess, nullptr), 1 / scale_of_u(), progress);
+    return;
+  }
   Copies& copies = progress.effort.copies;
   GridLevel& level = finest();
   const GridField& u = solution();
@@ -237,7 +249,7 @@ void Solver::take_guess(Values guess, const Goal& goal, Progress& progress) {
   const Findings found = measure_after({step::CopyIn{guess.data(), u, factors_of(1 / scale_of_u())}}, u);
   if (std::isnan(found.products) || found.products > largest_squares_of_guess) {
     ++copies.ranges;
-    checked_range("the guess", guess, u);
+    checked_range("the guess", guess, &u);
     return;
   }
   if (f_norm_ == 0) return;
@@ -259,6 +271,10 @@ Findings Solver::residual_of_guess() {
 }
 
 Findings Solver::copy_out(std::span<double> u) {
+  if (aggregated_) {
+    const aggregates::Yield found = aggregated_->give_solution(u, scale_of_u());
+    return {.least = found.least, .most = found.most};
+  }
   std::array sum{0.0};
   if (plan_.singular()) {
     sum[0] = finest().run("cells", {step::Sum{solution()}}).sum;
@@ -278,19 +294,20 @@ Verification Solver::solve(Values f, std::span<double> u, std::optional<Values> 
   copies.in_last_leg = is_full && finest().plan.fused && !plan_.singular() && !bounds_error() &&
                        goal.tolerance >= residual_of_full_pass;
   {
-    const Region region(context_.profiler, "copy_in");
+    const Region region(profiler_, "copy_in");
     require_sizes({f, u, guess.value_or(f)});
     take_right_hand_side(f, copies);
     require_fields();
     if (accept_mean) accept_mean(rhs_mean());
     if (guess) take_guess(*guess, goal, progress);
   }
-  const step::CopyOut copy{solution(), u.data(), 0, factors_of(scale_of_u())};
+  std::optional<step::CopyOut> copy;
+  if (copies.in_last_leg) copy.emplace(step::CopyOut{solution(), u.data(), 0, factors_of(scale_of_u())});
   Findings found;
-  solve_from(goal, progress, copies.in_last_leg ? &copy : nullptr, &found);
+  solve_from(goal, progress, copy ? &*copy : nullptr, &found);
   Verification verification = require_success();
 
-  const Region region(context_.profiler, "copy_out");
+  const Region region(profiler_, "copy_out");
   const bool is_out = copies.in_last_leg && progress.cycles() == 1;
   progress_.effort.copies.of_u = !is_out;
   u_range_ = range_over_ranks(is_out ? found : copy_out(u));
@@ -309,7 +326,8 @@ Solver::Values Solver::take_iterate() {
   progress();
   has_rhs_ = false;
   rhs_holds_u_ = true;
-  const std::span<double> u = rhs().values.span().first(volume(box()));
+  const std::span<double> u =
+      (aggregated_ ? aggregated_->place_of_f() : rhs().values.span()).first(volume(box()));
   u_range_ = range_over_ranks(copy_out(u));
   return u;
 }

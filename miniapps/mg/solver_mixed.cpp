@@ -20,7 +20,7 @@ Step Solver::narrowed_residual() const {
 /// Runs a round's first cycle, and returns an estimate of the relative residual that it would leave.
 double Solver::begin_round() {
   if (GridLevel& level = *levels_.front(); level.plan.fused) {
-    const Region region(context_.profiler, level.name);
+    const Region region(profiler_, level.name);
     level.fill_ghosts(level.f);
   }
   return norm_over_ranks(cycle(0, Start::zero, {.measures = true}).products) / scale_for_single() / f_norm_;
@@ -34,7 +34,7 @@ double Solver::update(Progress& progress) {
   ++progress.effort.updates;
   Findings found;
   {
-    const Region region(context_.profiler, outer_->name);
+    const Region region(profiler_, outer_->name);
     correction_faces_->run(correction);
     found = outer_->run(
         "update",
@@ -46,7 +46,7 @@ double Solver::update(Progress& progress) {
 void Solver::iterate_in_mixed_precision(const Goal& goal, Progress& progress) {
   // A guess has left its residual in place.
   if (!progress.effort.guessed) {
-    const Region region(context_.profiler, outer_->name);
+    const Region region(profiler_, outer_->name);
     outer_->run("update", {step::Narrow{outer_->f, levels_.front()->f, scale_for_single()}});
   }
   std::vector<double>& residuals = progress.residuals;

@@ -12,9 +12,10 @@ namespace {
 
 /// Where the error has no bound, a residual beyond this is too large even if rounding causes it.
 constexpr double largest_excused = 1e-5;
+constexpr std::string_view soften_problem = "Lower the contrast of k, or stretch the cells less";
 
 std::string doubt(const Progress& progress, const Goal& goal, Method method, double residual, double bound) {
-  std::string_view advice = "Lower the contrast of k, or stretch the cells less";
+  std::string_view advice = soften_problem;
   if (method != Method::cg) advice = "Try --method cg";
   if (progress.cycles() >= goal.most_cycles) advice = "Raise --max-cycles";
   return fmt::format(
@@ -23,7 +24,8 @@ std::string doubt(const Progress& progress, const Goal& goal, Method method, dou
       progress.cycles(), residual, bound, goal.allowed_error(), advice);
 }
 
-std::string diagnosis(const Progress& progress, const Goal& goal, double residual, double rounding) {
+std::string diagnosis(const Progress& progress, const Goal& goal, Coarsening coarsening, double residual,
+                      double rounding) {
   const std::string state =
       fmt::format("the residual is {:.2g} after {} cycles", residual, progress.cycles());
   // A u that has run away has a large rounding too.
@@ -34,25 +36,32 @@ std::string diagnosis(const Progress& progress, const Goal& goal, double residua
   }
   if (progress.ending == Ending::out_of_cycles)
     return fmt::format("the solve did not converge: {}, the limit of --max-cycles", state);
-  return fmt::format(
-      "the solve {}: {}, far above rounding. Try --method cg, or the default smoother and --omega",
-      progress.ending == Ending::diverged ? "diverged" : "stalled", state);
+  return fmt::format("the solve {}: {}, far above rounding. {}",
+                     progress.ending == Ending::diverged ? "diverged" : "stalled", state,
+                     coarsening == Coarsening::boxes ? "Try --method cg, or the default smoother and --omega"
+                                                     : soften_problem);
 }
 
 }  // namespace
 
-Solver::Check Solver::check() {
-  const bool is_sure = progress().is_sure(goal_);
-  require_fields();
+/// The relative residual by plain code, and what the rounding of u may leave of it.
+std::array<double, 2> Solver::plain_residual() {
+  if (aggregated_) return aggregated_->plain_residual();
   if (f_norm_ == 0) return {};
   finest().fill_ghosts(solution());
   const Findings found = finest().run("cells", {step::PlainResidual{solution(), rhs()}});
   std::array squares{found.products, found.magnitudes};
   reduce_over_ranks(squares);
-  const double rounding = std::numeric_limits<double>::epsilon() * std::sqrt(squares[1]) / f_norm_;
+  return {std::sqrt(squares[0]) / f_norm_,
+          std::numeric_limits<double>::epsilon() * std::sqrt(squares[1]) / f_norm_};
+}
+
+Solver::Check Solver::check() {
+  const bool is_sure = progress().is_sure(goal_);
+  require_fields();
+  const auto [residual, rounding] = plain_residual();
   const double with_bound = is_sure ? rounding : 0;
-  return {std::sqrt(squares[0]) / f_norm_, rounding,
-          bounds_error() ? with_bound : std::min(rounding, largest_excused)};
+  return {residual, rounding, bounds_error() ? with_bound : std::min(rounding, largest_excused)};
 }
 
 Verification Solver::verdict() {
@@ -71,14 +80,15 @@ Verification Solver::verdict() {
     return {"a bound on the error", bound, goal_.allowed_error(),
             doubt(progress, goal_, plan_.method(), residual, bound)};
   }
-  return {method, progress.residual(), tolerance, diagnosis(progress, goal_, residual, rounding)};
+  return {method, progress.residual(), tolerance,
+          diagnosis(progress, goal_, plan_.coarsening(), residual, rounding)};
 }
 
 /// A solve that has converged is spared the plain residual.
 Verification Solver::require_success() {
   if (progress().ending == Ending::converged)
     return {"the solver's own residual", progress().residual(), goal_.tolerance};
-  const Region region(context_.profiler, "check");
+  const Region region(profiler_, "check");
   progress_.effort.checked = true;
   Verification found = verdict();
   if (!found.passed()) throw RunError(found.failure);

@@ -58,7 +58,12 @@ def simulate(app, arguments, function):
         ("mg", "--size=128 --tolerance=1e-2", "roofbeam::mg::Solver::solve(*", "job"),
         ("mg", "--size=128 --tolerance=1e-2 --passes=separate", "roofbeam::mg::Solver::solve(*", "job"),
         ("mg", "--size=128 --tolerance=0.1 --smoother=jacobi", "roofbeam::mg::Solver::solve(*", "job"),
-        ("mg", "--coefficient=k.npy --tolerance=0.1", "roofbeam::mg::Solver::solve(*", "job"),
+        (
+            "mg",
+            "--coefficient=k.npy --tolerance=0.1 --coarsening=boxes",
+            "roofbeam::mg::Solver::solve(*",
+            "job",
+        ),
     ],
 )
 def test_traffic_is_as_modelled(app, arguments, function, region):

@@ -9,12 +9,14 @@
 namespace roofbeam::mg {
 namespace {
 
-std::vector<models::OutsideModel> model_outside_job(const Request& request, double cells) {
+std::vector<models::OutsideModel> model_outside_job(const Request& request, Coarsening coarsening,
+                                                    double cells) {
   using models::RunPart;
   constexpr double steps_of_plain_residual = 9;
   std::vector outside{threaded_pass(RunPart::checking, "verify", steps_of_plain_residual * cells)};
   const bool is_variable = !request.coefficient.empty();
   if (is_variable) outside.front().region.fitted_as = "verify with a coefficient";
+  if (coarsening == Coarsening::aggregates) outside.front().region.fitted_as = "verify with aggregates";
   if (!request.field.rhs().empty()) return outside;
   const double evaluation = poisson::BuiltInProblem::steps_for_a_cell * cells;
   outside.push_back(threaded_pass(RunPart::set_up, "set_up/problem", evaluation));
@@ -35,7 +37,8 @@ Forecast App::plan(const Resources& resources) {
   forecast.array_bytes += poisson::BuiltInProblem::table_values(sides) * double_bytes;
   forecast.inputs = {{"rhs", field.rhs()}, {"coefficient", request_.coefficient}};
   forecast.outputs = {{"output", field.output(), npy_file_bytes(field.file_shape())}};
-  forecast.outside = model_outside_job(request_, real(volume(sides)));
+  forecast.outside = model_outside_job(request_, plan.coarsening(), real(volume(sides)));
+  model_coarsening(forecast, plan, likely_effort(plan, 1).census);
   return forecast;
 }
 

@@ -65,7 +65,8 @@ class SolveJob : public Job {
   }
 
   void revise(Forecast& forecast) const override {
-    forecast.regions = model_regions(plan_, progress_.cycles(), progress_.effort);
+    revise_forecast(forecast, plan_, progress_.cycles(), progress_.effort);
+    model_coarsening(forecast, plan_, progress_.effort.census);
   }
 
  private:

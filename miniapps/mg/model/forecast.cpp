@@ -7,6 +7,9 @@
 #include <cmath>
 #include <set>
 
+#include "miniapps/mg/aggregates/model/regions.hpp"
+#include "miniapps/mg/aggregates/model/typical.hpp"
+#include "miniapps/mg/aggregates/plan/holders.hpp"
 #include "miniapps/mg/plan/couplings.hpp"
 #include "miniapps/mg/plan/routes.hpp"
 
@@ -81,6 +84,7 @@ Index likely_cycles(const Plan& plan, const Goal& goal) {
 Json describe_layout(const Plan& plan) {
   Json layout{{"grid", plan.for_user(plan.grid())},
               {"largest_block", plan.for_user(shape_of(plan.levels().front().owned({})))}};
+  if (plan.coarsening() == Coarsening::aggregates) return layout;
   for (const LevelPlan& level : plan.levels()) {
     layout["levels"].push_back(fmt::to_string(fmt::join(plan.for_user(level.shape()), "x")));
     layout["ranks_on_levels"].push_back(volume(level.active_ranks()));
@@ -91,12 +95,35 @@ Json describe_layout(const Plan& plan) {
 }  // namespace
 
 Index array_bytes(const Plan& plan) {
+  if (plan.coarsening() == Coarsening::aggregates)
+    return aggregates::array_bytes(plan, aggregates::typical_census(plan));
   std::set<Shape> positions;
   for (const LevelPlan& level : plan.levels()) positions.insert(inner_position(level));
   Index most = 0;
   for (const Shape& position : positions)
     most = std::max(most, values_at(plan, position) * plan.value_bytes() + outer_bytes_at(plan, position));
   return most;
+}
+
+void revise_forecast(Forecast& forecast, const Plan& plan, Index cycles, const Effort& effort) {
+  forecast.regions = model_regions(plan, cycles, effort);
+  if (plan.coarsening() == Coarsening::boxes) return;
+  Json levels;
+  Json ranks;
+  for (const aggregates::LevelCensus& level : effort.census) {
+    levels.push_back(std::to_string(level.total[aggregates::Quantity::nodes]));
+    ranks.push_back(volume(aggregates::Holders(plan, level.spacing).shape()));
+  }
+  forecast.layout.update(Json{{"levels", levels}, {"ranks_on_levels", ranks}});
+}
+
+void model_coarsening(Forecast& forecast, const Plan& plan, const aggregates::Census& census) {
+  if (plan.coarsening() == Coarsening::boxes) return;
+  for (models::RegionModel& region : aggregates::model_set_up(census, "set_up")) {
+    std::erase_if(forecast.outside,
+                  [&](const models::OutsideModel& old) { return old.region.path == region.path; });
+    forecast.outside.push_back({models::RunPart::set_up, std::move(region)});
+  }
 }
 
 Forecast make_forecast(const Plan& plan, const SolverOptions& options, Json stated, const Progress* solve) {
@@ -108,10 +135,12 @@ Forecast make_forecast(const Plan& plan, const SolverOptions& options, Json stat
                     .array_bytes = array_bytes(plan)};
   forecast.layout["assumed_cycles"] = cycles;
   if (solve != nullptr) {
-    forecast.regions = model_regions(plan, solve->cycles(), solve->effort);
+    revise_forecast(forecast, plan, solve->cycles(), solve->effort);
   } else {
-    forecast.regions = model_regions(plan, cycles, likely_effort(plan, cycles));
+    revise_forecast(forecast, plan, cycles, likely_effort(plan, cycles));
     forecast.assumptions = {fmt::format("The solve takes {} cycle{}.", cycles, cycles == 1 ? "" : "s")};
+    if (plan.coarsening() == Coarsening::aggregates)
+      forecast.assumptions.emplace_back("The levels coarsen as they do for a rough coefficient.");
   }
   return forecast;
 }

@@ -15,4 +15,10 @@ Index array_bytes(const Plan& plan);
 Forecast make_forecast(const Plan& plan, const SolverOptions& options, Json stated,
                        const Progress* solve = nullptr);
 
+/// Replaces what it has assumed by what a solve did.
+void revise_forecast(Forecast& forecast, const Plan& plan, Index cycles, const Effort& effort);
+
+/// Of a program that coarsens by aggregates: the regions that build its levels.
+void model_coarsening(Forecast& forecast, const Plan& plan, const aggregates::Census& census);
+
 }  // namespace roofbeam::mg

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "miniapps/mg/aggregates/model/regions.hpp"
+#include "miniapps/mg/aggregates/model/typical.hpp"
 #include "miniapps/mg/model/grid_sums.hpp"
 
 namespace roofbeam::mg {
@@ -385,12 +387,14 @@ Index fields_on(const Plan& plan, std::size_t index) {
 }
 
 Effort likely_effort(const Plan& plan, Index cycles) {
+  if (plan.coarsening() == Coarsening::aggregates) return aggregates::typical_effort(plan, cycles);
   return {.updates = plan.is_mixed() ? ceil_div(cycles, 2) : 0,
           .true_residuals = 1,
           .ranges = plan.may_hide_errors() ? 1 : 0};
 }
 
 std::vector<RegionModel> model_regions(const Plan& plan, Index cycles, const Effort& effort) {
+  if (plan.coarsening() == Coarsening::aggregates) return aggregates::model_regions(plan, cycles, effort);
   const ModelledSolve solve{plan, cycles, effort};
   std::vector<RegionModel> regions;
   if (cycles > 0) {

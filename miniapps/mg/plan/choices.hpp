@@ -32,6 +32,10 @@ inline constexpr std::array<std::string_view, 2> interpolation_names{"linear", "
 enum class CyclePrecision : std::uint8_t { mixed, all_double };
 inline constexpr std::array<std::string_view, 2> precision_names{"mixed", "double"};
 
+/// Aggregates follow the coefficient. Boxes are the textbook's coarser grids.
+enum class Coarsening : std::uint8_t { aggregates, boxes };
+inline constexpr std::array<std::string_view, 2> coarsening_names{"aggregates", "boxes"};
+
 inline constexpr int most_sweeps = 8;
 
 /// What the user may decide. What is unset, the plan chooses.
@@ -46,6 +50,9 @@ struct Choices {
   CyclePrecision precision = CyclePrecision::mixed;
   CoarseRanks coarse_ranks = CoarseRanks::gather;
   std::optional<Shape> grid;
+  std::optional<Coarsening> coarsening;  ///< Without a coefficient, it is always boxes.
+  /// The user has given an option of the textbook cycle, if only at its default.
+  bool names_cycle_option = false;
 };
 
 }  // namespace roofbeam::mg

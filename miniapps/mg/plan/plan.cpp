@@ -116,6 +116,23 @@ void check_choices(const Choices& choices) {
     throw InputError(fmt::format("omega must lie between 0 and 2, and is {}", omega));
 }
 
+Coarsening choose_coarsening_kind(const Choices& choices) {
+  const Choices usual;
+  const bool sets_cycle = choices.names_cycle_option || choices.smoother != usual.smoother ||
+                          choices.sweeps != usual.sweeps || choices.omega || choices.interpolation ||
+                          choices.passes != usual.passes || choices.coarse_ranks != usual.coarse_ranks;
+  const bool is_cg = choices.method.value_or(Method::cg) == Method::cg;
+  if (choices.coarsening == Coarsening::aggregates && !is_cg)
+    throw InputError("--coarsening aggregates needs --method cg: v and fmg are the textbook cycle, on boxes");
+  if (choices.coarsening == Coarsening::aggregates && sets_cycle) {
+    throw InputError(
+        "--coarsening aggregates has a cycle of its own: --smoother, --sweeps, --omega, --interpolation, "
+        "--passes and --coarse-ranks go only with --coarsening boxes");
+  }
+  if (!choices.variable || !is_cg || sets_cycle) return Coarsening::boxes;
+  return choices.coarsening.value_or(Coarsening::aggregates);
+}
+
 }  // namespace
 
 Range LevelAxis::grown(Range range, Index by) const {
@@ -144,6 +161,7 @@ Plan::Plan(const poisson::Problem& problem, const Choices& choices, Index ranks,
       method_(choices.method.value_or(choices.variable ? Method::cg : Method::v)),
       interpolation_(choices.interpolation.value_or(
           choices.variable && method_ == Method::cg ? Interpolation::constant : Interpolation::linear)),
+      coarsening_(choose_coarsening_kind(choices)),
       order_(choose_order(problem.shape())) {
   check_choices(choices);
   poisson::check_grid(choices.grid.value_or(Shape{ranks, 1, 1}), ranks);

@@ -62,6 +62,8 @@ class Plan {
   const Target& target() const { return target_; }
   Method method() const { return method_; }
   Interpolation interpolation() const { return interpolation_; }
+  /// With aggregates, only the ranks' boxes on the finest of `levels` are used.
+  Coarsening coarsening() const { return coarsening_; }
   bool singular() const { return problem_.is_singular(); }
   /// A small residual may then go with a wrong u, so the solver keeps what it needs to bound the error.
   bool may_hide_errors() const;
@@ -106,6 +108,7 @@ class Plan {
   Target target_;
   Method method_;
   Interpolation interpolation_;
+  Coarsening coarsening_;
   std::array<int, 3> order_;
   bool is_mixed_ = false;
   Shape grid_{};

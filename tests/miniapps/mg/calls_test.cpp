@@ -54,11 +54,12 @@ class MgCalls : public testing::Test {
 };
 
 TEST_F(MgCalls, ASecondCoefficientGivesWhatAFreshSolverDoes) {
-  for (const Method method : {Method::cg, Method::v}) {
-    Solver fresh = make({.variable = true, .method = method});
+  for (const Choices& choices : {Choices{.variable = true}, Choices{.variable = true, .method = Method::v},
+                                 Choices{.variable = true, .coarsening = Coarsening::boxes}}) {
+    Solver fresh = make(choices);
     fresh.set_coefficient(field(fresh, 2));
     fresh.set_right_hand_side(field(fresh, 3));
-    Solver used = make({.variable = true, .method = method});
+    Solver used = make(choices);
     used.set_right_hand_side(field(used, 3));
     used.set_coefficient(field(used, 1, 1e-9));
     used.solve({.most_cycles = 40});
@@ -107,7 +108,7 @@ TEST_F(MgCalls, BadValuesOnOneRankThrowOnAll) {
 }
 
 TEST_F(MgCalls, AFailedSolveHasNoSolution) {
-  Solver solver = make({.variable = true});
+  Solver solver = make({.variable = true, .coarsening = Coarsening::boxes});
   solver.set_coefficient(field(solver, 1, 1e-11));
   solver.set_right_hand_side([&](std::span<double> f) {
     if (world_.is_root()) f.front() = 1;

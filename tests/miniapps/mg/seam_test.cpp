@@ -58,8 +58,8 @@ TEST(MgSeam, TheSolverNeverTouchesItsBackEndsMemory) {
   std::vector<double> exact = plain::random_field(volume(shape));
   plain::subtract_mean(exact);
   for (const bool variable : {false, true}) {
-    Solver solver(Plan(problem, {.variable = variable}, world.size()), world, profiler,
-                  [&](const Plan& plan, Index rank, int threads) {
+    Solver solver(Plan(problem, {.variable = variable, .coarsening = Coarsening::boxes}, world.size()), world,
+                  profiler, [&](const Plan& plan, Index rank, int threads) {
                     return std::make_unique<GuardedOperations>(memory, plan, rank, threads);
                   });
     const auto guarded = [&](const std::vector<double>& whole) {

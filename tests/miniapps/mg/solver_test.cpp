@@ -246,6 +246,7 @@ TEST_F(MgSolver, RoughCoefficientsGiveBackTheFieldThatMadeTheRightHandSide) {
   for (int trial = 0; trial < 10; ++trial) {
     Case test = any_case();
     test.choices.variable = true;
+    test.choices.coarsening = Coarsening::boxes;
     test.choices.passes = static_cast<Passes>(trial % 2);
     test.choices.smoother = trial % 5 == 4 ? Smoother::chebyshev : Smoother::sor;
     test.k = plain::random_field(volume(test.problem.shape()), 2);

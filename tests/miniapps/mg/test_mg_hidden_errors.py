@@ -6,19 +6,23 @@ import numpy as np
 import pytest
 
 from support.conduction import direct_solution, hard_field
+from support.installation import BUILD, printed_by
 from support.poisson import apply_operator, assert_close, centres, reference_solution, solve
 from support.running import assert_refused, load, run
 
 ONCE = ["--repeat", 1, "--warmup", 0]
+BOXES = ["--coarsening", "boxes"]
 
 
-def succeeds(field, *options, allowed=1e-5, ranks=None):
+def succeeds(field, *options, allowed=1e-5, ranks=None, worst=1):
     """A success must be right, and within the bound that it reports."""
     done = run("mg", *field.options(), *options, *ONCE, "--output", "u.npy", "--json", "r.json", ranks=ranks)
     if done.returncode != 0:
         assert_refused(done, "cycles", status=1)
         return False
-    assert field.error_of(np.load("u.npy")) <= load("r.json")["result"]["error_bound"] <= allowed
+    error = field.error_of(np.load("u.npy"))
+    assert error <= load("r.json")["result"]["error_bound"] <= allowed
+    assert error < worst
     return True
 
 
@@ -46,12 +50,25 @@ def test_the_direct_solve_is_exact_at_any_contrast():
 
 @pytest.mark.parametrize("seed", range(10))
 def test_hard_fields(seed):
-    assert succeeds(hard_field(seed), ranks=[None, 2, 3][seed % 3])
+    assert succeeds(hard_field(seed), ranks=[None, 2, 3][seed % 3], worst=1e-7)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_hard_fields_on_boxes(seed):
+    assert succeeds(hard_field(seed), *BOXES, ranks=[None, 2, 3][seed % 3])
 
 
 @pytest.mark.slow
 def test_two_hundred_hard_fields():
-    assert sum(succeeds(hard_field(seed)) for seed in range(200)) >= 195
+    assert [seed for seed in range(200) if not succeeds(hard_field(seed), worst=1e-7)] == []
+    assert sum(succeeds(hard_field(seed), *BOXES) for seed in range(200)) >= 195
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("ranks", "fields"), [(1, 600), (2, 100), (5, 100), (12, 50)])
+def test_hundreds_of_hard_fields_of_any_shape(ranks, fields, monkeypatch):
+    monkeypatch.setenv("ROOFBEAM_HARD_FIELDS", str(fields))
+    printed_by(ranks, BUILD / "tests/mg_aggregates_test", "--gtest_filter=*NoHardField*")
 
 
 @pytest.mark.parametrize(
@@ -67,22 +84,27 @@ def test_a_loose_tolerance_at_a_moderate_contrast(seed):
     assert succeeds(hard_field(seed, digits=5), "--tolerance", 1e-3, allowed=1e-2)
 
 
-def test_an_island_floats_to_the_level_around_it():
+@pytest.mark.parametrize(("options", "region"), [([], "job/grid/residual"), (BOXES, "job/bound/exchange")])
+def test_an_island_floats_to_the_level_around_it(options, region):
     k, f = island(10)
     np.save("k.npy", k)
-    u, record = solve("mg", f, "--coefficient", "k.npy", ranks=3)
+    u, record = solve("mg", f, "--coefficient", "k.npy", *options, ranks=3)
     assert_close(u, direct_solution(k, f, "dirichlet"), 1e-6)
     assert_modelled_as_counted(record)
-    assert "job/bound/exchange" in [region["path"] for region in record["regions"]]
+    assert region in [each["path"] for each in record["regions"]]
 
 
-def test_a_solve_that_cannot_make_sure_fails():
+@pytest.mark.parametrize(
+    ("options", "residual"),
+    [(["--max-cycles", 4, "--tolerance", 1e-2], 1e-2), ([*BOXES, "--max-cycles", 7], 1e-10)],
+)
+def test_a_solve_that_cannot_make_sure_fails(options, residual):
     k, f = island(14)
     np.save("k.npy", k)
     np.save("f.npy", f)
-    options = ["--rhs", "f.npy", "--coefficient", "k.npy", "--output", "u.npy", "--json", "r.json"]
-    assert_refused(run("mg", *options, "--max-cycles", 7, ranks=2), "u may be wrong", status=1)
-    assert load("r.json")["result"]["residual"] < 1e-10
+    files = ["--rhs", "f.npy", "--coefficient", "k.npy", "--output", "u.npy", "--json", "r.json"]
+    assert_refused(run("mg", *files, *options, ranks=2), "u may be wrong", status=1)
+    assert load("r.json")["result"]["residual"] < residual
     assert not Path("u.npy").exists()
 
 
