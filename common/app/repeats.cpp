@@ -1,5 +1,8 @@
 #include "common/app/repeats.hpp"
 
+#include <algorithm>
+#include <functional>
+
 namespace roofbeam {
 namespace {
 
@@ -29,10 +32,29 @@ bool checking(PartClock& clock, Look look) {
   return found;
 }
 
-/// Keeps the regions of the job's first look at its result, where it has any.
+/// Each region stays after its parent.
+void add_regions(std::vector<RegionSample>& sums, const std::vector<RegionSample>& more) {
+  for (const RegionSample& region : more) {
+    const auto sum = std::ranges::find(sums, region.path, &RegionSample::path);
+    if (sum == sums.end()) {
+      sums.push_back(region);
+      continue;
+    }
+    sum->calls += region.calls;
+    sum->seconds += region.seconds;
+    sum->work += region.work;
+    sum->events_lost |= region.events_lost;
+    std::ranges::transform(sum->events, region.events, sum->events.begin(), std::plus());
+    sum->thread_seconds.resize(std::max(sum->thread_seconds.size(), region.thread_seconds.size()));
+    std::ranges::transform(region.thread_seconds, sum->thread_seconds, sum->thread_seconds.begin(),
+                           std::plus());
+  }
+}
+
+/// Sums the regions of all the job's looks at its result.
 bool adapts(Job& job, Profiler& profiler, Timings& timings) {
   const bool has_adapted = job.adapts();
-  if (timings.adapting.empty()) timings.adapting = profiler.take();
+  add_regions(timings.adapting, profiler.take());
   return has_adapted;
 }
 

@@ -8,6 +8,7 @@ roofbeam_add_library(fmm
   backend.cpp
   cpu/background.cpp
   cpu/charge_mesh.cpp
+  cpu/crowds.cpp
   cpu/ewald.cpp
   cpu/far_field.cpp
   cpu/kernels/dispatch.cpp

@@ -99,8 +99,8 @@ Index Solver::count(Set set) const {
 }
 
 bool Solver::can_foresee(Index own_sources) const {
-  return checks_ == 0 && !raises_.is_raised() && settings().mutual && settings().can_be_raised() &&
-         world_.reduced(own_sources, Reduction::sum) >= fewest_foreseen;
+  return checks_ == 0 && !raises_.is_raised() &&
+         is_worth_foresight(settings(), world_.reduced(own_sources, Reduction::sum));
 }
 
 void Solver::foresee(const Strided& charges) {

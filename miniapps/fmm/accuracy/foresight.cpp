@@ -33,10 +33,10 @@ ByCause<double> growth_of_errors(const Communicator& world, const std::shared_pt
   const bool has_background = plan.period && net > 20 * by_chance;
   if (!std::isfinite(by_chance) || (!is_neutral && !has_background)) return {};
 
-  plan.aim = 1;  // A few digits are enough.
+  plan.aim = foresight_aim;
   const DirectCheck pilot(
       world, operations, plan, sources, sources,
-      {.size = 16, .wanted = {false, false}, .charges = charges, .has_merged_images = true});
+      {.size = foresight_sample, .wanted = {false, false}, .charges = charges, .has_merged_images = true});
   const TypicalField field(pilot.sums());
   const long double charge = by_chance / std::sqrt(count);
   // That of a cube in which the parts would add up to as much.

@@ -9,8 +9,14 @@
 
 namespace roofbeam::fmm {
 
-/// Fewer sources are summed again as quickly.
-inline constexpr Index fewest_foreseen = 50'000;
+/// The field is found at about so many sources, with this aim. A few digits are enough.
+inline constexpr Index foresight_sample = 16;
+inline constexpr double foresight_aim = 1;
+
+/// For this many sources on all ranks. Few are summed again as quickly.
+inline bool is_worth_foresight(const Plan& plan, Index sources) {
+  return plan.mutual && plan.can_be_raised() && sources >= 50'000;
+}
 
 /// A more accurate plan, if the field at the sources calls for one. Collective.
 std::optional<Plan> foreseen_plan(const Communicator& world, const std::shared_ptr<Operations>& operations,

@@ -6,6 +6,7 @@
 #include "common/base/text.hpp"
 #include "common/record/serial_pass.hpp"
 #include "miniapps/fmm/accuracy/acceptance.hpp"
+#include "miniapps/fmm/accuracy/foresight.hpp"
 #include "miniapps/fmm/plan/ewald_split.hpp"
 
 namespace roofbeam::fmm {
@@ -57,8 +58,8 @@ OutsideModel model_operators(const Plan& plan, const Resources& resources) {
 }
 
 /// A series for each near pair and a spline for each source. Each thread then transforms its own mesh.
-double ewald_flops(const Plan& plan, Index all_sources, double sources, double sample, int threads) {
-  const EwaldSplit split(ewald_accuracy_for(plan.aim, all_sources), sources / threads, sample);
+double ewald_flops(double aim, Index all_sources, double sources, double sample, int threads) {
+  const EwaldSplit split(ewald_accuracy_for(aim, all_sources), sources / threads, sample);
   const double near_pairs = sources * sample * (split.cutoff < 0.5 ? 1.0 / 7 : 1);
   const double waves = real(split.waves());
   return near_pairs * (70 + 4 * real(std::ssize(split.smeared_series()))) +
@@ -66,23 +67,37 @@ double ewald_flops(const Plan& plan, Index all_sources, double sources, double s
          threads * 3 * waves * cubed(real(split.mesh_side())) + 4 * sample * cubed(waves);
 }
 
-/// The direct sum at the first sample, which a result that meets its tolerance passes.
-OutsideModel model_check(const Request& request, const Plan& plan, const Resources& resources) {
+/// Adds the direct sum at a sample of the targets, or Ewald's with this aim.
+void add_sample(models::RegionModel& model, const Request& request, const Plan& plan, double aim,
+                double sample, const Resources& resources) {
   const double sources = real(request.likely_sources()) / real(resources.ranks);
-  const double targets = real(request.likely_targets()) / real(resources.ranks);
-  const double sample =
-      real(std::min(request.likely_targets(), first_sample_size(plan, request.likely_sources())));
   constexpr double flops_of_a_pair = 45;
-  OutsideModel model{RunPart::checking,
-                     {.path = "accuracy/check",
-                      .steps = std::llround(10 * (sources + targets)),
-                      .patterns = {{models::Traffic::allreduce, 4, 4 * sample * double_bytes,
-                                    models::groups_of(resources.ranks, 1, resources.ranks)}}}};
-  if (plan.period) model.region.fitted_as = "accuracy/check in a periodic box";
-  set_flops(model.region,
-            plan.period ? ewald_flops(plan, request.likely_sources(), sources, sample, resources.threads)
+  model.patterns.push_back({models::Traffic::allreduce, 4, 4 * sample * double_bytes,
+                            models::groups_of(resources.ranks, 1, resources.ranks)});
+  if (plan.period) model.fitted_as = model.path + " in a periodic box";
+  set_flops(model,
+            plan.period ? ewald_flops(aim, request.likely_sources(), sources, sample, resources.threads)
                         : flops_of_a_pair * sample * sources,
             resources.ranks);
+}
+
+/// Two passes over the charges show that random ones, as the built-in particles have, need no sample. Any
+/// others are taken to need it.
+OutsideModel model_foresight(const Request& request, const Plan& plan, const Resources& resources) {
+  const double sources = real(request.likely_sources()) / real(resources.ranks);
+  OutsideModel model =
+      threaded_pass(RunPart::set_up, "set_up/foresight", (request.is_built_in() ? 2 : 6) * sources);
+  if (!request.is_built_in())
+    add_sample(model.region, request, plan, foresight_aim, foresight_sample, resources);
+  return model;
+}
+
+/// At the first sample, which a result that meets its tolerance passes.
+OutsideModel model_check(const Request& request, const Plan& plan, const Resources& resources) {
+  const double points = real(request.likely_sources() + request.likely_targets()) / real(resources.ranks);
+  const Index sample = std::min(request.likely_targets(), first_sample_size(plan, request.likely_sources()));
+  OutsideModel model = threaded_pass(RunPart::checking, "accuracy/check", 10 * points);
+  add_sample(model.region, request, plan, plan.aim, real(sample), resources);
   return model;
 }
 
@@ -96,6 +111,8 @@ std::vector<OutsideModel> model_outside_job(const Request& request, const Plan& 
     outside.push_back(serial_pass(RunPart::set_up, "set_up/problem", 10 * points, resources));
   }
   if (!plan.is_direct) outside.push_back(model_operators(plan, resources));
+  if (is_worth_foresight(plan, request.likely_sources()))
+    outside.push_back(model_foresight(request, plan, resources));
   outside.push_back(model_check(request, plan, resources));
   return outside;
 }

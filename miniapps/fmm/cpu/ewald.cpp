@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "miniapps/fmm/cpu/charge_mesh.hpp"
-#include "miniapps/fmm/cpu/source_block.hpp"
+#include "miniapps/fmm/cpu/crowds.hpp"
 
 namespace roofbeam::fmm::cpu {
 
@@ -21,24 +21,48 @@ EwaldSum::EwaldSum(const Kernels& kernels, const EwaldSplit& split, double perio
 
 Matrix EwaldSum::add_near(std::span<const Position> targets, const Strided& sources, const Strided& charges,
                           Range part, std::span<ReferenceSum> sums) const {
-  const Screening screening{period_, 1 / (split_.cutoff * period_), series_.data(), std::ssize(series_)};
-  const bool reaches_all = split_.cutoff == 0.5;
   ChargeMesh mesh(kernels_, split_, period_);
   SortedSources sorted(period_, part.size());
-  for (Index first = part.begin; first < part.end; first += SortedSources::most) {
-    sorted.take(sources, charges, {first, std::min(part.end, first + SortedSources::most)});
-    mesh.add(sorted.all());
-    for (Index rod = 0; rod < (reaches_all ? 1 : SortedSources::rods); ++rod) {
-      for (std::size_t i = 0; i < targets.size(); ++i) {
-        for (const Points& run : reaches_all ? std::array<Points, 2>{sorted.all()}
-                                             : sorted.near(targets[i], split_.cutoff, rod)) {
-          if (run.count > 0) kernels_.sum_reference(targets[i], run, &screening, sums[i]);
-        }
-      }
+  const auto add = [&](const Strided& places, const Strided& amounts, Range some,
+                       std::span<ReferenceSum> to) {
+    for (Index first = some.begin; first < some.end; first += SortedSources::most) {
+      sorted.take(places, amounts, {first, std::min(some.end, first + SortedSources::most)});
+      mesh.add(sorted.all());
+      add_pairs(targets, sorted, to);
     }
+  };
+  const auto add_rows = [&](std::span<const double> rows, std::span<ReferenceSum> to) {
+    const Index count = std::ssize(rows) / 4;
+    if (count > 0) add({rows.data(), count, 4}, {&rows[3], count, 4}, {0, count}, to);
+  };
+  if (Crowds crowds(kernels_, split_, period_, targets, sources, part); crowds.empty()) {
+    add(sources, charges, part, sums);
+  } else {
+    for (Index first = part.begin; first < part.end; first += SortedSources::most)
+      add_rows(crowds.take(sources, charges, {first, std::min(part.end, first + SortedSources::most)}, sums),
+               sums);
+    // Apart, since a proxy must not count as the nearest source.
+    std::vector<ReferenceSum> of_proxies(sums.size());
+    add_rows(crowds.finish(sums, of_proxies), of_proxies);
+    for (Index i = 0; i < 4 * std::ssize(sums); ++i)
+      sums[i / 4].field[i % 4] += of_proxies[i / 4].field[i % 4];
   }
   add_totals(charges, part, sums);
   return mesh.structure_factors();
+}
+
+void EwaldSum::add_pairs(std::span<const Position> targets, const SortedSources& sorted,
+                         std::span<ReferenceSum> sums) const {
+  const Screening screening{period_, 1 / (split_.cutoff * period_), series_.data(), std::ssize(series_)};
+  const bool reaches_all = split_.cutoff == 0.5;
+  for (Index rod = 0; rod < (reaches_all ? 1 : SortedSources::rods); ++rod) {
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+      for (const Points& run :
+           reaches_all ? std::array<Points, 2>{sorted.all()} : sorted.near(targets[i], split_.cutoff, rod)) {
+        if (run.count > 0) kernels_.sum_reference(targets[i], run, &screening, sums[i]);
+      }
+    }
+  }
 }
 
 /// Each source has an image within a period, which counts among the parts. In their sum, that also stands for

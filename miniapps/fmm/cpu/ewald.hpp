@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "miniapps/fmm/cpu/kernels/kernels.hpp"
+#include "miniapps/fmm/cpu/source_block.hpp"
 #include "miniapps/fmm/plan/ewald_split.hpp"
 #include "miniapps/fmm/plan/operators/matrix.hpp"
 
@@ -24,6 +24,8 @@ class EwaldSum {
                  std::span<ReferenceSum> sums) const;
 
  private:
+  void add_pairs(std::span<const Position> targets, const SortedSources& sorted,
+                 std::span<ReferenceSum> sums) const;
   void add_totals(const Strided& charges, Range part, std::span<ReferenceSum> sums) const;
   /// A row for each wave, and a column for each target.
   Matrix waves_at(std::span<const Position> targets, int axis) const;

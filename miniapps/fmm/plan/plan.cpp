@@ -74,7 +74,9 @@ Plan Plan::with(double new_aim, const ExpansionMethod& new_method, Arithmetic ne
 }
 
 bool Plan::may_be_direct(Index points) const {
-  return !period && !asked.order && !asked.leaf_size && !is_single() && points <= 16 * leaf_size;
+  // Who chooses any of these wants to see expansions at work.
+  const bool asks_for_tree = asked.order || asked.leaf_size || method.m2l != M2l::compressed;
+  return !period && !asks_for_tree && !is_single() && points <= 16 * leaf_size;
 }
 
 Plan Plan::for_points(const Choices& choices, Index sources, Index targets, bool is_mutual,

@@ -4,6 +4,7 @@
 #include <complex>
 #include <set>
 
+#include "miniapps/fmm/cpu/crowds.hpp"
 #include "miniapps/fmm/cpu/ewald.hpp"
 #include "miniapps/fmm/cpu/reference_sums.hpp"
 #include "miniapps/fmm/plan/operators/harmonics.hpp"
@@ -185,6 +186,64 @@ TEST(FmmKernels, FindEveryNearSourceOfEwaldsSumInSeveralBlocks) {
     with_all_pairs.insert(with_all_pairs.end(), sum.field.begin(), sum.field.end());
   targets.take(ewald_sums(set, {1e-13, 1e9, 1}, 1, sources, targets));
   EXPECT_LT(targets.error_against(with_all_pairs), 1e-12);
+}
+
+TEST(FmmKernels, HaveSplinesForEveryAccuracyOfEwaldsSum) {
+  for (int step = 0; step <= 130; ++step) {
+    for (const double planned_for : {0.0, 1e9})
+      EXPECT_LE(EwaldSplit(best_ewald_accuracy * std::pow(10, 0.1 * step), planned_for, 1).spline_points,
+                most_spline_points);
+  }
+}
+
+/// A cluster of like charges on a corner of the cube or inside it, with a close pair across its middle.
+std::vector<double> cluster_at(double middle, double period) {
+  std::vector<double> rows(Index{4} * 40'000);
+  for (Index i = 0; i < std::ssize(rows); ++i) {
+    const double away = i % 80 < 4 ? uniform_at(i) - 0.5 : 0.1 * uniform_at(i) - 0.01;
+    rows[i] = i % 4 == 3 ? 1 + uniform_at(i) : period * (middle + away);
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    rows[4 + axis] = period * (middle + 1.1e-11);
+    rows[8 + axis] = period * (middle - 1.3e-11);
+  }
+  return rows;
+}
+
+void expect_alike(const ReferenceSum& found, const ReferenceSum& exact, double error, double period) {
+  for (int which = 0; which < 4; ++which) {
+    const double allowed =
+        error / (which == 0 ? period : period * period / 10) + 1e-14 * exact.largest_part[std::min(which, 1)];
+    EXPECT_NEAR(static_cast<double>(found.field[which] - exact.field[which]), 0, allowed) << which;
+  }
+  for (int kind = 0; kind < 2; ++kind)
+    EXPECT_NEAR(found.largest_part[kind] / exact.largest_part[kind], 1, 1e-9);
+}
+
+TEST(FmmKernels, SumACrowdThroughProxiesAsWellAsAsked) {
+  const Kernels set = kernels(supported_instruction_sets().back());
+  for (const double period : {1.0, 0.7e-9}) {
+    const std::vector<double> rows = cluster_at(period == 1 ? 0.5 : -3.37, period);
+    const Strided sources{rows.data(), std::ssize(rows) / 4, 4};
+    std::vector<Position> targets(81);
+    for (Index i = 0; i < std::ssize(targets); ++i) targets[i] = around_origin(sources[i], period);
+    const auto sums_to = [&](const EwaldSplit& split, bool has_crowds) {
+      EXPECT_NE(Crowds(set, split, period, targets, sources, {0, sources.count}).empty(), has_crowds);
+      std::vector<ReferenceSum> sums(targets.size());
+      const EwaldSum ewald(set, split, period);
+      ewald.add_waves(
+          targets, ewald.add_near(targets, sources, {&rows[3], sources.count, 4}, {0, sources.count}, sums),
+          sums);
+      return sums;
+    };
+    const std::vector<ReferenceSum> exact = sums_to({1e-15, 0, 1}, false);
+    for (const double accuracy : {1e-5, 1e-8, 1e-11, 1e-13}) {
+      SCOPED_TRACE(accuracy);
+      const std::vector<ReferenceSum> sums = sums_to({accuracy, 1e9, 1}, true);
+      for (std::size_t i = 0; i < sums.size(); ++i)
+        expect_alike(sums[i], exact[i], 3 * accuracy * 60'000, period);
+    }
+  }
 }
 
 TEST(FmmKernels, OrthonormaliseRowsThatAreNearlyDependent) {

@@ -5,6 +5,7 @@ import pytest
 
 from support.charges import direct_sum, ewald_sum, lattice, random_charges, relative_error, solve
 from support.running import assert_refused, record_of, run
+from support.whole_runs import models_outside
 
 
 @pytest.mark.parametrize(("copies", "ranks"), [(200, None), (300_000, 3)])
@@ -84,6 +85,8 @@ def test_the_order_rises_where_the_field_cancels():
     sources = np.c_[points, np.ones(len(points))]
     found, record = solve(sources, "--periodic", 20, "--tolerance", 1e-4)
     assert record["result"]["raises"] > 0
+    calls = {region["path"]: region["calls"] for region in record["outside_job"]}
+    assert calls["accuracy/check"] == record["result"]["raises"] + 1
     assert (
         record["parameters"]["order"]
         > record_of("fmm", "--tolerance", 1e-4, "--dry-run")["parameters"]["order"]
@@ -96,6 +99,27 @@ def test_few_points_need_no_operators():
     found, record = solve(sources, "--tolerance", 1e-12, ranks=3)
     assert relative_error(found[::10], direct_sum(sources, sources[::10])) < 1e-12
     assert not any(region["path"].endswith("operators") for region in record["outside_job"])
+
+
+@pytest.mark.parametrize("m2l", ["fft", "taylor"])
+def test_a_chosen_m2l_is_never_replaced_by_the_direct_sum(m2l):
+    record = record_of("fmm", "--particles", 2000, "--m2l", m2l, "--dry-run")
+    assert "set_up/operators" in models_outside(record)
+
+
+@pytest.mark.parametrize(("problem", "is_foreseen"), [("--size=37", True), ("--size=36", False)])
+def test_foresight_is_modelled_where_it_runs(problem, is_foreseen):
+    record = record_of("fmm", problem, "--tolerance", 1e-2, "--repeat", 1, "--warmup", 0)
+    assert ("set_up/foresight" in models_outside(record)) == is_foreseen
+    assert any(region["path"] == "set_up/foresight" for region in record["outside_job"]) == is_foreseen
+
+
+def test_a_cluster_on_a_corner_of_a_periodic_cube():
+    sources = random_charges(20_000) * [0.05, 0.05, 0.05, 1] + [-0.01, 0.99, 1.99, 1]
+    found, record = solve(sources, "--periodic", 1, "--tolerance", 1e-3, ranks=2)
+    error = relative_error(found[::2000], ewald_sum(sources, sources[::2000], 1))
+    assert error < 1e-3
+    assert record["result"]["raises"] == 0
 
 
 def test_single_precision_serves_in_a_periodic_cube():
