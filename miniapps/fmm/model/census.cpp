@@ -60,6 +60,7 @@ GlobalTree EvenCube::global_tree() const {
 
 LeafGrid EvenCube::grid() const {
   const double points = std::max(sources, targets);
+  if (plan.is_direct && points > real(plan.leaf_size)) return {2, 1};  // The root is split just once.
   if (!plan.period) return leaf_grid({1, 1, 1}, points, plan.leaf_size);
   LeafGrid grid;
   while (points / cubed(static_cast<double>(grid.cells)) > static_cast<double>(plan.leaf_size))

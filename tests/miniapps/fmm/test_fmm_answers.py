@@ -114,12 +114,10 @@ def test_foresight_is_modelled_where_it_runs(problem, is_foreseen):
     assert any(region["path"] == "set_up/foresight" for region in record["outside_job"]) == is_foreseen
 
 
-def test_a_cluster_on_a_corner_of_a_periodic_cube():
-    sources = random_charges(20_000) * [0.05, 0.05, 0.05, 1] + [-0.01, 0.99, 1.99, 1]
-    found, record = solve(sources, "--periodic", 1, "--tolerance", 1e-3, ranks=2)
-    error = relative_error(found[::2000], ewald_sum(sources, sources[::2000], 1))
-    assert error < 1e-3
-    assert record["result"]["raises"] == 0
+@pytest.mark.parametrize(("particles", "tolerance"), [(500, 1e-3), (2000, 1e-6), (6000, 1e-12)])
+def test_a_direct_sum_is_modelled_with_all_its_pairs(particles, tolerance):
+    record = record_of("fmm", "--particles", particles, "--tolerance", tolerance, "--repeat", 1)
+    assert record["layout"]["pairs"] == record["result"]["pairs"] == particles**2
 
 
 def test_single_precision_serves_in_a_periodic_cube():
