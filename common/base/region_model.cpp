@@ -27,6 +27,7 @@ Json describe(const RegionModel& model) {
   if (model.steps > 0) described["steps"] = model.steps;
   for (const Pattern& pattern : model.patterns) described["patterns"].push_back(describe(pattern));
   if (!model.fitted_as.empty()) described["fitted_as"] = model.fitted_as;
+  if (model.waits_for_loads) described["waits_for_loads"] = true;
   return described;
 }
 
@@ -38,7 +39,8 @@ RegionModel parse_region_model(const std::string& path, const Json& described) {
                     .working_set_bytes = described.at("working_set_bytes"),
                     .lane_use = described.value("lane_use", 1.0),
                     .steps = described.value("steps", Index{0}),
-                    .fitted_as = described.value("fitted_as", "")};
+                    .fitted_as = described.value("fitted_as", ""),
+                    .waits_for_loads = described.value("waits_for_loads", false)};
   for (const Json& pattern : described.value("patterns", Json::array()))
     model.patterns.push_back(parse_pattern(pattern));
   const Work& work = model.busiest;

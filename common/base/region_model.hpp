@@ -39,6 +39,11 @@ struct RegionModel {
   /// Regions with the same name here are summed and fitted as one, such as those of all coarse levels.
   /// Empty for a region that is fitted alone.
   std::string fitted_as;
+  /// Its arithmetic waits for loads, so that neither idle lanes nor steps explain its distance from the peak.
+  bool waits_for_loads = false;
+
+  /// Whether the rest of its arithmetic should run near the peak.
+  bool states_its_losses() const { return lane_use != 1 && steps > 0 && !waits_for_loads; }
 };
 
 Json describe(const Work& work);

@@ -1,7 +1,6 @@
 #include "models/fitting/runs.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -46,8 +45,7 @@ Run price_run(const Json& record, const Machine& machine, const Layout& layout) 
     if (entry == run.regions.end()) entry = run.regions.insert(entry, {.path = name});
     Observation& sum = entry->observation;
     add_to(sum, entry->parts.emplace_back(model.path, price(model, machine, layout)).second);
-    // A whole number tells only the precision, and no idle lanes.
-    entry->states_its_losses |= model.lane_use != std::round(model.lane_use) && model.steps > 0;
+    entry->states_its_losses |= model.states_its_losses();
     run.work += real(model.total.flops);
     run.working_set_bytes = std::max(run.working_set_bytes, layout.ranks_per_node * model.working_set_bytes);
     if (record.at("kind") == "modelled" || run.is_imported) continue;

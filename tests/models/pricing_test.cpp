@@ -36,6 +36,16 @@ TEST(Pricing, TakesTheSlowerOfArithmeticAndMemory) {
   EXPECT_DOUBLE_EQ(seconds(price(model, machine(), {1, 2, 1})), 2);
 }
 
+TEST(Pricing, AKernelInSinglePrecisionStatesItsLossesUnlessItWaitsForLoads) {
+  const auto states_them = [](const RegionModel& model) {
+    return parse_region_model("kernel", describe(model)).states_its_losses();
+  };
+  EXPECT_TRUE(states_them({.lane_use = 2, .steps = 1}));
+  EXPECT_FALSE(states_them({.lane_use = 2, .steps = 1, .waits_for_loads = true}));
+  EXPECT_FALSE(states_them({.lane_use = 2}));
+  EXPECT_FALSE(states_them({.steps = 1}));
+}
+
 TEST(Pricing, BandwidthFallsWithTheWorkingSetAndIsShared) {
   const auto memory_seconds = [](Index working_set, Index ranks) {
     return price({.busiest = {.bytes = 10'000'000'000}, .working_set_bytes = working_set}, machine(),

@@ -331,7 +331,8 @@ class LevelModel {
                         .working_set_bytes = working_set_bytes_,
                         .lane_use = real(double_bytes / word_),
                         .steps = load.rows,
-                        .fitted_as = index_ > 0 ? fmt::format("{}/coarser/{}", job_region, name) : ""});
+                        .fitted_as = index_ > 0 ? fmt::format("{}/coarser/{}", job_region, name) : "",
+                        .waits_for_loads = true});
   }
 
   const ModelledSolve& solve_;
