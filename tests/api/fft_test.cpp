@@ -81,6 +81,26 @@ TEST_F(FftApi, TakesArraysOfAnyAlignment) {
   }
 }
 
+TEST_F(FftApi, WritesNothingButUWhereverItLiesBesideF) {
+  const Problem problem{{{{16}, {12}, {64}}}};
+  PoissonFft solver(MPI_COMM_SELF, {16, 12, 64});
+  const std::vector<double> f = plain::random_field(solver.cells());
+  const std::vector<double> expected = plain::solve(problem, Operator::spectral, f);
+  const Index cells = solver.cells();
+  const Index margin = cells + 9;
+  for (const Index u_from_f : {-cells - 1, -cells, Index{-3}, Index{0}, Index{5}, cells, cells + 1}) {
+    std::vector<double> room(2 * margin + cells, 7.0);
+    std::ranges::copy(f, room.begin() + margin);
+    std::vector<double> before = room;
+    const std::span u = std::span(room).subspan(margin + u_from_f, cells);
+    solver.solve(std::span(room).subspan(margin, cells), u);
+    EXPECT_LT(plain::relative_error(u, expected, problem.shape(), in_three_axes(solver.box())), 1e-12)
+        << u_from_f;
+    std::ranges::copy(u, before.begin() + margin + u_from_f);
+    EXPECT_TRUE(room == before) << u_from_f;
+  }
+}
+
 TEST_F(FftApi, RecordsTheMeanAndCountsWhatItsModelSays) {
   const Problem problem{{{{16}, {21}, {10}}}};
   PoissonFft solver(MPI_COMM_WORLD, {16, 21, 10});

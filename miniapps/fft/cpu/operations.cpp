@@ -11,6 +11,11 @@ Residence residence_of(const Plan& plan, const PencilStorage& storage) {
   return storage.bytes(plan.threads()) - passing > plan.cached_bytes() ? Residence::memory : Residence::cache;
 }
 
+struct ThreadSpace {
+  TileSpace tile;
+  double* planes = nullptr;  ///< Where a fused pass has them between z and y.
+};
+
 class ThreadedPasses : public Operations {
  public:
   ThreadedPasses(const Kernels& kernels, const Plan& plan, const PencilStorage& storage, int threads)
@@ -20,9 +25,12 @@ class ThreadedPasses : public Operations {
         whole_plane_{.pitch = storage.zy.inner.front().pitch,
                      .y = storage.zy.inner.front().y,
                      .z = storage.zy.inner.front().z},
-        tile_per_thread_(storage.tile_per_thread),
-        space_per_thread_(storage.space_per_thread()),
-        thread_space_(threads * space_per_thread_) {
+        scratch_(storage.space_of_threads(threads)) {
+    double* next = scratch_.data();
+    for (int thread = 0; thread < threads; ++thread) {
+      spaces_.push_back({{next}, next + storage.tile_of_thread(thread)});
+      next += storage.space_of_thread(thread);
+    }
     for (int axis = 0; axis < 3; ++axis) axes_.emplace_back(plan, axis, kernels.lanes);
     // The transforms' gain goes into the eigenvalues, which saves a pass to normalise.
     const double gain = axes_[0].gain * axes_[1].gain * axes_[2].gain;
@@ -40,7 +48,7 @@ class ThreadedPasses : public Operations {
     const Range lines{planes.begin * rows, planes.end * rows};
     region.parallel([&](Worker& worker) {
       worker.count(kernels_.z_pass(way, axes_[2], {field, residence_}, {modes, residence_},
-                                   worker.share(lines, widest_tile), space_of(worker)));
+                                   worker.share(lines, widest_tile), tile_of(worker)));
     });
   }
 
@@ -51,7 +59,7 @@ class ThreadedPasses : public Operations {
     const Range lines{0, planes.size() * cells.front().z.size()};
     region.parallel([&](Worker& worker) {
       worker.count(kernels_.y_pass(way, axes_[1], {cells, residence}, {modes, residence}, planes,
-                                   worker.share(lines, widest_tile), space_of(worker)));
+                                   worker.share(lines, widest_tile), tile_of(worker)));
     });
   }
 
@@ -64,8 +72,8 @@ class ThreadedPasses : public Operations {
       // The plan's shares, also if the region has other threads.
       const Range shares = worker.share({0, plan_.threads()});
       for (Index i = shares.begin; i < shares.end; ++i)
-        worker.count(
-            fuse(way, cells, {modes, residence_}, share(planes, plan_.threads(), i), space_of(worker)));
+        worker.count(fuse(way, cells, {modes, residence_}, share(planes, plan_.threads(), i),
+                          spaces_[worker.index()]));
     });
   }
 
@@ -75,7 +83,7 @@ class ThreadedPasses : public Operations {
       for (std::size_t i = 0; i < pencil.size(); ++i) {
         const Columns columns{pencil[i], column_eigenvalues_[i].data()};
         const Range lines = worker.share({0, pencil[i].plane_values()}, widest_tile);
-        worker.count(kernels_.x_pass(axes_[0], columns, lines, space_of(worker)));
+        worker.count(kernels_.x_pass(axes_[0], columns, lines, tile_of(worker)));
       }
     });
   }
@@ -83,9 +91,7 @@ class ThreadedPasses : public Operations {
   double dropped_mean() const override { return dropped_mean_; }
 
  private:
-  TileSpace space_of(const Worker& worker) const {
-    return {thread_space_.data() + worker.index() * space_per_thread_};
-  }
+  TileSpace tile_of(const Worker& worker) const { return spaces_[worker.index()].tile; }
 
   /// For each x line, the sum of its eigenvalues along y and z.
   Array eigenvalues_across(const PencilPart& part, int threads) const {
@@ -101,12 +107,11 @@ class ThreadedPasses : public Operations {
     return sums;
   }
 
-  /// Between z and y, the planes lie in the thread's own space, after its tile.
   Work fuse(Direction way, const FieldView& field, const PencilView& modes, Range planes,
-            TileSpace space) const {
+            const ThreadSpace& space) const {
     if (plan_.lengthwise()) {
-      return kernels_.lengthwise_pass(way, axes_[1], axes_[2], field, modes, planes, space,
-                                      space.data + tile_per_thread_);
+      return kernels_.lengthwise_pass(way, axes_[1], axes_[2], field, modes, planes, space.tile,
+                                      space.planes);
     }
     Work work;
     for (Index first = planes.begin; first < planes.end; first += plan_.batch())
@@ -115,17 +120,19 @@ class ThreadedPasses : public Operations {
   }
 
   Work fuse_batch(Direction way, const FieldView& field, const PencilView& modes, Range planes,
-                  TileSpace space) const {
+                  const ThreadSpace& space) const {
     PencilPart between = whole_plane_;
-    between.data = space.data + tile_per_thread_;
+    between.data = space.planes;
     between.first_plane = planes.begin;
     const PencilView in_cache{{&between, 1}, Residence::thread};
     const Range z_lines{planes.begin * between.y.size(), planes.end * between.y.size()};
     const Range y_lines{0, planes.size() * between.z.size()};
     Work work;
-    if (way == Direction::forward) work += kernels_.z_pass(way, axes_[2], field, in_cache, z_lines, space);
-    work += kernels_.y_pass(way, axes_[1], in_cache, modes, planes, y_lines, space);
-    if (way == Direction::backward) work += kernels_.z_pass(way, axes_[2], field, in_cache, z_lines, space);
+    if (way == Direction::forward)
+      work += kernels_.z_pass(way, axes_[2], field, in_cache, z_lines, space.tile);
+    work += kernels_.y_pass(way, axes_[1], in_cache, modes, planes, y_lines, space.tile);
+    if (way == Direction::backward)
+      work += kernels_.z_pass(way, axes_[2], field, in_cache, z_lines, space.tile);
     return work;
   }
 
@@ -142,9 +149,8 @@ class ThreadedPasses : public Operations {
   Plan plan_;
   Residence residence_;
   PencilPart whole_plane_;  ///< Where the passes are fused.
-  Index tile_per_thread_;
-  Index space_per_thread_;
-  Array thread_space_;
+  Array scratch_;
+  std::vector<ThreadSpace> spaces_;
   std::vector<AxisTransform> axes_;
   std::vector<Array> column_eigenvalues_;  ///< For each part of the x pencil.
   double dropped_mean_ = 0;

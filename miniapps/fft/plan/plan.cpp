@@ -79,7 +79,10 @@ void Plan::choose_fusion() {
   const Index planes = x_cells(0).size();
   // Thin planes go several at a time, so that their lines fill the vectors.
   batch_ = std::min(planes, ceil_div(least_lines, std::min(ny, nz)));
-  const bool keeps_threads_busy = threads() == 1 || planes / batch_ >= Index{4} * threads();
+  // Four batches each leave at most a fifth of the threads' time idle. Two planes each may divide as evenly.
+  const bool divides_evenly =
+      batch_ == 1 && planes >= Index{2} * threads() && 4 * round_up(planes, threads()) <= 5 * planes;
+  const bool keeps_threads_busy = threads() == 1 || planes / batch_ >= Index{4} * threads() || divides_evenly;
   fused_ = grid_.columns == 1 && batch_ * ny * nz <= cached_values && keeps_threads_busy;
 }
 

@@ -105,9 +105,11 @@ void place_pencils(const Plan& plan, PencilStorage& storage) {
 
 /// Beside its tile, a thread needs the rows of the longest convolution or, for FFTW, the tile's lines and one
 /// more.
-void add_axis(Index cells, const std::optional<std::vector<int>>& radices, PencilStorage& storage) {
+void add_axis(const Plan& plan, int axis, Index lines, PencilStorage& storage) {
   constexpr Index table_values_per_cell = 6;
   constexpr Index table_values_per_convolved_row = 4;
+  const Index cells = plan.problem().axes[axis].cells;
+  const auto& radices = plan.radices(axis);
   Index beside_tile = radices ? 0 : (widest_tile + 1) * fftw_line_pitch(cells);
   for (const int radix : radices.value_or(std::vector<int>{})) {
     if (radix <= largest_butterfly) continue;
@@ -115,10 +117,28 @@ void add_axis(Index cells, const std::optional<std::vector<int>>& radices, Penci
     storage.tables += table_values_per_convolved_row * convolution_length(radix);
   }
   storage.tables += table_values_per_cell * cells;
-  storage.tile_per_thread = std::max(storage.tile_per_thread, tile_values(cells) + beside_tile);
+  const bool shares_planes = plan.fused() && axis > 0;
+  storage.tiles[axis] = {tile_values(cells) + beside_tile,
+                         shares_planes ? plan.threads() : ceil_div(lines, widest_tile)};
 }
 
 }  // namespace
+
+Index PencilStorage::tile_of_thread(int thread) const {
+  Index values = 0;
+  for (const TileRoom& tile : tiles) values = std::max(values, thread < tile.threads ? tile.values : 0);
+  return values;
+}
+
+Index PencilStorage::space_of_thread(int thread) const {
+  return tile_of_thread(thread) + round_up(planes_per_thread + gap_per_thread, cache_line_doubles);
+}
+
+Index PencilStorage::space_of_threads(int threads) const {
+  Index values = 0;
+  for (int thread = 0; thread < threads; ++thread) values += space_of_thread(thread);
+  return values;
+}
 
 std::vector<PencilPart> parts_at(const std::vector<PartSlot>& slots, const ByHome<double*>& arrays) {
   std::vector<PencilPart> parts(slots.size());
@@ -165,7 +185,9 @@ PencilStorage storage_of(const Plan& plan, Index rank) {
   if (plan.threads() > 1)
     storage.gap_per_thread = std::min(least_gap + 4 * storage.planes_per_thread, widest_gap);
   for (const PartSlot& slot : storage.x_lines) storage.tables += slot.pitch;
-  for (int axis = 0; axis < 3; ++axis) add_axis(plan.problem().axes[axis].cells, plan.radices(axis), storage);
+  const Shape lines{plan.y_modes(row).size() * z.size(), x.size() * z.size(),
+                    x.size() * plan.y_cells(column).size()};
+  for (int axis = 0; axis < 3; ++axis) add_axis(plan, axis, lines[axis], storage);
   if (plan.ranks() > 1 && plan.transpose() == TransposeKind::alltoall &&
       std::ranges::max(storage.lengths.values) > std::numeric_limits<int>::max()) {
     throw InputError(

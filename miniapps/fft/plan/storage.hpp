@@ -43,6 +43,12 @@ struct TransposeLayout {
   std::vector<PartSlot> inner;
 };
 
+/// What a thread needs to transform lines along one axis. Only the first threads get any, if lines are few.
+struct TileRoom {
+  Index values = 0;
+  Index threads = 0;
+};
+
 struct PencilStorage {
   TransposeLayout zy;
   TransposeLayout yx;
@@ -52,19 +58,20 @@ struct PencilStorage {
   Index field = 0;  ///< The length of f, and of u.
   ByHome<Index> lengths;
   Index planes_per_thread = 0;
-  Index tile_per_thread = 0;
+  std::array<TileRoom, 3> tiles{};  ///< For each axis.
   /// Unused, after a thread's space. A core prefetches many strips beyond the end of its plane, and would
   /// take cache lines from under the next thread.
   Index gap_per_thread = 0;
   Index tables = 0;  ///< Eigenvalues, twiddle factors and the like.
 
-  Index space_per_thread() const {
-    return tile_per_thread + round_up(planes_per_thread + gap_per_thread, cache_line_doubles);
-  }
+  /// A thread's space has its tile, then its planes, then the gap.
+  Index tile_of_thread(int thread) const;
+  Index space_of_thread(int thread) const;
+  Index space_of_threads(int threads) const;
   /// What the solver allocates.
   Index own_bytes(int threads) const {
     const Index arrays = lengths[Home::y_pencil] + lengths[Home::x_pencil] + lengths[Home::staging];
-    return (arrays + threads * space_per_thread() + tables) * double_bytes;
+    return (arrays + space_of_threads(threads) + tables) * double_bytes;
   }
   /// With f and u.
   Index bytes(int threads) const { return own_bytes(threads) + 2 * field * double_bytes; }

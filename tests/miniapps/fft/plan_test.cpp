@@ -42,6 +42,26 @@ TEST(Plan, NeedsTwoFieldsOnOneRankWithFusedPasses) {
   EXPECT_LT(real(storage_of(plan, 0).bytes(2)), 2.05 * 8 * 512 * 128 * 128);
 }
 
+TEST(Plan, ThreadsWithoutLinesGetNoRoomForThem) {
+  for (const poisson::Problem& line :
+       {problem_of(1, 1, 1 << 20), problem_of(2, 1 << 20, 2), problem_of(1 << 20, 2, 2)}) {
+    const auto bytes = [&](int threads) {
+      return real(storage_of(Plan(line, {}, 1, threads), 0).bytes(threads));
+    };
+    EXPECT_LT(bytes(192), 1.2 * bytes(1));
+  }
+}
+
+TEST(Plan, FusesForManyThreadsWherePlanesDivideEvenly) {
+  const auto is_fused = [](Index planes, int threads) {
+    return Plan(problem_of(planes, 128, 128), {}, 1, threads).fused();
+  };
+  EXPECT_TRUE(is_fused(256, 128));
+  EXPECT_TRUE(is_fused(512, 192));
+  EXPECT_FALSE(is_fused(257, 128));
+  EXPECT_FALSE(is_fused(128, 128));
+}
+
 TEST(Plan, NoPlaneOfUCoversModesThatAreStillToBeRead) {
   EXPECT_TRUE(rc::check([] {
     const auto upto = [](Index most) { return *rc::gen::inRange<Index>(1, most + 1); };

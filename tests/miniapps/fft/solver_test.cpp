@@ -192,7 +192,7 @@ TEST_F(FftSolver, TransformsLengthwiseWithEveryBoundaryAndFirstRadix) {
 }
 
 TEST_F(FftSolver, ThreadsKeepTheirPlanesInTheSolution) {
-  for (const Shape& shape : {Shape{25, 64, 64}, Shape{38, 66, 67}}) {
+  for (const Shape& shape : {Shape{25, 64, 64}, Shape{38, 66, 67}, Shape{6, 64, 80}}) {
     const Problem problem{{{{shape[0] * world_.size()}, {shape[1]}, {shape[2]}}}};
     for (const int threads : {2, 3}) {
       const Plan plan(problem, {.grid = grids().back()}, world_.size(), tiny_caches(true, threads));
@@ -204,6 +204,14 @@ TEST_F(FftSolver, ThreadsKeepTheirPlanesInTheSolution) {
       for (const auto& [name, set] : backends())
         EXPECT_LT(exact.error(world_, solve(plan, set, f, threads)), 1e-13) << name;
     }
+  }
+}
+
+TEST_F(FftSolver, ThreadsMayOutnumberTheLinesOfALongAxis) {
+  for (const Shape& shape : {Shape{1, 1, 300}, Shape{3, 300, 6}, Shape{700, 3, 11}}) {
+    const Problem problem{
+        {{{shape[0], 1, Boundary::dirichlet}, {shape[1]}, {shape[2], 1, Boundary::neumann}}}};
+    check(problem, {}, 5);
   }
 }
 
