@@ -30,13 +30,14 @@ class AxisOrder {
     return values;
   }
 
-  /// Turned, the solver's x has one cell, and so all ranks stand along its y.
+  /// Turned, the solver's x has one cell, and so all ranks stand along its y. A line stays on one.
   Plan plan(const poisson::Problem& problem, Choices choices, Index ranks, const Target& target) const {
+    const poisson::Problem turned{for_solver(problem.axes)};
     if (is_turned()) {
       if (choices.grid) poisson::check_grid(std::array{choices.grid->rows, choices.grid->columns}, ranks);
-      choices.grid = PencilGrid{1, ranks};
+      choices.grid = turned.axes[1].cells > 1 ? PencilGrid{1, ranks} : PencilGrid{ranks, 1};
     }
-    return {{for_solver(problem.axes)}, choices, ranks, target};
+    return {turned, choices, ranks, target};
   }
 
  private:

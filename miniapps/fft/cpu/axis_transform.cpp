@@ -102,6 +102,7 @@ AxisTransform::AxisTransform(const Plan& plan, int which, Index lanes)
     if (which == 2 && plan.lengthwise()) plan_lengthwise(axis, op, lanes);
     // Twins are not separated, which would double them. Along x, the division makes up for that.
     if (which == 1 && twinned_modes > 0) gain = real(cells);
+    if (which == 1 && plan.single_line()) gain = sum_gain = 1;
     return;
   }
   const FftwLines& lines = fftw.emplace(axis);

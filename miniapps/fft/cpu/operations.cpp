@@ -109,6 +109,9 @@ class ThreadedPasses : public Operations {
 
   Work fuse(Direction way, const FieldView& field, const PencilView& modes, Range planes,
             const ThreadSpace& space) const {
+    if (planes.empty()) return {};
+    if (plan_.single_line())
+      return kernels_.single_line_pass(way, axes_[2], field.data, modes.parts.front().plane(0), space.tile);
     if (plan_.lengthwise()) {
       return kernels_.lengthwise_pass(way, axes_[1], axes_[2], field, modes, planes, space.tile,
                                       space.planes);

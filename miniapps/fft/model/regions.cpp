@@ -118,8 +118,11 @@ Work pass(const Plan& plan, int axis, Index lines) {
           .bytes = 2 * lines * plan.problem().axes[axis].cells * double_bytes};
 }
 
-/// What a pass along y spares for each plane: twins are not separated.
-Index spared_along_y(const Plan& plan) { return plan.twinned_modes(1) * plan.problem().axes[1].cells; }
+/// What a pass along y spares for each plane: twins are not separated, and a single line skips it.
+Index spared_along_y(const Plan& plan) {
+  const auto [nx, ny, nz] = plan.problem().shape();
+  return plan.single_line() ? nz * line_flops(plan, 1) : plan.twinned_modes(1) * ny;
+}
 
 /// The same along x, there and back, for each of y's modes. Dividing twins takes 5 flops for each complex
 /// value, but 4 for the odd one out of a butterfly.

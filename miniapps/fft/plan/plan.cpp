@@ -47,6 +47,11 @@ PlaneFormat format_for(Device device) {
   return by_device[static_cast<std::size_t>(device)];
 }
 
+/// Butterflies and frequencies along the line must fill the widest vectors.
+bool suits_lengthwise(Index cells) {
+  return cells % widest_tile == 0 && cells >= lengthwise_radix * widest_tile / 2;
+}
+
 Index last_cache_per_core(const Target& target) { return target.last_cache_bytes / target.last_cache_cores; }
 
 }  // namespace
@@ -83,21 +88,22 @@ void Plan::choose_fusion() {
   const bool divides_evenly =
       batch_ == 1 && planes >= Index{2} * threads() && 4 * round_up(planes, threads()) <= 5 * planes;
   const bool keeps_threads_busy = threads() == 1 || planes / batch_ >= Index{4} * threads() || divides_evenly;
-  fused_ = grid_.columns == 1 && batch_ * ny * nz <= cached_values && keeps_threads_busy;
+  single_line_ =
+      grid_.columns == 1 && nx * ny == 1 && suits_lengthwise(nz) && transforms() == Transforms::radix;
+  fused_ = single_line_ || (grid_.columns == 1 && batch_ * ny * nz <= cached_values && keeps_threads_busy);
 }
 
 void Plan::choose_radices() {
   const auto [nx, ny, nz] = problem_.shape();
-  // Butterflies and frequencies along z must fill the widest vectors, and y needs two stages.
-  lengthwise_ = fused_ && nz % widest_tile == 0 && nz >= lengthwise_radix * widest_tile / 2 && ny % 2 == 0 &&
-                radices_of(ny).size() > 1;
+  // y needs two stages, of which the first joins pairs of lines.
+  lengthwise_ = single_line_ || (fused_ && suits_lengthwise(nz) && ny % 2 == 0 && radices_of(ny).size() > 1);
   if (!lengthwise_) {
     radices_ = {radices_of(nx), radices_of(ny), radices_of(nz)};
     return;
   }
   std::vector<int> along_z = radices_of(nz / lengthwise_radix);
   along_z.insert(along_z.begin(), lengthwise_radix);
-  radices_ = {radices_of(nx), radices_with_even_first(ny), along_z};
+  radices_ = {radices_of(nx), single_line_ ? radices_of(ny) : radices_with_even_first(ny), along_z};
 }
 
 Index Plan::twinned_modes(int axis) const {

@@ -67,6 +67,8 @@ class Plan {
   Index batch() const { return batch_; }
   /// The fused pass has its vectors along the z lines, and does y's first butterflies as it finishes them.
   bool lengthwise() const { return lengthwise_; }
+  /// The field is one line along z, and is transformed lengthwise. Nothing is done along y.
+  bool single_line() const { return single_line_; }
   /// A lengthwise pass leaves the cosine and the sine of a periodic z mode side by side. They have one
   /// eigenvalue, so along a periodic x or y they stay one complex line. So many of z's modes, the last, do.
   Index twinned_modes(int axis) const;
@@ -102,6 +104,7 @@ class Plan {
   std::array<std::optional<std::vector<int>>, 3> radices_;
   bool fused_ = false;
   bool lengthwise_ = false;
+  bool single_line_ = false;
   Index batch_ = 1;
   Index chunks_ = 1;
 };

@@ -117,8 +117,9 @@ void add_axis(const Plan& plan, int axis, Index lines, PencilStorage& storage) {
     storage.tables += table_values_per_convolved_row * convolution_length(radix);
   }
   storage.tables += table_values_per_cell * cells;
-  const bool shares_planes = plan.fused() && axis > 0;
-  storage.tiles[axis] = {tile_values(cells) + beside_tile,
+  const bool shares_planes = plan.fused() && !plan.single_line() && axis > 0;
+  const Index rows = plan.single_line() && axis == 2 ? single_line_rows(cells) : cells;
+  storage.tiles[axis] = {tile_values(rows) + beside_tile,
                          shares_planes ? plan.threads() : ceil_div(lines, widest_tile)};
 }
 
@@ -177,10 +178,9 @@ PencilStorage storage_of(const Plan& plan, Index rank) {
   }
   place_pencils(plan, storage);
 
-  if (plan.lengthwise()) {
-    storage.planes_per_thread = strips_values(plan.problem().axes[1].cells, z.size());
-  } else if (plan.fused()) {
-    storage.planes_per_thread = plan.batch() * storage.zy.inner.front().pitch;
+  if (plan.fused() && !plan.single_line()) {
+    storage.planes_per_thread = plan.lengthwise() ? strips_values(plan.problem().axes[1].cells, z.size())
+                                                  : plan.batch() * storage.zy.inner.front().pitch;
   }
   if (plan.threads() > 1)
     storage.gap_per_thread = std::min(least_gap + 4 * storage.planes_per_thread, widest_gap);

@@ -20,6 +20,9 @@ constexpr Index tile_values(Index cells) {
   return round_up((widest_tile + 1) * cells + lookahead_values(cells), cache_line_doubles);
 }
 
+/// The rows of a tile that holds the spectrum of a single line, and its folded cells.
+constexpr Index single_line_rows(Index cells) { return cells / 4; }
+
 /// The room for a plane in the middle of a lengthwise pass. A spare row follows each strip.
 constexpr Index strips_values(Index rows, Index columns) { return (rows + 1) * columns; }
 

@@ -43,8 +43,8 @@ TEST(Plan, NeedsTwoFieldsOnOneRankWithFusedPasses) {
 }
 
 TEST(Plan, ThreadsWithoutLinesGetNoRoomForThem) {
-  for (const poisson::Problem& line :
-       {problem_of(1, 1, 1 << 20), problem_of(2, 1 << 20, 2), problem_of(1 << 20, 2, 2)}) {
+  for (const poisson::Problem& line : {problem_of(1, 1, 1 << 20), problem_of(1, 1, 999'999),
+                                       problem_of(2, 1 << 20, 2), problem_of(1 << 20, 2, 2)}) {
     const auto bytes = [&](int threads) {
       return real(storage_of(Plan(line, {}, 1, threads), 0).bytes(threads));
     };

@@ -191,6 +191,21 @@ TEST_F(FftSolver, TransformsLengthwiseWithEveryBoundaryAndFirstRadix) {
   }
 }
 
+TEST_F(FftSolver, TransformsASingleLineLengthwise) {
+  Index turn = 0;
+  for (const Index cells : {64, 80, 112, 272, 752, 1024}) {
+    for (int along = 0; along < 3; ++along, ++turn) {
+      const Problem problem{{{{1, 3, static_cast<Boundary>(turn / 3 % 3)},
+                              {1, 2, static_cast<Boundary>(turn / 2 % 3)},
+                              {cells, 1, static_cast<Boundary>(along)}}}};
+      const Choices choices{.op = static_cast<Operator>(turn % 2), .grid = grids().back()};
+      const Target target = tiny_caches(false, turn % 2 == 0 ? 3 : 1);
+      ASSERT_TRUE(Plan(problem, choices, world_.size(), target).single_line());
+      check(problem, choices, target, turn % cache_line_doubles);
+    }
+  }
+}
+
 TEST_F(FftSolver, ThreadsKeepTheirPlanesInTheSolution) {
   for (const Shape& shape : {Shape{25, 64, 64}, Shape{38, 66, 67}, Shape{6, 64, 80}}) {
     const Problem problem{{{{shape[0] * world_.size()}, {shape[1]}, {shape[2]}}}};

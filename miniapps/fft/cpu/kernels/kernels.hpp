@@ -57,6 +57,8 @@ struct Kernels {
   /// wide.
   Work (*lengthwise_pass)(Direction, const AxisTransform& y, const AxisTransform& z, const FieldView&,
                           const PencilView& modes, Range planes, TileSpace, double* own_plane);
+  /// The same, where the field is a single line. Its modes are contiguous.
+  Work (*single_line_pass)(Direction, const AxisTransform& z, double* line, double* modes, TileSpace);
   /// Transforms, divides by the eigenvalues, and transforms back. Where one is zero, so is the result.
   Work (*x_pass)(const AxisTransform&, const Columns&, Range lines, TileSpace);
 };

@@ -3,6 +3,7 @@
 #include "miniapps/fft/cpu/kernels/flop_counts.hpp"
 #include "miniapps/fft/cpu/kernels/lengthwise_pass.hpp"
 #include "miniapps/fft/cpu/kernels/line_sets.hpp"
+#include "miniapps/fft/cpu/kernels/single_line.hpp"
 #include "miniapps/fft/cpu/kernels/tile_transforms.hpp"
 
 ROOFBEAM_BEGIN_TARGET
@@ -71,6 +72,12 @@ Work lengthwise_pass(Direction way, const AxisTransform& y, const AxisTransform&
   if (way == Direction::backward) pass.run<Direction::backward>();
   const Index y_flops = (z.cells - y.twinned_modes) * y.line_flops + y.twinned_modes / 2 * y.twin_flops;
   return planes.size() * Work{y.cells * z.line_flops + y_flops, 2 * y.cells * z.cells * double_bytes};
+}
+
+Work single_line_pass(Direction way, const AxisTransform& z, double* line, double* modes, TileSpace scratch) {
+  if (way == Direction::forward) transform_single_line<Direction::forward>(z, line, modes, scratch);
+  if (way == Direction::backward) transform_single_line<Direction::backward>(z, line, modes, scratch);
+  return {z.line_flops, 2 * z.cells * double_bytes};
 }
 
 /// Each tile of a panel prefetches some planes' share of the next. Memory serves such runs of cache lines
@@ -149,7 +156,7 @@ Work x_pass(const AxisTransform& axis, const Columns& columns, Range lines, Tile
 
 }  // namespace
 
-Kernels kernels() { return {lanes, z_pass, y_pass, lengthwise_pass, x_pass}; }
+Kernels kernels() { return {lanes, z_pass, y_pass, lengthwise_pass, single_line_pass, x_pass}; }
 
 }  // namespace roofbeam::fft::cpu::ROOFBEAM_TARGET
 ROOFBEAM_END_TARGET

@@ -97,11 +97,12 @@ struct LinesInArray {
 
 /// A thread's scratch space, laid out for lines of one length.
 struct Tile {
-  Tile(const AxisTransform& axis, TileSpace scratch)
+  Tile(const AxisTransform& axis, TileSpace scratch) : Tile(axis, scratch, axis.cells) {}
+  Tile(const AxisTransform& axis, TileSpace scratch, Index row_count)
       : rows(scratch.data),
-        addresses(reinterpret_cast<Lookahead::Run*>(rows + widest_tile * axis.cells)),
-        planes(reinterpret_cast<double**>(rows + widest_tile * axis.cells + lookahead_values(axis.cells))),
-        lines(rows + tile_values(axis.cells)),
+        addresses(reinterpret_cast<Lookahead::Run*>(rows + widest_tile * row_count)),
+        planes(reinterpret_cast<double**>(rows + widest_tile * row_count + lookahead_values(row_count))),
+        lines(rows + tile_values(row_count)),
         cached_values(axis.cached_values) {}
 
   ROOFBEAM_INLINE void clear_lookahead() {

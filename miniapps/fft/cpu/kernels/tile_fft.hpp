@@ -21,10 +21,10 @@ template <Direction Way, std::size_t Radix, class In, class Out>
 ROOFBEAM_INLINE void twiddled_butterfly(const double* factors, const In& in, const Out& out) {
   butterfly_between<Radix>(
       [&](std::size_t r) ROOFBEAM_INLINE_LAMBDA {
-        return twiddled < Way == Direction::backward > (facing<Way>(in(r)), factors, r);
+        return twiddled<(Way == Direction::backward)>(facing<Way>(in(r)), factors, r);
       },
       [&](std::size_t r, const TileRow& x) ROOFBEAM_INLINE_LAMBDA {
-        out(r, facing<Way>(twiddled < Way == Direction::forward > (x, factors, r)));
+        out(r, facing<Way>(twiddled<(Way == Direction::forward)>(x, factors, r)));
       });
 }
 
