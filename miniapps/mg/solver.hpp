@@ -182,7 +182,7 @@ class Solver {
   /// Where the plan coarsens by aggregates, this has all the fields, and all below is empty.
   std::unique_ptr<aggregates::Solver> aggregated_;
   std::unique_ptr<Operations> operations_;
-  std::optional<RankContext> context_;
+  std::unique_ptr<RankContext> context_;
   std::vector<std::unique_ptr<GridLevel>> levels_;
   std::unique_ptr<GridLevel> outer_;              ///< Only in a mixed plan: u and f,
   std::optional<CellExchange> correction_faces_;  ///< and what brings u's ghosts their correction.

@@ -45,7 +45,7 @@ Solver::Solver(Plan plan, const Communicator& world, Profiler& profiler, const B
         plan_, world, profiler, for_aggregates ? for_aggregates : aggregates::backend_for(plan_.target()));
     return;
   }
-  context_.emplace(RankContext{plan_, world, profiler, *operations_});
+  context_ = std::make_unique<RankContext>(RankContext{plan_, world, profiler, *operations_});
   levels_.resize(plan_.levels().size());
   world.agree([&] {
     GridLevel* coarser = nullptr;

@@ -22,12 +22,12 @@ void Solver::solve(const Goal& goal, bool hides_errors, Progress& progress) {
   }
   StoppingRule rule(goal, hides_errors);
   rule.take_fresh_residual(fresh_.residual, fresh_.rounding, fresh_.largest_u);
-  std::optional<Ending> ending;
-  double curvature = 0;
-  while (!(ending = rule.ending_by_residual())) {
+  std::optional<Ending> ending = rule.ending_by_residual();
+  for (double curvature = 0; !ending; ending = rule.ending_by_residual()) {
     const Yield correction = precondition();
     rule.take_correction(correction.most);
-    if ((ending = rule.ending_by_correction())) {
+    ending = rule.ending_by_correction();
+    if (ending) {
       effort.estimated = true;
       break;
     }

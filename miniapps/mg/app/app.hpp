@@ -20,7 +20,7 @@ class App : public MiniApp {
             .reads = {"rhs", "coefficient"},
             .writes = {"output"},
             .rank_options = {"grid"},
-            .tuned = {"grid", "omega", "precision"},
+            .tuned = {"grid", "omega", "precision", "coarsening"},
             .implied = {"length"},
             .published_model = "mg"};
   }

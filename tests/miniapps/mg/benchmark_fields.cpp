@@ -91,31 +91,21 @@ std::vector<double> reservoir(const Box& box, const Shape& shape) {
   return k;
 }
 
-/// k and f.
-std::array<std::vector<double>, 2> fields_named(const std::string& name, const Box& box, const Shape& shape) {
-  std::vector<double> k = name == "spe10" ? reservoir(box, shape) : smooth_noise(box, {2, 2, 2}, 1);
-  std::vector<double> f;
-  for_each_cell(box, [&](const Shape& cell) {
-    using std::numbers::pi;
-    double& own = k[f.size()];
-    const auto [x, y, z] = centre_of(cell, shape);
-    if (name == "bubbles") {
-      own = is_in_bubble({x, y, z}) ? 1 : 1e-3;
-      f.push_back(std::cos(pi * z) * (1 + std::sin(2 * pi * x) * std::cos(2 * pi * y)));
-    } else if (name == "island") {
-      const double depth = std::max({std::abs(x - 0.5), std::abs(y - 0.5), std::abs(z - 0.5)});
-      own = depth > 0.2 && depth < 0.3 ? 1e-11 : 1;
-      f.push_back(depth < 0.3 ? 0 : 1);
-    } else if (name.starts_with("random")) {
-      own = uniform_at(cell, 1) < 0.3 ? std::stod(name.substr(6)) : 1;
-      f.push_back(1);
-    } else {
-      // What flows in through one wall.
-      if (name == "lognormal") own = std::exp(3 * std::clamp(own, -4.0, 4.0));
-      f.push_back(cell[name == "spe10" ? 1 : 0] == 0 ? own : 0);
-    }
-  });
-  return {k, f};
+/// k and f in one cell. `rock` is what the fields that are made of noise have there.
+std::array<double, 2> values_at(const std::string& name, const Shape& cell, const Shape& shape, double rock) {
+  using std::numbers::pi;
+  const auto [x, y, z] = centre_of(cell, shape);
+  if (name == "bubbles")
+    return {is_in_bubble({x, y, z}) ? 1 : 1e-3,
+            std::cos(pi * z) * (1 + std::sin(2 * pi * x) * std::cos(2 * pi * y))};
+  if (name == "island") {
+    const double depth = std::max({std::abs(x - 0.5), std::abs(y - 0.5), std::abs(z - 0.5)});
+    return {depth > 0.2 && depth < 0.3 ? 1e-11 : 1, depth < 0.3 ? 0.0 : 1.0};
+  }
+  if (name.starts_with("random")) return {uniform_at(cell, 1) < 0.3 ? std::stod(name.substr(6)) : 1, 1};
+  // f is what flows in through one wall.
+  const double k = name == "spe10" ? rock : std::exp(3 * std::clamp(rock, -4.0, 4.0));
+  return {k, cell[name == "spe10" ? 1 : 0] == 0 ? k : 0};
 }
 
 void solve_named(const std::string& name, Index size) {
@@ -123,7 +113,15 @@ void solve_named(const std::string& name, Index size) {
   Profiler profiler(1);
   const Plan plan(problem_named(name, size), {.variable = true}, world.size());
   Solver solver(plan, world, profiler, backend_for(plan.target()));
-  auto [k, f] = fields_named(name, solver.box(), plan.problem().shape());
+  const Shape shape = plan.problem().shape();
+  std::vector<double> k =
+      name == "spe10" ? reservoir(solver.box(), shape) : smooth_noise(solver.box(), {2, 2, 2}, 1);
+  std::vector<double> f;
+  for_each_cell(solver.box(), [&](const Shape& cell) {
+    const auto [conductivity, source] = values_at(name, cell, shape, k[f.size()]);
+    k[f.size()] = conductivity;
+    f.push_back(source);
+  });
   solver.set_coefficient(k);
   solver.solve(f, k, {}, {});
   if (!world.is_root()) return;

@@ -122,6 +122,27 @@ double walls_of(const CellLayout& layout, const Shape& first, Index i) {
          layout.axes[2].wall_at(first[2] + i);
 }
 
+/// Through one face of each cell.
+void add_plain_inflow(const CellGrid& grid, int axis, int side, const CellRun& run, RunValues& residuals,
+                      RunValues& sizes) {
+  const CellAxis along = grid.layout.axes[axis];
+  const double* const u = grid.u.data() + grid.layout.place(run.first);
+  const double* const resistivity = grid.resistivity.data() + grid.layout.place(run.first);
+  const Range at_wall = along.peers[side] == no_rank ? at_end(along, axis, side, run) : Range();
+  for (Index i = at_wall.begin; i < at_wall.end; ++i) {
+    const double outflow = along.walls[side] / resistivity[i] * u[i];
+    residuals[i] -= outflow;
+    sizes[i] += std::abs(outflow);
+  }
+  const Index step = side == 0 ? -along.stride : along.stride;
+  const Range linked = side == 0 ? Range{at_wall.size(), run.cells} : Range{0, run.cells - at_wall.size()};
+  for (Index i = linked.begin; i < linked.end; ++i) {
+    const double link = along.coupling / (resistivity[i] + resistivity[i + step]);
+    residuals[i] += link * (u[i + step] - u[i]);
+    sizes[i] += link * (std::abs(u[i + step]) + std::abs(u[i]));
+  }
+}
+
 }  // namespace
 
 Yield perform(const Crew& crew, const task::FindRange& task) {
@@ -223,27 +244,14 @@ Yield perform(const Crew& crew, const task::CheckResidual& task) {
   const CellGrid& grid = task.grid;
   const CellLayout& layout = grid.layout;
   return over_runs(crew, layout, {56, 3 * double_bytes}, [&](const CellRun& run, Index place) {
-    const double* const u = grid.u.data() + place;
-    const double* const resistivity = grid.resistivity.data() + place;
     RunValues residuals;
     RunValues sizes;
     for (Index i = 0; i < run.cells; ++i) {
-      const double source = grid.f.data()[place + i] - task.mean[0] - task.mean[1];
-      const double to_walls = walls_of(layout, run.first, i) / resistivity[i] * u[i];
-      residuals[i] = source - to_walls;
-      sizes[i] = std::abs(source) + std::abs(to_walls);
+      residuals[i] = grid.f.data()[place + i] - task.mean[0] - task.mean[1];
+      sizes[i] = std::abs(residuals[i]);
     }
-    for (int face = 0; face < 6; ++face) {
-      const CellAxis along = layout.axes[face / 2];
-      const int side = face % 2;
-      const Range unlinked = along.peers[side] == no_rank ? at_end(along, face / 2, side, run) : Range();
-      const Index step = side == 0 ? -along.stride : along.stride;
-      const Index end = run.cells - (side == 1 ? unlinked.size() : 0);
-      for (Index i = side == 0 ? unlinked.size() : 0; i < end; ++i) {
-        const double link = along.coupling / (resistivity[i] + resistivity[i + step]);
-        residuals[i] += link * (u[i + step] - u[i]);
-        sizes[i] += link * (std::abs(u[i + step]) + std::abs(u[i]));
-      }
+    for (int axis = 0; axis < 3; ++axis) {
+      for (int side = 0; side < 2; ++side) add_plain_inflow(grid, axis, side, run, residuals, sizes);
     }
     Yield found;
     for (Index i = 0; i < run.cells; ++i) {

@@ -44,7 +44,8 @@ struct Crew {
   /// The same for `body(job)`.
   template <class Body>
   void deal(Index jobs, const Body& body) const {
-    deal<std::monostate>(jobs, [&](Index job, std::monostate&, Worker&) { body(job); });
+    deal<std::monostate>(jobs,
+                         [&](Index job, std::monostate& /*scratch*/, Worker& /*worker*/) { body(job); });
   }
 
   template <class Value>

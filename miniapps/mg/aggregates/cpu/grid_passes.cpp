@@ -18,22 +18,30 @@ constexpr std::array<std::array<StageCost, 5>, 3> stage_costs{{
     {{{4, 6, 6}, {46, 14, 12}}},
 }};
 
+void run_down(const Kernels& kernels, const CellGrid& grid, int stage, Index first) {
+  const Relaxation kind = stage == 0 ? Relaxation::from_zero : Relaxation::mean;
+  if (stage < 4) kernels.relax[static_cast<int>(kind)](grid, stage % 2, first);
+  if (stage == 4) kernels.find_red_residual(grid, first);
+}
+
+void run_up(const Kernels& kernels, const task::RunStage& task, int stage, Index first, Yield& found) {
+  const Relaxation kind = stage == 1 ? Relaxation::mean_and_step : Relaxation::step;
+  if (stage == 0) kernels.correct_red(task, first);
+  if (stage > 0) kernels.relax[static_cast<int>(kind)](task.grid, stage % 2, first);
+  if (stage == 3) found = kernels.measure_correction(task.grid, 1, first);
+  if (stage == 4) found += kernels.measure_correction(task.grid, 0, first);
+}
+
 void run_on_chunk(const Crew& crew, const task::RunStage& task, int stage, Index chunk) {
-  const Kernels& kernels = crew.kernels;
-  const CellGrid& grid = task.grid;
   const Index first = chunk * chunk_floats;
-  const auto relax = [&](Relaxation kind) { kernels.relax[static_cast<int>(kind)](grid, stage % 2, first); };
-  if (task.pass == GridPass::product) {
-    if (stage == 0) kernels.turn_direction(grid, task.factor, first);
-    if (stage == 1) crew.yields[chunk] = kernels.multiply_direction(grid, first);
-  } else if (task.pass == GridPass::down) {
-    if (stage < 4) relax(stage == 0 ? Relaxation::from_zero : Relaxation::mean);
-    if (stage == 4) kernels.find_red_residual(grid, first);
+  if (task.pass == GridPass::down) {
+    run_down(crew.kernels, task.grid, stage, first);
+  } else if (task.pass == GridPass::up) {
+    run_up(crew.kernels, task, stage, first, crew.yields[chunk]);
+  } else if (stage == 0) {
+    crew.kernels.turn_direction(task.grid, task.factor, first);
   } else {
-    if (stage == 0) kernels.correct_red(task, first);
-    if (stage > 0) relax(stage == 1 ? Relaxation::mean_and_step : Relaxation::step);
-    if (stage == 3) crew.yields[chunk] = kernels.measure_correction(grid, 1, first);
-    if (stage == 4) crew.yields[chunk] += kernels.measure_correction(grid, 0, first);
+    crew.yields[chunk] = crew.kernels.multiply_direction(task.grid, first);
   }
 }
 

@@ -280,9 +280,11 @@ std::vector<RegionModel> model_set_up(const Census& census, std::string_view par
   std::vector regions{links, aggregate, contract,
                       slice, connect,   {.total = elimination, .busiest = elimination}};
   const std::array names{"links", "aggregate", "contract", "slice", "connect", "eliminate"};
+  const Index graphs = std::ssize(census) - 1;
+  const std::array<Index, 6> calls{2, graphs, graphs, graphs, graphs, 1};
   for (std::size_t i = 0; i < names.size(); ++i) {
     regions[i].path = fmt::format("{}/coarsen/{}", parent, names[i]);
-    regions[i].calls = i == 0 ? 2 : (i + 1 == names.size() ? 1 : std::ssize(census) - 1);
+    regions[i].calls = calls[i];
     regions[i].working_set_bytes = regions[i].busiest.bytes;
   }
   return regions;

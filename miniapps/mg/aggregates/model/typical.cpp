@@ -1,13 +1,20 @@
 #include "miniapps/mg/aggregates/model/typical.hpp"
 
 #include "miniapps/mg/aggregates/plan/holders.hpp"
+#include "miniapps/mg/plan/couplings.hpp"
 
 namespace roofbeam::mg::aggregates {
 namespace {
 
-constexpr double typical_shrinking = 6.5;
 constexpr double typical_degree = 8;
 constexpr double typical_padding = 1.15;
+
+/// Aggregates reach only along the axes of strong coupling.
+double typical_shrinking(const Plan& plan) {
+  const auto is_strong = [](double coupling) { return coupling > 0.1; };
+  const Index axes = std::ranges::count_if(couplings_of(plan, plan.levels().front()), is_strong);
+  return std::array{3.8, 3.8, 5.5, 6.5}[axes];
+}
 
 void assume(LevelCensus& level, std::size_t quantity, double on_each, Index ranks) {
   level.most[quantity] = std::llround(on_each);
@@ -106,7 +113,7 @@ Census typical_census(const Plan& plan) {
   Holders holders(plan);
   Index nodes = census.front().total[Quantity::nodes];
   do {
-    const Index fine_nodes = std::exchange(nodes, std::llround(real(nodes) / typical_shrinking));
+    const Index fine_nodes = std::exchange(nodes, std::llround(real(nodes) / typical_shrinking(plan)));
     const Holders finer = std::exchange(holders, holders.next(fine_nodes, nodes));
     // Only the grid's red cells are restricted.
     census.push_back(

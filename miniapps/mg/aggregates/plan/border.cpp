@@ -25,13 +25,13 @@ std::vector<RankNode> grouped_by_rank(std::span<const RankNode> list) {
 
 void sort_without_repeats(std::vector<RankNode>& list) {
   // Most repeats are neighbours already.
-  list.erase(std::unique(list.begin(), list.end()), list.end());
-  std::sort(list.begin(), list.end());
-  list.erase(std::unique(list.begin(), list.end()), list.end());
+  list.erase(std::ranges::unique(list).begin(), list.end());
+  std::ranges::sort(list);
+  list.erase(std::ranges::unique(list).begin(), list.end());
 }
 
 NodeIndex place_in(std::span<const RankNode> list, RankNode node) {
-  return static_cast<NodeIndex>(std::lower_bound(list.begin(), list.end(), node) - list.begin());
+  return static_cast<NodeIndex>(std::ranges::lower_bound(list, node) - list.begin());
 }
 
 }  // namespace roofbeam::mg::aggregates

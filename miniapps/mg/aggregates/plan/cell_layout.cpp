@@ -113,7 +113,8 @@ std::vector<Box> CellLayout::tiles() const {
 }
 
 Border CellLayout::border_of_cells() const {
-  return border_up_to(*this, {axes[0].cells, axes[1].cells, axes[2].cells}, [](Index) { return true; });
+  return border_up_to(*this, {axes[0].cells, axes[1].cells, axes[2].cells},
+                      [](Index /*place*/) { return true; });
 }
 
 Border CellLayout::border_of_colour(int colour) const {

@@ -15,12 +15,12 @@ class MergedGhosts {
         if (holder_of(ghost.rank) != rank) ghosts_.push_back(held(ghost));
       }
     }
-    std::sort(ghosts_.begin(), ghosts_.end());
-    ghosts_.erase(std::unique(ghosts_.begin(), ghosts_.end()), ghosts_.end());
+    std::ranges::sort(ghosts_);
+    ghosts_.erase(std::ranges::unique(ghosts_).begin(), ghosts_.end());
   }
 
   Index place_of(RankNode ghost) const {
-    return std::lower_bound(ghosts_.begin(), ghosts_.end(), held(ghost)) - ghosts_.begin();
+    return std::ranges::lower_bound(ghosts_, held(ghost)) - ghosts_.begin();
   }
   /// Their holders' own numbers are not known here, and no longer needed.
   std::vector<RankNode> listed() const {
@@ -90,6 +90,7 @@ NodeGraph merged(std::span<const GraphPart> parts, std::span<const int> ranks,
   for (std::size_t p = 0; p < parts.size(); ++p) {
     const GraphPart& part = parts[p];
     std::vector<NodeIndex> numbers;
+    numbers.reserve(part.degrees.size() + part.border.ghosts.size());
     for (Index own = graph.pieces[p]; own < graph.pieces[p + 1]; ++own) numbers.push_back(to_int(own));
     for (const RankNode ghost : part.border.ghosts) numbers.push_back(to_int(number_of(ghost)));
     std::ranges::transform(part.links, link,

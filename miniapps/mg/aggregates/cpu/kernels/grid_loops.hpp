@@ -173,6 +173,16 @@ struct CarefulSums {
   Vector lost{};
 };
 
+/// For the four faces along x and y.
+ROOFBEAM_INLINE std::array<Vector, 6> couplings_across(const CellLayout& layout, const CellRun& run) {
+  std::array<Vector, 6> couplings{};
+  for (int face = 0; face < 4; ++face) {
+    const CellAxis& axis = layout.axes[face / 2];
+    couplings[face] = splat(axis.continues(run.first[face / 2], face % 2) ? axis.coupling : 0);
+  }
+  return couplings;
+}
+
 /// What leaves one cell enters the next to the last bit, and the sum loses nothing. Rounding could otherwise
 /// outweigh all that flows through the weak links around a region.
 inline Yield balance_fluxes(const task::RefreshResidual& task, const CellRun& run, double* residuals) {
@@ -183,11 +193,7 @@ inline Yield balance_fluxes(const task::RefreshResidual& task, const CellRun& ru
   const double* const f = grid.f.data() + place;
   const double* const resistivity = grid.resistivity.data() + place;
   const std::array<Index, 6> offsets{-axes[0].stride, axes[0].stride, -axes[1].stride, axes[1].stride, -1, 1};
-  std::array<Vector, 6> couplings{};
-  for (int face = 0; face < 4; ++face) {
-    const CellAxis& axis = axes[face / 2];
-    couplings[face] = splat(axis.continues(run.first[face / 2], face % 2) ? axis.coupling : 0);
-  }
+  std::array<Vector, 6> couplings = couplings_across(grid.layout, run);
   const CellAxis along = axes[2];
   const Vector walls = splat(axes[0].wall_at(run.first[0]) + axes[1].wall_at(run.first[1]));
   const TwoParts mean = task.mean;
