@@ -22,7 +22,7 @@ if(fftw3_mpi_FOUND AND fftw3_omp_FOUND)
 endif()
 
 if(HYPRE_FOUND)
-  add_executable(hypre-peer hypre_peer.cpp)
+  add_executable(hypre-peer hypre/boomer_amg.cpp hypre/main.cpp hypre/pfmg.cpp)
   target_link_libraries(hypre-peer PRIVATE roofbeam_common roofbeam::HYPRE)
 endif()
 
