@@ -64,7 +64,8 @@ def compare(problem: list[str], layouts: list[tuple[int, int]], rounds: int) -> 
         memory = records[-1]["total_peak_memory_bytes"] / records[-1]["layout"]["unknowns"]
         print(
             f"roofbeam-mg on {layout[0]} x {layout[1]}: {with_prefix(statistics.median(times), 's')}, "
-            f"{statistics.median(ratios):.2f} times as fast (from {min(ratios):.2f} to {max(ratios):.2f}), "
+            f"{statistics.median(ratios):.2f} times as fast as that "
+            f"(from {min(ratios):.2f} to {max(ratios):.2f}), "
             f"in {records[-1]['result']['cycles']} cycles and {memory:.1f} bytes for each unknown",
             flush=True,
         )

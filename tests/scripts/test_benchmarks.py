@@ -1,11 +1,18 @@
 """The benchmarks run, and their peers verify. How fast they are is no matter here."""
 
 import os
+import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from support.studies import benchmark
+
+
+def require_peer(name):
+    if not (Path(os.environ["ROOFBEAM_BIN"]).parent / "benchmarks" / f"{name}-peer").exists():
+        pytest.skip(f"{name} is not installed for this MPI")
 
 
 @pytest.mark.resources
@@ -16,7 +23,6 @@ from support.studies import benchmark
         ("fftw", "--size=15 --bc=dirichlet"),
         ("fftw", "--size=15 --bc=neumann"),
         ("hypre", "--size=24"),
-        ("hypre", "--size=15 --contrast=100"),
         ("streaming", "--schemes=2,2:5,5"),
         ("bundles", "--problem=--space=p"),
         pytest.param("fmm3d", "--particles=3000", marks=pytest.mark.slow),
@@ -25,13 +31,21 @@ from support.studies import benchmark
 def test_a_benchmark_runs(peer, problem):
     if peer == "fmm3d":
         pytest.importorskip("fmm3dpy")
-    elif (
-        peer != "bundles"
-        and not (Path(os.environ["ROOFBEAM_BIN"]).parent / "benchmarks" / f"{peer}-peer").exists()
-    ):
-        pytest.skip(f"{peer} is not installed for this MPI")
+    elif peer != "bundles":
+        require_peer(peer)
     printed = benchmark(peer, *problem.split(), "--rounds=1")
     assert printed.count("passes" if peer == "streaming" else "times as fast as") >= 2
+
+
+@pytest.mark.resources
+def test_every_setting_of_hypre_agrees_on_a_coefficient_between_mixed_walls(tmp_path):
+    require_peer("hypre")
+    np.save(tmp_path / "k.npy", np.exp(np.random.default_rng(0).standard_normal((9, 14, 11))))
+    problem = [f"--coefficient={tmp_path}/k.npy", "--bc=neumann,dirichlet,neumann", "--length=1,2,0.7"]
+    printed = benchmark("hypre", "--rounds=1", "--", *problem)
+    differences = [float(found) for found in re.findall(r"a difference of (\S+)", printed)]
+    assert len(differences) == 5
+    assert max(differences) < 1e-8
 
 
 def test_whole_processes_are_set_beside_their_jobs():
