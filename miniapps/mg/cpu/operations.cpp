@@ -23,7 +23,9 @@ class ThreadedOperations : public Operations {
       const LevelTables& level = levels_.emplace_back(plan, index, plan.position_of(rank), memory);
       longest_row = std::max({longest_row, level.layout.row_pitch, level.image.row_pitch});
     }
-    const Index per_thread = Scratch::size_for(longest_row);
+    // Without a gap, a core's prefetcher would take the next thread's lines away from it.
+    constexpr Index gap = 2048;
+    const Index per_thread = Scratch::size_for(longest_row) + (threads > 1 ? gap : 0);
     const Index singles_per_thread = plan.is_mixed() ? per_thread : 0;
     scratch_ = Array(threads * per_thread);
     single_scratch_ = array_of(threads * singles_per_thread, single_bytes);
