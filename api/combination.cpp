@@ -4,6 +4,7 @@
 
 #include "api/component_grid.hpp"
 #include "api/engine.hpp"
+#include "common/base/thrown.hpp"
 #include "common/system/memory.hpp"
 #include "miniapps/combi/model/forecast.hpp"
 #include "miniapps/combi/options.hpp"
@@ -82,7 +83,7 @@ class CombinationEngine : public Engine, private combi::Task {
   /// A task's exception passes as it is, without the respelling of `call`.
   void through_solver(const std::function<void()>& step) {
     std::exception_ptr error;
-    call([&] { error = combi::error_of(step); });
+    call([&] { error = thrown_by(step); });
     if (error) drop_solve();
     if (recovers()) drop_lost_ranks();
     if (!choices_.failures.empty()) share_error(*solver_, world(), error);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "common/base/thrown.hpp"
 #include "miniapps/combi/plan/scheme.hpp"
 
 namespace roofbeam::combi {
@@ -48,7 +49,7 @@ void TaskGuard::work(const Communicator& group, const std::function<void()>& on_
     return;
   }
   if (is_stopped_) return;
-  const std::exception_ptr thrown = error_ ? error_ : error_of(on_grid);
+  const std::exception_ptr thrown = error_ ? error_ : thrown_by(on_grid);
   if (mpi_error_) std::rethrow_exception(std::exchange(mpi_error_, nullptr));
   // Whatever was thrown after the group had stopped only follows from that.
   if (is_stopped_) return;

@@ -10,15 +10,6 @@ namespace roofbeam::combi {
 /// message. Collective.
 void throw_together(const Communicator& ranks, const std::exception_ptr& error);
 
-/// What `step` throws, if anything.
-template <class Step>
-std::exception_ptr error_of(const Step& step) try {
-  step();
-  return nullptr;
-} catch (...) {
-  return std::current_exception();
-}
-
 /// Keeps a task that throws on some ranks from leaving the others waiting. The ranks of a group meet before
 /// each exchange and after each grid. A rank that has thrown says so at the next meeting, and the whole group
 /// then leaves the task alone for the rest of the run.

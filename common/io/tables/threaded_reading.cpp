@@ -2,7 +2,8 @@
 
 #include <atomic>
 #include <cmath>
-#include <exception>
+
+#include "common/base/thrown.hpp"
 
 namespace roofbeam {
 namespace {
@@ -19,15 +20,6 @@ void append_rows(const TableRows& rows, TableRows& all) {
   all.values.insert(all.values.end(), rows.values.begin(), rows.values.end());
   all.lines += rows.lines;
   all.fault = rows.fault;
-}
-
-/// No exception may leave a thread.
-template <class Step>
-std::exception_ptr thrown_by(const Step& step) try {
-  step();
-  return nullptr;
-} catch (...) {
-  return std::current_exception();
 }
 
 }  // namespace
