@@ -29,8 +29,11 @@ def direct_solution(k, f, bc, lengths=(1, 1, 1)):
     singular = not walls.any()
     sources = f.ravel().astype(np.longdouble)
     sources -= sources.mean() * singular
+    if singular:
+        # Nothing flows through this wall. It stands by a source, where what rounding leaves can reach it.
+        walls[sources.argmax()] = links[sources.argmax()].sum() or 1
     stars = []
-    for cell in range(k.size - singular):
+    for cell in range(k.size):
         later = cell + 1 + np.flatnonzero(links[cell, cell + 1 :])
         total = links[cell, later].sum() + walls[cell]
         shares = links[cell, later] / total

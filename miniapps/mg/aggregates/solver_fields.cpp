@@ -86,6 +86,7 @@ void Solver::set_coefficient(Values k, double scale) {
   fill_ghosts(grid_->resistivity.data());
   place_.run("links", task::MakeLinks{*grid_});
   hierarchy_.build(*grid_, sizes_of_grid());
+  return_freed_memory();
   place_.world.agree([&] { grid_->make_vectors(memory()); });
 }
 

@@ -78,6 +78,7 @@ class SolveFormulas {
       RegionModel model = sum_of_terms(pairs, times, {{Q::slots, work, gathers}});
       model.calls *= stages;
       model.lane_use = 2;
+      model.waits_for_loads = true;
       add(path, model);
     };
     add_pass("grid/smooth_down", preconditionings, 5, in_words(7 + 3 * 19 + 20, is_fused ? 13 : 50), 0);
@@ -122,6 +123,7 @@ class SolveFormulas {
     const auto add_terms = [&](const char* name, Index times, std::initializer_list<CostTerm> terms) {
       RegionModel model = sum_of_terms(level, times, terms);
       model.lane_use = 2;
+      model.waits_for_loads = true;
       add(prefix + name, model);
     };
     add_terms("restrict", visits, {{Q::children, in_words(1, 2), 1}, {Q::sums, in_words(0, 1)}});

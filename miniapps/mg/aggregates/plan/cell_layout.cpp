@@ -1,6 +1,7 @@
 #include "miniapps/mg/aggregates/plan/cell_layout.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "miniapps/mg/plan/couplings.hpp"
 
@@ -38,19 +39,23 @@ CellAxis cell_axis_of(const Plan& plan, const Shape& position, int a) {
   return axis;
 }
 
-void cut_into_tiles(const Box& box, std::vector<Box>& tiles) {
+/// Across the side that is longest in space, so that the cuts cross the weakest links.
+void cut_into_tiles(const CellLayout& layout, const Box& box, std::vector<Box>& tiles) {
+  constexpr Index shortest_cut_side = 16;
   if (volume(box) <= most_nodes_in_tile) {
     tiles.push_back(box);
     return;
   }
   const Shape sides = shape_of(box);
-  const auto axis = std::ranges::max_element(sides) - sides.begin();
+  const int axis = std::ranges::max(std::array{0, 1, 2}, {}, [&](int a) {
+    return sides[a] < shortest_cut_side ? 0 : real(sides[a]) / std::sqrt(layout.axes[a].coupling);
+  });
   // Regular aggregates stay aligned for three levels.
   const Index cut = box[axis].begin + (sides[axis] + 8) / 16 * 8;
   for (const Range half : {Range{box[axis].begin, cut}, Range{cut, box[axis].end}}) {
     Box part = box;
     part[axis] = half;
-    cut_into_tiles(part, tiles);
+    cut_into_tiles(layout, part, tiles);
   }
 }
 
@@ -108,7 +113,7 @@ CellLayout::CellLayout(const Plan& plan, const Shape& position) {
 std::vector<Box> CellLayout::tiles() const {
   std::vector<Box> tiles;
   if (cells() > 0)
-    cut_into_tiles({{{0, axes[0].nodes()}, {0, axes[1].nodes()}, {0, axes[2].nodes()}}}, tiles);
+    cut_into_tiles(*this, {{{0, axes[0].nodes()}, {0, axes[1].nodes()}, {0, axes[2].nodes()}}}, tiles);
   return tiles;
 }
 
