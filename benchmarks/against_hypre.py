@@ -28,10 +28,10 @@ def solving_seconds(record: Json) -> float:
     )
 
 
-def strongest_setting(problem: list[str], ranks: int) -> str:
+def strongest_setting(names: list[str], problem: list[str], ranks: int) -> str:
     seconds = {}
-    for name, setting in SETTINGS.items():
-        found = output_of("hypre-peer", ranks, 1, [*problem, *setting])
+    for name in names:
+        found = output_of("hypre-peer", ranks, 1, [*problem, *SETTINGS[name]])
         print(
             f"{name}: {with_prefix(found['seconds'], 's')}, {found['iterations']} iterations, "
             f"a difference of {found['error']:.1e}",
@@ -44,13 +44,13 @@ def strongest_setting(problem: list[str], ranks: int) -> str:
     return min(seconds, key=lambda name: seconds[name])
 
 
-def compare(problem: list[str], layouts: list[tuple[int, int]], rounds: int) -> None:
+def compare(problem: list[str], settings: list[str], layouts: list[tuple[int, int]], rounds: int) -> None:
     """Debian's hypre has no threads, so it takes its cores as ranks, like the first layout."""
     ranks = layouts[0][0]
     with tempfile.TemporaryDirectory() as folder:
         record_of("mg", ranks, 1, [*problem, f"--output={folder}/u.npy"])
         checked = [*problem, f"--solution={folder}/u.npy"]
-        best = strongest_setting(checked, ranks)
+        best = strongest_setting(settings, checked, ranks)
         theirs = []
         ours: dict[tuple[int, int], list[Json]] = {layout: [] for layout in layouts}
         for _ in range(rounds):
@@ -75,6 +75,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=256, help="of the built-in problem")
     parser.add_argument("--cores", type=int, default=2)
+    parser.add_argument("--only", choices=["PFMG", "BoomerAMG"], default="", help="try only its settings")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--growth", action="store_true", help="instead, compare it with twice the side")
     parser.add_argument(
@@ -86,7 +87,8 @@ def main() -> None:
     if arguments.growth:
         report_growth("mg", size, [f"--size={2 * arguments.size}"], layouts, arguments.rounds)
     else:
-        compare(arguments.problem or size, layouts, arguments.rounds)
+        settings = [name for name in SETTINGS if arguments.only in name]
+        compare(arguments.problem or size, settings, layouts, arguments.rounds)
 
 
 if __name__ == "__main__":
