@@ -29,7 +29,8 @@ constexpr double usual_width = 100;
 /// The cycles of a first round.
 void add_round(const Plan& plan, Index states, Index products, SearchCourse& course) {
   const Care care = care_for(plan.dimension(), states);
-  const bool rounds = care == Care::three_terms && is_short_of_room(states, plan.vectors - 1) &&
+  const bool rounds = care == Care::three_terms &&
+                      packs_vectors(states, plan.vectors - 1, !plan.choices.checkpoint.empty()) &&
                       plan.problem.lawson == 0 && 6e-8 * usual_width <= plan.choices.tolerance;
   const Index beyond = care == Care::three_terms && states > 1 ? left_for_check(states, plan.vectors - 1) : 0;
   // With three terms, a state that converges forces a restart.

@@ -28,8 +28,7 @@ PairPlaces place_pairs(Index all_pairs, std::vector<NumberedPair> needed) {
     if (size > most_pairs || placed.elements + size * stride >= Place::nowhere)
       throw InputError(
           "the two-body elements of this space would pass their limit of 34 GB, or 8.6 GB for one M and "
-          "parity. "
-          "Truncate further with --max-excitation");
+          "parity. Truncate further with --max-excitation");
     for (Index i = 0; i < size; ++i, ++first)
       placed.places[first->pair] = {static_cast<std::uint32_t>(placed.elements + i * stride),
                                     static_cast<std::uint16_t>(i), static_cast<std::uint16_t>(stride)};

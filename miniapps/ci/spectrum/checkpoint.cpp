@@ -22,7 +22,7 @@ constexpr Index values_read_at_once = 1 << 15;
 
 struct SavedSearch {
   SearchState progress;
-  /// Of each vector's norm, which shows damage. Those of kept vectors may be a little off 1.
+  /// Of each vector's norm, which shows damage. Not all are normalised.
   std::vector<double> squares;
   Index header_bytes = 0;
 };
@@ -108,6 +108,28 @@ void require_same_problem(const Checkpoint& checkpoint, const Json& header, cons
                       fmt::format("is the checkpoint of another problem, with a tolerance of {}", tolerance));
 }
 
+Json json_of_check(const std::optional<CheckState>& check) {
+  if (!check) return nullptr;
+  const auto listed = [](const PolynomialsAt& at) {
+    return std::array{at.energy, at.pivot, at.value, at.sum_of_squares};
+  };
+  return {{"ritz_vectors", check->ritz_vectors},
+          {"highest_guarded", check->highest_guarded},
+          {"recurrence", check->recurrence},
+          {"low", listed(check->low)},
+          {"high", listed(check->high)}};
+}
+
+std::optional<CheckState> check_from(const Json& saved) {
+  if (saved.is_null()) return std::nullopt;
+  const auto polynomials = [](const Json& list) {
+    return PolynomialsAt{list.at(0), list.at(1), list.at(2), list.at(3)};
+  };
+  return CheckState{std::clamp<Index>(saved.at("ritz_vectors"), 0, longest_header),
+                    saved.at("highest_guarded"), saved.at("recurrence").get<LanczosRecurrence::Scalars>(),
+                    polynomials(saved.at("low")), polynomials(saved.at("high"))};
+}
+
 SavedSearch read_saved_search(const Checkpoint& checkpoint) {
   const auto [header, header_bytes] = read_checkpoint_header(checkpoint.path);
   try {
@@ -117,7 +139,8 @@ SavedSearch read_saved_search(const Checkpoint& checkpoint) {
                                header.at("products"),
                                header.at("is_done"),
                                header.value("spurious", Index{0}),
-                               header.value("needs_full_care", false)};
+                               header.value("needs_full_care", false),
+                               check_from(header.value("check", Json()))};
     const std::vector<double> squares = header.value("squares", std::vector<double>(progress.vectors(), 1));
     require_same_problem(checkpoint, header, progress);
     if (std::cmp_not_equal(std::filesystem::file_size(checkpoint.path),
@@ -132,8 +155,10 @@ SavedSearch read_saved_search(const Checkpoint& checkpoint) {
   }
 }
 
-/// Fewer states than before keep the lowest that were found, and a smaller budget fewer Ritz vectors.
+/// Fewer states than before keep the lowest that were found, and a smaller budget fewer Ritz vectors. A check
+/// goes on whole or not at all.
 SearchState trimmed_to(SearchState progress, Index states, Index vectors) {
+  if (states != std::ssize(progress.energies) || progress.vectors() >= vectors) progress.check.reset();
   progress.energies.resize(std::min(std::ssize(progress.energies), states));
   const Index room = vectors - std::ssize(progress.energies) - least_spare_vectors / 2;
   for (std::vector<double>* list : {&progress.kept.values, &progress.kept.couplings})
@@ -190,6 +215,7 @@ void Checkpoint::save(const Communicator& world, const SearchState& progress, co
       {"is_done", progress.is_done},
       {"spurious", progress.spurious},
       {"needs_full_care", progress.needs_full_care},
+      {"check", json_of_check(progress.check)},
       {"squares", squares}};
   std::vector<std::span<const double>> slices(progress.vectors());
   std::vector<Array> copies(progress.vectors());
@@ -210,7 +236,8 @@ SearchState Checkpoint::load(const Communicator& world, Vectors& vectors,
   world.agree([&] { read_saved_vectors(*this, saved, progress, vectors); });
   for (Index i = 0; i < progress.vectors(); ++i) {
     const double square = saved.squares[place_in_file(saved.progress, progress, i)];
-    if (!(std::abs(vectors.dot(i, i) - square) < 1e-9)) refuse_checkpoint(path, "is cut short or damaged");
+    if (!(std::abs(vectors.dot(i, i) - square) < 1e-9 * std::max(1.0, square)))
+      refuse_checkpoint(path, "is cut short or damaged");
   }
   return progress;
 }

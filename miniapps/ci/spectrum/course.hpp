@@ -51,8 +51,10 @@ constexpr Care care_for(Index dimension, Index states) {
 constexpr Index kept_at_restart(Index wanted, Index room) { return wanted + (room - wanted) / 3; }
 
 /// States that converge force restarts. With more room than this, those come first, and single precision
-/// would only add errors.
-constexpr bool is_short_of_room(Index wanted, Index room) { return room - wanted < 44; }
+/// would only add errors. A round is saved only at restarts, which single precision puts twice as far apart.
+constexpr bool packs_vectors(Index wanted, Index room, bool is_saved) {
+  return !is_saved && room - wanted < 44;
+}
 
 /// The Ritz vectors beyond the new states that a round leaves to the check, which needs five more vectors.
 constexpr Index left_for_check(Index wanted, Index room) {

@@ -55,7 +55,7 @@ void Krylov::widen_spectrum(double low, double high) {
 
 // The first vectors, which come before the width is known, have next to no weight in a low state.
 bool Krylov::may_round() const {
-  return start_.care == Care::three_terms && start_.is_short_of_room &&
+  return start_.care == Care::three_terms && start_.packs_vectors &&
          error_of_rounding * (spectrum_[1] - spectrum_[0]) <= start_.allowed_error;
 }
 

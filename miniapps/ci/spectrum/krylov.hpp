@@ -24,8 +24,8 @@ struct KrylovStart {
   double fixed_residual = 0;
   KeptVectors kept;
   Care care = Care::full;
-  double allowed_error = 0;  ///< In the residual of a Ritz vector, from rounding.
-  bool is_short_of_room = false;
+  double allowed_error = 0;    ///< In the residual of a Ritz vector, from rounding.
+  bool packs_vectors = false;  ///< Where that error allows it.
 };
 
 class Krylov {

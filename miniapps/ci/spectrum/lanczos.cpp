@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "common/base/errors.hpp"
-#include "miniapps/ci/spectrum/missed_states.hpp"
 
 namespace roofbeam::ci {
 namespace {
@@ -15,6 +14,10 @@ namespace {
 constexpr double first_share = 0.6;
 constexpr double later_share = 0.1;
 constexpr Index most_products_for_a_state = 5000;
+
+void forget_measurements(const Search& search) {
+  for (Symmetry* const symmetry : search.symmetries) symmetry->known.clear();
+}
 
 class Finder {
  public:
@@ -32,6 +35,7 @@ class Finder {
       progress_.is_done = (has_all() && is_between_rounds && !may_have_missed()) || !take_round();
       ++progress_.rounds;
       progress_.kept = {};
+      progress_.check.reset();
       progress_.is_done |= found() == search_.dimension || (has_all() && !level_below_last());
       search_.on_restart(progress_);
     }
@@ -67,9 +71,10 @@ class Finder {
                               .dimension = search_.dimension,
                               .clear_to = std::min(*level + search_.tolerance, ceiling),
                               .ceiling = ceiling};
-    return misses_a_state(suspicion, search_.hamiltonian, vectors_, course_, [&] {
+    return misses_a_state(suspicion, progress_.check, search_.hamiltonian, vectors_, course_, [&] {
       ++progress_.products;
       search_.on_step(progress_, energies_.front(), std::nullopt);
+      if (progress_.check) search_.on_restart(progress_);
       return !is_out_of_products();
     });
   }
@@ -80,7 +85,7 @@ class Finder {
     if (values && values->empty()) return false;
     if (!(values && accept(*values)) && care() == Care::three_terms) {
       progress_.start_again();
-      forget_measurements();
+      forget_measurements(search_);
     }
     return true;
   }
@@ -100,7 +105,7 @@ class Finder {
                      .kept = progress_.kept,
                      .care = care(),
                      .allowed_error = share() * search_.tolerance,
-                     .is_short_of_room = is_short_of_room(search_.states - found(), room())});
+                     .packs_vectors = packs_vectors(search_.states - found(), room(), search_.is_saved)});
       const std::optional<Index> count = fill(krylov);
       SearchCycle& cycle = course_.cycles.emplace_back(krylov.cycle());
       if (krylov.is_spoilt()) return std::nullopt;
@@ -161,10 +166,6 @@ class Finder {
     return std::nullopt;
   }
 
-  void forget_measurements() const {
-    for (Symmetry* const symmetry : search_.symmetries) symmetry->known.clear();
-  }
-
   /// Takes in the new states. Returns false if more care might have made better ones.
   bool accept(const std::vector<double>& values) {
     const Range fresh{found(), found() + std::ssize(values)};
@@ -175,7 +176,7 @@ class Finder {
     for (Index i = fresh.begin; i < fresh.end; ++i) is_spoilt_ |= !(vectors_.orthonormalise({0, i}, i) > 0.9);
     if (is_spoilt_ && care() == Care::three_terms) return false;
     for (Symmetry* const symmetry : search_.symmetries) symmetry->known = sharpen_all(*symmetry, fresh);
-    if (has_turned_ || fresh.begin > 0) forget_measurements();
+    if (has_turned_ || fresh.begin > 0) forget_measurements(search_);
     for (Index i = fresh.begin; i < fresh.end; ++i) {
       for (Index at = i; at > 0 && energies_[at] < energies_[at - 1]; --at) {
         std::swap(energies_[at], energies_[at - 1]);
@@ -243,6 +244,25 @@ void find_lowest(const Search& search, Vectors& vectors, SearchState& progress, 
   if (vectors.size() < std::max(search.states + least_spare_vectors, progress.vectors() + 1))
     throw InputError("the search has too few vectors");
   Finder(search, vectors, progress, course).run();
+}
+
+void refine_states(const Search& search, std::span<const double> residuals, Vectors& vectors,
+                   SearchCourse& course) {
+  const Index trial = search.states;
+  const Apply hamiltonian = [&](const double* x, double* y) {
+    ++course.residuals;
+    search.hamiltonian(x, y);
+  };
+  for (Index i = 0; i < search.states; ++i) {
+    // A state that is orthogonal to an inexact one shares its error, so some that pass must improve too.
+    if (residuals[i] > first_share / 2 * search.tolerance) {
+      vectors.swap(i, trial);
+      approach_greatest_part(hamiltonian, vectors, trial, later_share * search.tolerance);
+      vectors.swap(i, trial);
+    }
+    vectors.orthonormalise({0, i}, i);
+  }
+  forget_measurements(search);
 }
 
 }  // namespace roofbeam::ci

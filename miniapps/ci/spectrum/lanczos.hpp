@@ -4,7 +4,7 @@
 // So the search goes in rounds, each from a new start that is orthogonal to all found, until a check shows
 // that none is missed.
 
-#include "miniapps/ci/spectrum/krylov.hpp"
+#include "miniapps/ci/spectrum/missed_states.hpp"
 #include "miniapps/ci/spectrum/symmetry.hpp"
 
 namespace roofbeam::ci {
@@ -17,10 +17,12 @@ struct SearchState {
   Index products = 0;
   bool is_done = false;
   Index spurious = 0;  ///< The states that it looks for beyond those asked for, since so many may not count.
-  bool needs_full_care = false;  ///< Three terms have failed.
+  bool needs_full_care = false;     ///< Three terms have failed.
+  std::optional<CheckState> check;  ///< While one runs, between rounds.
 
   Index vectors() const {
-    return std::ssize(energies) + (kept.values.empty() ? 0 : std::ssize(kept.values) + 1);
+    return std::ssize(energies) + (kept.values.empty() ? 0 : std::ssize(kept.values) + 1) +
+           (check ? check->vectors() : 0);
   }
   /// Forgets the states, and asks for full care.
   void start_again() {
@@ -31,7 +33,8 @@ struct SearchState {
 struct Search {
   Index dimension = 0;
   Index states = 0;
-  double tolerance = 0;  ///< On the norm of each residual.
+  double tolerance = 0;   ///< On the norm of each residual.
+  bool is_saved = false;  ///< In a checkpoint, which needs frequent restarts.
   Apply hamiltonian;
   /// Within a degenerate level, vectors are made eigenvectors of those of these that commute with it.
   std::vector<Symmetry*> symmetries;
@@ -45,5 +48,10 @@ struct Search {
 /// Goes on from `progress`, which may be of a search for fewer states, and leaves the states in the first
 /// vectors. It does not verify them. Collective. Throws InputError if the search lacks a part, or room.
 void find_lowest(const Search& search, Vectors& vectors, SearchState& progress, SearchCourse& course);
+
+/// Lowers the residuals of the states found, with one short run of Lanczos from each that needs it.
+/// Collective.
+void refine_states(const Search& search, std::span<const double> residuals, Vectors& vectors,
+                   SearchCourse& course);
 
 }  // namespace roofbeam::ci

@@ -5,33 +5,15 @@ namespace {
 
 constexpr double chance_of_overlooking = 1e-4;
 
-/// The Lanczos polynomials at one energy, by the pivots of the tridiagonal matrix less that energy.
-class PolynomialsAt {
- public:
-  explicit PolynomialsAt(double energy) : energy_(energy) {}
+void follow(const LanczosRecurrence& recurrence, double coupling_before, PolynomialsAt& at) {
+  at.pivot = recurrence.diagonal() - at.energy - coupling_before * coupling_before / at.pivot;
+  at.value *= at.pivot / recurrence.coupling();
+  at.sum_of_squares += at.value * at.value;
+}
 
-  void follow(const LanczosRecurrence& recurrence) {
-    pivot_ = recurrence.diagonal() - energy_ - coupling_ * coupling_ / pivot_;
-    coupling_ = recurrence.coupling();
-    value_ *= pivot_ / coupling_;
-    squares_ += value_ * value_;
-  }
-
-  /// It holds for the step in which the first Ritz value falls below the energy.
-  bool is_passed() const { return !(pivot_ > 0); }
-  double sum_of_squares() const { return squares_; }
-
- private:
-  double energy_;
-  double pivot_ = 1;
-  double coupling_ = 0;
-  double value_ = 1;
-  double squares_ = 1;
-};
-
-/// Puts the Ritz vectors after the states. Returns the Hamiltonian of the rest of the space, which acts on
-/// vector `at`, and holds on to the last two vectors.
-Apply without_ritz_vectors(const Suspicion& suspicion, const Apply& hamiltonian, Vectors& vectors, Index at) {
+/// Puts the Ritz vectors after the states. Then come what a product has of them and of their next vector q,
+/// for each part of q in its input, and q itself.
+void take_out_ritz_vectors(const Suspicion& suspicion, Vectors& vectors) {
   const KeptVectors& beyond = suspicion.beyond;
   const Index found = std::ssize(suspicion.energies);
   const Index count = std::ssize(beyond.values);
@@ -46,42 +28,63 @@ Apply without_ritz_vectors(const Suspicion& suspicion, const Apply& hamiltonian,
   }
   from.push_back({vectors[next]});
   weights.push_back(lowering);
-  vectors.combine(from, weights, {next - 1, next}, "vectors");
-  return [&hamiltonian, &vectors, at, next](const double* x, double* y) {
-    hamiltonian(x, y);
-    vectors.subtract(next - 1, std::array{vectors.dot(next, at)}, at + 1);
-  };
+  vectors.swap(next, found + count + 1);
+  vectors.combine(from, weights, {found + count, found + count + 1}, "vectors");
+}
+
+CheckState start_check(const Suspicion& suspicion, Vectors& vectors) {
+  CheckState check{
+      .highest_guarded = suspicion.energies.back(), .low = {suspicion.clear_to}, .high = {suspicion.ceiling}};
+  const std::vector<double>& beyond = suspicion.beyond.values;
+  if (!beyond.empty() && beyond.front() > suspicion.ceiling) {
+    check.ritz_vectors = std::ssize(beyond);
+    check.highest_guarded = beyond.back();
+    take_out_ritz_vectors(suspicion, vectors);
+  }
+  const Index found = std::ssize(suspicion.energies);
+  const Index newest = found + check.vectors() - 1;
+  vectors.set_random(newest, suspicion.seed);
+  vectors.orthonormalise({0, found + check.ritz_vectors}, newest);
+  return check;
 }
 
 }  // namespace
 
-bool misses_a_state(Suspicion suspicion, const Apply& hamiltonian, Vectors& vectors, SearchCourse& course,
-                    const std::function<bool()>& after_product) {
-  const std::vector<double>& beyond = suspicion.beyond.values;
-  if (!beyond.empty() && !(beyond.front() > suspicion.ceiling)) suspicion.beyond = {};
+bool misses_a_state(const Suspicion& suspicion, std::optional<CheckState>& state, const Apply& hamiltonian,
+                    Vectors& vectors, SearchCourse& course, const std::function<bool()>& goes_on) {
+  const bool resumes =
+      state && state->low.energy == suspicion.clear_to && state->high.energy == suspicion.ceiling;
+  CheckState check = resumes ? *state : start_check(suspicion, vectors);
   const Index found = std::ssize(suspicion.energies);
-  const Guarded guarded{
-      {0, found + std::ssize(beyond)},
-      {suspicion.energies.front(), beyond.empty() ? suspicion.energies.back() : beyond.back()},
-      suspicion.residual};
-  const Index at = guarded.vectors.end + 1;
-  const Apply rest = beyond.empty() ? hamiltonian : without_ritz_vectors(suspicion, hamiltonian, vectors, at);
-  vectors.set_random(at, suspicion.seed);
-  vectors.orthonormalise(guarded.vectors, at);
-  LanczosRecurrence recurrence(vectors, rest, Care::three_terms, guarded);
-  PolynomialsAt low(suspicion.clear_to);
-  PolynomialsAt high(suspicion.ceiling);
+  const Index guarded = found + check.ritz_vectors;
+  const Index at = found + check.vectors() - 1;
+  const Apply rest = [&](const double* x, double* y) {
+    hamiltonian(x, y);
+    if (check.ritz_vectors > 0) vectors.subtract(guarded, std::array{vectors.dot(guarded + 1, at)}, at + 1);
+  };
+  LanczosRecurrence recurrence(
+      vectors, rest, Care::three_terms,
+      {{0, guarded}, {suspicion.energies.front(), check.highest_guarded}, suspicion.residual});
+  if (resumes) recurrence.resume(check.recurrence);
   const double enough = real(suspicion.dimension) / (chance_of_overlooking * chance_of_overlooking);
   bool is_missed = false;
-  while (!is_missed && !(low.sum_of_squares() > enough)) {
+  bool is_over = false;
+  while (!is_missed && !is_over) {
+    const double coupling_before = recurrence.coupling();
     recurrence.advance(at);
     vectors.move(at - 1, at + 1);
-    low.follow(recurrence);
-    high.follow(recurrence);
-    is_missed = !after_product() || high.is_passed();
+    follow(recurrence, coupling_before, check.low);
+    follow(recurrence, coupling_before, check.high);
+    check.recurrence = recurrence.scalars();
+    // The pivot changes its sign in the step in which the first Ritz value falls below the energy.
+    const bool is_passed = !(check.high.pivot > 0);
+    is_over = is_passed || check.low.sum_of_squares > enough;
+    state = is_over ? std::nullopt : std::optional(check);
+    is_missed = !goes_on() || is_passed;
   }
+  state.reset();
   course.cycles.push_back({.found = found,
-                           .kept = std::ssize(beyond),
+                           .kept = check.ritz_vectors,
                            .products = recurrence.steps(),
                            .purges = recurrence.purges(),
                            .is_check = true});

@@ -27,8 +27,30 @@ struct Suspicion {
   double ceiling = 0;   ///< A Ritz value below this shows a state.
 };
 
-/// `after_product` returns whether to go on. If it does not, a state counts as missed. Collective.
-bool misses_a_state(Suspicion suspicion, const Apply& hamiltonian, Vectors& vectors, SearchCourse& course,
-                    const std::function<bool()>& after_product);
+/// The Lanczos polynomials at one energy, by the pivots of the tridiagonal matrix less that energy.
+struct PolynomialsAt {
+  double energy = 0;
+  double pivot = 1;
+  double value = 1;
+  double sum_of_squares = 1;
+};
+
+/// With its vectors, which follow the states, all that a check needs to go on.
+struct CheckState {
+  Index ritz_vectors = 0;
+  double highest_guarded = 0;
+  LanczosRecurrence::Scalars recurrence{};
+  PolynomialsAt low;
+  PolynomialsAt high;
+
+  /// The Ritz vectors, two that stand for their couplings, and the two newest of the recurrence.
+  Index vectors() const { return ritz_vectors + (ritz_vectors > 0 ? 4 : 2); }
+};
+
+/// Goes on from `state` if that has the same bounds, and leaves it empty. After each product it calls
+/// `goes_on`, with a state to resume from unless that was the last. If it may not go on, a state counts as
+/// missed. Collective.
+bool misses_a_state(const Suspicion& suspicion, std::optional<CheckState>& state, const Apply& hamiltonian,
+                    Vectors& vectors, SearchCourse& course, const std::function<bool()>& goes_on);
 
 }  // namespace roofbeam::ci

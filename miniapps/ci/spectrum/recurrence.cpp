@@ -1,6 +1,7 @@
 #include "miniapps/ci/spectrum/recurrence.hpp"
 
 #include <cmath>
+#include <tuple>
 
 namespace roofbeam::ci {
 namespace {
@@ -20,7 +21,7 @@ void LanczosRecurrence::advance(Index at, std::span<const double> kept_couplings
   const double coupling_before = coupling_;
   const RecurrenceStep step{{1 / norm_, -diagonal_ / norm_, -coupling_before / norm_before_},
                             vectors_[at],
-                            steps_ == 0 ? nullptr : vectors_[at - 1],
+                            coupling_before == 0 ? nullptr : vectors_[at - 1],
                             copy};
   norm_before_ = norm_;
   coupling_ = norm_ = vectors_.advance(step, at + 1);
@@ -32,6 +33,15 @@ void LanczosRecurrence::advance(Index at, std::span<const double> kept_couplings
   } else if (restarts || (!guarded_.vectors.empty() && traces_have_grown(coupling_before))) {
     purge(at);
   }
+}
+
+LanczosRecurrence::Scalars LanczosRecurrence::scalars() const {
+  return {coupling_, norm_, norm_before_, scale_, growth_[0][0], growth_[0][1], growth_[1][0], growth_[1][1]};
+}
+
+void LanczosRecurrence::resume(const Scalars& scalars) {
+  std::tie(coupling_, norm_, norm_before_, scale_, growth_[0][0], growth_[0][1], growth_[1][0],
+           growth_[1][1]) = std::tuple_cat(scalars);
 }
 
 bool LanczosRecurrence::traces_have_grown(double coupling_before) {

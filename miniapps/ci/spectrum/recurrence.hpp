@@ -20,6 +20,9 @@ struct Guarded {
 
 class LanczosRecurrence {
  public:
+  /// With the two newest vectors, all that it needs to go on.
+  using Scalars = std::array<double, 8>;
+
   /// From a normalised vector. `apply` must outlive it.
   LanczosRecurrence(Vectors& vectors, const Apply& apply, Care care, const Guarded& guarded)
       : vectors_(vectors), apply_(apply), care_(care), guarded_(guarded) {}
@@ -28,6 +31,9 @@ class LanczosRecurrence {
   /// step, those before it are instead Ritz vectors with these couplings to it. With full care, the new one
   /// is orthogonal to all from the guarded ones up to it, and normalised.
   void advance(Index at, std::span<const double> kept_couplings = {}, std::optional<StoredVector> copy = {});
+
+  Scalars scalars() const;
+  void resume(const Scalars& scalars);
 
   Index steps() const { return steps_; }
   Index purges() const { return purges_; }

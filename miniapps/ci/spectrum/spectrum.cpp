@@ -42,7 +42,10 @@ class SpectrumFinder {
         asked_(std::min(choices_.states, product.plan().dimension())),
         mass_(moving_mass_number(problem_.space, problem_.nucleus)),
         vectors_(budget_.vectors_for(asked_), product),
-        search_{.dimension = product.plan().dimension(), .states = asked_, .tolerance = choices_.tolerance} {
+        search_{.dimension = product.plan().dimension(),
+                .states = asked_,
+                .tolerance = choices_.tolerance,
+                .is_saved = !choices_.checkpoint.empty()} {
     search_.hamiltonian = [this](const double* x, double* y) {
       const Region region(profiler_, "product");
       ++course_.products;
@@ -71,6 +74,12 @@ class SpectrumFinder {
     const auto is_converged = [&](const VerifiedState& state) {
       return state.residual <= choices_.tolerance;
     };
+    if (!std::ranges::all_of(states, is_converged)) {
+      std::vector<double> residuals(search_.states);
+      for (const VerifiedState& state : states) residuals[state.place] = state.residual;
+      refine_states(search_, residuals, vectors_, course_);
+      states = search_and_verify(progress);
+    }
     if (!std::ranges::all_of(states, is_converged) && !progress.needs_full_care &&
         care_for(search_.dimension, asked_) == Care::three_terms) {
       progress.start_again();

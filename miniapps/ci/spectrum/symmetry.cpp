@@ -10,8 +10,8 @@ constexpr int most_sharpening_restarts = 30;
 constexpr Index least_room_to_store = 16;
 constexpr Index most_unstored_steps = 64;
 
-bool converge_greatest_part(const Symmetry& symmetry, Vectors& vectors, Index trial, double residual) {
-  Krylov krylov(vectors, symmetry.apply, {.first = trial});
+bool converge_greatest_part(const Apply& apply, Vectors& vectors, Index trial, double residual) {
+  Krylov krylov(vectors, apply, {.first = trial});
   Index greatest = 0;
   bool is_sharp = false;
   while (!is_sharp && !krylov.is_full()) {
@@ -25,11 +25,10 @@ bool converge_greatest_part(const Symmetry& symmetry, Vectors& vectors, Index tr
 }
 
 /// The same in four vectors. A first recurrence finds the weights, and a second makes its vectors again.
-bool converge_greatest_part_unstored(const Symmetry& symmetry, Vectors& vectors, Index trial,
-                                     double residual) {
+bool converge_greatest_part_unstored(const Apply& apply, Vectors& vectors, Index trial, double residual) {
   const Index at = trial + 2;
   vectors.copy(trial, at);
-  LanczosRecurrence first(vectors, symmetry.apply, Care::three_terms, {});
+  LanczosRecurrence first(vectors, apply, Care::three_terms, {});
   Tridiagonal matrix;
   std::vector<double> weights;
   double left = HUGE_VAL;
@@ -48,7 +47,7 @@ bool converge_greatest_part_unstored(const Symmetry& symmetry, Vectors& vectors,
   }
   vectors.copy(trial, at);
   vectors.scale(trial, weights.front());
-  LanczosRecurrence second(vectors, symmetry.apply, Care::three_terms, {});
+  LanczosRecurrence second(vectors, apply, Care::three_terms, {});
   for (const double weight : std::span(weights).subspan(1)) {
     second.advance(at);
     vectors.move(at - 1, at + 1);
@@ -100,12 +99,17 @@ const std::vector<double>& expectations(Symmetry& symmetry, Vectors& vectors, In
   return known;
 }
 
+bool approach_greatest_part(const Apply& apply, Vectors& vectors, Index i, double residual) {
+  return vectors.size() - i < least_room_to_store
+             ? converge_greatest_part_unstored(apply, vectors, i, residual)
+             : converge_greatest_part(apply, vectors, i, residual);
+}
+
 void project_on_greatest_part(const Symmetry& symmetry, Vectors& vectors, Index i, double tolerance) {
   const double residual = std::min(1e-5 * sharp_spread, 0.01 * tolerance);
-  const auto converge =
-      vectors.size() - i < least_room_to_store ? converge_greatest_part_unstored : converge_greatest_part;
-  for (int restart = 0; restart < most_sharpening_restarts && !converge(symmetry, vectors, i, residual);)
-    ++restart;
+  for (int restart = 0; restart < most_sharpening_restarts; ++restart) {
+    if (approach_greatest_part(symmetry.apply, vectors, i, residual)) return;
+  }
 }
 
 }  // namespace roofbeam::ci

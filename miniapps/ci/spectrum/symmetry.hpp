@@ -34,6 +34,10 @@ std::optional<std::vector<double>> measure_together(const Symmetry& symmetry, Ve
 const std::vector<double>& expectations(Symmetry& symmetry, Vectors& vectors, Index count,
                                         SearchCourse& course);
 
+/// Brings vector `i` nearer to the eigenvector that is its greatest part, by one run of Lanczos in the
+/// vectors after it. Returns whether it has reached the residual.
+bool approach_greatest_part(const Apply& apply, Vectors& vectors, Index i, double residual);
+
 /// Replaces vector `i` by its greatest part that has a sharp value. It works in the vectors after it.
 /// What is left of the other parts stays well within the Hamiltonian's `tolerance`.
 void project_on_greatest_part(const Symmetry& symmetry, Vectors& vectors, Index i, double tolerance);

@@ -156,6 +156,21 @@ struct MadeUpSearch : testing::Test {
 
   /// This product, if any, gets a part along the first vector, as if orthogonality had been lost.
   Index spoilt_product = -1;
+  /// If so, the states found get errors, which refining must take out again.
+  bool is_refined = false;
+
+  static void disturb_and_refine(const Search& search, Vectors& vectors, SearchCourse& course) {
+    const Index spare = search.states;
+    Values residuals;
+    for (Index i = 0; i < search.states; ++i) {
+      vectors.set_random(spare, 100 + i);
+      vectors.orthonormalise({0, spare}, spare);
+      vectors.subtract(spare, std::array{3 * search.tolerance}, i);
+      residuals.push_back(measure(search.hamiltonian, vectors, i, spare, course).spread);
+      EXPECT_GT(residuals.back(), search.tolerance);
+    }
+    refine_states(search, residuals, vectors, course);
+  }
 
   SearchCourse expect_lowest(Values energies, Index states, double tolerance, Index room) {
     const Range slice = product.slice();
@@ -178,6 +193,7 @@ struct MadeUpSearch : testing::Test {
     SearchCourse course;
     find_lowest(search, vectors, progress, course);
     EXPECT_EQ(progress.needs_full_care, spoilt_product >= 0);
+    if (is_refined) disturb_and_refine(search, vectors, course);
     for (Index i = 0; i < states; ++i) {
       EXPECT_LE(measure(search.hamiltonian, vectors, i, states, course).spread, tolerance) << "state " << i;
       expect_near(vectors.overlaps({0, i}, i), Values(i), 1e-12);
@@ -207,6 +223,14 @@ TEST_F(MadeUpSearch, StartsAgainWithFullCareIfOrthogonalityIsLost) {
   for (Index i = 0; i < 5; ++i) energies[i] = -0.6 + 0.01 * real(i);
   spoilt_product = 20;
   expect_lowest(energies, 5, 1e-5, 5 + least_spare_vectors);
+}
+
+TEST_F(MadeUpSearch, RefinesStatesInAFewProductsEach) {
+  Values energies = random_values(1, plan.dimension());
+  for (const Index i : {0, 1, 2, 3, 4}) energies[i] = i < 2 ? -1.2 : -1 + 0.01 * real(i);
+  is_refined = true;
+  for (const Index room : {5 + least_spare_vectors, usual_vectors(5)})
+    EXPECT_LE(expect_lowest(energies, 5, 1e-5, room).residuals, 5 * 15);
 }
 
 TEST_F(MadeUpSearch, RoundsItsVectorsOnlyIfTheToleranceAllows) {

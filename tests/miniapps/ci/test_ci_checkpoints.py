@@ -1,5 +1,6 @@
 """A search goes on from its checkpoint, and from no other."""
 
+import json
 import shutil
 import subprocess
 import time
@@ -25,11 +26,16 @@ def assert_same_levels(found, expected):
         assert column(found["states"], name) == column(expected["states"], name)
 
 
-def kill_once_saved(path, *options):
+def header_of(path):
+    with Path(path).open("rb") as saved:
+        return json.loads(saved.readline())
+
+
+def kill_once_saved(path, *options, when=lambda _: True):
     # The slowest algorithm, so that it is far from done.
     command = [program("ci"), *map(str, options), *SAVED, "--checkpoint-seconds=0", "--algorithm=original"]
     with subprocess.Popen(command) as process:
-        while not Path(path).exists():
+        while not (Path(path).exists() and when(header_of(path))):
             assert process.poll() is None
             time.sleep(0.005)
         process.kill()
@@ -45,7 +51,7 @@ def kill_once_saved(path, *options):
 )
 def test_a_killed_search_goes_on_from_its_checkpoint_on_other_ranks(nucleus, last_saved):
     nucleus = [*nucleus, "--states", 4]
-    whole = result_of(*nucleus)
+    whole = result_of(*nucleus, "--checkpoint", "whole")
     kill_once_saved(last_saved, *nucleus)
     resumed = result_of(*nucleus, *SAVED, ranks=3)
     lanczos = resumed["lanczos"]
@@ -54,6 +60,25 @@ def test_a_killed_search_goes_on_from_its_checkpoint_on_other_ranks(nucleus, las
     again = result_of(*nucleus, *SAVED)
     assert again["lanczos"]["resumed_after"] == again["lanczos"]["products"]
     assert_same_levels(again, whole)
+
+
+def test_a_search_that_is_killed_during_its_check_loses_no_product():
+    nucleus = [*nucleons(4, 4), "--states", 4]
+    whole = result_of(*nucleus, "--checkpoint", "whole")
+
+    def has_checked_a_while(header):
+        return header["check"] and header["check"]["low"][3] > 100
+
+    kill_once_saved("search", *nucleus, when=has_checked_a_while)
+    for states, tolerance in [(3, 1e-5), (6, 1e-5), (4, 1e-4)]:
+        shutil.copy("search", "copy")
+        changed = [*nucleons(4, 4), "--states", states, "--tolerance", tolerance]
+        assert_same_levels(result_of(*changed, "--checkpoint", "copy"), result_of(*changed))
+    resumed = result_of(*nucleus, *SAVED, ranks=3)
+    assert (
+        resumed["lanczos"]["resumed_after"] < resumed["lanczos"]["products"] == whole["lanczos"]["products"]
+    )
+    assert_same_levels(resumed, whole)
 
 
 @pytest.mark.parametrize(
