@@ -6,16 +6,21 @@
 #include <map>
 
 #include "common/base/errors.hpp"
+#include "miniapps/ci/plan/row_groups.hpp"
 
 namespace roofbeam::ci {
 namespace {
+
+/// In one matrix. Its stride must fit in a `Place`, and all links of a like intermediate in a strip.
+constexpr Index most_mixed_pairs = (1 << 16) - cache_line_doubles;
+constexpr Index most_like_pairs = most_lines;
 
 struct NumberedPair {
   Numbers numbers;
   Index pair;
 };
 
-PairPlaces place_pairs(Index all_pairs, std::vector<NumberedPair> needed) {
+PairPlaces place_pairs(Index all_pairs, std::vector<NumberedPair> needed, Index most_pairs) {
   std::ranges::stable_sort(needed, {}, &NumberedPair::numbers);
   PairPlaces placed{std::vector<Place>(all_pairs)};
   for (auto first = needed.begin(); first != needed.end();) {
@@ -27,7 +32,8 @@ PairPlaces place_pairs(Index all_pairs, std::vector<NumberedPair> needed) {
     const Index stride = round_up(size, cache_line_doubles);
     if (size > most_pairs || placed.elements + size * stride >= Place::nowhere)
       throw InputError(
-          "the two-body elements of this space would pass their limit of 34 GB, or 8.6 GB for one M and "
+          "the two-body elements of this space would pass their limit of 34 GB, or 8.6 GB for one species, M "
+          "and "
           "parity. Truncate further with --max-excitation");
     for (Index i = 0; i < size; ++i, ++first)
       placed.places[first->pair] = {static_cast<std::uint32_t>(placed.elements + i * stride),
@@ -51,7 +57,7 @@ PairPlaces like_places(const Side& side, const Intermediates& like) {
           {side.states[pair % states].numbers + (takes_two ? side.states[pair / states].numbers : Numbers{}),
            pair});
   }
-  return place_pairs(std::ssize(is_taken), std::move(needed));
+  return place_pairs(std::ssize(is_taken), std::move(needed), most_like_pairs);
 }
 
 PairPlaces mixed_places(const Basis& basis, const Numbers& whole,
@@ -75,7 +81,7 @@ PairPlaces mixed_places(const Basis& basis, const Numbers& whole,
       ++pair;
     }
   }
-  return place_pairs(pair, std::move(needed));
+  return place_pairs(pair, std::move(needed), most_mixed_pairs);
 }
 
 }  // namespace roofbeam::ci

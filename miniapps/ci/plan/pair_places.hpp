@@ -7,9 +7,6 @@
 
 namespace roofbeam::ci {
 
-/// The pairs in one matrix.
-inline constexpr Index most_pairs = 1 << 15;
-
 /// The element between two pairs of one matrix is at `first.row + second.column`.
 struct Place {
   static constexpr std::uint32_t nowhere = UINT32_MAX;

@@ -57,3 +57,8 @@ def test_a_product_of_the_papers_problems_fits(problem, most):
     record = record_of("ci", *problem, "--repeat", 1, "--warmup", 0, threads=2)
     assert record["peak_memory_bytes"] < most
     assert record["peak_memory_bytes"] == pytest.approx(record["layout"]["modelled_memory_bytes"], rel=0.15)
+
+
+def test_a_proton_and_a_neutron_may_have_more_pairs_in_a_matrix_than_one_species():
+    options = ["--space", "0-13", "--protons", 1, "--neutrons", 1, "--force", "pairing", "--lawson", 0]
+    assert record_of("ci", *options, "--states", 0, "--dry-run")["layout"]["dimension"] == 37968
