@@ -25,7 +25,7 @@ void Solver::solve_from(const Goal& goal, Progress& progress, const step::CopyOu
     throw InputError(fmt::format("a solve needs at least one cycle, and is allowed {}", goal.most_cycles));
   require_fields();
   if (aggregated_) {
-    aggregated_->solve(goal, bounds_error(), progress);
+    aggregated_->solve(goal, error_per_source(), progress);
   } else if (f_norm_ == 0) {
     solution().clear();
     progress.first_residual = 0;

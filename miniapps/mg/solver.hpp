@@ -152,6 +152,7 @@ class Solver {
 
   // solver_error_bound.cpp
   bool bounds_error() const;
+  double error_per_source() const;
   void solve_with_error_bound(const Goal& goal, Progress& progress);
   void refine(const Goal& goal, Scales scales, Progress& progress);
   double correct(const Goal& goal, double residual, Progress& progress);

@@ -17,9 +17,13 @@ constexpr double rounding_unit = std::numeric_limits<double>::epsilon();
 }  // namespace
 
 bool Solver::bounds_error() const {
+  if (aggregated_) return true;
   const double contrast = k_range_[1] / k_range_[0];
   return contrast > mild_contrast || contrast * spectrum_.condition() > mild_condition;
 }
+
+/// The largest error in any cell that a residual with a 2-norm of 1 can hide, in the solver's units.
+double Solver::error_per_source() const { return error_per_residual_ / (unit_ * unit_) / k_range_[0]; }
 
 Solver::Scales Solver::scales_of(const GridField& u, Progress& progress) const {
   const Region region(profiler_, "bound");
@@ -29,7 +33,7 @@ Solver::Scales Solver::scales_of(const GridField& u, Progress& progress) const {
   const double size = plan_.singular() ? (most - least) / 2 : largest;
   const double root_of_cells = std::sqrt(real(volume(finest().plan.shape())));
   const double area = unit_ * unit_;
-  return {.error = error_per_residual_ / area / k_range_[0] * f_norm_ / size,
+  return {.error = error_per_source() * f_norm_ / size,
           .rounding =
               4 * rounding_unit * spectrum_.highest * area * k_range_[1] * largest * root_of_cells / f_norm_};
 }

@@ -13,10 +13,14 @@ namespace {
 /// Where the error has no bound, a residual beyond this is too large even if rounding causes it.
 constexpr double largest_excused = 1e-5;
 constexpr std::string_view soften_problem = "Lower the contrast of k, or stretch the cells less";
+constexpr std::string_view try_boxes =
+    "Try --coarsening boxes, lower the contrast of k, or stretch the cells less";
 
-std::string doubt(const Progress& progress, const Goal& goal, Method method, double residual, double bound) {
+std::string doubt(const Progress& progress, const Goal& goal, const Plan& plan, double residual,
+                  double bound) {
   std::string_view advice = soften_problem;
-  if (method != Method::cg) advice = "Try --method cg";
+  if (plan.coarsening() == Coarsening::aggregates) advice = try_boxes;
+  if (plan.method() != Method::cg) advice = "Try --method cg";
   if (progress.cycles() >= goal.most_cycles) advice = "Raise --max-cycles";
   return fmt::format(
       "u may be wrong: after {} cycles the residual is {:.2g}, but weak links between cells could hide an "
@@ -26,8 +30,9 @@ std::string doubt(const Progress& progress, const Goal& goal, Method method, dou
 
 std::string diagnosis(const Progress& progress, const Goal& goal, Coarsening coarsening, double residual,
                       double rounding) {
+  // It was the solver's own residual that missed the tolerance. The plain one rounds differently.
   const std::string state =
-      fmt::format("the residual is {:.2g} after {} cycles", residual, progress.cycles());
+      fmt::format("the residual is {:.2g} after {} cycles", progress.residual(), progress.cycles());
   // A u that has run away has a large rounding too.
   if (residual <= rounding && residual < 1) {
     return fmt::format(
@@ -36,10 +41,10 @@ std::string diagnosis(const Progress& progress, const Goal& goal, Coarsening coa
   }
   if (progress.ending == Ending::out_of_cycles)
     return fmt::format("the solve did not converge: {}, the limit of --max-cycles", state);
-  return fmt::format("the solve {}: {}, far above rounding. {}",
-                     progress.ending == Ending::diverged ? "diverged" : "stalled", state,
-                     coarsening == Coarsening::boxes ? "Try --method cg, or the default smoother and --omega"
-                                                     : soften_problem);
+  return fmt::format(
+      "the solve {}: {}, far above rounding. {}",
+      progress.ending == Ending::diverged ? "diverged" : "stalled", state,
+      coarsening == Coarsening::boxes ? "Try --method cg, or the default smoother and --omega" : try_boxes);
 }
 
 }  // namespace
@@ -78,7 +83,7 @@ Verification Solver::verdict() {
       (progress.ending == Ending::unsure || residual <= rounding)) {
     const double bound = *progress.error_bound < 1e300 ? *progress.error_bound : 1e300;
     return {"a bound on the error", bound, goal_.allowed_error(),
-            doubt(progress, goal_, plan_.method(), residual, bound)};
+            doubt(progress, goal_, plan_, residual, bound)};
   }
   return {method, progress.residual(), tolerance,
           diagnosis(progress, goal_, plan_.coarsening(), residual, rounding)};

@@ -89,8 +89,8 @@ struct StartFromZero {
   const CellGrid& grid;
   TwoParts mean;
 };
-/// r = f - mean - A u, from k itself and in twice the precision. Finds the squares of r and those of u times
-/// the diagonal, and the least and the most of u.
+/// r = f - mean - A u, from k itself and in twice the precision. Finds the squares of r, those of u times
+/// the diagonal, the fourth powers of r, and the least and the most of u.
 struct RefreshResidual {
   const CellGrid& grid;
   TwoParts mean;

@@ -12,7 +12,7 @@ constexpr float grid_overcorrection = 1.4F;
 
 }  // namespace
 
-void Solver::solve(const Goal& goal, bool hides_errors, Progress& progress) {
+void Solver::solve(const Goal& goal, double error_per_source, Progress& progress) {
   Effort& effort = progress.effort;
   effort.census = hierarchy_.census();
   if (!effort.guessed) start_from_zero();
@@ -20,16 +20,15 @@ void Solver::solve(const Goal& goal, bool hides_errors, Progress& progress) {
     progress.first_residual = 0;
     return;
   }
-  StoppingRule rule(goal, hides_errors);
-  rule.take_fresh_residual(fresh_.residual, fresh_.rounding, fresh_.largest_u);
-  std::optional<Ending> ending = rule.ending_by_residual();
-  for (double curvature = 0; !ending; ending = rule.ending_by_residual()) {
+  StoppingRule rule(goal, error_per_source * f_norm_);
+  rule.take_fresh_residual(fresh_);
+  effort.estimated = true;
+  for (double curvature = 0;;) {
     const Yield correction = precondition();
-    rule.take_correction(correction.most);
-    ending = rule.ending_by_correction();
-    if (ending) {
-      effort.estimated = true;
-      break;
+    if (const std::optional<Ending> ending = rule.take_correction(correction.most)) {
+      progress.ending = *ending;
+      progress.error_bound = rule.error_bound();
+      return;
     }
     // The cycle is not linear, so each direction is made conjugate to the last, and searched along.
     const auto beta = static_cast<float>(curvature > 0 ? -correction.sums[0] / curvature : 0);
@@ -46,12 +45,10 @@ void Solver::solve(const Goal& goal, bool hides_errors, Progress& progress) {
       refresh_residual();
       ++effort.true_residuals;
       progress.residuals.back() = fresh_.residual;
-      rule.take_fresh_residual(fresh_.residual, fresh_.rounding, fresh_.largest_u);
+      rule.take_fresh_residual(fresh_);
     }
     place_.profiler.report_progress([&] { return progress.describe(goal); });
   }
-  progress.ending = *ending;
-  progress.error_bound = rule.error_bound();
 }
 
 void Solver::start_from_zero() {
@@ -64,12 +61,13 @@ void Solver::start_from_zero() {
 void Solver::refresh_residual() {
   fill_ghosts(grid_->u.data());
   Yield found = run_on_grid("residual", task::RefreshResidual{*grid_, f_mean_});
-  place_.reduce(place_.world, std::span(found.sums).first(2));
+  place_.reduce(place_.world, found.sums);
   const auto [least, most] = extremes_over_ranks(found);
   // A residual's terms are u times the diagonal, and as much again from the neighbours.
   fresh_ = {.residual = std::sqrt(found.sums[0]) / f_norm_,
             .rounding = 2 * std::numeric_limits<double>::epsilon() * std::sqrt(found.sums[1]) / f_norm_,
-            .largest_u = place_.plan.singular() ? (most - least) / 2 : std::max(-least, most)};
+            .largest_u = place_.plan.singular() ? (most - least) / 2 : std::max(-least, most),
+            .peak = std::sqrt(std::sqrt(found.sums[2])) / f_norm_};
 }
 
 /// z from r. Finds z·q and the most of |z|, over all ranks.

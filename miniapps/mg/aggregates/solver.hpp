@@ -33,19 +33,14 @@ class Solver {
   /// Notes in `progress` whether the guess times the scale is better than none, and so starts the next solve.
   void take_guess(Values guess, const Extremes& range, long double scale, Progress& progress);
 
-  void solve(const Goal& goal, bool hides_errors, Progress& progress);
+  /// No sources with a 2-norm of 1 can cause more than `error_per_source` in any cell.
+  void solve(const Goal& goal, double error_per_source, Progress& progress);
   /// The relative residual by plain code, and what the rounding of u may leave of it.
   std::array<double, 2> plain_residual();
   /// Writes u times the scale, and finds this rank's least and most.
   Yield give_solution(std::span<double> u, long double scale);
 
  private:
-  struct FreshResidual {
-    double residual = 1;
-    double rounding = 0;
-    double largest_u = 0;
-  };
-
   // solver.cpp
   void start_from_zero();
   void refresh_residual();

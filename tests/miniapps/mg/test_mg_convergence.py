@@ -72,6 +72,7 @@ def test_a_failed_solve_says_why(options, words, ranks):
     assert Path("u.npy").read_text() == "an earlier result"
     record = load("r.json")
     assert not record["verification"]["passed"]
+    assert f"the residual is {record['result']['residual']:.2g} " in done.stderr
     assert len(record["job"]["seconds"]["samples"]) == 1
 
 

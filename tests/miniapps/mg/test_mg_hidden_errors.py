@@ -119,6 +119,33 @@ def test_a_thin_box_hides_nothing(method):
     assert_close(u, slow_u + fast_u - fast_u.mean(axis=2, keepdims=True), 1e-6)
 
 
+@pytest.mark.parametrize("tolerance", [1e-10, 1e-6, 1e-3])
+def test_a_thin_box_hides_nothing_from_aggregates(tolerance):
+    shape, lengths = (20, 13, 11), (1, 1, 1e-4)
+    x, _, z = centres(*shape)
+    np.save("k.npy", np.ones(shape))
+    waves = np.cos(3 * np.pi * z), 1e-8 * np.cos(np.pi * x)
+    box = ["--bc", "neumann", "--length", ",".join(map(str, lengths))]
+    u, record = solve("mg", sum(waves), "--coefficient", "k.npy", *box, "--tolerance", tolerance)
+    # Both are eigenvectors of the stencil.
+    roots = 22e4 * np.sin(3 * np.pi / 22), 40 * np.sin(np.pi / 40)
+    assert_close(u, waves[0] / roots[0] ** 2 + waves[1] / roots[1] ** 2, max(1e-6, 10 * tolerance))
+    assert record["result"]["cycles"] <= 30
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_flux_leaks_from_balanced_sources_through_insulating_sheets(seed):
+    random = np.random.default_rng(seed)
+    k, f = np.ones((240, 3)), np.zeros((240, 3))
+    k[5::6] = 1e-11
+    f[:3] = random.integers(-(2**45), 2**45, (3, 3))
+    f[0, 0] -= f.sum()
+    np.save("k.npy", k)
+    u, record = solve("mg", f, "--coefficient", "k.npy", "--bc", "neumann", "--length", "240,1")
+    assert np.ptp(u[6:]) / 2 <= min(record["result"]["error_bound"], 1e-6) * abs(u).max()
+    assert record["result"]["cycles"] <= 40
+
+
 @pytest.mark.parametrize("inside", [1e-9, 1e9])
 @pytest.mark.parametrize("bc", ["dirichlet", "neumann"])
 def test_ordinary_inclusions_take_few_cycles(inside, bc):

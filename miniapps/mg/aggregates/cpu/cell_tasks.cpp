@@ -78,6 +78,13 @@ void store_in_colours(const RunValues& values, Index count, const Colours& colou
   if (count % 2 == 1) even[count / 2] = static_cast<float>(values[count - 1]);
 }
 
+double sum_of_fourth_powers(const RunValues& values, Index count) {
+  double sum = 0;
+#pragma omp simd reduction(+ : sum) simdlen(8)
+  for (Index i = 0; i < count; ++i) sum += (values[i] * values[i]) * (values[i] * values[i]);
+  return sum;
+}
+
 /// The cells of a run that lie at one end of an axis.
 Range at_end(const CellAxis& along, int axis, int side, const CellRun& run) {
   const Index end = side == 0 ? 0 : along.cells - 1;
@@ -230,10 +237,11 @@ Yield perform(const Crew& crew, const task::StartFromZero& task) {
 
 Yield perform(const Crew& crew, const task::RefreshResidual& task) {
   const CellGrid& grid = task.grid;
-  return over_runs(crew, grid.layout, {98, 3 * double_bytes + single_bytes},
+  return over_runs(crew, grid.layout, {101, 3 * double_bytes + single_bytes},
                    [&](const CellRun& run, Index place) {
                      RunValues values;
-                     const Yield found = crew.kernels.balance_fluxes(task, run, values.data());
+                     Yield found = crew.kernels.balance_fluxes(task, run, values.data());
+                     found.sums[2] = sum_of_fourth_powers(values, run.cells);
                      store_in_colours(values, run.cells, grid.r, place);
                      clear_bridges(grid, run, place);
                      return found;

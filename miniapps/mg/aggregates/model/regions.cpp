@@ -90,9 +90,9 @@ class SolveFormulas {
 
   void add_residuals(const std::string& prefix, Index starts, Index refreshes) {
     add(prefix + "grid/residual", sum_of_terms(grid_, starts, {{Q::nodes, in_words(4, 5)}}));
-    add(prefix + "grid/residual", sum_of_terms(grid_, refreshes, {{Q::nodes, in_words(98, 7)}}));
+    add(prefix + "grid/residual", sum_of_terms(grid_, refreshes, {{Q::nodes, in_words(101, 7)}}));
     add_halo_of_cells(prefix, refreshes);
-    add_sums(prefix + "reduce", grid_, starts + 2 * refreshes, starts + 4 * refreshes);
+    add_sums(prefix + "reduce", grid_, starts + 2 * refreshes, starts + 5 * refreshes);
   }
 
   /// A field's range is found before it is copied.

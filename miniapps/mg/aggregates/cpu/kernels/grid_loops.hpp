@@ -163,6 +163,8 @@ inline Yield advance(const task::Advance& task, Index first) {
 /// A sum that keeps what each addition rounds off.
 struct CarefulSums {
   ROOFBEAM_INLINE void add(Vector term) {
+    // A product must not be fused into these additions, which are exact only for a rounded term.
+    asm("" : "+m"(term));
     const Vector next = sum + term;
     const Vector taken = next - sum;
     lost += (sum - (next - taken)) + (term - taken);
