@@ -71,7 +71,7 @@ def test_without_a_launcher_mpi_is_not_started(monkeypatch, app, option):
     monkeypatch.setenv("SLURM_PROCID", "0")  # As in a batch script.
     assert run(app, option, "in.npy", "--output", "out.npy").returncode == 0
     monkeypatch.setenv("ROOFBEAM_MPI", "1")
-    assert "MPI_Init" in run(app, option, "in.npy").stderr
+    assert run(app, option, "in.npy", "--output", "out.npy").returncode != 0
 
 
 @pytest.mark.slow

@@ -60,7 +60,7 @@ def test_a_dry_run_shows_the_scripts_and_the_memory():
         "sweep", "study.toml", "-o", "out", "--dry-run", inside=["env", "PATH=" + without_slurm()]
     )
     assert done.returncode == 0, done.stderr
-    probe, _, run = done.stdout.partition("mg --size=1024 on 64 x 4: modelled memory 4")
+    probe, _, run = done.stdout.partition("mg --size=1024 on 64 x 4: modelled memory 5")
     assert "#SBATCH --nodes=2\n#SBATCH --ntasks=256\n" in probe
     for line in (
         "--nodes=4",

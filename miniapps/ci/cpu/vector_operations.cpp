@@ -17,7 +17,7 @@ class ThreadValues {
   std::vector<double> sums_of_first(Index count) const {
     std::vector<double> sums(count);
     for (int thread = 0; thread < threads_; ++thread)
-      std::transform(sums.begin(), sums.end(), of(thread), sums.begin(), std::plus());
+      std::ranges::transform(sums, std::span(of(thread), sums.size()), sums.begin(), std::plus());
     return sums;
   }
 

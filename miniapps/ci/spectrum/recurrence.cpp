@@ -52,8 +52,9 @@ bool LanczosRecurrence::traces_have_grown(double coupling_before) {
     std::swap(before, newest);
     newest += std::copysign(1, newest);  // Each step adds a trace of its own.
     // An inexact state leaves a trace of its residual in every step.
-    have_grown |=
-        !(std::abs(newest) < most_growth && std::abs(newest) * guarded_.residual <= most_overlap * scale_);
+    const bool is_small =
+        std::abs(newest) < most_growth && std::abs(newest) * guarded_.residual <= most_overlap * scale_;
+    have_grown |= !is_small;
   }
   return have_grown;
 }

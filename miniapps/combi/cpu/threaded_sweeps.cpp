@@ -77,7 +77,7 @@ ThreadedSweeps::Batch ThreadedSweeps::batch_of(const Transform& transform, std::
   const auto is_finest = [&](const Visit& point) { return point.level + 1 == std::ssize(layer.level_sizes); };
   const auto first = std::ranges::find_if(slices, is_finest);
   if (first == slices.end()) return {&transform, slices};
-  const Visit& last = *std::find_if(slices.rbegin(), slices.rend(), is_finest);
+  const Visit& last = *std::ranges::find_if(std::views::reverse(slices), is_finest);
   return {&transform, slices, values(first->at, std::max({first->at, last.at, last.right})),
           values(first->left, std::max(first->at, last.at))};
 }

@@ -172,7 +172,7 @@ struct MadeUpSearch : testing::Test {
     refine_states(search, residuals, vectors, course);
   }
 
-  SearchCourse expect_lowest(Values energies, Index states, double tolerance, Index room) {
+  SearchCourse expect_lowest(Values energies, Index states, double tolerance, Index room) const {
     const Range slice = product.slice();
     Vectors vectors(room, product);
     SearchState progress;

@@ -19,7 +19,7 @@ ROOFBEAM_INLINE void prefetch_ahead(const Strip& strip, Index i, const double* v
 }
 
 /// Moves values between a vector and a packed strip, in one direction.
-struct Packing {
+struct IntoPacked {
   const double* vector;
   double* packed;
 
@@ -40,7 +40,7 @@ struct Packing {
   }
 };
 
-struct Unpacking {
+struct OutOfPacked {
   double* vector;
   const double* packed;
 

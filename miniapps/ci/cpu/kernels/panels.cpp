@@ -7,8 +7,10 @@ namespace roofbeam::ci::cpu::ROOFBEAM_TARGET {
 namespace {
 
 // NOLINTBEGIN(readability-non-const-parameter): written through the move
-void pack(const Strip& strip, const double* x, double* packed) { move_strip(strip, Packing{x, packed}); }
-void unpack(const Strip& strip, const double* packed, double* y) { move_strip(strip, Unpacking{y, packed}); }
+void pack(const Strip& strip, const double* x, double* packed) { move_strip(strip, IntoPacked{x, packed}); }
+void unpack(const Strip& strip, const double* packed, double* y) {
+  move_strip(strip, OutOfPacked{y, packed});
+}
 // NOLINTEND(readability-non-const-parameter)
 
 }  // namespace

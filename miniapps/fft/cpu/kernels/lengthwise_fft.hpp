@@ -44,6 +44,7 @@ ROOFBEAM_INLINE TileRow twiddled_output(const TileRow& x, const double* factors,
 
 /// Between the lines `a` and `b`, which are the real and imaginary parts, and the short tiles at `rows`.
 template <Direction Way>
+// NOLINTNEXTLINE(readability-non-const-parameter): b is written through its distance from a
 void run_first_butterflies(const AxisTransform& axis, double* a, double* b, double* rows, Tile& tile) {
   const Index span = axis.stages.front().span;
   const double* factors = axis.lengthwise.twiddles.data();

@@ -40,6 +40,7 @@ ROOFBEAM_INLINE void stream_row(double* row, const TileRow& value) {
 
 /// So many addresses, `step` apart.
 template <std::size_t Count>
+// NOLINTNEXTLINE(readability-non-const-parameter): the addresses are written through
 ROOFBEAM_INLINE std::array<double*, Count> spaced(double* first, Index step) {
   std::array<double*, Count> addresses{first};
   ROOFBEAM_UNROLL
