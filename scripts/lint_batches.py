@@ -16,6 +16,7 @@ ALONE = (
     "tests/support/",
     "tests/miniapps/fmm/released_example.cpp",
     "tests/miniapps/fmm/sum_",
+    "tests/miniapps/mg/benchmark_fields.cpp",
     "common/measure/counters_absent.cpp",
     "common/record/shipped.cpp",
     "common/system/simulation_simgrid.cpp",

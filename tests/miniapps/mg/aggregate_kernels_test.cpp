@@ -5,13 +5,11 @@
 #include "common/measure/profiler.hpp"
 #include "common/parallel/communicator.hpp"
 #include "miniapps/mg/aggregates/cpu/operations.hpp"
+#include "tests/miniapps/mg/emulated_aggregate_kernels.hpp"
 #include "tests/support/kernel_sets.hpp"
 #include "tests/support/plain_multigrid.hpp"
 
 namespace roofbeam::mg::aggregates {
-namespace cpu::emulated512 {
-Kernels kernels();
-}
 namespace {
 
 using plain::Values;

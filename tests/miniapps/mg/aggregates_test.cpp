@@ -10,15 +10,13 @@
 #include "miniapps/mg/aggregates/cpu/operations.hpp"
 #include "miniapps/mg/aggregates/model/regions.hpp"
 #include "miniapps/mg/solver.hpp"
+#include "tests/miniapps/mg/emulated_aggregate_kernels.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/guarded_memory.hpp"
 #include "tests/support/kernel_sets.hpp"
 #include "tests/support/plain_network.hpp"
 
 namespace roofbeam::mg::aggregates {
-namespace cpu::emulated512 {
-Kernels kernels();
-}
 namespace {
 
 using plain::Values;
@@ -157,7 +155,8 @@ class MgAggregates : public testing::Test {
       return region == regions.end() ? Work() : region->work;
     };
     Work total;
-    for (const models::RegionModel& model : model_regions(plan, progress.cycles(), progress.effort)) {
+    for (const models::RegionModel& model :
+         aggregates::model_regions(plan, progress.cycles(), progress.effort)) {
       EXPECT_TRUE(work_of(model.path) == model.total) << model.path;
       total += model.total;
     }
