@@ -231,7 +231,7 @@ TEST_F(ShellModelTest, ASlipOnOneRankIsRefusedOnAllAndLeavesItUsable) {
 TEST_F(ShellModelTest, AStateThatDoesNotConvergeIsARunError) {
   // Rounding errors in energies of this size exceed the tolerance.
   ShellModel model(MPI_COMM_WORLD,
-                   "space=0-1 protons=1 neutrons=1 parity=+ lawson=1e6 tolerance=1e-11 states=1");
+                   "space=0-1 protons=2 neutrons=2 parity=+ lawson=1e6 tolerance=1e-11 states=3");
   EXPECT_TRUE(refuses<RunError>([&] { model.solve(); }, "did not converge"));
   EXPECT_TRUE(refuses([&] { model.vector(0); }, "until a solve"));
 }
