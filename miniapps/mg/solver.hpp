@@ -185,8 +185,8 @@ class Solver {
   std::unique_ptr<Operations> operations_;
   std::unique_ptr<RankContext> context_;
   std::vector<std::unique_ptr<GridLevel>> levels_;
-  std::unique_ptr<GridLevel> outer_;              ///< Only in a mixed plan: u and f,
-  std::optional<CellExchange> correction_faces_;  ///< and what brings u's ghosts their correction.
+  std::unique_ptr<GridLevel> outer_;                ///< Only in a mixed plan: u and f,
+  std::unique_ptr<CellExchange> correction_faces_;  ///< and what brings u's ghosts their correction.
   DirectSolver direct_;
   Krylov krylov_;
   GridField given_f_;  ///< Only where the plan may hide errors: f with its mean,

@@ -53,7 +53,8 @@ Solver::Solver(Plan plan, const Communicator& world, Profiler& profiler, const B
       levels_[index] = std::make_unique<GridLevel>(*context_, index, coarser);
     if (plan_.is_mixed()) {
       outer_ = std::make_unique<GridLevel>(*context_);
-      correction_faces_.emplace(*context_, face_routes(outer_->plan), true, single_bytes);
+      correction_faces_ =
+          std::make_unique<CellExchange>(*context_, face_routes(outer_->plan), true, single_bytes);
     }
     const auto field = [&] { return context_->make_field(finest().layout); };
     if (plan_.method() == Method::cg) krylov_ = {field(), field(), field(), field()};
