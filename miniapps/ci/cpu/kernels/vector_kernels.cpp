@@ -2,19 +2,13 @@
 
 #include <algorithm>
 
-#include "common/simd/vector.hpp"
+#include "common/simd/single_vector.hpp"
 
 ROOFBEAM_BEGIN_TARGET
 namespace roofbeam::ci::cpu::ROOFBEAM_TARGET {
 namespace {
 
 using namespace simd::ROOFBEAM_TARGET;
-
-using Singles [[gnu::vector_size(lanes * sizeof(float))]] = float;
-
-struct [[gnu::packed, gnu::may_alias]] UnalignedSingles {
-  Singles value;
-};
 
 struct [[gnu::may_alias]] Single {
   float value;
@@ -35,18 +29,6 @@ ROOFBEAM_INLINE double sum_of_lanes(Vector values) {
 ROOFBEAM_INLINE Single* singles_of(const StoredVector& half, Range chunk) {
   return reinterpret_cast<Single*>(half.array + chunk.begin) +
          (half.packing == Packing::second_half ? chunk.size() : 0);
-}
-
-ROOFBEAM_INLINE Vector widened(const Single* from) {
-  const Singles values = reinterpret_cast<const UnalignedSingles*>(from)->value;
-  // GCC would convert each half apart.
-#if defined(ROOFBEAM_TARGET_AVX512)
-  return _mm512_maskz_cvtps_pd(0xff, values);
-#elif defined(ROOFBEAM_TARGET_AVX2)
-  return _mm256_cvtps_pd(values);
-#else
-  return __builtin_convertvector(values, Vector);
-#endif
 }
 
 template <Index Count>
@@ -116,9 +98,7 @@ double advance(const RecurrenceStep& step, Range chunk, double* y) {
       const Vector next = of_product * load(y + at) + of_current * load(current + at) + of_previous * before;
       store(y + at, next);
       squares[part] += next * next;
-      if (copy == nullptr) continue;
-      reinterpret_cast<UnalignedSingles*>(copy + (at - chunk.begin))->value =
-          __builtin_convertvector(before, Singles);
+      if (copy != nullptr) store_narrowed(&copy[at - chunk.begin].value, before);
     }
   }
   double square = sum_of_lanes(squares[0] + squares[1]);
@@ -133,7 +113,7 @@ double advance(const RecurrenceStep& step, Range chunk, double* y) {
 ROOFBEAM_INLINE std::array<Vector, 2> strip_of(const StoredVector& vector, Range chunk, Index at) {
   if (vector.packing == Packing::whole) return {load(vector.array + at), load(vector.array + at + lanes)};
   const Single* const singles = singles_of(vector, chunk) + (at - chunk.begin);
-  return {widened(singles), widened(singles + lanes)};
+  return {load_widened(&singles[0].value), load_widened(&singles[lanes].value)};
 }
 
 /// A strip of some vectors stays in registers, while the same strip of every sum goes past.
