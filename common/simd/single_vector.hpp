@@ -67,6 +67,14 @@ ROOFBEAM_INLINE void store_narrowed(float* to, Vector value) {
   reinterpret_cast<UnalignedNarrowed*>(to)->value = __builtin_convertvector(value, Narrowed);
 }
 
+/// Of floats or of doubles, in double precision.
+template <class Values>
+ROOFBEAM_INLINE double sum_of_lanes(Values values) {
+  double sum = 0;
+  for (std::size_t lane = 0; lane < sizeof values / sizeof values[0]; ++lane) sum += values[lane];
+  return sum;
+}
+
 template <std::int32_t... Picks>
 ROOFBEAM_INLINE Singles shuffle_singles(Singles a, Singles b) {
 #ifdef __clang__

@@ -19,12 +19,6 @@ constexpr Index strip = 2 * lanes;
 
 ROOFBEAM_INLINE Index end_of_strips(Range chunk) { return chunk.end - chunk.size() % strip; }
 
-ROOFBEAM_INLINE double sum_of_lanes(Vector values) {
-  double sum = 0;
-  for (Index lane = 0; lane < lanes; ++lane) sum += values[lane];
-  return sum;
-}
-
 /// The chunk's first entry in half an array.
 ROOFBEAM_INLINE Single* singles_of(const StoredVector& half, Range chunk) {
   return reinterpret_cast<Single*>(half.array + chunk.begin) +

@@ -138,12 +138,5 @@ ROOFBEAM_INLINE void for_each_residual(const Equation& equation, Index x, Index 
   }
 }
 
-template <class Values>
-ROOFBEAM_INLINE double sum_of_lanes(Values vector) {
-  double sum = 0;
-  for (std::size_t lane = 0; lane < sizeof(vector) / sizeof(vector[0]); ++lane) sum += vector[lane];
-  return sum;
-}
-
 }  // namespace roofbeam::mg::cpu::ROOFBEAM_TARGET
 ROOFBEAM_END_TARGET

@@ -41,13 +41,6 @@ ROOFBEAM_INLINE Values magnitude(Values values) {
 }
 
 template <class Values>
-ROOFBEAM_INLINE double sum_of(Values values) {
-  double sum = 0;
-  for (std::size_t lane = 0; lane < sizeof values / sizeof values[0]; ++lane) sum += values[lane];
-  return sum;
-}
-
-template <class Values>
 ROOFBEAM_INLINE double most_of(Values values) {
   double most = values[0];
   for (std::size_t lane = 1; lane < sizeof values / sizeof values[0]; ++lane)
@@ -66,7 +59,7 @@ ROOFBEAM_INLINE double dot(const float* a, const float* b, Index count) {
   }
   Vector sum{};
   for (const Vector& part : sums) sum += part;
-  return sum_of(sum);
+  return sum_of_lanes(sum);
 }
 
 template <std::size_t... Lane>

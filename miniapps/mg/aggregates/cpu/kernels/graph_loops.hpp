@@ -171,7 +171,7 @@ inline Yield measure_second(const task::MeasureSecond& task, Range slots) {
     for (const Singles& part : sums) energy += part;
   }
   const Index first = slots.begin;
-  return {{sum_of(energy), dot(y + first, &graph.product[first], slots.size()),
+  return {{sum_of_lanes(energy), dot(y + first, &graph.product[first], slots.size()),
            dot(y + first, &graph.b[first], slots.size())}};
 }
 

@@ -236,7 +236,7 @@ inline Yield balance_fluxes(const task::RefreshResidual& task, const CellRun& ru
     most = larger(is_cell ? here : nothing, most);
     minus_least = larger(is_cell ? -here : nothing, minus_least);
   }
-  return {{sum_of(squares), sum_of(terms)}, -most_of(minus_least), most_of(most)};
+  return {{sum_of_lanes(squares), sum_of_lanes(terms)}, -most_of(minus_least), most_of(most)};
 }
 
 }  // namespace roofbeam::mg::aggregates::cpu::ROOFBEAM_TARGET
