@@ -38,3 +38,10 @@ if(TARGET roofbeam_fortran)
     set_target_properties(fortran-caller PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   endif()
 endif()
+
+# It stands in for GCC's OpenMP runtime.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  add_library(rehearsal MODULE schedule/ledger.cpp schedule/openmp.cpp schedule/stage.cpp)
+  set_target_properties(rehearsal PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  target_link_libraries(rehearsal PRIVATE roofbeam_base OpenMP::OpenMP_CXX)
+endif()

@@ -4,6 +4,7 @@ roofbeam_add_library(base
   base/pattern.cpp
   base/region_model.cpp
   base/text.cpp
+  base/thread_bound.cpp
   io/drafts.cpp
   io/files.cpp
   io/json_file.cpp
@@ -33,8 +34,13 @@ roofbeam_add_library(core
   parallel/communicator.cpp
   parallel/exchange.cpp
   parallel/lost_ranks.cpp
+  parallel/node_memory.cpp
+  parallel/node_pipes.cpp
+  parallel/node_window.cpp
   parallel/redistribution.cpp
   parallel/scans.cpp
+  parallel/signal.cpp
+  parallel/thread_team.cpp
   poisson/built_in.cpp
   poisson/field_options.cpp
   poisson/problem_options.cpp
@@ -42,16 +48,18 @@ roofbeam_add_library(core
   record/about.cpp
   record/build_info.cpp
   record/environment.cpp
+  record/node_traffic.cpp
   record/record.cpp
   record/table.cpp
   record/user_build.cpp
   system/array.cpp
   system/memory.cpp
   system/placement.cpp
+  system/rehearsal.cpp
   system/simulation.cpp
   system/target.cpp
   system/topology.cpp)
-target_link_libraries(roofbeam_core PUBLIC roofbeam_base MPI::MPI_CXX OpenMP::OpenMP_CXX PRIVATE roofbeam::hwloc)
+target_link_libraries(roofbeam_core PUBLIC roofbeam_base MPI::MPI_CXX OpenMP::OpenMP_CXX PRIVATE roofbeam::hwloc ${CMAKE_DL_LIBS})
 
 # The frame of a program, which lies above the models. No solver links it.
 roofbeam_add_library(common

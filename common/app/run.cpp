@@ -74,13 +74,16 @@ void dry_run(MiniApp& app, const RunOptions& options, const CommandLine& line) {
                .machine = machine_of(options),
                .about = app.about()};
   models::Layout& layout = plan.layout;
-  const Target target(to_int(layout.threads), options.instruction_set,
-                      plan.machine ? plan.machine->caches() : std::vector<Cache>());
-  plan.forecast = forecast_of(app, layout.ranks, target, true);
+  Target target(to_int(layout.threads), options.instruction_set,
+                plan.machine ? plan.machine->caches() : std::vector<Cache>());
   const Index room =
       plan.machine ? models::even_ranks_per_node(layout.ranks, layout.threads, plan.machine->cores_per_node)
                    : layout.ranks;
   layout.ranks_per_node = std::min(layout.ranks, options.ranks_per_node.value_or(room));
+  if (plan.machine && plan.machine->is_simulated) plan.options.exchange = ExchangeKind::messages;
+  target.ranks_per_node = layout.ranks_per_node;
+  target.exchange = plan.options.exchange;
+  plan.forecast = forecast_of(app, layout.ranks, target, true);
   check_files(plan);
   Json record = dry_run_record(plan.description());
   judge_memory(plan, record);
@@ -181,8 +184,10 @@ void solve_and_record(MiniApp& app, RunOptions options, const CommandLine& line,
   const Placement placement = place_threads(world);
   const ThreadCount team(placement.threads);
   const models::Layout layout{world.size(), placement.threads, placement.ranks_per_node};
+  world.choose_exchange(options.exchange);
   const Target target = agreed_target(world, placement.threads, options.instruction_set);
   options.instruction_set = target.instruction_set;
+  options.exchange = target.exchange;
   RunPlan plan;
   world.agree([&] {
     require_as_launched(options, layout);

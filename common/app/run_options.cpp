@@ -63,6 +63,7 @@ std::vector<Option> RunOptions::options() {
        [this](const std::string& text) { energy_counters = parse_events(text); }},
       file_option("machine", "Show the model's time on this probed machine", machine),
       instruction_set_option(instruction_set),
+      exchange_option(exchange),
       {"dry-run", "", "Solve nothing: report the layout, memory and modelled counts",
        [this](const std::string& /*on*/) { dry_run = true; }},
       {"ranks", "P", "Ranks of a dry run [1]", integer_into(ranks, 1, most_ranks)},

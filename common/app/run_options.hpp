@@ -30,6 +30,7 @@ struct RunOptions {
   std::optional<std::vector<std::string>> counters;  ///< Unset: the default set.
   std::optional<std::vector<std::string>> energy_counters;
   InstructionSet instruction_set = supported_instruction_sets().back();
+  ExchangeKind exchange = ExchangeKind::shared;
   bool dry_run = false;
   std::optional<Index> ranks;
   std::optional<Index> threads;

@@ -8,14 +8,16 @@
 namespace roofbeam::models {
 
 Work parse_work(const Json& work) {
-  return {work.at("flops"), work.at("bytes"), work.at("messages"), work.at("message_bytes")};
+  return {work.at("flops"), work.at("bytes"), work.at("messages"), work.at("message_bytes"),
+          work.value("shared_bytes", Index{0})};
 }
 
 Json describe(const Work& work) {
   return {{"flops", work.flops},
           {"bytes", work.bytes},
           {"messages", work.messages},
-          {"message_bytes", work.message_bytes}};
+          {"message_bytes", work.message_bytes},
+          {"shared_bytes", work.shared_bytes}};
 }
 
 Json describe(const RegionModel& model) {
@@ -28,6 +30,8 @@ Json describe(const RegionModel& model) {
   for (const Pattern& pattern : model.patterns) described["patterns"].push_back(describe(pattern));
   if (!model.fitted_as.empty()) described["fitted_as"] = model.fitted_as;
   if (model.waits_for_loads) described["waits_for_loads"] = true;
+  if (model.thread_use != 1) described["thread_use"] = model.thread_use;
+  if (model.meetings > 0) described["meetings"] = model.meetings;
   return described;
 }
 
@@ -40,12 +44,15 @@ RegionModel parse_region_model(const std::string& path, const Json& described) {
                     .lane_use = described.value("lane_use", 1.0),
                     .steps = described.value("steps", Index{0}),
                     .fitted_as = described.value("fitted_as", ""),
-                    .waits_for_loads = described.value("waits_for_loads", false)};
+                    .waits_for_loads = described.value("waits_for_loads", false),
+                    .thread_use = described.value("thread_use", 1.0),
+                    .meetings = described.value("meetings", Index{0})};
   for (const Json& pattern : described.value("patterns", Json::array()))
     model.patterns.push_back(parse_pattern(pattern));
   const Work& work = model.busiest;
-  if (model.lane_use <= 0 || std::min({model.calls, model.steps, model.working_set_bytes, work.flops,
-                                       work.bytes, work.messages, work.message_bytes}) < 0)
+  if (model.lane_use <= 0 || model.thread_use <= 0 ||
+      std::min({model.calls, model.steps, model.working_set_bytes, work.flops, work.bytes, work.messages,
+                work.message_bytes, work.shared_bytes, model.meetings}) < 0)
     throw InputError("the modelled work of " + path + " is negative");
   return model;
 }

@@ -41,6 +41,19 @@ struct RegionModel {
   std::string fitted_as;
   /// Its arithmetic waits for loads, so that neither idle lanes nor steps explain its distance from the peak.
   bool waits_for_loads = false;
+  /// The bound that its schedule sets on the speed-up of the busiest rank's threads, over their number.
+  double thread_use = 1;
+  /// How often that rank's threads wait for each other: the teams that it starts, and their barriers.
+  Index meetings = 0;
+  /// Of the messages in `total` and `busiest`, those of an `Exchange`, which need no MPI within a node.
+  Work exchanged;
+  Work exchanged_by_busiest;
+
+  /// Says that all the messages that it has so far are an `Exchange`'s.
+  void mark_as_exchanged() {
+    exchanged = {.messages = total.messages, .message_bytes = total.message_bytes};
+    exchanged_by_busiest = {.messages = busiest.messages, .message_bytes = busiest.message_bytes};
+  }
 
   /// Whether the rest of its arithmetic should run near the peak.
   bool states_its_losses() const { return lane_use != 1 && steps > 0 && !waits_for_loads; }

@@ -8,19 +8,22 @@ namespace roofbeam {
 struct Work {
   Index flops = 0;
   Index bytes = 0;     ///< Memory traffic of the kernel as blocked, not its loads and stores.
-  Index messages = 0;  ///< Sent. Data that a rank keeps is no message.
+  Index messages = 0;  ///< Sent through MPI. Data that a rank keeps is no message.
   Index message_bytes = 0;
+  Index shared_bytes = 0;  ///< Passed to other ranks through shared memory instead.
 
   constexpr Work& operator+=(const Work& other) {
     flops += other.flops;
     bytes += other.bytes;
     messages += other.messages;
     message_bytes += other.message_bytes;
+    shared_bytes += other.shared_bytes;
     return *this;
   }
   friend constexpr Work operator+(Work left, const Work& right) { return left += right; }
   friend constexpr Work operator*(Index times, const Work& work) {
-    return {times * work.flops, times * work.bytes, times * work.messages, times * work.message_bytes};
+    return {times * work.flops, times * work.bytes, times * work.messages, times * work.message_bytes,
+            times * work.shared_bytes};
   }
   friend constexpr bool operator==(const Work&, const Work&) = default;
 };

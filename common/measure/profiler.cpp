@@ -103,6 +103,7 @@ std::vector<RegionSample> Profiler::take() {
 Region::Region(Profiler& profiler, std::string_view name, Activity activity)
     : profiler_(profiler), node_(profiler.child_named(name, activity)) {
   profiler_.open_ = node_;
+  if (profiler_.rehearsal_ != nullptr) profiler_.rehearsal_->enter_region(name);
   profiler_.add_events(node_, 0, -1);
   start_ = profiler_.clock_.ticks();
 }
@@ -118,22 +119,24 @@ Region::~Region() {
   ++node.calls;
   profiler_.add_events(node_, 0, +1);
   profiler_.open_ = node.parent;
+  if (profiler_.rehearsal_ != nullptr) profiler_.rehearsal_->leave_region();
 }
 
-bool Region::start_team(int threads) const {
+void Region::parallel(int threads, CallableRef<Worker&> body) const {
   if (threads < 1 || threads > profiler_.threads_) {
     throw std::invalid_argument(fmt::format("a region was asked for {} threads, and its profiler has {}",
                                             threads, profiler_.threads_));
   }
   if (profiler_.has_team_) throw std::logic_error("a region's threads cannot start further threads");
   profiler_.has_team_ = true;
-  if (threads == profiler_.threads_) profiler_.nodes_[node_].threaded = true;
-  const bool is_dynamic = omp_get_dynamic() != 0;
-  if (is_dynamic) omp_set_dynamic(0);
-  return is_dynamic;
-}
-
-void Region::end_team(int threads, int given, bool was_dynamic) const {
+  if (threads > 1 || profiler_.threads_ == 1) profiler_.nodes_[node_].threaded = true;
+  // Work is shared out beforehand, so OpenMP must not give fewer threads.
+  const bool was_dynamic = omp_get_dynamic() != 0;
+  if (was_dynamic) omp_set_dynamic(0);
+  const int given = run_team(threads, profiler_.threads_, [&](const TeamMember& member) {
+    Worker worker(member, profiler_, node_);
+    if (member.team_size() == threads) body(worker);
+  });
   profiler_.has_team_ = false;
   if (was_dynamic) omp_set_dynamic(1);
   if (given == threads) return;
@@ -142,15 +145,15 @@ void Region::end_team(int threads, int given, bool was_dynamic) const {
                   given, threads));
 }
 
-Worker::Worker(Profiler& profiler, int node)
-    : profiler_(profiler), node_(node), index_(omp_get_thread_num()) {
-  if (index_ != 0) profiler_.add_events(node_, index_, -1);
+Worker::Worker(const TeamMember& member, Profiler& profiler, int node)
+    : TeamMember(member), profiler_(profiler), node_(node) {
+  if (index() != 0) profiler_.add_events(node_, index(), -1);
   start_ = omp_get_wtime();
 }
 
 Worker::~Worker() {
-  profiler_.tally(node_, index_).seconds += omp_get_wtime() - start_;
-  if (index_ != 0) profiler_.add_events(node_, index_, +1);
+  profiler_.tally(node_, index()).seconds += omp_get_wtime() - start_;
+  if (index() != 0) profiler_.add_events(node_, index(), +1);
 }
 
 }  // namespace roofbeam

@@ -16,8 +16,9 @@
 #include "common/measure/clock.hpp"
 #include "common/measure/counters.hpp"
 #include "common/measure/progress_listener.hpp"
-#include "common/parallel/box.hpp"
+#include "common/parallel/thread_team.hpp"
 #include "common/system/array.hpp"
+#include "common/system/rehearsal.hpp"
 
 namespace roofbeam {
 
@@ -98,6 +99,7 @@ class Profiler {
   int threads_;
   const Counters* counters_;
   ProgressListener* listener_ = nullptr;
+  Rehearsal* rehearsal_ = rehearsal();
   Clock clock_;
   double seconds_per_tick_ = 0;
   std::vector<Node> nodes_;
@@ -107,26 +109,20 @@ class Profiler {
 };
 
 /// One thread's part in a region.
-class Worker {
+class Worker : public TeamMember {
  public:
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker();
 
-  int index() const { return index_; }
-  /// This thread's part of a loop, cut at multiples of `grain`.
-  Range share(Range whole, Index grain = 1) const {
-    return share_in_grains(whole, grain, omp_get_num_threads(), index_);
-  }
-  void count(const Work& work) { profiler_.tally(node_, index_).work += work; }
+  void count(const Work& work) { profiler_.tally(node_, index()).work += work; }
 
  private:
   friend class Region;
-  Worker(Profiler& profiler, int node);
+  Worker(const TeamMember& member, Profiler& profiler, int node);
 
   Profiler& profiler_;
   int node_;
-  int index_;
   double start_ = 0;
 };
 
@@ -141,30 +137,11 @@ class Region {
   int threads() const { return profiler_.threads_; }
 
   /// Runs `body(Worker&)` on every thread, timing and counting each apart. `body` must not throw.
-  template <class Body>
-  void parallel(const Body& body) const {
-    parallel(profiler_.threads_, body);
-  }
-
-  /// `threads` is 1, for work too small to share, or all of them.
-  template <class Body>
-  void parallel(int threads, const Body& body) const {
-    const bool was_dynamic = start_team(threads);
-    int given = 0;
-#pragma omp parallel num_threads(threads)
-    {
-      Worker worker(profiler_, node_);
-      if (worker.index() == 0) given = omp_get_num_threads();
-      if (omp_get_num_threads() == threads) body(worker);
-    }
-    end_team(threads, given, was_dynamic);
-  }
+  void parallel(CallableRef<Worker&> body) const { parallel(profiler_.threads_, body); }
+  /// The same on the first `threads`, for work too small for all. See `run_team`.
+  void parallel(int threads, CallableRef<Worker&> body) const;
 
  private:
-  /// Work is shared out beforehand, so OpenMP must not give fewer threads. Says whether it was free to.
-  bool start_team(int threads) const;
-  void end_team(int threads, int given, bool was_dynamic) const;
-
   Profiler& profiler_;
   int node_;
   Index start_ = 0;

@@ -150,7 +150,8 @@ class PendingSummary {
     region.calls = series.back()->calls;
     most_flops_ = work.flops;
     lost_reads_ = std::ranges::count_if(series, &RegionSample::events_lost);
-    for (Index* count : {&work.flops, &work.bytes, &work.messages, &work.message_bytes, &lost_reads_})
+    for (Index* count :
+         {&work.flops, &work.bytes, &work.messages, &work.message_bytes, &work.shared_bytes, &lost_reads_})
       batches.total_counts.add(*count);
     batches.total_counts.add(events_);
     batches.highest_counts.add(most_flops_);

@@ -10,6 +10,7 @@
 
 #include "common/base/errors.hpp"
 #include "common/measure/profiler.hpp"
+#include "common/parallel/node_pipes.hpp"
 #include "common/system/simulation.hpp"
 
 namespace roofbeam {
@@ -64,12 +65,19 @@ Communicator::Communicator(MPI_Comm owned, const Communicator* parent)
   if (is_alone()) return;
   check_mpi(MPI_Comm_rank(handle_, &rank_), "MPI_Comm_rank");
   check_mpi(MPI_Comm_size(handle_, &size_), "MPI_Comm_size");
+  if (parent == nullptr) return;
+  exchange_ = parent->exchange_;
+  pipes_ = parent->pipes_;
+  find_mates();
 }
 
 Communicator::Communicator(Communicator&& other) noexcept
     : handle_(std::exchange(other.handle_, MPI_COMM_NULL)),
       profiler_(other.profiler_),
       failures_(std::move(other.failures_)),
+      exchange_(other.exchange_),
+      pipes_(std::move(other.pipes_)),
+      mates_(std::move(other.mates_)),
       rank_(other.rank_),
       size_(other.size_) {}
 
@@ -97,14 +105,57 @@ Communicator Communicator::split_by_node() const {
   return {node, this};
 }
 
+Communicator Communicator::split_by_sharing() const { return split(sharers().front()); }
+
+void Communicator::choose_exchange(ExchangeKind kind, int most_on_a_node) {
+  exchange_ = ExchangeKind::messages;
+  pipes_.reset();
+  mates_.clear();
+  // Nothing would tell a rank that the one at the other end of a pipe is lost.
+  if (kind == ExchangeKind::messages || is_simulated() || (size_ > 1 && survives_lost_ranks())) return;
+  if (size_ > 1) {
+    const Communicator node = split_by_node();
+    const Communicator part = node.split(node.rank() / most_on_a_node);
+    if (part.size() > 1) pipes_ = NodePipes::open(part.handle_);
+    if (first_rank_where(part.size() > 1 && !pipes_) < size_) {
+      pipes_.reset();
+      return;
+    }
+    find_mates();
+  }
+  exchange_ = ExchangeKind::shared;
+}
+
+void Communicator::find_mates() {
+  if (!pipes_) return;
+  const std::vector<int> ranks = pipes_->ranks_in(handle_);
+  for (int mate = 0; mate < std::ssize(ranks); ++mate) {
+    if (ranks[mate] != MPI_UNDEFINED) mates_.push_back({ranks[mate], mate});
+  }
+  std::ranges::sort(mates_, {}, &Mate::rank);
+}
+
+int Communicator::on_node(int rank) const {
+  const auto mate = std::ranges::lower_bound(mates_, rank, {}, &Mate::rank);
+  return mate != mates_.end() && mate->rank == rank ? mate->on_node : -1;
+}
+
+std::vector<int> Communicator::sharers() const {
+  if (mates_.empty()) return {rank_};
+  std::vector<int> ranks(mates_.size());
+  std::ranges::transform(mates_, ranks.begin(), &Mate::rank);
+  return ranks;
+}
+
 /// MPI would take some negative numbers for "any rank" or "no rank".
 void Communicator::require_rank(Index rank) const {
   if (rank < 0 || rank >= size_)
     throw std::invalid_argument(fmt::format("there is no rank {} among {}", rank, size_));
 }
 
-void Communicator::count(Index messages, Index bytes) const {
-  if (profiler_ != nullptr && size_ > 1) profiler_->count({.messages = messages, .message_bytes = bytes});
+void Communicator::count(Index messages, Index bytes, Index shared_bytes) const {
+  if (profiler_ != nullptr && size_ > 1)
+    profiler_->count({.messages = messages, .message_bytes = bytes, .shared_bytes = shared_bytes});
 }
 
 void Communicator::barrier() const {

@@ -11,10 +11,12 @@
 #include <vector>
 
 #include "common/base/index.hpp"
+#include "common/base/node_sharing.hpp"
 #include "common/base/work.hpp"
 
 namespace roofbeam {
 
+class NodePipes;
 class Profiler;
 
 struct MpiError : std::runtime_error {
@@ -53,6 +55,15 @@ class Communicator {
   /// Communicators split from this one afterwards count there too.
   void count_into(Profiler* profiler) { profiler_ = profiler; }
 
+  /// With `shared`, each `Exchange` on this communicator, and on those split from it afterwards, passes
+  /// through shared memory within a node. Messages remain in a simulation, where ranks may be lost, and if a
+  /// node has no room. A test makes several nodes of one by `most_on_a_node`.
+  void choose_exchange(ExchangeKind kind, int most_on_a_node = INT32_MAX);
+  /// The kind in use, which is the same on all ranks.
+  ExchangeKind exchange() const { return exchange_; }
+  /// The ranks that share memory with this one, itself among them, in rising order.
+  std::vector<int> sharers() const;
+
   int rank() const { return rank_; }
   int size() const { return size_; }
   bool is_root() const { return rank_ == 0; }
@@ -61,6 +72,8 @@ class Communicator {
   /// Ranks with equal keys keep their order.
   Communicator split(Index colour, Index key = 0) const;
   Communicator split_by_node() const;
+  /// Into the `sharers`.
+  Communicator split_by_sharing() const;
 
   void barrier() const;
   /// The same, but leaving the core idle meanwhile, where MPI would spin.
@@ -116,17 +129,29 @@ class Communicator {
     Index messages = 0;
   };
 
+  /// A rank of this communicator that shares memory with this one.
+  struct Mate {
+    int rank;
+    int on_node;
+  };
+
   /// It counts where `parent` does, if there is one.
   Communicator(MPI_Comm owned, const Communicator* parent);
   bool is_alone() const { return handle_ == MPI_COMM_SELF; }
+  void find_mates();
+  /// The rank's number in the node's pipes, or -1.
+  int on_node(int rank) const;
   void require_rank(Index rank) const;
-  void count(Index messages, Index bytes) const;
+  void count(Index messages, Index bytes, Index shared_bytes = 0) const;
   void sum_by_messages(std::span<double> values) const;
   void all_reduce(void* values, std::size_t size, MPI_Datatype type, Reduction reduction) const;
 
   MPI_Comm handle_;
   Profiler* profiler_;
   std::shared_ptr<Failures> failures_;
+  ExchangeKind exchange_ = ExchangeKind::messages;
+  std::shared_ptr<NodePipes> pipes_;
+  std::vector<Mate> mates_;  ///< By rank.
   int rank_ = 0;
   int size_ = 1;
 };

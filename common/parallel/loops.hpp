@@ -7,7 +7,8 @@
 #include <exception>
 #include <vector>
 
-#include "common/parallel/box.hpp"
+#include "common/base/thread_bound.hpp"
+#include "common/parallel/thread_team.hpp"
 
 namespace roofbeam {
 
@@ -18,18 +19,16 @@ inline constexpr Index values_worth_a_thread = Index{1} << 15;
 /// is empty. Threads are numbered below `omp_get_max_threads`. It throws what the first part to fail threw.
 template <class Body>
 void share_among_threads(Index count, Index grain, const Body& body) {
-  std::vector<std::exception_ptr> failures(omp_get_max_threads());
-  // One thread or all: OpenMP ends those that a team leaves out, and their counters with them.
-#pragma omp parallel if (count > grain)
-  {
-    const int thread = omp_get_thread_num();
+  const int all = omp_get_max_threads();
+  const int threads = threads_worth_waking(ceil_div(count, grain), 1, all);
+  std::vector<std::exception_ptr> failures(threads);
+  run_team(threads, all, [&](const TeamMember& member) {
     try {
-      if (const Range part = share_in_grains({0, count}, grain, omp_get_num_threads(), thread); !part.empty())
-        body(part, thread);
+      if (const Range part = member.share({0, count}, grain); !part.empty()) body(part, member.index());
     } catch (...) {
-      failures[thread] = std::current_exception();
+      failures[member.index()] = std::current_exception();
     }
-  }
+  });
   for (const std::exception_ptr& failure : failures) {
     if (failure) std::rethrow_exception(failure);
   }

@@ -9,6 +9,7 @@
 #include "common/io/json_file.hpp"
 #include "common/measure/statistics.hpp"
 #include "common/record/environment.hpp"
+#include "common/record/node_traffic.hpp"
 #include "common/system/memory.hpp"
 #include "common/system/simulation.hpp"
 
@@ -128,6 +129,11 @@ Json describe_whole(const models::PartSeconds& parts) {
 }
 
 }  // namespace
+
+void RunDescription::share_within_nodes() {
+  for (models::RegionModel& region : forecast.regions) models::share_within_nodes(region, layout);
+  for (models::OutsideModel& outside : forecast.outside) models::share_within_nodes(outside.region, layout);
+}
 
 void summarise_run(const Communicator& world, const Repeats& repeats,
                    const std::vector<RegionSample>& outside_job, Measurement& measurement) {

@@ -22,6 +22,9 @@ struct RunDescription {
   /// A region's modelled seconds, if a machine is known.
   std::function<double(const models::RegionModel&)> price;
   std::optional<About> about;
+
+  /// Makes the forecast that of `--exchange shared`.
+  void share_within_nodes();
 };
 
 struct Measurement {

@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <new>
 
+#include "common/base/thread_bound.hpp"
+#include "common/parallel/thread_team.hpp"
 #include "common/system/simulation.hpp"
 
 namespace roofbeam {
@@ -28,11 +30,13 @@ class HostMemory : public MemorySpace {
   void* allocate(Index bytes) const override { return allocate_aligned(bytes); }
   void release(void* memory) const override { FreeMemory()(memory); }
   void fill_with_zeros(std::span<double> values) const override {
-#pragma omp parallel
-    {
-      const Range mine = share(std::ssize(values), omp_get_num_threads(), omp_get_thread_num());
+    constexpr Index page_doubles = 512;
+    const Index size = std::ssize(values);
+    const int all = omp_get_max_threads();
+    run_team(threads_worth_waking(size, page_doubles, all), all, [&](const TeamMember& member) {
+      const Range mine = member.share({0, size});
       std::fill(values.data() + mine.begin, values.data() + mine.end, 0.0);
-    }
+    });
   }
   void copy(const void* from, void* to, Index bytes) const override {
     std::copy_n(static_cast<const std::byte*>(from), bytes, static_cast<std::byte*>(to));

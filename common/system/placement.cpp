@@ -93,14 +93,20 @@ Target agreed_target(const Communicator& world, int threads, InstructionSet inst
       throw InputError("--instruction-set: this CPU has no " +
                        name_of(instruction_set, instruction_set_names));
   });
-  std::array least{static_cast<Index>(instruction_set), target.first_cache_bytes, target.core_cache_bytes,
-                   target.last_cache_bytes, -target.last_cache_cores};
+  std::array least{static_cast<Index>(instruction_set),
+                   target.first_cache_bytes,
+                   target.core_cache_bytes,
+                   target.last_cache_bytes,
+                   -target.last_cache_cores,
+                   -Index{world.split_by_node().size()}};
   world.all_reduce(least, Reduction::min);
   target.instruction_set = static_cast<InstructionSet>(least[0]);
   target.first_cache_bytes = least[1];
   target.core_cache_bytes = least[2];
   target.last_cache_bytes = least[3];
   target.last_cache_cores = -least[4];
+  target.ranks_per_node = -least[5];
+  target.exchange = world.exchange();
   return target;
 }
 

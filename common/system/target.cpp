@@ -27,4 +27,9 @@ Option instruction_set_option(InstructionSet& chosen) {
           choice_into(chosen, instruction_set_names)};
 }
 
+Option exchange_option(ExchangeKind& chosen) {
+  return {"exchange", "KIND", "How a node's ranks pass data: shared (memory) or messages [shared]",
+          choice_into(chosen, exchange_names)};
+}
+
 }  // namespace roofbeam

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "common/base/index.hpp"
+#include "common/base/node_sharing.hpp"
 #include "common/simd/instruction_set.hpp"
 
 namespace roofbeam {
@@ -29,6 +30,12 @@ struct Target {
 
   /// The doubles in a vector.
   Index lanes() const { return Index{2} << static_cast<int>(instruction_set); }
+  /// A thread's share of the last cache, when all the job's threads on the node use theirs.
+  Index last_cache_share() const {
+    return last_cache_bytes / std::min(last_cache_cores, ranks_per_node * threads);
+  }
+  /// How many ranks of a full node reach each other's memory.
+  Index sharing_ranks() const { return exchange == ExchangeKind::shared ? ranks_per_node : 1; }
 
   Device device = Device::cpu;
   InstructionSet instruction_set;
@@ -38,9 +45,12 @@ struct Target {
   Index core_cache_bytes = Index{1} << 20;  ///< A core's share of the second level.
   Index last_cache_bytes = Index{32} << 20;
   Index last_cache_cores = 8;  ///< That share one such cache.
+  Index ranks_per_node = 1;    ///< The most on any node.
+  ExchangeKind exchange = ExchangeKind::messages;
 };
 
 struct Option;
 Option instruction_set_option(InstructionSet& chosen);
+Option exchange_option(ExchangeKind& chosen);
 
 }  // namespace roofbeam
