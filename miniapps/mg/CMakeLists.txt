@@ -40,8 +40,10 @@ roofbeam_add_library(mg
   direct_solver.cpp
   exchange/cell_exchange.cpp
   grid_level.cpp
+  model/exchange_regions.cpp
   model/forecast.cpp
   model/grid_sums.cpp
+  model/level_regions.cpp
   model/regions.cpp
   options.cpp
   outcome.cpp

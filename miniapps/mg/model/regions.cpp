@@ -1,102 +1,33 @@
 #include "miniapps/mg/model/regions.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "miniapps/mg/aggregates/model/regions.hpp"
 #include "miniapps/mg/aggregates/model/typical.hpp"
-#include "miniapps/mg/model/grid_sums.hpp"
+#include "miniapps/mg/model/exchange_regions.hpp"
 
 namespace roofbeam::mg {
 namespace {
 
-using models::job_region;
-using models::Pattern;
-using models::RankAxis;
 using models::RegionModel;
-using models::Traffic;
 
-struct ModelledSolve {
-  const Plan& plan;
-  Index cycles;
-  const Effort& effort;
-
-  bool conjugate_gradients() const { return plan.method() == Method::cg; }
-  bool full() const { return plan.method() == Method::fmg && !effort.guessed; }
-  Index starts_from_zero() const { return (effort.guessed ? 0 : 1) + effort.corrections; }
-};
-
-/// How often each leg of a cycle runs on a level.
-struct Visits {
-  Index from_zero = 0;
-  Index from_current = 0;
-  Index from_coarser = 0;
-  Index measured = 0;  ///< Those that end with the norm of the residual.
-
-  Index all() const { return from_zero + from_current + from_coarser; }
-};
-
-Visits visits_to(const ModelledSolve& solve, Index level) {
-  if (solve.conjugate_gradients()) return {.from_zero = solve.cycles};
-  const Index full = solve.full() ? 1 : 0;
-  // Full multigrid starts a cycle on every level, and those of the finer levels pass through.
-  if (level > 0) return {.from_zero = solve.cycles + full * (level - 1), .from_coarser = full};
-  // Each correction in single precision starts from zero, and only its first cycle is measured.
-  const Index updates = solve.effort.updates;
-  if (solve.plan.is_mixed())
-    return {.from_zero = updates, .from_current = solve.cycles - updates, .measured = updates};
-  const Index starts = solve.starts_from_zero();
-  return {starts - full, solve.cycles - starts, full, solve.cycles};
-}
-
-struct Exchanges {
-  Index times = 0;
-  Load each;
-  Pattern pattern;
-};
-
-Index active_along(const LevelAxis& axis) { return std::ranges::count_if(axis.owned, &Range::size); }
-
-/// The formulas of one level.
-class LevelModel {
+/// The formulas of one level's passes.
+class LevelModel : public LevelRegions {
  public:
-  LevelModel(const ModelledSolve& solve, Index index, std::vector<RegionModel>& regions)
-      : solve_(solve),
-        plan_(solve.plan),
-        variable_(plan_.choices().variable),
-        word_(plan_.value_bytes()),
-        index_(index),
-        level_(solve.plan.levels()[index]),
-        visits_(visits_to(solve, index)),
-        // With the coarser levels, which run between its two legs.
-        working_set_bytes_(fields_on(plan_, index) * level_layout(plan_, index, {}).size * word_ * 8 / 7),
-        regions_(regions) {}
+  using LevelRegions::LevelRegions;
 
   void add_cycles() const {
-    const Index restrictions_of_f = solve_.full() ? 1 : 0;
     const bool comes_with_copy = index_ == 0 && solve_.effort.copies.restrict_f;
-    const Index passes = (comes_with_copy ? 0 : restrictions_of_f) + (level_.fused ? 0 : visits_.all());
+    const Index passes = (comes_with_copy ? 0 : restrictions_of_f()) + (level_.fused ? 0 : visits_.all());
     if (level_.fused) {
       add_fused_legs();
     } else {
       add_separate_passes();
     }
     add("restrict", passes, passes * restriction(Work{2, word_}));
-    const Index measured_apart = plan_.measures_in_leg() ? 0 : visits_.measured;
     const Index residuals = level_.fused ? 0 : visits_.all();
-    add("residual", residuals + measured_apart,
-        for_cells(grown(0), residuals * residual(0, 3) + measured_apart * residual(2, 2)));
-    const Index updates = index_ == 0 ? solve_.effort.updates : 0;
-    const Index halos =
-        measured_apart + (level_.fused ? updates + visits_.from_current + visits_.all() : separate_halos());
-    const Index margins = restrictions_of_f + (level_.fused ? 0 : visits_.all());
-    add_exchanges(
-        "exchange",
-        {around(halos, halo_routes(level_)), around(updates, face_routes(level_)),
-         around(margins, margin_routes(level_)),
-         between_levels(visits_.all() + restrictions_of_f, down_routes(level_, next()), Traffic::gather),
-         between_levels(visits_.all() + visits_.from_coarser, up_routes(level_, next()), Traffic::scatter)});
+    add("residual", residuals + measured_apart(),
+        for_cells(grown(0), residuals * residual(0, 3) + measured_apart() * residual(2, 2)));
   }
 
   void add_direct_solve() {
@@ -128,7 +59,6 @@ class LevelModel {
                          2 * cycles * Work{2, 2 * double_bytes} + (cycles + checks) * Work{2, double_bytes};
     add("vectors", starts + 4 * cycles + checks, for_cells(grown(0), vectors));
     add("apply", cycles + checks, for_cells(grown(0), cycles * product + checks * residual(0, 3)));
-    add_exchanges("exchange", {around((level_.fused ? 2 : 1) * cycles + checks, halo_routes(level_))});
   }
 
   /// The residual is balanced once for u, and then for each correction: with u, and after it is added. Each
@@ -146,15 +76,12 @@ class LevelModel {
                       corrections * (balance(2) + Work{1, 3 * double_bytes} + balance(1)) +
                       centrings * Work{2, 3 * double_bytes};
     add("bound/cells", ranges + 3 * once + 5 * corrections + 2 * centrings, for_cells(grown(0), work));
-    add_exchanges("bound/exchange", {around(2 * once + 3 * corrections, halo_routes(level_))});
   }
 
   /// A pass that copies a field in or shifts f also finds its squares, and its sum if the problem is
   /// singular.
   void add_copies_and_check() {
-    in_level_ = false;
-    if (std::exchange(word_, double_bytes) == single_bytes) working_set_bytes_ *= 2;
-    const auto halo = plan_.is_mixed() ? face_routes(level_) : halo_routes(level_);
+    leave_level();
     const Copies& copies = solve_.effort.copies;
     const Index singular = plan_.singular() ? 1 : 0;
     const Index guesses = copies.of_guess ? 1 : 0;
@@ -169,18 +96,13 @@ class LevelModel {
         Work{(over_f + guesses) * (2 + singular) + 2 * copies.ranges} + tries * (singular * shift + trial);
     add("copy_in/cells", over_f + guesses + copies.ranges + tries * (1 + singular),
         for_cells(grown(0), in) + (copies.restrict_f ? over_f : 0) * restriction({2}));
-    add_exchanges("copy_in/exchange", {around(std::min<Index>(copies.of_f, 1) + tries, halo)});
     if (copies.of_u)
       add("copy_out/cells", 1 + singular, for_cells(grown(0), {3 + singular, (2 + singular) * double_bytes}));
     if (!solve_.effort.checked) return;
     add("check/cells", 1, for_cells(grown(0), {25, residual(0, 2).bytes}));
-    add_exchanges("check/exchange", {around(1, halo)});
   }
 
  private:
-  const LevelPlan& next() const { return plan_.levels()[index_ + 1]; }
-  bool red_black() const { return plan_.choices().smoother == Smoother::sor; }
-
   /// Each rank's cells with this many layers of ghosts, and the margin too if asked.
   Ranges grown(Index layers, bool with_margin = false) const {
     Ranges ranges;
@@ -246,13 +168,6 @@ class LevelModel {
             (visits_.all() - measured) * fused_way_up(false));
   }
 
-  Index steps_of(int leg) const { return Index{red_black() ? 2 : 1} * plan_.choices().sweeps[leg]; }
-
-  /// Before every step of the smoother but one from zero, and before the residual that is restricted.
-  Index separate_halos() const {
-    return visits_.all() * (steps_of(0) + steps_of(1) + 1) - (steps_of(0) > 0 ? visits_.from_zero : 0);
-  }
-
   void add_separate_passes() const {
     const Index visits = visits_.all();
     const Work sweep = red_black() ? relaxation(4) : residual(3, 3);
@@ -263,129 +178,10 @@ class LevelModel {
         for_cells(grown(0), visits * interpolation(2) + visits_.from_coarser * interpolation(1)));
   }
 
-  /// Of the ranks that have cells on this level.
-  RankAxis ranks_along(int a) const {
-    const Index members = active_along(level_.axes[a]);
-    const Index stride = (a < 2 ? plan_.grid()[2] : 1) * (a < 1 ? plan_.grid()[1] : 1);
-    return {members, plan_.grid()[a] / members * stride, 0, level_.axes[a].periodic()};
-  }
-
-  Exchanges around(Index times, const std::vector<HaloRoute>& routes) const {
-    Exchanges exchanges{times, for_routes(routes, true, word_), {Traffic::halo, real(times)}};
-    exchanges.pattern.bytes = real(exchanges.each.busiest.message_bytes);
-    for (int a = 2; a >= 0; --a) {
-      RankAxis& ranks = exchanges.pattern.axes.emplace_back(ranks_along(a));
-      for (const HaloRoute& route : routes) {
-        const auto longest = [](const std::vector<Range>& ranges) {
-          return real(std::ranges::max(ranges, {}, &Range::size).size());
-        };
-        const double sides = ranks.periodic || ranks.members > 2 ? 2 : 1;
-        ranks.reach = std::max(ranks.reach, (longest(route[a].wanted) / longest(route[a].held) - 1) / sides);
-      }
-      // Separate passes exchange faces alone.
-      if (routes.size() > 1) ranks.reach /= 1000;
-    }
-    return exchanges;
-  }
-
-  /// Where the coarser level has fewer ranks, each of those has a block of this level's to itself.
-  Exchanges between_levels(Index times, const std::vector<HaloRoute>& routes, Traffic traffic) const {
-    if (!level_.gathers) return around(times, routes);
-    Exchanges exchanges{times, for_routes(routes, false, word_), {traffic, real(times)}};
-    Index leaders = 1;
-    for (int a = 2; a >= 0; --a) {
-      const RankAxis all = ranks_along(a);
-      const Index blocks = std::min(all.members, active_along(next().axes[a]));
-      exchanges.pattern.axes.push_back({all.members / blocks, all.stride, 1});
-      exchanges.pattern.axes.push_back({blocks, all.members / blocks * all.stride});
-      leaders *= blocks;
-    }
-    std::erase_if(exchanges.pattern.axes, [](const RankAxis& axis) { return axis.members == 1; });
-    const Load& each = exchanges.each;
-    exchanges.pattern.bytes = real(std::max(each.busiest.message_bytes, each.total.message_bytes / leaders));
-    return exchanges;
-  }
-
-  void add_exchanges(const char* name, const std::vector<Exchanges>& exchanges) const {
-    Index calls = 0;
-    Load load;
-    std::vector<Pattern> patterns;
-    for (const auto& [times, each, pattern] : exchanges) {
-      if (each.total == Work{}) continue;
-      calls += times;
-      load = load + times * each;
-      if (times * each.total.messages > 0) patterns.push_back(pattern);
-    }
-    if (calls == 0) return;
-    add(name, calls, load);
-    regions_.back().patterns = patterns;
-  }
-
-  void add(const char* name, Index calls, const Load& load) const {
-    if (calls == 0) return;
-    regions_.push_back({.path = in_level_ ? fmt::format("{}/level_{}/{}", job_region, index_, name)
-                                          : fmt::format("{}/{}", job_region, name),
-                        .calls = calls,
-                        .total = load.total,
-                        .busiest = load.busiest,
-                        .working_set_bytes = working_set_bytes_,
-                        .lane_use = real(double_bytes / word_),
-                        .steps = load.rows,
-                        .fitted_as = index_ > 0 ? fmt::format("{}/coarser/{}", job_region, name) : "",
-                        .waits_for_loads = true});
-  }
-
-  const ModelledSolve& solve_;
-  const Plan& plan_;
-  bool variable_;
-  Index word_;  ///< The bytes of a value.
-  Index index_;
-  const LevelPlan& level_;
-  Visits visits_;
-  Index working_set_bytes_;
-  std::vector<RegionModel>& regions_;
-  bool in_level_ = true;
+  bool variable_ = plan_.choices().variable;
 };
 
-void add_reduction(const ModelledSolve& solve, const char* name, Index calls, Index numbers,
-                   std::vector<RegionModel>& regions) {
-  if (calls == 0) return;
-  const Work each{.messages = calls, .message_bytes = numbers * double_bytes};
-  const Index ranks = volume(solve.plan.grid());
-  regions.push_back(
-      {.path = fmt::format("{}/{}", job_region, name),
-       .calls = calls,
-       .total = ranks * each,
-       .busiest = each,
-       .patterns = {{Traffic::allreduce, real(calls), double_bytes, models::groups_of(ranks, 1, ranks)}}});
-}
-
-/// One norm for each cycle, or two for each update; conjugate gradients need three sums, of four numbers in
-/// all. A range has two numbers, a balance two sums, and a centring one.
-void add_reductions(const ModelledSolve& solve, std::vector<RegionModel>& regions) {
-  const Effort& effort = solve.effort;
-  const Index norms = solve.plan.is_mixed() ? 2 * effort.updates : solve.cycles;
-  const Index calls = solve.conjugate_gradients() ? 3 * solve.cycles + effort.true_residuals : norms;
-  add_reduction(solve, "reduce", calls, calls + (solve.conjugate_gradients() ? solve.cycles : 0), regions);
-  const Index sums = (effort.balances ? 2 : 0) + 4 * effort.corrections + effort.centrings;
-  add_reduction(solve, "bound/reduce", effort.ranges + sums, 2 * effort.ranges + sums, regions);
-  if (effort.checked) add_reduction(solve, "check/reduce", 1, 2, regions);
-
-  const Copies& copies = effort.copies;
-  if (copies.of_f == 0) return;
-  const Index pairs = copies.of_f + copies.shifts_of_f + copies.ranges + (copies.of_guess ? 1 : 0);
-  const Index singles = copies.tried_guess ? 2 : 1;  // The ranks also agree that the sizes are right.
-  add_reduction(solve, "copy_in/reduce", pairs + singles, 2 * pairs + singles, regions);
-  const Index means = solve.plan.singular() ? 1 : 0;
-  add_reduction(solve, "copy_out/reduce", 1 + means, 2 + means, regions);
-}
-
 }  // namespace
-
-Index fields_on(const Plan& plan, std::size_t index) {
-  return 2 + (plan.levels()[index].fused ? 0 : 1) + (plan.choices().variable ? 4 : 0) +
-         (index == 0 && plan.method() == Method::cg ? 4 : 0);
-}
 
 Effort likely_effort(const Plan& plan, Index cycles) {
   if (plan.coarsening() == Coarsening::aggregates) return aggregates::typical_effort(plan, cycles);
@@ -407,7 +203,7 @@ std::vector<RegionModel> model_regions(const Plan& plan, Index cycles, const Eff
   }
   LevelModel(solve, 0, regions).add_error_bound();
   LevelModel(solve, 0, regions).add_copies_and_check();
-  if (volume(plan.grid()) > 1) add_reductions(solve, regions);
+  add_exchange_regions(solve, regions);
   return regions;
 }
 

@@ -10,9 +10,6 @@
 
 namespace roofbeam::mg {
 
-/// How many arrays of its size a level's passes go through.
-Index fields_on(const Plan& plan, std::size_t index);
-
 /// What a dry run assumes that a solve of so many cycles does besides.
 Effort likely_effort(const Plan& plan, Index cycles);
 
