@@ -57,19 +57,17 @@ void Engine::require_same(std::string_view what, const std::string& text) const 
 void Engine::configure(const Options& given, const std::vector<Option>& options) {
   std::optional<int> threads;
   InstructionSet instruction_set = target_.instruction_set;
-  ExchangeKind exchange = ExchangeKind::shared;
   const Option threads_option{"threads", "T", "Threads on each rank", [&](const std::string& text) {
                                 threads = to_int(parse_integer(text, 1, most_threads));
                               }};
   require_same("options", given.text());
   call([&] {
-    assign_options(
-        given.text(),
-        joined(
-            {options, {threads_option, instruction_set_option(instruction_set), exchange_option(exchange)}}));
+    assign_options(given.text(), joined({options,
+                                         {threads_option, instruction_set_option(instruction_set),
+                                          exchange_option(asked_exchange_)}}));
   });
   placement_ = place_threads(world_, threads);
-  world_.choose_exchange(exchange);
+  world_.choose_exchange(asked_exchange_);
   profiler_ = std::make_unique<Profiler>(placement_.threads);
   call([&] { target_ = agreed_target(world_, profiler_->threads(), instruction_set); });
   world_.count_into(profiler_.get());
@@ -107,13 +105,12 @@ std::string Engine::describe_solves() {
   run.memory_bytes = run.forecast.array_bytes;
   run.forecast.parameters.update(
       Json{{"repeat", solves_.size()},
-           {"instruction_set", name_of(target_.instruction_set, instruction_set_names)},
-           {"exchange", name_of(target_.exchange, exchange_names)}});
-  if (target_.exchange == ExchangeKind::shared) run.share_within_nodes();
+           {"instruction_set", name_of(target_.instruction_set, instruction_set_names)}});
   run.notes = {
       fmt::format("A library call: the times are of the last {} of {} solves, and the counts of the last. "
                   "The memory is the whole process's.",
                   solves_.size(), all_solves_)};
+  run.settle_exchange(asked_exchange_, target_.exchange);
   measurement.environment = describe_environment(world_, placement_, target_.instruction_set);
 
   // From a copy, so that a solve that has been begun keeps its regions.

@@ -115,6 +115,7 @@ class Engine {
   std::string app_;
   Communicator world_;
   Placement placement_;
+  ExchangeKind asked_exchange_ = ExchangeKind::shared;
   Target target_;
   std::unique_ptr<Profiler> profiler_;
   std::deque<std::vector<RegionSample>> solves_;  ///< The latest.

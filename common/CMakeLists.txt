@@ -1,8 +1,10 @@
 # What needs no MPI, and so serves the models and the kernels too.
 roofbeam_add_library(base
+  base/node_traffic.cpp
   base/option.cpp
   base/pattern.cpp
   base/region_model.cpp
+  base/rounds.cpp
   base/text.cpp
   base/thread_bound.cpp
   io/drafts.cpp
@@ -48,7 +50,6 @@ roofbeam_add_library(core
   record/about.cpp
   record/build_info.cpp
   record/environment.cpp
-  record/node_traffic.cpp
   record/record.cpp
   record/table.cpp
   record/user_build.cpp

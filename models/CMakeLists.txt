@@ -6,7 +6,6 @@ roofbeam_add_library(models
   message_pricing.cpp
   network.cpp
   pricing.cpp
-  rounds.cpp
   routing.cpp
   toml.cpp
   what_if.cpp)

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/base/node_traffic.hpp"
+
 namespace roofbeam::models {
 namespace {
 
@@ -17,9 +19,7 @@ constexpr double usual_nodes_per_switch = 32;
 
 std::vector<Pattern> patterns_of(const RegionModel& model, Index ranks) {
   if (!model.patterns.empty() || model.busiest.messages == 0) return model.patterns;
-  const double messages = real(model.busiest.messages);
-  return {{Traffic::all_to_all, messages, real(model.busiest.message_bytes) / messages,
-           groups_of(2, std::max<Index>(1, ranks / 2), ranks)}};
+  return {to_distant_ranks(model.busiest, ranks)};
 }
 
 /// The most that the ranks of any node send.

@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "models/rounds.hpp"
+#include "common/base/rounds.hpp"
 
 namespace roofbeam::models {
 

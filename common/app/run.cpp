@@ -80,9 +80,9 @@ void dry_run(MiniApp& app, const RunOptions& options, const CommandLine& line) {
       plan.machine ? models::even_ranks_per_node(layout.ranks, layout.threads, plan.machine->cores_per_node)
                    : layout.ranks;
   layout.ranks_per_node = std::min(layout.ranks, options.ranks_per_node.value_or(room));
-  if (plan.machine && plan.machine->is_simulated) plan.options.exchange = ExchangeKind::messages;
+  plan.exchange = plan.machine && plan.machine->is_simulated ? ExchangeKind::messages : options.exchange;
   target.ranks_per_node = layout.ranks_per_node;
-  target.exchange = plan.options.exchange;
+  target.exchange = plan.exchange;
   plan.forecast = forecast_of(app, layout.ranks, target, true);
   check_files(plan);
   Json record = dry_run_record(plan.description());
@@ -126,6 +126,7 @@ void measure(MiniApp& app, const Context& context, RunPlan& plan, const RunWatch
   EnergyMeter energy(world, plan.options.energy_counters);
   const auto job = in_region(profiler, "set_up", [&] { return app.prepare(context); });
   const std::vector<RegionSample> setting_up = profiler.take();
+  peak_resident_bytes();  // Keeps the set-up's peak, before the job touches the pages of other ranks.
 
   DisturbanceWatch watch;
   watch.start();
@@ -187,13 +188,17 @@ void solve_and_record(MiniApp& app, RunOptions options, const CommandLine& line,
   world.choose_exchange(options.exchange);
   const Target target = agreed_target(world, placement.threads, options.instruction_set);
   options.instruction_set = target.instruction_set;
-  options.exchange = target.exchange;
   RunPlan plan;
   world.agree([&] {
     require_as_launched(options, layout);
-    plan = {
-        app.name(),          options,    line.config, layout, forecast_of(app, layout.ranks, target, false),
-        machine_of(options), app.about()};
+    plan = {app.name(),
+            options,
+            line.config,
+            layout,
+            forecast_of(app, layout.ranks, target, false),
+            machine_of(options),
+            app.about(),
+            target.exchange};
   });
   const auto is_given = [](const FileUse& input) { return !input.path.empty(); };
   if (!is_simulated() && std::ranges::any_of(plan.forecast.inputs, is_given))

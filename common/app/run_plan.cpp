@@ -28,14 +28,13 @@ RunDescription RunPlan::description() const {
            {"counters", options.counters.value_or(std::vector<std::string>{})},
            {"energy_counters", options.energy_counters.value_or(std::vector<std::string>{})},
            {"instruction_set", name_of(options.instruction_set, instruction_set_names)},
-           {"exchange", name_of(options.exchange, exchange_names)},
            {"machine", file_parameter(options.machine)},
            {"json", file_parameter(options.json)},
            {"config", file_parameter(config)},
            {"dry_run", options.dry_run}});
-  if (options.exchange == ExchangeKind::shared) run.share_within_nodes();
+  if (machine) run.notes = models::gaps_in_probe(*machine, layout);
+  run.settle_exchange(options.exchange, exchange);
   if (!machine) return run;
-  run.notes = models::gaps_in_probe(*machine, layout);
   run.price = [this](const models::RegionModel& model) {
     return models::seconds(models::price(model, *machine, layout));
   };

@@ -15,6 +15,7 @@ struct RunPlan {
   Forecast forecast;
   std::optional<models::Machine> machine;
   About about;
+  ExchangeKind exchange = ExchangeKind::messages;  ///< In use, whatever the options ask for.
 
   Repetition repetition() const { return options.repetition(forecast); }
   /// On the largest rank, with the program and MPI themselves, and the times of the repeats. Those take most

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::array<std::string_view, 8> traffic_names{"all_to_all", "butterfly", "allreduce",  "scatter",
                                                         "gather",     "halo",      "curve_halo", "shift"};
+constexpr std::array<std::string_view, 3> passage_names{"mpi", "pipes", "in_place"};
 
 }  // namespace
 
@@ -31,6 +32,7 @@ Json describe(const Pattern& pattern) {
                                  {"periodic", axis.periodic}});
   }
   if (pattern.at_once != Pattern().at_once) described["at_once"] = pattern.at_once;
+  if (pattern.passage != Passage::mpi) described["passage"] = name_of(pattern.passage, passage_names);
   return described;
 }
 
@@ -38,7 +40,8 @@ Pattern parse_pattern(const Json& described) {
   Pattern pattern{.traffic = parse_choice<Traffic>(described.at("traffic").get<std::string>(), traffic_names),
                   .times = described.at("times"),
                   .bytes = described.at("bytes"),
-                  .at_once = described.value("at_once", Pattern().at_once)};
+                  .at_once = described.value("at_once", Pattern().at_once),
+                  .passage = parse_choice<Passage>(described.value("passage", "mpi"), passage_names)};
   double places = 1;
   bool is_sound = pattern.times >= 0 && pattern.bytes >= 0 && pattern.at_once > 0;
   for (const Json& axis : described.at("axes")) {

@@ -29,12 +29,20 @@ enum class Traffic : std::uint8_t {
   shift,       ///< To the next member.
 };
 
+/// How data get to another rank of the same node.
+enum class Passage : std::uint8_t {
+  mpi,
+  pipes,     ///< An `Exchange` copies them through shared memory.
+  in_place,  ///< They are handed over, and the peer works on them where they lie.
+};
+
 struct Pattern {
   Traffic traffic = Traffic::all_to_all;
   double times = 1;            ///< One after the other.
   double bytes = 0;            ///< From the busiest rank, each time.
   std::vector<RankAxis> axes;  ///< By rising stride.
   Index at_once = INT32_MAX;
+  Passage passage = Passage::mpi;  ///< `share_within_nodes` sets it.
 };
 
 /// The ranks fall into groups of `members`, whose numbers are `stride` apart.

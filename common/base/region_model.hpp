@@ -48,12 +48,17 @@ struct RegionModel {
   /// Of the messages in `total` and `busiest`, those of an `Exchange`, which need no MPI within a node.
   Work exchanged;
   Work exchanged_by_busiest;
+  /// How those pass there. Beside other messages, the patterns of reductions and butterflies are not theirs.
+  Passage passage = Passage::pipes;
 
   /// Says that all the messages that it has so far are an `Exchange`'s.
   void mark_as_exchanged() {
     exchanged = {.messages = total.messages, .message_bytes = total.message_bytes};
     exchanged_by_busiest = {.messages = busiest.messages, .message_bytes = busiest.message_bytes};
   }
+
+  /// Without a formula for its schedule, a fit finds a serial share.
+  bool states_its_schedule() const { return thread_use != 1 || meetings > 0; }
 
   /// Whether the rest of its arithmetic should run near the peak.
   bool states_its_losses() const { return lane_use != 1 && steps > 0 && !waits_for_loads; }

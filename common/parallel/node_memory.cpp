@@ -50,7 +50,8 @@ NodeTable::NodeTable(const Communicator& ranks, Index bytes,
   if (ranks.exchange() == ExchangeKind::shared) {
     const Communicator node = ranks.split_by_sharing();
     std::shared_ptr<NodeWindow> window;
-    if (node.size() > 1) window = NodeWindow::allocate(node.handle(), node.is_root() ? bytes : 0);
+    // The parts lie one after the other, and each counts as its rank's memory.
+    if (node.size() > 1) window = NodeWindow::allocate(node.handle(), ceil_div(bytes, Index{node.size()}));
     if (window) {
       part = node.rank();
       parts = node.size();

@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "common/parallel/communicator.hpp"
+#include "common/system/shared_pages.hpp"
 
 namespace roofbeam {
 namespace {
@@ -131,10 +132,12 @@ std::unique_ptr<NodeWindow> NodeWindow::allocate(MPI_Comm node, Index bytes) {
   made->bytes_ = total;
   std::byte* next = first + page;
   for (const Index part : sizes) made->parts_.push_back(std::exchange(next, next + part));
+  count_window(made.get(), mine, total - mine);
   return made;
 }
 
 NodeWindow::~NodeWindow() {
+  count_window_left(this);
   if (!mpi_is_running()) return;
   auto* label = std::launder(reinterpret_cast<WindowLabel*>(first_));
   LeftWindows::of_this_process().add(window_, label);

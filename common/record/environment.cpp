@@ -85,6 +85,7 @@ Json describe_environment(const Communicator& world, const Placement& placement,
                           {"cpu", topology.cpu_model()},
                           {"mixed_cpus", cpus_differ(world, topology.cpu_model())},
                           {"cores_per_node", topology.cores()},
+                          {"numa_domains", topology.domains()},
                           {"caches", caches},
                           {"instruction_set", name_of(instruction_set, instruction_set_names)},
                           {"mpi", mpi_library()},
@@ -96,6 +97,7 @@ Json describe_environment(const Communicator& world, const Placement& placement,
   if (is_simulated()) {
     environment.update(Json{{"cpu", simulated_machine().name()},
                             {"cores_per_node", placement.ranks_per_node},
+                            {"numa_domains", 1},
                             {"caches", Json::array()}});
   }
   return environment;

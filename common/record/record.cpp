@@ -1,15 +1,17 @@
 #include "common/record/record.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <numeric>
 #include <set>
 
+#include "common/base/node_traffic.hpp"
 #include "common/base/text.hpp"
 #include "common/io/json_file.hpp"
 #include "common/measure/statistics.hpp"
 #include "common/record/environment.hpp"
-#include "common/record/node_traffic.hpp"
 #include "common/system/memory.hpp"
 #include "common/system/simulation.hpp"
 
@@ -115,6 +117,11 @@ Json start_record(const RunDescription& run, const std::string& kind) {
               {"parameters", run.forecast.parameters},
               {"layout", layout},
               {"notes", run.notes}};
+  if (const Index idle = layout.value("idle_ranks", Index{0}); idle > 0) {
+    record["notes"].push_back(
+        fmt::format("The plan leaves {} of the {} ranks idle, since the problem divides better among {}.",
+                    idle, run.layout.ranks, run.layout.ranks - idle));
+  }
   if (run.about) record["about"] = describe(*run.about);
   if (run.about && run.about->has_formulas)
     record["outside_job_model"] = describe_outside_models(run.forecast);
@@ -130,7 +137,15 @@ Json describe_whole(const models::PartSeconds& parts) {
 
 }  // namespace
 
-void RunDescription::share_within_nodes() {
+void RunDescription::settle_exchange(ExchangeKind asked, ExchangeKind used) {
+  forecast.parameters["exchange"] = name_of(used, exchange_names);
+  if (used != asked && layout.ranks_per_node > 1) {
+    notes.emplace_back(
+        "A node's ranks pass messages instead of sharing memory, as they must in a simulation, where ranks "
+        "may "
+        "be lost, or where /dev/shm has no room.");
+  }
+  if (used == ExchangeKind::messages) return;
   for (models::RegionModel& region : forecast.regions) models::share_within_nodes(region, layout);
   for (models::OutsideModel& outside : forecast.outside) models::share_within_nodes(outside.region, layout);
 }

@@ -23,8 +23,8 @@ struct RunDescription {
   std::function<double(const models::RegionModel&)> price;
   std::optional<About> about;
 
-  /// Makes the forecast that of `--exchange shared`.
-  void share_within_nodes();
+  /// Makes the forecast and the notes those of the exchange that the run has.
+  void settle_exchange(ExchangeKind asked, ExchangeKind used);
 };
 
 struct Measurement {

@@ -11,13 +11,15 @@ namespace roofbeam {
 
 /// The model of loops outside the job, which take so many steps on each rank, shared among its threads.
 inline models::OutsideModel threaded_pass(models::RunPart part, std::string path, double steps) {
-  return {part, {.path = std::move(path), .steps = std::llround(std::min(1e18, steps))}};
+  return {part, {.path = std::move(path), .steps = std::llround(std::min(1e18, steps)), .meetings = 1}};
 }
 
-/// The same, where one thread runs them while the others wait, so that they count once for each thread.
+/// The same, where one thread runs them while the others wait.
 inline models::OutsideModel serial_pass(models::RunPart part, std::string path, double steps,
                                         const Resources& resources) {
-  return threaded_pass(part, std::move(path), steps * resources.threads);
+  models::OutsideModel model = threaded_pass(part, std::move(path), steps);
+  model.region.thread_use = 1.0 / resources.threads;
+  return model;
 }
 
 }  // namespace roofbeam

@@ -47,7 +47,8 @@ std::vector<Column> columns_of(const Json& record) {
   columns.insert(columns.end(), {{"flops", work / "flops", in("")},
                                  {"bytes", work / "bytes", in("B")},
                                  {"messages", work / "messages", in("")},
-                                 {"sent", work / "message_bytes", in("B")}});
+                                 {"sent", work / "message_bytes", in("B")},
+                                 {"shared", work / "shared_bytes", in("B")}});
   if (is_annotated(record)) return columns;
   for (const std::string event : record["parameters"]["counters"])
     columns.push_back({event, at("/counters") / event, in("")});

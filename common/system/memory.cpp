@@ -5,10 +5,13 @@
 
 #include <fstream>
 #include <limits>
+#include <map>
+#include <mutex>
 #include <optional>
 #include <sstream>
 
 #include "common/base/text.hpp"
+#include "common/system/shared_pages.hpp"
 #include "common/system/simulation.hpp"
 
 namespace roofbeam {
@@ -64,12 +67,58 @@ Allowance allowance_on_node(const fs::path& root) {
   return least;
 }
 
+struct ProcessPages {
+  static ProcessPages& only() {
+    // Never destroyed, since a caller's static solver may outlive it.
+    static auto* const pages = new ProcessPages;
+    return *pages;
+  }
+
+  Index observe() {
+    // getrusage would start from the peak of the process that launched this one.
+    const auto bytes = [](const char* key) {
+      return kernel_value("/proc/self/status", key).value_or(0) * kibibyte;
+    };
+    // A peer may free a window between two readings, so its pages are read first.
+    const Index shared = bytes("RssShmem:");
+    return peak.observe({bytes("VmHWM:"), bytes("VmRSS:"), shared});
+  }
+
+  std::mutex mutex;
+  OwnPeak peak;
+  std::map<const void*, Index> own_bytes;  ///< By window.
+};
+
 }  // namespace
+
+Index OwnPeak::observe(const Residence& residence) {
+  const Index of_peers = std::max<Index>(0, std::min(residence.shared, ever_shared_) - own_);
+  most_of_peers_ = std::max(most_of_peers_, of_peers);
+  peak_ = std::max({peak_, residence.peak - most_of_peers_, residence.now - of_peers});
+  return peak_;
+}
+
+void count_window(const void* window, Index own_bytes, Index peers_bytes) {
+  ProcessPages& pages = ProcessPages::only();
+  const std::scoped_lock lock(pages.mutex);
+  pages.observe();
+  pages.own_bytes[window] = own_bytes;
+  pages.peak.enter_window(own_bytes, peers_bytes);
+}
+
+void count_window_left(const void* window) {
+  ProcessPages& pages = ProcessPages::only();
+  const std::scoped_lock lock(pages.mutex);
+  pages.observe();
+  pages.peak.leave_window(pages.own_bytes[window]);
+  pages.own_bytes.erase(window);
+}
 
 Index peak_resident_bytes() {
   if (is_simulated()) return peak_counted_bytes();
-  // getrusage would start from the peak of the process that launched this one.
-  return kernel_value("/proc/self/status", "VmHWM:").value_or(0) * kibibyte;
+  ProcessPages& pages = ProcessPages::only();
+  const std::scoped_lock lock(pages.mutex);
+  return pages.observe();
 }
 
 Index available_node_bytes(const fs::path& root) { return allowance_on_node(root).room; }

@@ -3,6 +3,7 @@
 #include <hwloc.h>
 
 #include <algorithm>
+#include <set>
 #include <stdexcept>
 
 #include "common/base/text.hpp"
@@ -19,6 +20,27 @@ hwloc_topology_t load_topology() {
 }
 
 int core_depth(hwloc_topology_t topology) { return hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE); }
+
+using CpuSet = std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)>;
+
+CpuSet cpus_of_this_thread(hwloc_topology_t topology) {
+  CpuSet bound(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  if (hwloc_get_cpubind(topology, bound.get(), HWLOC_CPUBIND_THREAD) != 0) hwloc_bitmap_fill(bound.get());
+  return bound;
+}
+
+/// The memory nearest to each. Further kinds beside it, such as HBM or CXL, make no further domain.
+std::vector<int> domains_of(hwloc_topology_t topology, hwloc_const_cpuset_t cpus) {
+  std::set<int> domains;
+  hwloc_obj_t cpu = nullptr;
+  while ((cpu = hwloc_get_next_obj_inside_cpuset_by_type(topology, cpus, HWLOC_OBJ_PU, cpu)) != nullptr) {
+    const hwloc_obj* above = cpu;
+    while (above->memory_first_child == nullptr && above->parent != nullptr) above = above->parent;
+    const hwloc_obj* memory = above->memory_first_child != nullptr ? above->memory_first_child : above;
+    domains.insert(hwloc_bitmap_first(memory->nodeset));
+  }
+  return {domains.begin(), domains.end()};
+}
 
 }  // namespace
 
@@ -65,10 +87,7 @@ std::vector<Cache> Topology::caches() const {
 }
 
 CoreSet Topology::cores_of_this_thread() const {
-  const std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)> bound(hwloc_bitmap_alloc(),
-                                                                        hwloc_bitmap_free);
-  if (hwloc_get_cpubind(topology_.get(), bound.get(), HWLOC_CPUBIND_THREAD) != 0)
-    hwloc_bitmap_fill(bound.get());
+  const CpuSet bound = cpus_of_this_thread(topology_.get());
   CoreSet set;
   for (int core = 0; core < cores(); ++core) {
     const hwloc_obj* object = hwloc_get_obj_by_depth(topology_.get(), core_depth(topology_.get()), core);
@@ -79,6 +98,14 @@ CoreSet Topology::cores_of_this_thread() const {
   }
   std::ranges::sort(set);
   return set;
+}
+
+int Topology::domains() const {
+  return to_int(domains_of(topology_.get(), hwloc_topology_get_topology_cpuset(topology_.get())).size());
+}
+
+std::vector<int> Topology::domains_of_this_thread() const {
+  return domains_of(topology_.get(), cpus_of_this_thread(topology_.get()).get());
 }
 
 }  // namespace roofbeam

@@ -24,6 +24,10 @@ class Topology {
   /// The data caches above the first core, the nearest first.
   std::vector<Cache> caches() const;
   CoreSet cores_of_this_thread() const;
+  /// The NUMA domains that have cores.
+  int domains() const;
+  /// The system's numbers of those that this thread may run in, in rising order.
+  std::vector<int> domains_of_this_thread() const;
 
  private:
   Topology();

@@ -7,7 +7,7 @@
 
 #include <map>
 
-#include "models/rounds.hpp"
+#include "common/base/rounds.hpp"
 
 namespace roofbeam {
 namespace {

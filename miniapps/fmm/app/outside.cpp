@@ -49,8 +49,10 @@ OutsideModel model_operators(const Plan& plan, const Resources& resources) {
     serial_steps += charges * charges + 8 * terms * terms;
     shared_steps += 10 * charges * charges;
   }
-  OutsideModel model = serial_pass(RunPart::set_up, "set_up/operators", serial_steps, resources);
-  model.region.steps += std::llround(shared_steps);
+  OutsideModel model = threaded_pass(RunPart::set_up, "set_up/operators", serial_steps + shared_steps);
+  constexpr double flops_in_a_step = 20;
+  const double all_steps = serial_steps + shared_steps + flops / flops_in_a_step;
+  model.region.thread_use = all_steps / (all_steps + (resources.threads - 1) * serial_steps);
   set_flops(model.region, flops, resources.ranks);
   if (method.m2l != M2l::compressed)
     model.region.fitted_as = "set_up/operators for " + name_of(method.m2l, m2l_names);

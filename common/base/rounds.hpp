@@ -21,7 +21,8 @@ struct Message {
 struct Round {
   double times = 1;
   bool has_all_senders = true;
-  bool is_reversed = false;  ///< The messages go to those that are listed as senders.
+  double senders_for_each = 1;  ///< That is listed.
+  bool is_reversed = false;     ///< The messages go to those that are listed as senders.
   std::vector<Message> messages;
 };
 
@@ -31,6 +32,8 @@ struct Sampling {
   Index window = 1;
   /// Short reductions go up a tree and down again, instead of through a butterfly.
   bool reduces_by_trees = false;
+  /// As many senders are listed from all over the run, which shows its mean, but not the load of any link.
+  bool is_scattered = false;
 };
 
 /// Its cost does not grow with the ranks beyond the window.

@@ -1,8 +1,9 @@
-#include "models/rounds.hpp"
+#include "common/base/rounds.hpp"
 
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <random>
 
 #include "common/parallel/box.hpp"
 
@@ -99,11 +100,22 @@ class RoundMaker {
     const Index all = is_curve ? sampling_.ranks : places_ / (has_leaders() ? members_ : 1);
     const Index window = sampling_.window;
     round_.has_all_senders = all <= 2 * window;
-    const Index middle = std::max(window, all / 2 / window * window);
-    for (const Range some : {Range{0, window}, Range{middle, middle + window}}) {
-      for (Index number = some.begin; number < std::min(some.end, all); ++number)
-        senders_.push_back(is_curve ? place_on_curve(ceil_div(number * places_, all)) : place_of(number));
+    const auto list = [&](Index number) {
+      senders_.push_back(is_curve ? place_on_curve(ceil_div(number * places_, all)) : place_of(number));
+    };
+    if (sampling_.is_scattered && !round_.has_all_senders) {
+      std::minstd_rand draws;  // Unseeded, since a model must not vary.
+      for (Index part = 0; part < 2 * window; ++part) {
+        const Range some = share(all, 2 * window, part);
+        list(some.begin + static_cast<Index>(draws()) % some.size());
+      }
+    } else {
+      const Index middle = std::max(window, all / 2 / window * window);
+      for (const Range some : {Range{0, window}, Range{middle, middle + window}}) {
+        for (Index number = some.begin; number < std::min(some.end, all); ++number) list(number);
+      }
     }
+    round_.senders_for_each = real(all) / real(std::ssize(senders_));
   }
 
   template <class Send>
