@@ -47,6 +47,7 @@ roofbeam_add_library(fmm
   plan/operators/matrix.cpp
   plan/operators/surface_fit.cpp
   plan/plan.cpp
+  plan/tasks.cpp
   plan/tree/lists.cpp
   plan/tree/neighbours.cpp
   plan/tree/partition.cpp

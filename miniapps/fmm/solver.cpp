@@ -89,7 +89,7 @@ void Solver::copy_and_build(std::span<const Strided> points) {
 void Solver::build_in_place(std::span<const Strided> points) {
   given_points_.clear();
   checked_.clear();
-  summation_->build(points);
+  with_standing_team(profiler_.threads(), [&] { summation_->build(points); });
   given_points_.assign(points.begin(), points.end());
 }
 
@@ -172,7 +172,7 @@ Wanted Solver::agree_on_wanted(Wanted mine) const {
 }
 
 void Solver::sum_in_place(const Strided& charges, const Results& results) {
-  summation_->evaluate(charges, results);
+  with_standing_team(profiler_.threads(), [&] { summation_->evaluate(charges, results); });
   charges_ = charges;
   results_ = results;
 }
@@ -212,7 +212,7 @@ void Solver::settle() {
   const std::vector<Strided> points = given_points_;
   while (check_and_raise()) {
     build_in_place(points);
-    summation_->evaluate(charges_, results_);
+    sum_in_place(charges_, results_);
   }
 }
 

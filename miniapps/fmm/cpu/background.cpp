@@ -2,34 +2,39 @@
 
 #include <numbers>
 
+#include "miniapps/fmm/cpu/teams.hpp"
+
 namespace roofbeam::fmm::cpu {
 
 Moments moments_of(const PointStore& store, double period, const Region& region) {
+  using LongMoments = std::array<long double, 5>;
+  const auto parts =
+      from_points<LongMoments>(region, store.count(source_set), [&](Range part, Worker& worker) {
+        const Points sources = store.points(source_set, part);
+        LongMoments mine{};
+        for (Index i = 0; i < sources.count; ++i) {
+          double square = 0;
+          for (int axis = 0; axis < 3; ++axis) {
+            const double x = sources.at[axis][i] / period;
+            mine[axis] += sources.charge[i] * x;
+            square += x * x;
+          }
+          mine[3] += sources.charge[i];
+          mine[4] += sources.charge[i] * square;
+        }
+        worker.count(sources.count * Work{18, 4 * double_bytes});
+        return mine;
+      });
   Moments moments{};
-  region.parallel([&](Worker& worker) {
-    const Points sources = store.points(source_set, worker.share({0, store.count(source_set)}));
-    std::array<long double, 5> mine{};
-    for (Index i = 0; i < sources.count; ++i) {
-      double square = 0;
-      for (int axis = 0; axis < 3; ++axis) {
-        const double x = sources.at[axis][i] / period;
-        mine[axis] += sources.charge[i] * x;
-        square += x * x;
-      }
-      mine[3] += sources.charge[i];
-      mine[4] += sources.charge[i] * square;
-    }
-    worker.count(sources.count * Work{18, 4 * double_bytes});
-#pragma omp critical
-    for (std::size_t i = 0; i < moments.size(); ++i) moments[i] += static_cast<double>(mine[i]);
-  });
+  for (const LongMoments& part : parts) {
+    for (std::size_t i = 0; i < moments.size(); ++i) moments[i] += static_cast<double>(part[i]);
+  }
   return moments;
 }
 
 void add_background(const PointStore& store, double period, const Moments& moments, const Region& region) {
   const double factor = 2 * std::numbers::pi / 3 / period;
-  region.parallel([&](Worker& worker) {
-    const Range mine = worker.share({0, store.count(target_set)});
+  over_points(region, store.count(target_set), [&](Range mine, Worker& worker) {
     const Points targets = store.points(target_set, mine);
     const Sums sums = store.sums(mine.begin);
     for (Index i = 0; i < targets.count; ++i) {

@@ -1,30 +1,26 @@
 #include "miniapps/fmm/cpu/far_field.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <numeric>
 
 #include "miniapps/fmm/cpu/kernels/flop_counts.hpp"
+#include "miniapps/fmm/cpu/teams.hpp"
 
 namespace roofbeam::fmm::cpu {
-namespace {
-
-constexpr Index leaves_at_once = 64;
-constexpr Index parents_at_once = 12;
-
-}  // namespace
 
 FarField::FarField(const Plan& plan, const Kernels& kernels, const PointStore& store,
                    const MemorySpace& memory)
     : kernels_(kernels),
       operators_(plan, kernels),
       stride_(row_stride(terms())),
-      chunk_boxes_(plan.boxes_in_a_chunk()),
       top_levels_(plan.top_levels_in_double()),
       store_(store),
       expansions_(memory),
       strengths_(memory) {}
 
-void FarField::hold(const EssentialTree& tree, int threads) {
+void FarField::hold(const Plan& plan, const EssentialTree& tree, int threads) {
+  plan_ = &plan;
   tree_ = &tree;
   expansions_.hold(std::ssize(tree.slots) * stride_);
   strengths_.hold(std::ssize(tree.slots));
@@ -33,30 +29,25 @@ void FarField::hold(const EssentialTree& tree, int threads) {
 }
 
 template <class Step>
-void FarField::in_parts(const Region& region, Index count, Index longest, const Step& step) {
-  const Index length =
-      std::min(longest, round_up(ceil_div(count, Index{4} * region.threads()), std::min<Index>(8, longest)));
-  if (count == 0) return;
-  region.parallel(count > length ? region.threads() : 1, [&](Worker& worker) {
-#pragma omp for schedule(dynamic) nowait
-    for (Index first = 0; first < count; first += length)
-      step(Range{first, std::min(count, first + length)}, scratch_[worker.index()], worker);
+void FarField::for_each(const Region& region, const Tasks& tasks, const Step& step) {
+  in_tasks(region, tasks, [&](Range task, Worker& worker) {
+    for (Index item = task.begin; item < task.end; ++item) step(item, scratch_[worker.index()], worker);
   });
 }
 
 void FarField::p2m(const Region& region) {
   const std::vector<int>& leaves = tree_->lists.leaves;
   const Recurrence recurrence = operators_.harmonics.recurrence();
-  in_parts(region, std::ssize(leaves), leaves_at_once, [&](Range part, Scratch& scratch, Worker& worker) {
-    for (const int number : std::span(leaves).subspan(part.begin, part.size())) {
-      const Node& leaf = tree_->nodes[number];
-      const Points sources = store_.points(source_set, leaf);
-      if (sources.count == 0) continue;
-      kernels_.p2m(sources, frame_of(leaf), recurrence, scratch.rows.hold(widest_vector * terms()),
-                   expansion(number));
-      worker.count(
-          {sources.count * p2m_flops(recurrence.degree), (4 * sources.count + terms()) * double_bytes});
-    }
+  const Tasks tasks =
+      leaf_tasks(plan_->method, std::ssize(leaves), store_.count(source_set), region.threads());
+  for_each(region, tasks, [&](Index i, Scratch& scratch, Worker& worker) {
+    const Node& leaf = tree_->nodes[leaves[i]];
+    const Points sources = store_.points(source_set, leaf);
+    if (sources.count == 0) return;
+    kernels_.p2m(sources, frame_of(leaf), recurrence, scratch.rows.hold(widest_vector * terms()),
+                 expansion(leaves[i]));
+    worker.count(
+        {sources.count * p2m_flops(recurrence.degree), (4 * sources.count + terms()) * double_bytes});
   });
 }
 
@@ -66,26 +57,49 @@ void FarField::mirror(const Node& child, const double* from, double* to, bool ad
   for (Index i = 0; i < count; ++i) to[i] = signs[i] * from[i] + (add ? to[i] : 0);
 }
 
-void FarField::m2m(const Region& region, const std::vector<int>& parents) {
-  in_parts(region, std::ssize(parents), parents_at_once, [&](Range part, Scratch& scratch, Worker& worker) {
-    double* rows = scratch.rows.hold(8 * parents_at_once * stride_);
-    double* shifted = scratch.results.hold(8 * parents_at_once * stride_);
-    std::array<const Node*, 8 * parents_at_once> children{};
+template <class Takes>
+void FarField::shift(const Region& region, Index level, bool is_upward, const Takes& takes) {
+  const std::span parents(tree_->by_level[level]);
+  const auto& matrix = is_upward ? operators_.to_parent : operators_.to_child;
+  const Tasks tasks = parent_tasks(plan_->method, std::ssize(parents), std::ssize(tree_->by_level[level + 1]),
+                                   region.threads());
+  in_tasks(region, tasks, [&](Range task, Worker& worker) {
+    double* rows = scratch_[worker.index()].rows.hold(children_at_once * stride_);
+    double* shifted = scratch_[worker.index()].results.hold(children_at_once * stride_);
+    std::array<int, children_at_once> children{};
     Index count = 0;
-    for (const int number : std::span(parents).subspan(part.begin, part.size())) {
+    const auto multiply = [&] {
+      matrix.apply(rows, count, shifted);
+      for (Index i = 0; i < count; ++i) {
+        const Node& child = tree_->nodes[children[i]];
+        mirror(child, shifted + i * stride_, expansion(is_upward ? child.parent : children[i]), true);
+      }
+      worker.count(std::exchange(count, 0) *
+                   Work{matrix.flops_for_a_row(), (is_upward ? 1 : 2) * terms() * double_bytes});
+    };
+    for (const int number : parents.subspan(task.begin, task.size())) {
       const Node& parent = tree_->nodes[number];
-      if (parent.is_leaf() || !tree_->owns(parent)) continue;
-      std::fill_n(expansion(number), terms(), 0);
+      if (is_upward && !parent.is_leaf() && tree_->owns(parent)) std::fill_n(expansion(number), terms(), 0);
       for (int child = parent.first_child; child < parent.end_of_children(); ++child) {
-        if (tree_->nodes[child].count[source_set] == 0) continue;
-        mirror(tree_->nodes[child], expansion(child), rows + count * stride_, false);
-        children[count++] = &tree_->nodes[child];
+        if (!takes(parent, tree_->nodes[child])) continue;
+        mirror(tree_->nodes[child], expansion(is_upward ? child : number), rows + count * stride_, false);
+        children[count++] = child;
+        if (count == children_at_once) multiply();
       }
     }
-    operators_.to_parent.apply(rows, count, shifted);
-    for (Index i = 0; i < count; ++i)
-      mirror(*children[i], shifted + i * stride_, expansion(children[i]->parent), true);
-    worker.count(count * Work{operators_.to_parent.flops_for_a_row(), terms() * double_bytes});
+    multiply();
+  });
+}
+
+void FarField::m2m(const Region& region, Index level) {
+  shift(region, level, true, [&](const Node& parent, const Node& child) {
+    return tree_->owns(parent) && child.count[source_set] > 0;
+  });
+}
+
+void FarField::l2l(const Region& region, Index level) {
+  shift(region, level, false, [&](const Node& /*parent*/, const Node& child) {
+    return tree_->owns(child) && child.count[target_set] > 0;
   });
 }
 
@@ -100,8 +114,8 @@ double FarField::strength_of(const double* multipole) const {
 
 void FarField::convert_multipoles(const Region& region) {
   Translator& translator = *operators_.translators.usual;
-  in_parts(region, std::ssize(tree_->slots), chunk_boxes_,
-           [&](Range slots, Scratch& /*scratch*/, Worker& worker) {
+  in_tasks(region, conversion_tasks(*plan_, std::ssize(tree_->slots), region.threads()),
+           [&](Range slots, Worker& worker) {
              worker.count(translator.convert(&expansions_[slots.begin * stride_], slots, worker.index()));
              for (Index slot = slots.begin; slot < slots.end; ++slot)
                strengths_[slot] = strength_of(&expansions_[slot * stride_]);
@@ -135,29 +149,6 @@ std::vector<int> FarField::top_slots() const {
   return slots;
 }
 
-/// Their bytes are counted with those of all the others.
-Matrix FarField::translate_top(const Region& region, std::atomic<Index>& pairs) {
-  if (top_levels_ == 0) return {};
-  Translator& translator = *operators_.translators.of_top;
-  const std::vector<int> slots = top_slots();
-  translator.reserve(std::ssize(slots), region.threads());
-  for (Index i = 0; i < std::ssize(slots); ++i)
-    translator.convert(&expansions_[slots[i] * stride_], {i, i + 1}, 0);
-  const auto number_of = [&](Index slot) {
-    return to_int(std::ranges::lower_bound(slots, slot) - slots.begin());
-  };
-  Matrix locals(number_of(tree_->own_slots), terms());
-  region.parallel([&](Worker& worker) {
-    // Each chunk pays for reflecting all operators, so a thread has just one.
-    const Range mine = worker.share({0, locals.rows()}, 4);
-    if (mine.empty()) return;
-    PairBatch& batch = *scratch_[worker.index()].batch;
-    pairs += list_pairs(mine, mine, number_of, batch);
-    worker.count({.flops = translator.translate(batch, locals[mine.begin], worker.index()).flops});
-  });
-  return locals;
-}
-
 Index FarField::m2l(const Region& region, const Meanwhile& meanwhile) {
   std::vector<double> from_images;
   if (const Node& root = tree_->nodes[0];
@@ -168,54 +159,56 @@ Index FarField::m2l(const Region& region, const Meanwhile& meanwhile) {
       worker.count({.flops = operators_.far_images.flops_for_a_row()});
     });
   }
+  const std::vector<int> top = top_levels_ > 0 ? top_slots() : std::vector<int>();
+  const Translators& translators = operators_.translators;
+  if (!top.empty()) translators.of_top->reserve(std::ssize(top), region.threads());
+  for (Index i = 0; i < std::ssize(top); ++i)
+    translators.of_top->convert(&expansions_[top[i] * stride_], {i, i + 1}, 0);
+  const auto number_in_top = [&](Index slot) {
+    return to_int(std::ranges::lower_bound(top, slot) - top.begin());
+  };
+  const Index own_top = number_in_top(tree_->own_slots);  // They have the first slots.
+  Buffer<double> of_top;
+  of_top.hold(own_top * stride_);
+
+  const Tasks top_tasks = m2l_tasks(*plan_, own_top, region.threads());
+  const Tasks tasks = m2l_tasks(*plan_, tree_->own_slots, region.threads());
+  TaskQueue top_queue(top_tasks);
+  TaskQueue queue(tasks);
   std::atomic<Index> pairs = 0;
-  const Matrix of_top = translate_top(region, pairs);
-  in_parts(region, tree_->own_slots, chunk_boxes_, [&](Range slots, Scratch& scratch, Worker& worker) {
-    PairBatch& batch = *scratch.batch;
-    pairs += list_pairs(slots, {of_top.rows(), tree_->own_slots}, std::identity(), batch);
-    worker.count(
-        operators_.translators.usual->translate(batch, &expansions_[slots.begin * stride_], worker.index()));
-    if (worker.index() == 0) meanwhile(real(slots.end) / real(tree_->own_slots));
+  region.parallel(tasks.team(), [&](Worker& worker) {
+    PairBatch& batch = *scratch_[worker.index()].batch.hold(1);
+    top_queue.serve([&](Range slots) {
+      pairs += list_pairs(slots, slots, number_in_top, batch);
+      // Their bytes are counted with those of all the others.
+      worker.count(
+          {.flops =
+               translators.of_top->translate(batch, &of_top[slots.begin * stride_], worker.index()).flops});
+    });
+    queue.serve([&](Range slots) {
+      pairs += list_pairs(slots, {own_top, tree_->own_slots}, std::identity(), batch);
+      worker.count(translators.usual->translate(batch, &expansions_[slots.begin * stride_], worker.index()));
+      if (worker.index() == 0) meanwhile(real(slots.end) / real(tree_->own_slots));
+    });
   });
-  std::copy_n(of_top[0], of_top.rows() * stride_, expansions_.data());
+  std::copy_n(of_top.data(), own_top * stride_, expansions_.data());
   std::ranges::copy(from_images, expansions_.data());
   return pairs;
-}
-
-void FarField::l2l(const Region& region, const std::vector<int>& parents) {
-  in_parts(region, std::ssize(parents), parents_at_once, [&](Range part, Scratch& scratch, Worker& worker) {
-    double* rows = scratch.rows.hold(8 * parents_at_once * stride_);
-    double* shifted = scratch.results.hold(8 * parents_at_once * stride_);
-    std::array<int, 8 * parents_at_once> children{};
-    Index count = 0;
-    for (const int number : std::span(parents).subspan(part.begin, part.size())) {
-      for (int child = tree_->nodes[number].first_child; child < tree_->nodes[number].end_of_children();
-           ++child) {
-        if (!tree_->owns(tree_->nodes[child]) || tree_->nodes[child].count[target_set] == 0) continue;
-        mirror(tree_->nodes[child], expansion(number), rows + count * stride_, false);
-        children[count++] = child;
-      }
-    }
-    operators_.to_child.apply(rows, count, shifted);
-    for (Index i = 0; i < count; ++i)
-      mirror(tree_->nodes[children[i]], shifted + i * stride_, expansion(children[i]), true);
-    worker.count(count * Work{operators_.to_child.flops_for_a_row(), 2 * terms() * double_bytes});
-  });
 }
 
 void FarField::l2p(const Region& region) {
   const std::vector<int>& leaves = tree_->lists.leaves;
   const Recurrence recurrence = operators_.harmonics.recurrence();
-  in_parts(region, std::ssize(leaves), leaves_at_once, [&](Range part, Scratch& scratch, Worker& worker) {
-    for (const int number : std::span(leaves).subspan(part.begin, part.size())) {
-      const Node& leaf = tree_->nodes[number];
-      const Points targets = store_.points(target_set, leaf);
-      if (targets.count == 0) continue;
-      kernels_.l2p(expansion(number), frame_of(leaf), recurrence, scratch.rows.hold(widest_vector * terms()),
-                   targets, store_.sums(leaf));
-      worker.count(
-          {targets.count * l2p_flops(recurrence.degree), (11 * targets.count + terms()) * double_bytes});
-    }
+  const Tasks tasks =
+      leaf_tasks(plan_->method, std::ssize(leaves), store_.count(target_set), region.threads());
+  for_each(region, tasks, [&](Index i, Scratch& scratch, Worker& worker) {
+    const Node& leaf = tree_->nodes[leaves[i]];
+    const Points targets = store_.points(target_set, leaf);
+    if (targets.count == 0) return;
+    kernels_.l2p(expansion(leaves[i]), frame_of(leaf), recurrence, scratch.rows.hold(widest_vector * terms()),
+                 targets, store_.sums(leaf));
+    worker.count(
+        {targets.count * l2p_flops(recurrence.degree), (11 * targets.count + terms()) * double_bytes});
   });
 }
 
@@ -238,12 +231,13 @@ void FarField::p2l(const Region& region) {
   const SourceLists& lists = tree_->lists.p2l;
   const Index surface_points = operators_.surface.columns();
   const Index stride = row_stride(surface_points);
-  in_parts(region, lists.size(), 1, [&](Range part, Scratch& scratch, Worker& worker) {
-    const Node& box = tree_->nodes[lists.target(part.begin)];
+  const Tasks tasks = adaptive_tasks(plan_->method, lists.size(), region.threads());
+  for_each(region, tasks, [&](Index list, Scratch& scratch, Worker& worker) {
+    const Node& box = tree_->nodes[lists.target(list)];
     const double side = tree_->side_of(box);
     double* field = scratch.results.hold(4 * stride);
     std::fill_n(field, 4 * stride, 0);
-    for (const Source& source : lists.sources(part.begin)) {
+    for (const Source& source : lists.sources(list)) {
       const auto [surface, sources] =
           around_origin(side, store_.points(source_set, tree_->nodes[source.node]),
                         tree_->seen_from_image(box.centre, source.image), scratch);
@@ -251,7 +245,7 @@ void FarField::p2l(const Region& region) {
       worker.count(sources.count * Work{surface_points * one_way_flops, 4 * double_bytes});
     }
     for (Index i = 0; i < surface_points; ++i) field[i] *= side;
-    operators_.from_potentials.apply(field, 1, expansion(lists.target(part.begin)), true);
+    operators_.from_potentials.apply(field, 1, expansion(lists.target(list)), true);
     worker.count({.flops = operators_.from_potentials.flops_for_a_row()});
   });
 }
@@ -259,9 +253,10 @@ void FarField::p2l(const Region& region) {
 void FarField::m2p(const Region& region) {
   const SourceLists& lists = tree_->lists.m2p;
   const Index surface_points = operators_.surface.columns();
-  in_parts(region, lists.size(), 1, [&](Range part, Scratch& scratch, Worker& worker) {
-    const Node& leaf = tree_->nodes[lists.target(part.begin)];
-    const std::span<const Source> sources = lists.sources(part.begin);
+  const Tasks tasks = adaptive_tasks(plan_->method, lists.size(), region.threads());
+  for_each(region, tasks, [&](Index list, Scratch& scratch, Worker& worker) {
+    const Node& leaf = tree_->nodes[lists.target(list)];
+    const std::span<const Source> sources = lists.sources(list);
     double* rows = scratch.rows.hold(std::ssize(sources) * stride_);
     for (Index i = 0; i < std::ssize(sources); ++i)
       std::copy_n(expansion(sources[i].node), terms(), rows + i * stride_);

@@ -2,11 +2,10 @@
 
 // The passes over the expansions.
 
-#include <atomic>
-
 #include "miniapps/fmm/backend.hpp"
 #include "miniapps/fmm/cpu/packed_operators.hpp"
 #include "miniapps/fmm/cpu/point_store.hpp"
+#include "miniapps/fmm/plan/tasks.hpp"
 
 namespace roofbeam::fmm::cpu {
 
@@ -16,8 +15,8 @@ class FarField {
   FarField(const Plan& plan, const Kernels& kernels, const PointStore& store, const MemorySpace& memory);
 
   Index terms() const { return operators_.harmonics.terms(); }
-  /// Makes room for the tree's expansions. The tree must stay as it is.
-  void hold(const EssentialTree& tree, int threads);
+  /// Makes room for the tree's expansions. The plan and the tree must stay as they are.
+  void hold(const Plan& plan, const EssentialTree& tree, int threads);
   /// A node's multipole, and from `m2l` on its local expansion.
   double* expansion(int node) const { return &expansions_[tree_->nodes[node].slot * stride_]; }
 
@@ -27,30 +26,31 @@ class FarField {
 
   // As `Operations` describes them.
   void p2m(const Region& region);
-  void m2m(const Region& region, const std::vector<int>& parents);
+  void m2m(const Region& region, Index level);
   void m2p(const Region& region);
   void convert_multipoles(const Region& region);
   Index m2l(const Region& region, const Meanwhile& meanwhile);
   void p2l(const Region& region);
-  void l2l(const Region& region, const std::vector<int>& parents);
+  void l2l(const Region& region, Index level);
   void l2p(const Region& region);
 
  private:
   struct Scratch {
     Buffer<double> rows, results, points;
-    std::unique_ptr<PairBatch> batch = std::make_unique<PairBatch>();
+    Buffer<PairBatch> batch;
   };
 
-  /// Calls `step(part, scratch, worker)` for parts of up to `longest` of `count` items, on any thread.
+  /// Calls `step(item, scratch, worker)` for each, on any thread.
   template <class Step>
-  void in_parts(const Region& region, Index count, Index longest, const Step& step);
+  void for_each(const Region& region, const Tasks& tasks, const Step& step);
+  /// M2M or L2L between the boxes of a level and those of their children that `takes(parent, child)`.
+  template <class Takes>
+  void shift(const Region& region, Index level, bool is_upward, const Takes& takes);
   /// Lists the M2L pairs of those slots that are wanted, and counts them. `number_of` names a source's slot.
   template <class Number>
   Index list_pairs(Range slots, Range wanted, const Number& number_of, PairBatch& batch) const;
   /// Of the levels that M2L takes in double precision, in ascending order.
   std::vector<int> top_slots() const;
-  /// The local expansions of this rank's boxes on those levels, which have its first slots.
-  Matrix translate_top(const Region& region, std::atomic<Index>& pairs);
   double strength_of(const double* multipole) const;
   Frame frame_of(const Node& node) const { return {node.centre, 1 / tree_->side_of(node)}; }
   /// Copies or adds a row, mirrored between the positive octant and the child's.
@@ -62,8 +62,8 @@ class FarField {
   Kernels kernels_;
   PackedOperators operators_;
   Index stride_;
-  Index chunk_boxes_;
   int top_levels_;
+  const Plan* plan_ = nullptr;
   const EssentialTree* tree_ = nullptr;
   const PointStore& store_;
   Buffer<double> expansions_;

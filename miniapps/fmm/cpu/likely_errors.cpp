@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "miniapps/fmm/cpu/squares.hpp"
+#include "miniapps/fmm/cpu/teams.hpp"
 
 namespace roofbeam::fmm::cpu {
 namespace {
@@ -51,18 +52,18 @@ void add_from_box(const Tree& tree, const PointStore& store, const Node& leaf, c
 void place_truncation(const Tree& tree, const Lists& lists, const PointStore& store, const FarField& far,
                       std::span<const double> incoming, const Region& region) {
   const SourceLists& m2p = lists.m2p;
-  region.parallel([&](Worker& /*worker*/) {
-#pragma omp for schedule(dynamic, 16)
-    for (Index list = 0; list < m2p.size(); ++list) {
-      for (const Source& source : m2p.sources(list)) {
-        const Node& box = tree.nodes[source.node];
-        add_from_box(tree, store, tree.nodes[m2p.target(list)],
-                     tree.seen_from_image(box.centre, 26 - source.image), tree.side_of(box),
-                     far.strength(source.node), exposure_outside);
-      }
+  for_each_item(m2p.size(), 20'000, [&](Index list) {
+    for (const Source& source : m2p.sources(list)) {
+      const Node& box = tree.nodes[source.node];
+      add_from_box(tree, store, tree.nodes[m2p.target(list)],
+                   tree.seen_from_image(box.centre, 26 - source.image), tree.side_of(box),
+                   far.strength(source.node), exposure_outside);
     }
-#pragma omp for schedule(dynamic, 16) nowait
-    for (const int number : lists.leaves) {
+  });
+  const Index leaves = std::ssize(lists.leaves);
+  const Tasks tasks(leaves, 100 * real(store.count(target_set)), region.threads(), 64);
+  in_tasks(region, tasks, [&](Range task, Worker& /*worker*/) {
+    for (const int number : std::span(lists.leaves).subspan(task.begin, task.size())) {
       const Node& leaf = tree.nodes[number];
       for (int box = number; box != no_node; box = tree.nodes[box].parent)
         add_from_box(tree, store, leaf, tree.nodes[box].centre, tree.side_of(tree.nodes[box]), incoming[box],
@@ -79,8 +80,7 @@ void place_truncation(const Tree& tree, const Lists& lists, const PointStore& st
 
 /// Into the last two sums. P2P's rounding goes with the near charges, however little field they leave.
 void place_rounding(const Tree& tree, const SourceLists& p2p, const PointStore& store) {
-#pragma omp parallel for schedule(dynamic, 16)
-  for (Index list = 0; list < p2p.size(); ++list) {
+  for_each_item(p2p.size(), 3000, [&](Index list) {
     const Node& leaf = tree.nodes[p2p.target(list)];
     double squares = 0;
     for (const Source& source : p2p.sources(list)) {
@@ -91,22 +91,21 @@ void place_rounding(const Tree& tree, const SourceLists& p2p, const PointStore& 
     const double side = tree.side_of(leaf);
     std::fill_n(sums[2], leaf.distinct(target_set), std::sqrt(squares) / side);
     std::fill_n(sums[3], leaf.distinct(target_set), std::sqrt(squares) / side / side);
-  }
+  });
 }
 
 }  // namespace
 
 std::vector<double> translated_strengths(const EssentialTree& tree, const FarField& far) {
   std::vector<double> translated(tree.nodes.size());
-#pragma omp parallel for schedule(dynamic, 256)
-  for (std::size_t number = 0; number < tree.nodes.size(); ++number) {
+  for_each_item(std::ssize(tree.nodes), 1500, [&](Index number) {
     const Node& node = tree.nodes[number];
-    if (!tree.owns(node) || node.count[target_set] == 0) continue;
+    if (!tree.owns(node) || node.count[target_set] == 0) return;
     double sum = 0;
     tree.neighbours.for_each_well_separated(tree, node,
                                             [&](int /*offset*/, int source) { sum += far.strength(source); });
     translated[number] = sum;
-  }
+  });
   // A periodic root has 98 images two periods away, and the further ones matter less.
   if (const Node& root = tree.nodes[0]; root.faces != 0 && root.count[source_set] > 0 && tree.owns(root))
     translated[0] = 98 * far.strength(0);
@@ -115,8 +114,7 @@ std::vector<double> translated_strengths(const EssentialTree& tree, const FarFie
 
 void add_p2l_strengths(const EssentialTree& tree, const PointStore& store, std::span<double> incoming) {
   const SourceLists& p2l = tree.lists.p2l;
-#pragma omp parallel for schedule(dynamic, 16)
-  for (Index list = 0; list < p2l.size(); ++list) {
+  for_each_item(p2l.size(), 20'000, [&](Index list) {
     const Node& box = tree.nodes[p2l.target(list)];
     for (const Source& source : p2l.sources(list)) {
       const Points sources = store.points(source_set, tree.nodes[source.node]);
@@ -126,7 +124,7 @@ void add_p2l_strengths(const EssentialTree& tree, const PointStore& store, std::
         incoming[p2l.target(list)] +=
             sources.charge[j] * sources.charge[j] * exposure_outside(squares_from(centre, side, sources, j));
     }
-  }
+  });
 }
 
 ByCause<Norms> place_likely_errors(const Region& region, const EssentialTree& tree, const PointStore& store,
@@ -144,12 +142,13 @@ ByCause<Norms> place_likely_errors(const Region& region, const EssentialTree& tr
 
 void mix_likely_errors(const PointStore& store, const ByCause<std::array<double, 2>>& factors) {
   const Sums sums = store.sums(0);
-#pragma omp parallel for
-  for (Index i = 0; i < store.count(target_set); ++i) {
-    for (int kind = 0; kind < 2; ++kind)
-      sums[kind][i] = factors.truncation[kind] * sums[kind][i] +
-                      factors.rounding[kind] * std::exchange(sums[2 + kind][i], 0);
-  }
+  share_among_threads(store.count(target_set), points_worth_a_thread, [&](Range mine, int /*thread*/) {
+    for (Index i = mine.begin; i < mine.end; ++i) {
+      for (int kind = 0; kind < 2; ++kind)
+        sums[kind][i] = factors.truncation[kind] * sums[kind][i] +
+                        factors.rounding[kind] * std::exchange(sums[2 + kind][i], 0);
+    }
+  });
 }
 
 }  // namespace roofbeam::fmm::cpu

@@ -1,6 +1,9 @@
 #include "miniapps/fmm/cpu/list_maker.hpp"
 
 #include <algorithm>
+#include <limits>
+
+#include "miniapps/fmm/cpu/teams.hpp"
 
 namespace roofbeam::fmm::cpu {
 namespace {
@@ -20,13 +23,64 @@ class DistinctSources {
   int count_ = 0;
 };
 
+/// A box alone, or with all that lies under it.
+struct Branch {
+  int node;
+  bool is_whole;
+};
+
+/// Cuts this rank's part of the tree into branches of at most so many points, in Morton order.
+void cut_into_branches(const Tree& tree, int number, Index most, std::vector<Branch>& branches) {
+  const Node& node = tree.nodes[number];
+  if (!tree.has_part_in(node)) return;
+  const bool is_whole = node.is_leaf() || (!node.is_shared() && node.size() <= most);
+  branches.push_back({number, is_whole});
+  for (int child = node.first_child; !is_whole && child < node.end_of_children(); ++child)
+    cut_into_branches(tree, child, most, branches);
+}
+
+/// This rank's part of the tree, in about so many runs of branches with equal numbers of points.
+struct BranchRuns {
+  std::vector<Branch> branches;
+  std::vector<Index> bounds{0};
+
+  BranchRuns(const Tree& tree, Index runs) {
+    const auto points_in = [&](const Branch& each) {
+      return each.is_whole ? tree.nodes[each.node].size() : 0;
+    };
+    cut_into_branches(tree, 0, std::numeric_limits<Index>::max(), branches);
+    Index points = 0;
+    for (const Branch& branch : std::exchange(branches, {})) points += points_in(branch);
+    const Index most = points / runs + 1;
+    cut_into_branches(tree, 0, most, branches);
+    for (Index i = 0, in_run = 0; i < std::ssize(branches); in_run += points_in(branches[i++])) {
+      if (in_run < most) continue;
+      bounds.push_back(i);
+      in_run = 0;
+    }
+    bounds.push_back(std::ssize(branches));
+  }
+};
+
 class ListBuilder {
  public:
   ListBuilder(const Tree& tree, const Neighbours& neighbours, bool mutual, Index direct_limit, Lists& lists)
       : tree_(tree), neighbours_(neighbours), mutual_(mutual), direct_limit_(direct_limit), lists_(lists) {}
 
-  void add_for(int number) {
+  /// Returns how many boxes this rank owns there.
+  Index add_for(const Branch& branch) {
+    const Node& node = tree_.nodes[branch.node];
+    Index owned = tree_.owns(node) ? 1 : 0;
+    if (owned > 0) add_for_box(branch.node);
+    for (int child = node.first_child; branch.is_whole && child < node.end_of_children(); ++child)
+      owned += add_for({child, true});
+    return owned;
+  }
+
+ private:
+  void add_for_box(int number) {
     const Node& node = tree_.nodes[number];
+    if (node.is_leaf()) lists_.leaves.push_back(number);
     if (node.count[target_set] == 0) return;
     if (!is_small(node)) {
       for_each_distant_leaf(number, [&](const Source& source) { lists_.p2l.add(source); });
@@ -43,7 +97,6 @@ class ListBuilder {
     lists_.m2p.close(number);
   }
 
- private:
   bool is_small(const Node& node) const { return node.is_small(direct_limit_); }
   bool is_mutual(int source) const { return mutual_ && tree_.owns(tree_.nodes[source]); }
   bool is_source(int number) const { return number != no_node && tree_.nodes[number].count[source_set] > 0; }
@@ -123,37 +176,50 @@ class ListBuilder {
 
 constexpr std::array all_kinds{&Lists::p2p, &Lists::m2p, &Lists::p2l};
 
-void collect_owned(const Tree& tree, int number, std::vector<int>& owned) {
-  const Node& node = tree.nodes[number];
-  if (!tree.has_part_in(node)) return;
-  if (tree.owns(node)) owned.push_back(number);
-  for (int child = node.first_child; child < node.end_of_children(); ++child)
-    collect_owned(tree, child, owned);
-}
-
 }  // namespace
 
 void ListMaker::make(const Region& region, EssentialTree& tree, bool mutual, Index direct_limit) {
-  Lists& all = tree.lists;
-  std::vector<int> owned;
-  collect_owned(tree, 0, owned);
-  all.leaves.clear();
-  std::ranges::copy_if(owned, std::back_inserter(all.leaves),
-                       [&](int number) { return tree.nodes[number].is_leaf(); });
-  by_thread_.resize(region.threads());
-  region.parallel([&](Worker& worker) {
-    ListBuilder builder(tree, tree.neighbours, mutual, direct_limit, by_thread_[worker.index()].lists);
-    const Range mine = worker.share({0, std::ssize(owned)});
-    for (Index i = mine.begin; i < mine.end; ++i) builder.add_for(owned[i]);
-    worker.count({.bytes = mine.size() * Index{sizeof(Node) + 2 * sizeof(Around)}});
+  // A box's lists take as long as several plain visits.
+  const int team = team_for_boxes(3 * std::ssize(tree.nodes), region.threads());
+  const BranchRuns runs(tree, team == 1 ? 1 : 4 * team);
+  parts_.resize(runs.bounds.size() - 1);
+  in_tasks(region, Tasks(std::ssize(parts_), HUGE_VAL, team, 1), [&](Range task, Worker& worker) {
+    // On the stack, since neighbouring parts share cache lines.
+    Lists& kept = parts_.size() == 1 ? tree.lists : parts_[task.begin].lists;
+    Lists lists = std::move(kept);
+    for (const auto kind : all_kinds) (lists.*kind).clear();
+    lists.leaves.clear();
+    ListBuilder builder(tree, tree.neighbours, mutual, direct_limit, lists);
+    Index boxes = 0;
+    for (Index i = runs.bounds[task.begin]; i < runs.bounds[task.end]; ++i)
+      boxes += builder.add_for(runs.branches[i]);
+    kept = std::move(lists);
+    worker.count({.bytes = boxes * Index{sizeof(Node) + 2 * sizeof(Around)}});
   });
-  for (const auto kind : all_kinds) {
-    (all.*kind).clear();
-    for (OfThread& part : by_thread_) {
-      (all.*kind).append(part.lists.*kind);
-      (part.lists.*kind).clear();
+  if (parts_.size() > 1) join(region, team, tree.lists);
+}
+
+void ListMaker::join(const Region& region, int team, Lists& all) {
+  decltype(Part::places) ends{};
+  Index leaves = 0;
+  for (Part& part : parts_) {
+    part.places = ends;
+    part.first_leaf = std::exchange(leaves, leaves + std::ssize(part.lists.leaves));
+    for (std::size_t kind = 0; kind < all_kinds.size(); ++kind) {
+      const SourceLists& lists = part.lists.*all_kinds[kind];
+      ends[kind] = {ends[kind][0] + lists.size(), ends[kind][1] + std::ssize(lists.all_sources())};
     }
   }
+  all.leaves.resize(leaves);
+  for (std::size_t kind = 0; kind < all_kinds.size(); ++kind)
+    (all.*all_kinds[kind]).resize(ends[kind][0], ends[kind][1]);
+  in_shares(region, team, std::ssize(parts_), [&](Range mine, Worker& /*worker*/) {
+    for (const Part& part : std::span(parts_).subspan(mine.begin, mine.size())) {
+      std::ranges::copy(part.lists.leaves, all.leaves.begin() + part.first_leaf);
+      for (std::size_t kind = 0; kind < all_kinds.size(); ++kind)
+        (all.*all_kinds[kind]).place(part.lists.*all_kinds[kind], part.places[kind][0], part.places[kind][1]);
+    }
+  });
 }
 
 }  // namespace roofbeam::fmm::cpu

@@ -11,12 +11,16 @@ class ListMaker {
   void make(const Region& region, EssentialTree& tree, bool mutual, Index direct_limit);
 
  private:
-  struct OfThread {
+  /// One task's lists, and where they go among all: the first target and source of each kind.
+  struct Part {
     Lists lists;
-    std::array<char, 64> gap{};  ///< Keeps the threads' lists off each other's cache lines.
+    std::array<std::array<Index, 2>, 3> places{};
+    Index first_leaf = 0;
   };
 
-  std::vector<OfThread> by_thread_;
+  void join(const Region& region, int team, Lists& all);
+
+  std::vector<Part> parts_;
 };
 
 }  // namespace roofbeam::fmm::cpu

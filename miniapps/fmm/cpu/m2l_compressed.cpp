@@ -1,5 +1,7 @@
 // M2L as two thin matrices for each offset. The 56 offsets without a negative component are stored, and a
-// reflection gives the rest.
+// reflection gives the rest. It changes the signs of the rows and not of the matrices, so the pairs of all
+// eight reflections go through a matrix together, and a short chunk costs little more for each box than a
+// long one.
 
 #include <algorithm>
 #include <map>
@@ -53,27 +55,18 @@ class CompressedTranslator : public Translator {
     // Floats would gather too much rounding over all offsets.
     constexpr int operators_in_a_sum = sizeof(Real) == 4 ? 8 : 56;
     int applied = 0;
-    Real* middle = scratch.middle.hold(most_chunk_boxes * rank_stride_);
-    std::array<Real*, most_chunk_boxes> between{};
-    for (Index i = 0; i < batch.targets; ++i) between[i] = middle + i * rank_stride_;
-    Real* reflected = scratch.reflected.hold(stride_ * rank_stride_);
-    PairRows<Real> rows;
+    Block block(scratch, stride_, rank_stride_);
     Work work{.bytes = batch.targets * terms_ * (double_bytes + real_bytes)};
     for (const auto& [offset, pair] : operators_) {
       for (int reflection = 0; reflection < 8; ++reflection) {
-        rows.assign(pairs_of(batch, offset, reflection), multipoles_.data(), sums, stride_);
-        if (rows.count == 0) continue;
-        const Real* signs = &signs_[reflection * stride_];
-        const Strips<Real> first = pair.first.strips();
-        const Strips<Real> second = pair.second.strips();
-        products_.scale_rows(first, signs, reflected);
-        products_.multiply(rows.from.data(), rows.count, {reflected, first.depth, first.count},
-                           between.data(), false);
-        products_.scale_columns(second, signs, reflected);
-        products_.multiply(between.data(), rows.count, {reflected, second.depth, second.count},
-                           rows.to.data(), true);
-        work.flops += rows.count * (pair.first.flops_for_a_row() + pair.second.flops_for_a_row());
+        const std::span pairs = pairs_of(batch, offset, reflection);
+        for (const auto [target, source] : pairs) {
+          block.add(&multipoles_[source * stride_], &signs_[reflection * stride_], sums + target * stride_);
+          if (block.count == rows_in_a_block) apply(pair.first.strips(), pair.second.strips(), block);
+        }
+        work.flops += std::ssize(pairs) * (pair.first.flops_for_a_row() + pair.second.flops_for_a_row());
       }
+      if (block.count > 0) apply(pair.first.strips(), pair.second.strips(), block);
       if (++applied % operators_in_a_sum != 0) continue;
       for (Index i = 0; i < batch.targets * stride_; ++i) locals[i] += std::exchange(sums[i], 0);
     }
@@ -86,6 +79,34 @@ class CompressedTranslator : public Translator {
   struct Scratch {
     Buffer<Real> sums, middle, reflected;
   };
+
+  /// Pairs that wait for one operator.
+  struct Block {
+    std::array<const Real*, rows_in_a_block> sources{}, signs{};
+    std::array<Real*, rows_in_a_block> reflected{}, middle{}, targets{};
+    Index count = 0;
+
+    Block(Scratch& scratch, Index stride, Index rank_stride) {
+      for (Index i = 0; i < rows_in_a_block; ++i) {
+        reflected[i] = scratch.reflected.hold(rows_in_a_block * stride) + i * stride;
+        middle[i] = scratch.middle.hold(rows_in_a_block * rank_stride) + i * rank_stride;
+      }
+    }
+    void add(const Real* source, const Real* its_signs, Real* target) {
+      sources[count] = source;
+      signs[count] = its_signs;
+      targets[count++] = target;
+    }
+  };
+
+  void apply(const Strips<Real>& first, const Strips<Real>& second, Block& block) const {
+    const Index count = std::exchange(block.count, 0);
+    products_.scale_rows(block.sources.data(), count, first.depth, block.signs.data(),
+                         block.reflected.data());
+    products_.multiply(block.reflected.data(), count, first, block.middle.data(), false);
+    products_.add_scaled_product(block.middle.data(), count, second, block.signs.data(),
+                                 block.targets.data());
+  }
 
   /// None if the reflection has an axis along which the offset is zero, since another gives the same.
   static std::span<const PairBatch::Pair> pairs_of(const PairBatch& batch, BoxOffset offset, int reflection) {
@@ -101,7 +122,7 @@ class CompressedTranslator : public Translator {
   Index terms_;
   Index stride_;
   Index rank_stride_ = 0;
-  std::vector<Real> signs_;
+  AlignedVector<Real> signs_;
   std::map<BoxOffset, std::pair<Packed<Real>, Packed<Real>>> operators_;
   std::mutex taking_;
   Buffer<Real> multipoles_;

@@ -58,11 +58,11 @@ class FftTranslator : public Translator {
   void reserve(Index slots, int threads) override {
     spectra_.hold(slots * stride_);
     scratch_.resize(threads);
-    for (Scratch& scratch : scratch_) hold(scratch);
   }
 
   Work convert(const double* multipoles, Range slots, int thread) override {
     Scratch& scratch = scratch_[thread];
+    hold(scratch);
     to_charges_.apply(multipoles, slots.size(), scratch.surfaces.data());
     std::fill_n(scratch.grid.data(), method_.padded_grid(), 0);
     for (Index box = 0; box < slots.size(); ++box) {
@@ -76,6 +76,7 @@ class FftTranslator : public Translator {
 
   Work translate(const PairBatch& batch, double* locals, int thread) override {
     Scratch& scratch = scratch_[thread];
+    hold(scratch);
     std::fill_n(scratch.sums.data(), batch.targets * stride_, 0);
     Work work = batch.targets * work_to_convert();
     for (int index = 0; index < offset_count; ++index) {

@@ -3,24 +3,12 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
-#include <thread>
 
 #include "miniapps/fmm/cpu/kernels/flop_counts.hpp"
+#include "miniapps/fmm/cpu/teams.hpp"
 
 namespace roofbeam::fmm::cpu {
 namespace {
-
-/// Guards a leaf's sums, which the threads of its neighbours add to. It is held too briefly to sleep on.
-class LeafLock {
- public:
-  void lock() {
-    while (held_.test_and_set(std::memory_order_acquire)) std::this_thread::yield();
-  }
-  void unlock() { held_.clear(std::memory_order_release); }
-
- private:
-  std::atomic_flag held_;
-};
 
 /// In a tile's units: the distance below which rounded coordinates would spoil a pair's gradient.
 double closest_resolved(const Plan& plan) {
@@ -28,11 +16,12 @@ double closest_resolved(const Plan& plan) {
   return std::max(1e-3, tile_span * 1e-15 / plan.aim);
 }
 
-/// One thread's P2P.
+/// One thread's P2P. The threads of a leaf's neighbours also add to its sums, so each leaf has a lock, unless
+/// there is just one thread.
 class LeafSummer : ClosePairs {
  public:
   LeafSummer(const Tree& tree, const PointStore& store, const Plan& plan, const Kernels& kernels,
-             std::span<LeafLock> locks)
+             std::span<SpinLock> locks)
       : tree_(tree),
         store_(store),
         kernels_(kernels.pairs.at(static_cast<std::size_t>(plan.arithmetic))),
@@ -42,8 +31,11 @@ class LeafSummer : ClosePairs {
         closest_(closest_resolved(plan)) {}
 
   /// Larger sources need a coarser frame, and so go apart.
-  void sum(int target, std::span<const Source> sources) {
+  void sum(int target, std::span<const Source> sources, Index slices, Index slice) {
     leaf_ = &tree_.nodes[target];
+    const Index first = leaf_->first[target_set];
+    targets_ = share_in_grains({first, first + leaf_->distinct(target_set)}, 2, slices, slice);
+    if (targets_.empty()) return;
     for (const bool larger : {false, true}) {
       segments_.clear();
       Index count = 0;
@@ -75,7 +67,7 @@ class LeafSummer : ClosePairs {
   }
 
   void sum_segments(Index count, double scale, bool mutual) {
-    const Points points = store_.points(target_set, *leaf_);
+    const Points points = store_.points(target_set, targets_);
     PointTile targets = empty_tile(target_memory_, points.count);
     kernels_.gather(points, {leaf_->centre, scale}, targets);
     PointTile sources = empty_tile(source_memory_, count);
@@ -85,26 +77,32 @@ class LeafSummer : ClosePairs {
     }
     kernels_.sum(targets, sources, mutual, closest_, *this);
     flops_ += points.count * count * (mutual ? mutual_flops : one_way_flops);
-    scatter(targets, {0, points.count}, scale, *leaf_);
+    scatter(targets, {0, points.count}, scale, *leaf_, targets_.begin);
     for (const auto& [source, in_tile] : segments_) {
-      if (source.mutual) scatter(sources, in_tile, scale, tree_.nodes[source.node]);
+      const Node& node = tree_.nodes[source.node];
+      if (source.mutual) scatter(sources, in_tile, scale, node, node.first[target_set]);
       pairs_ += (source.mutual ? 2 : 1) * points.count * in_tile.size();
     }
   }
 
-  void scatter(const PointTile& tile, Range part, double scale, const Node& leaf) {
-    const std::scoped_lock lock(locks_[leaf.slot]);
-    kernels_.scatter(tile, part, scale, store_.sums(leaf));
+  std::unique_lock<SpinLock> lock_of(const Node& leaf) const {
+    return locks_.empty() ? std::unique_lock<SpinLock>() : std::unique_lock(locks_[leaf.slot]);
+  }
+
+  void scatter(const PointTile& tile, Range part, double scale, const Node& leaf, Index first) {
+    const auto lock = lock_of(leaf);
+    kernels_.scatter(tile, part, scale, store_.sums(first));
   }
 
   /// A close pair, from its own coordinates.
   void add(Index target, Index in_tile) override {
-    if (mutual_ && target == in_tile && &tree_.nodes[segments_.front().source.node] == leaf_) return;
+    const Index in_leaf = targets_.begin - leaf_->first[target_set] + target;
+    if (mutual_ && in_leaf == in_tile && &tree_.nodes[segments_.front().source.node] == leaf_) return;
     const Segment& segment = *std::ranges::upper_bound(segments_, in_tile, {},
                                                        [](const Segment& each) { return each.in_tile.end; });
     const Node& node = tree_.nodes[segment.source.node];
     const Index source = in_tile - segment.in_tile.begin;
-    const Points targets = store_.points(target_set, *leaf_);
+    const Points targets = store_.points(target_set, targets_);
     const Points sources = store_.points(source_set, node);
     Position apart{};
     for (int axis = 0; axis < 3; ++axis) {
@@ -117,24 +115,25 @@ class LeafSummer : ClosePairs {
     if (square == 0) return;
     const double inverse = 1 / std::sqrt(square);
     const auto add_field = [&](const Node& leaf, Index point, double charge, double sign) {
-      const std::scoped_lock lock(locks_[leaf.slot]);
+      const auto lock = lock_of(leaf);
       const Sums sums = store_.sums(leaf);
       sums[0][point] += charge * inverse;
       for (int axis = 0; axis < 3; ++axis)
         sums[1 + axis][point] += sign * (charge * inverse * inverse) * (apart[axis] * inverse);
     };
-    add_field(*leaf_, target, sources.charge[source], 1);
+    add_field(*leaf_, in_leaf, sources.charge[source], 1);
     if (segment.source.mutual) add_field(node, source, targets.charge[target], -1);
   }
 
   const Tree& tree_;
   const PointStore& store_;
   PairKernels kernels_;
-  std::span<LeafLock> locks_;
+  std::span<SpinLock> locks_;
   bool mutual_;
   Index value_bytes_;
   double closest_;
   const Node* leaf_ = nullptr;
+  Range targets_;  ///< The slice of the leaf's.
   std::vector<Segment> segments_;
   Buffer<std::byte> target_memory_;
   Buffer<std::byte> source_memory_;
@@ -146,18 +145,21 @@ class LeafSummer : ClosePairs {
 
 Index sum_near_field(const Tree& tree, const SourceLists& lists, const PointStore& store, const Plan& plan,
                      const Kernels& kernels, const Region& region, const Meanwhile& meanwhile) {
-  std::vector<LeafLock> locks(tree.nodes.size());
+  const PairTasks tasks(plan, lists.size(), store.count(source_set), store.count(target_set),
+                        region.threads());
+  const int team = tasks.of_slices.team();
+  std::vector<SpinLock> locks(team > 1 ? tree.nodes.size() : 0);
   std::atomic<Index> pairs = 0;
-  // Long runs of leaves keep threads apart, and enough of them even the threads out.
-  const Index runs = std::min<Index>(lists.size(), Index{96} * region.threads());
-  region.parallel([&](Worker& worker) {
+  TaskQueue queue(tasks.of_slices);
+  region.parallel(team, [&](Worker& worker) {
     LeafSummer summer(tree, store, plan, kernels, locks);
-#pragma omp for schedule(dynamic) nowait
-    for (Index run = 0; run < runs; ++run) {
-      const Range leaves = share(lists.size(), runs, run);
-      for (Index i = leaves.begin; i < leaves.end; ++i) summer.sum(lists.target(i), lists.sources(i));
-      if (worker.index() == 0) meanwhile(real(run + 1) / real(runs));
-    }
+    queue.serve([&](Range slices) {
+      for (Index i = slices.begin; i < slices.end; ++i) {
+        const Index list = i / tasks.slices;
+        summer.sum(lists.target(list), lists.sources(list), tasks.slices, i % tasks.slices);
+      }
+      if (worker.index() == 0) meanwhile(real(slices.end) / real(tasks.of_slices.items()));
+    });
     pairs += summer.pairs();
     worker.count({.flops = summer.flops(),
                   .bytes = (4 * worker.share({0, store.count(source_set)}).size() +

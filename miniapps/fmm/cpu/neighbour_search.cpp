@@ -1,5 +1,7 @@
 #include "miniapps/fmm/cpu/neighbour_search.hpp"
 
+#include "miniapps/fmm/cpu/teams.hpp"
+
 namespace roofbeam::fmm::cpu {
 namespace {
 
@@ -39,15 +41,16 @@ Around around_child(const Tree& tree, const Around& of_parent, int octant) {
 void search_neighbours(const Region& region, const Tree& tree, const NodesByLevel& levels,
                        Neighbours& neighbours) {
   neighbours.hold(tree, levels);
-  region.parallel([&](Worker& /*worker*/) {
-    for (std::size_t level = 1; level < levels.size(); ++level) {
-#pragma omp for
-      for (const int number : levels[level]) {
+  for (std::size_t level = 1; level < levels.size(); ++level) {
+    const std::span numbers(levels[level]);
+    const int team = team_for_boxes(std::ssize(numbers), region.threads());
+    in_shares(region, team, std::ssize(numbers), [&](Range mine, Worker& /*worker*/) {
+      for (const int number : numbers.subspan(mine.begin, mine.size())) {
         const Node& node = tree.nodes[number];
         neighbours.around(number) = around_child(tree, neighbours.around(node.parent), node.octant);
       }
-    }
-  });
+    });
+  }
 }
 
 }  // namespace roofbeam::fmm::cpu

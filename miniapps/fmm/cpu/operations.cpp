@@ -15,11 +15,10 @@
 namespace roofbeam::fmm::cpu {
 namespace {
 
-/// Calls `copy(node, its place in the buffer)` for each, on all threads if there is enough to share.
+/// Calls `copy(node, its place in the buffer)` for each, on as many threads as pay.
 template <class Copy>
 void for_each_listed(const Region& region, const PackingList& list, const Copy& copy) {
-  constexpr Index worth_sharing = 20'000;
-  region.parallel(list.size() > worth_sharing ? region.threads() : 1, [&](Worker& worker) {
+  region.parallel(team_for_points(list.size() / 2, region.threads()), [&](Worker& worker) {
     const Range mine = worker.share({0, std::ssize(list.nodes())});
     for (Index i = mine.begin; i < mine.end; ++i) copy(list.nodes()[i], list.values_of(i));
     if (worker.index() == 0) worker.count({.bytes = 2 * list.size() * double_bytes});
@@ -58,7 +57,7 @@ class CpuOperations : public Operations {
     plan_ = &plan;
     tree_ = &tree;
     store_.take_points(tree, sets, region);
-    if (!plan.is_direct) far_->hold(tree, region.threads());
+    if (!plan.is_direct) far_->hold(plan, tree, region.threads());
   }
 
   double take_charges(const Region& region, const Strided& charges) override {
@@ -72,7 +71,7 @@ class CpuOperations : public Operations {
   }
 
   void p2m(const Region& region) override { far_->p2m(region); }
-  void m2m(const Region& region, Index level) override { far_->m2m(region, tree_->by_level[level]); }
+  void m2m(const Region& region, Index level) override { far_->m2m(region, level); }
   Index p2p(const Region& region, const Meanwhile& meanwhile) override {
     return sum_near_field(*tree_, tree_->lists.p2p, store_, *plan_, kernels_, region, meanwhile);
   }
@@ -82,7 +81,7 @@ class CpuOperations : public Operations {
     return far_->m2l(region, meanwhile);
   }
   void p2l(const Region& region) override { far_->p2l(region); }
-  void l2l(const Region& region, Index level) override { far_->l2l(region, tree_->by_level[level]); }
+  void l2l(const Region& region, Index level) override { far_->l2l(region, level); }
   void l2p(const Region& region) override { far_->l2p(region); }
   Moments moments(const Region& region) override { return moments_of(store_, tree_->side, region); }
   void add_background(const Region& region, const Moments& all) override {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "miniapps/fmm/cpu/teams.hpp"
+
 namespace roofbeam::fmm::cpu {
 namespace {
 
@@ -32,8 +34,7 @@ void PointStore::take_points(const EssentialTree& tree, std::span<const Records>
                  set == source_set ? tree.all_sources : records.count);
     Index* origins = origins_[set].hold(records.count + prefetch_distance);
     std::fill_n(origins + records.count, prefetch_distance, 0);
-    region.parallel([&](Worker& worker) {
-      const Range mine = worker.share({0, records.count});
+    over_points(region, records.count, [&](Range mine, Worker& worker) {
       for (Index i = mine.begin; i < mine.end; ++i) {
         for (int axis = 0; axis < 3; ++axis) columns[axis][i] = records.sorted[i].at[axis];
         origins[i] = records.sorted[i].origin;
@@ -42,16 +43,22 @@ void PointStore::take_points(const EssentialTree& tree, std::span<const Records>
     });
   }
   coincident_.clear();
-  std::ranges::copy_if(tree.lists.leaves, std::back_inserter(coincident_),
-                       [&](int leaf) { return tree_->nodes[leaf].coincident; });
+  const std::span leaves(tree.lists.leaves);
+  SpinLock noting;
+  const int team = team_for_boxes(std::ssize(leaves) / 4, region.threads());
+  in_shares(region, team, std::ssize(leaves), [&](Range mine, Worker& /*worker*/) {
+    for (const int leaf : leaves.subspan(mine.begin, mine.size())) {
+      if (!tree.nodes[leaf].coincident) continue;
+      const std::scoped_lock lock(noting);
+      coincident_.push_back(leaf);
+    }
+  });
 }
 
 double PointStore::take_charges(const Strided& charges, const Region& region) {
   double* sorted = points_[source_set][charge_column];
   const Index* origins = origins_[source_set].data();
-  double largest = 0;
-  region.parallel([&](Worker& worker) {
-    const Range mine = worker.share({0, count(source_set)});
+  const auto largest = from_points<double>(region, count(source_set), [&](Range mine, Worker& worker) {
     double own_largest = 0;
     for (Index i = mine.begin; i < mine.end; ++i) {
       __builtin_prefetch(charges[origins[i + prefetch_distance]]);
@@ -59,8 +66,7 @@ double PointStore::take_charges(const Strided& charges, const Region& region) {
       own_largest = std::isnan(sorted[i]) ? HUGE_VAL : std::max(own_largest, std::abs(sorted[i]));
     }
     worker.count({.bytes = mine.size() * 3 * double_bytes});
-#pragma omp critical
-    largest = std::max(largest, own_largest);
+    return own_largest;
   });
   for (const int leaf : coincident_) {
     const Node& node = tree_->nodes[leaf];
@@ -69,12 +75,13 @@ double PointStore::take_charges(const Strided& charges, const Region& region) {
     std::ranges::fill(together, 0);
     if (!together.empty()) together.front() = total;
   }
-  return largest;
+  return std::ranges::max(largest);
 }
 
 void PointStore::begin_sums(double unit, Buffer<Record>& room, const Region& region) {
   sums_ = as_doubles(room, 4 * of(target_set).stride);
-  region.parallel([&](Worker& worker) {
+  const Index points = std::max(count(source_set), count(target_set));
+  region.parallel(team_for_points(points, region.threads()), [&](Worker& worker) {
     const Range sources = worker.share({0, count(source_set)});
     double* charges = points_[source_set][charge_column];
     for (Index i = sources.begin; i < sources.end; ++i) charges[i] /= unit;
@@ -92,9 +99,8 @@ void PointStore::give_results(double unit, const Results& results, const Region&
   }
   const Index* origins = origins_[separate_ ? target_set : source_set].data();
   const Sums all = sums(0);
-  region.parallel([&](Worker& worker) {
+  over_points(region, count(target_set), [&](Range mine, Worker& worker) {
     const Results to = results;
-    const Range mine = worker.share({0, count(target_set)});
     for (Index i = mine.begin; i < mine.end; ++i) {
       to.prefetch(origins[i + prefetch_distance]);
       to.store(origins[i], {unit * all[0][i], unit * all[1][i], unit * all[2][i], unit * all[3][i]});

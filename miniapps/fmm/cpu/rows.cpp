@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "common/parallel/loops.hpp"
 #include "miniapps/fmm/cpu/point_store.hpp"
+#include "miniapps/fmm/cpu/teams.hpp"
 #include "miniapps/fmm/plan/tree/root.hpp"
 
 namespace roofbeam::fmm::cpu {
@@ -26,55 +28,48 @@ Extent fill_part(const Strided& rows, Range part, std::optional<double> period, 
 }  // namespace
 
 void copy_rows(const Strided& rows, Index width, double* to) {
-  // Waking threads would take longer than so small a copy.
-  constexpr Index few_rows = 4096;
-#pragma omp parallel if (rows.count > few_rows)
-  {
-    const Range mine = share(rows.count, omp_get_num_threads(), omp_get_thread_num());
+  share_among_threads(rows.count, points_worth_a_thread, [&](Range mine, int /*thread*/) {
     if (rows.stride == width) {
       std::copy(rows[mine.begin], rows[mine.end], to + mine.begin * width);
     } else {
       for (Index i = mine.begin; i < mine.end; ++i) std::copy_n(rows[i], width, to + i * width);
     }
-  }
+  });
 }
 
 Extent fill_records(const Region& region, const Strided& rows, std::optional<double> period,
                     Records& records) {
-  Extent extent;
   records.count = rows.count;
   Record* first = records.sorted.hold(rows.count);
-  region.parallel([&](Worker& worker) {
-    const Range part = worker.share({0, rows.count});
-    const Extent mine = fill_part(rows, part, period, first);
+  const auto fill = [&](Range part, Worker& worker) {
     worker.count({.bytes = part.size() * 2 * Index{sizeof(Record)}});
-#pragma omp critical
-    extent.include(mine);
-  });
+    return fill_part(rows, part, period, first);
+  };
+  Extent extent;
+  for (const Extent& part : from_points<Extent>(region, rows.count, fill)) extent.include(part);
   return extent;
 }
 
 void renumber(const Region& region, std::span<const Record> left, Index* origins, std::span<Record> come) {
-  region.parallel([&](Worker& worker) {
-    const Range of_left = worker.share({0, std::ssize(left)});
-    for (Index i = of_left.begin; i < of_left.end; ++i) origins[i] = left[i].origin;
-    const Range of_come = worker.share({0, std::ssize(come)});
-    for (Index i = of_come.begin; i < of_come.end; ++i) come[i].origin = i;
-    worker.count({.bytes = (of_left.size() + of_come.size()) * Index{sizeof(Record) + double_bytes}});
-  });
+  region.parallel(
+      team_for_points(std::ssize(left) + std::ssize(come), region.threads()), [&](Worker& worker) {
+        const Range of_left = worker.share({0, std::ssize(left)});
+        for (Index i = of_left.begin; i < of_left.end; ++i) origins[i] = left[i].origin;
+        const Range of_come = worker.share({0, std::ssize(come)});
+        for (Index i = of_come.begin; i < of_come.end; ++i) come[i].origin = i;
+        worker.count({.bytes = (of_left.size() + of_come.size()) * Index{sizeof(Record) + double_bytes}});
+      });
 }
 
 void gather(const Region& region, const Strided& charges, const Index* origins, double* to) {
-  region.parallel([&](Worker& worker) {
-    const Range mine = worker.share({0, charges.count});
+  over_points(region, charges.count, [&](Range mine, Worker& worker) {
     for (Index i = mine.begin; i < mine.end; ++i) to[i] = *charges[origins[i]];
     worker.count({.bytes = mine.size() * 3 * double_bytes});
   });
 }
 
 void scatter(const Region& region, const double* rows, const Index* origins, const Results& results) {
-  region.parallel([&](Worker& worker) {
-    const Range mine = worker.share({0, results.count});
+  over_points(region, results.count, [&](Range mine, Worker& worker) {
     for (Index i = mine.begin; i < mine.end; ++i) {
       results.prefetch(origins[std::min(i + prefetch_distance, mine.end - 1)]);
       results.store(origins[i], {rows[4 * i], rows[4 * i + 1], rows[4 * i + 2], rows[4 * i + 3]});
@@ -84,14 +79,14 @@ void scatter(const Region& region, const double* rows, const Index* origins, con
 }
 
 Drawn draw(const Lottery& lottery) {
+  std::vector<std::vector<Index>> by_thread(omp_get_max_threads());
+  share_among_threads(lottery.own_targets.size(), points_worth_a_thread, [&](Range mine, int thread) {
+    for (Index i = mine.begin; i < mine.end; ++i) {
+      if (lottery.draws(i)) by_thread[thread].push_back(i);
+    }
+  });
   Drawn drawn;
-#pragma omp parallel for
-  for (Index i = 0; i < lottery.own_targets.size(); ++i) {
-    if (!lottery.draws(i)) continue;
-#pragma omp critical
-    drawn.targets.push_back(i);
-  }
-  std::ranges::sort(drawn.targets);
+  for (const auto& part : by_thread) drawn.targets.insert(drawn.targets.end(), part.begin(), part.end());
   for (const Index target : drawn.targets) drawn.chances.push_back(lottery.chance_of(target));
   return drawn;
 }

@@ -4,6 +4,7 @@
 #include <limits>
 #include <numeric>
 
+#include "miniapps/fmm/cpu/teams.hpp"
 #include "miniapps/fmm/plan/tree_shape.hpp"
 
 namespace roofbeam::fmm::cpu {
@@ -25,8 +26,31 @@ struct Stretch {
 struct Piece {
   const Stretch* stretch;
   Range records;
-  Index first_count;
+  Index first_count;  ///< Negative if it is the whole stretch.
 };
+
+/// Neighbouring buckets of a stretch that has several pieces.
+struct BucketGroup {
+  const Stretch* stretch;
+  Index first_bucket;
+  Range counts;  ///< Of all its pieces.
+};
+
+/// A box that a pass has sorted further, and its buckets.
+struct Fork {
+  const Stretch* stretch;
+  int node;
+  Range buckets;
+};
+
+/// What becomes of the boxes that one thread has come to.
+struct Fates {
+  std::vector<Fork> forks;
+  std::vector<Stretch> unsorted;
+  std::array<std::vector<Range>, 2> finished;  ///< The records of each set.
+};
+
+using BucketCounts = std::array<Index, 1 << 3 * levels_in_a_pass>;
 
 /// Finds the box three levels below a node that holds a point.
 class Faces {
@@ -75,93 +99,146 @@ class Growth {
         digits_(digits) {}
 
   void run() {
-    enqueue({0, {Range{0, sets_.front().count}, Range{0, sets_.back().count}}});
+    Fates of_root;
+    enqueue({0, {Range{0, sets_.front().count}, Range{0, sets_.back().count}}}, of_root);
+    note(of_root);
     while (!next_.empty()) {
       open_ = std::exchange(next_, {});
-      const Index buckets = open_.back().first_bucket + open_.back().buckets();
-      for (std::size_t set = 0; set < sets_.size(); ++set) sort_pass(set, buckets);
+      for (std::size_t set = 0; set < sets_.size(); ++set) sort_pass(set);
       ++passes_;
-      if (sets_.size() == 1) {
-        starts_[target_set] = starts_[source_set];
-        totals_[target_set] = totals_[source_set];
-      }
       mark_coincident();
-      for (const Stretch& stretch : open_) descend(stretch, stretch.node, {0, stretch.buckets()});
+      for (const Stretch& stretch : open_) forks_.push_back({&stretch, stretch.node, {0, stretch.buckets()}});
+      while (!forks_.empty()) descend(std::exchange(forks_, {}));
     }
-    settle();
+    for (std::size_t set = 0; set < sets_.size(); ++set) settle(set);
   }
 
  private:
   /// For the next pass, unless it is a finished leaf.
-  void enqueue(Stretch stretch) {
+  void enqueue(Stretch stretch, Fates& fates) {
     Node& node = tree_.nodes[stretch.node];
     node.first = {stretch.records[0].begin, stretch.records[1].begin};
     if (node.is_leaf() && node.size() > limit_ && tree_.side_of(node) < smallest_side) node.coincident = true;
     if (!must_split(node)) {
-      finished_[passes_ % 2].push_back(stretch);
+      for (std::size_t set = 0; set < sets_.size(); ++set) extend(fates.finished[set], stretch.records[set]);
       return;
     }
     stretch.levels = 1;
     while (stretch.levels < levels_in_a_pass && node.size() > limit_ * stretch.buckets() / 2)
       ++stretch.levels;
-    stretch.first_bucket = next_.empty() ? 0 : next_.back().first_bucket + next_.back().buckets();
-    next_.push_back(stretch);
+    fates.unsorted.push_back(stretch);
+  }
+
+  static void extend(std::vector<Range>& runs, Range more) {
+    if (!runs.empty() && runs.back().end == more.begin) {
+      runs.back().end = more.end;
+    } else if (!more.empty()) {
+      runs.push_back(more);
+    }
+  }
+
+  void note(const Fates& fates) {
+    forks_.insert(forks_.end(), fates.forks.begin(), fates.forks.end());
+    for (Stretch stretch : fates.unsorted) {
+      stretch.first_bucket = next_.empty() ? 0 : next_.back().first_bucket + next_.back().buckets();
+      next_.push_back(stretch);
+    }
+    for (std::size_t set = 0; set < sets_.size(); ++set) {
+      std::vector<Range>& runs = finished_[passes_ % 2][set];
+      runs.insert(runs.end(), fates.finished[set].begin(), fates.finished[set].end());
+    }
   }
 
   bool must_split(const Node& node) const {
     return tree_.has_part_in(node) && (!node.is_leaf() || tree_.is_too_full(node, limit_));
   }
 
-  void sort_pass(std::size_t set, Index buckets) {
+  /// A stretch that is small beside a thread's share is one piece, whose records then move while they are in
+  /// the cache. The pieces of the others are all counted first.
+  void sort_pass(std::size_t set) {
+    Index records = 0;
+    for (const Stretch& stretch : open_) records += stretch.records[set].size();
+    const int team = team_for_points(records, region_.threads());
+    const Index small = team == 1 ? records : std::max<Index>(2048, records / (4 * team));
     std::vector<Piece> pieces;
+    std::vector<Piece> wholes;
+    std::vector<BucketGroup> groups;
     Index all_counts = 0;
     for (const Stretch& stretch : open_) {
-      const Range records = stretch.records[set];
-      const Index parts = ceil_div(records.size(), piece_records_);
-      for (Index part = 0; part < parts; ++part, all_counts += stretch.buckets())
-        pieces.push_back({&stretch, share(records, parts, part), all_counts});
-    }
-    std::vector<Index> counts(all_counts);
-    const Record* from = sets_[set].sorted.data();
-    for_each(pieces, [&](const Piece& piece, Worker& /*worker*/) {
-      const Faces faces(tree_, tree_.nodes[piece.stretch->node]);
-      const int unused_bits = 3 * (levels_in_a_pass - piece.stretch->levels);
-      Index* count = &counts[piece.first_count];
-      for (Index i = piece.records.begin; i < piece.records.end; ++i) {
-        digits_[i] = static_cast<std::uint16_t>(faces.digits_of(from[i].at) >> unused_bits);
-        ++count[digits_[i]];
+      const Range own = stretch.records[set];
+      if (own.size() <= small) {
+        wholes.push_back({&stretch, own, -1});
+        continue;
       }
-    });
-    counts_to_places(set, buckets, pieces, counts);
-    Record* to = sets_[set].spare.data();
-    for_each(pieces, [&](const Piece& piece, Worker& worker) {
-      Index* place = &counts[piece.first_count];
-      for (Index i = piece.records.begin; i < piece.records.end; ++i) to[place[digits_[i]]++] = from[i];
+      const Index parts = ceil_div(own.size(), std::min(small, piece_records_));
+      const Range counts{all_counts, all_counts + parts * stretch.buckets()};
+      for (Index part = 0; part < parts; ++part, all_counts += stretch.buckets())
+        pieces.push_back({&stretch, share(own, parts, part), all_counts});
+      for (Index bucket = 0; bucket < stretch.buckets(); bucket += 8)
+        groups.push_back({&stretch, bucket, counts});
+    }
+    const Index buckets = open_.back().first_bucket + open_.back().buckets();
+    starts_[set].hold(buckets);
+    totals_[set].hold(buckets);
+    counts_.hold(all_counts);
+    for_each(team, pieces,
+             [&](const Piece& piece, Worker& /*worker*/) { count(set, piece, &counts_[piece.first_count]); });
+    for_each(threads_worth_waking(all_counts, 4096, team), groups,
+             [&](const BucketGroup& group, Worker& /*worker*/) { add_up(set, group); });
+    pieces.insert(pieces.end(), wholes.begin(), wholes.end());
+    for_each(team, pieces, [&](const Piece& piece, Worker& worker) {
+      move(set, piece);
       worker.count({.bytes = piece.records.size() * 3 * record_bytes});
     });
     std::swap(sets_[set].sorted, sets_[set].spare);
+    reductions_.sum(totals_[set].part({0, buckets}));
   }
 
-  void counts_to_places(std::size_t set, Index buckets, std::span<const Piece> pieces,
-                        std::vector<Index>& counts) {
-    starts_[set].resize(buckets);
-    totals_[set].resize(buckets);
-    for (const Stretch& stretch : open_) {
-      const auto own = pieces.first(ceil_div(stretch.records[set].size(), piece_records_));
-      pieces = pieces.subspan(own.size());
-      Index place = stretch.records[set].begin;
-      for (Index bucket = 0; bucket < stretch.buckets(); ++bucket) {
-        const Index start = starts_[set][stretch.first_bucket + bucket] = place;
-        for (const Piece& piece : own) place += std::exchange(counts[piece.first_count + bucket], place);
-        totals_[set][stretch.first_bucket + bucket] = place - start;
-      }
+  void count(std::size_t set, const Piece& piece, Index* counts) const {
+    const Faces faces(tree_, tree_.nodes[piece.stretch->node]);
+    const int unused_bits = 3 * (levels_in_a_pass - piece.stretch->levels);
+    const Record* from = sets_[set].sorted.data();
+    std::fill_n(counts, piece.stretch->buckets(), 0);
+    const Range records = piece.records;
+    for (Index i = records.begin; i < records.end; ++i) {
+      digits_[i] = static_cast<std::uint16_t>(faces.digits_of(from[i].at) >> unused_bits);
+      ++counts[digits_[i]];
     }
-    reductions_.sum(totals_[set]);
   }
+
+  /// Turns each piece's count into that of the pieces before it.
+  void add_up(std::size_t set, const BucketGroup& group) const {
+    std::array<Index, 8> sums{};
+    for (Index at = group.counts.begin; at < group.counts.end; at += group.stretch->buckets()) {
+      for (int i = 0; i < 8; ++i) sums[i] += std::exchange(counts_[at + group.first_bucket + i], sums[i]);
+    }
+    std::ranges::copy(sums, &totals_[set][group.stretch->first_bucket + group.first_bucket]);
+  }
+
+  void move(std::size_t set, const Piece& piece) const {
+    const Stretch& stretch = *piece.stretch;
+    Index* totals = &totals_[set][stretch.first_bucket];
+    if (piece.first_count < 0) count(set, piece, totals);
+    BucketCounts places;
+    std::exclusive_scan(totals, totals + stretch.buckets(), places.begin(), stretch.records[set].begin);
+    if (piece.records.begin == stretch.records[set].begin) {
+      std::copy_n(places.begin(), stretch.buckets(), &starts_[set][stretch.first_bucket]);
+    } else {
+      for (Index bucket = 0; bucket < stretch.buckets(); ++bucket)
+        places[bucket] += counts_[piece.first_count + bucket];
+    }
+    const Record* from = sets_[set].sorted.data();
+    Record* to = sets_[set].spare.data();
+    const Range records = piece.records;
+    for (Index i = records.begin; i < records.end; ++i) to[places[digits_[i]]++] = from[i];
+  }
+
+  /// Where the sources are the targets, one set stands for both.
+  std::size_t sorted_as(Set set) const { return sets_.size() == 1 ? 0 : set; }
 
   std::array<Index, 2> count_in(const Stretch& stretch, Range buckets) const {
     const auto sum = [&](Set set) {
-      const auto first = totals_[set].begin() + stretch.first_bucket;
+      const Index* first = &totals_[sorted_as(set)][stretch.first_bucket];
       return std::accumulate(first + buckets.begin, first + buckets.end, Index{0});
     };
     return {sum(source_set), sum(target_set)};
@@ -201,55 +278,100 @@ class Growth {
     }
   }
 
-  void descend(const Stretch& stretch, int number, Range buckets) {
-    Stretch part{number};
-    for (const Set set : {source_set, target_set}) {
-      const Index* starts = &starts_[set][stretch.first_bucket];
-      part.records[set] = {starts[buckets.begin],
-                           buckets.end == stretch.buckets() ? stretch.records[set].end : starts[buckets.end]};
-    }
-    if (buckets.size() == 1 || !must_split(tree_.nodes[number])) {
-      enqueue(part);
-      return;
-    }
-    tree_.nodes[number].first = {part.records[0].begin, part.records[1].begin};
-    const bool is_new = tree_.nodes[number].is_leaf();
-    for (int octant = 0; is_new && octant < 8; ++octant) {
-      const auto count = count_in(stretch, share(buckets, 8, octant));
-      if (count[source_set] + count[target_set] > 0) tree_.add_child(number, octant, count);
-    }
+  /// Calls `visit(octant, count)` for each child that a leaf is to get.
+  template <class Visit>
+  void for_each_new_child(const Fork& fork, const Visit& visit) const {
+    if (const Node& node = tree_.nodes[fork.node]; !node.is_leaf() || !must_split(node)) return;
     for (int octant = 0; octant < 8; ++octant) {
-      if (const int child = tree_.nodes[number].child(octant); child != no_node)
-        descend(stretch, child, share(buckets, 8, octant));
+      const auto count = count_in(*fork.stretch, share(fork.buckets, 8, octant));
+      if (count[source_set] + count[target_set] > 0) visit(octant, count);
     }
+  }
+
+  /// Goes down one level. The new nodes follow the order of their parents, on any number of threads.
+  void descend(std::span<const Fork> forks) {
+    const int team = team_for_boxes(8 * std::ssize(forks), region_.threads());
+    std::vector<int> numbers(team + 1, to_int(tree_.nodes.size()));
+    in_shares(region_, team, std::ssize(forks), [&](Range mine, Worker& worker) {
+      int children = 0;
+      for (Index i = mine.begin; i < mine.end; ++i)
+        for_each_new_child(forks[i], [&](int /*octant*/, const auto& /*count*/) { ++children; });
+      numbers[worker.index() + 1] = children;
+    });
+    std::partial_sum(numbers.begin(), numbers.end(), numbers.begin());
+    tree_.nodes.resize(numbers.back());
+    std::vector<Fates> all_fates(team);
+    in_shares(region_, team, std::ssize(forks), [&](Range mine, Worker& worker) {
+      int number = numbers[worker.index()];
+      Fates fates;
+      for (const Fork& fork : forks.subspan(mine.begin, mine.size())) {
+        for_each_new_child(fork, [&](int octant, const auto& count) {
+          tree_.make_child(number++, fork.node, octant, count);
+        });
+        pass_on(fork, fates);
+      }
+      all_fates[worker.index()] = std::move(fates);
+    });
+    for (const Fates& fates : all_fates) note(fates);
+  }
+
+  void pass_on(const Fork& fork, Fates& fates) {
+    const Node& node = tree_.nodes[fork.node];
+    if (node.is_leaf()) enqueue(stretch_of(fork), fates);  // Its points have turned out to coincide.
+    for (int octant = 0; octant < 8; ++octant) {
+      const Fork child{fork.stretch, node.child(octant), share(fork.buckets, 8, octant)};
+      if (child.node == no_node) continue;
+      const Stretch part = stretch_of(child);
+      if (child.buckets.size() == 1 || !must_split(tree_.nodes[child.node])) {
+        enqueue(part, fates);
+      } else {
+        tree_.nodes[child.node].first = {part.records[0].begin, part.records[1].begin};
+        fates.forks.push_back(child);
+      }
+    }
+  }
+
+  Stretch stretch_of(const Fork& fork) const {
+    const Stretch& whole = *fork.stretch;
+    Stretch part{fork.node};
+    for (const Set set : {source_set, target_set}) {
+      const Index* starts = &starts_[sorted_as(set)][whole.first_bucket];
+      part.records[set] = {starts[fork.buckets.begin], fork.buckets.end == whole.buckets()
+                                                           ? whole.records[set].end
+                                                           : starts[fork.buckets.end]};
+    }
+    return part;
   }
 
   /// Each pass swaps the two buffers, and finished leaves stay behind. The fewer records are moved.
-  void settle() {
-    for (std::size_t set = 0; set < sets_.size(); ++set) {
-      int behind = (passes_ + 1) % 2;
-      Index left = 0;
-      for (const Stretch& leaf : finished_[behind]) left += leaf.records[set].size();
-      Records& records = sets_[set];
-      if (2 * left > records.count) {
-        std::swap(records.sorted, records.spare);
-        behind = 1 - behind;
-      }
-      region_.parallel([&](Worker& worker) {
-        const Range mine = worker.share({0, std::ssize(finished_[behind])});
-        for (const Stretch& leaf : std::span(finished_[behind]).subspan(mine.begin, mine.size())) {
-          std::ranges::copy(records.spare.part(leaf.records[set]), &records.sorted[leaf.records[set].begin]);
-          worker.count({.bytes = leaf.records[set].size() * 2 * record_bytes});
-        }
-      });
+  void settle(std::size_t set) {
+    Records& records = sets_[set];
+    int behind = (passes_ + 1) % 2;
+    Index left = 0;
+    for (const Range run : finished_[behind][set]) left += run.size();
+    if (2 * left > records.count) {
+      std::swap(records.sorted, records.spare);
+      behind = 1 - behind;
     }
+    const std::vector<Range>& runs = finished_[behind][set];
+    std::vector<Index> before{0};
+    for (const Range run : runs) before.push_back(before.back() + run.size());
+    over_points(region_, before.back(), [&](Range mine, Worker& worker) {
+      for (Index i = std::ranges::upper_bound(before, mine.begin) - before.begin() - 1; before[i] < mine.end;
+           ++i) {
+        const Range part = common_part(mine, {before[i], before[i + 1]});
+        const Index first = runs[i].begin + part.begin - before[i];
+        std::copy_n(&records.spare[first], part.size(), &records.sorted[first]);
+      }
+      worker.count({.bytes = mine.size() * 2 * record_bytes});
+    });
   }
 
-  template <class Body>
-  void for_each(const std::vector<Piece>& pieces, const Body& body) const {
-    region_.parallel([&](Worker& worker) {
-#pragma omp for schedule(guided) nowait
-      for (const Piece& piece : pieces) body(piece, worker);
+  template <class Item, class Body>
+  void for_each(int team, const std::vector<Item>& items, const Body& body) const {
+    const Index count = std::ssize(items);
+    in_tasks(region_, Tasks(count, HUGE_VAL, team, 1 + count / (16 * team)), [&](Range task, Worker& worker) {
+      for (Index i = task.begin; i < task.end; ++i) body(items[i], worker);
     });
   }
 
@@ -263,9 +385,12 @@ class Growth {
   int passes_ = 0;
   std::vector<Stretch> open_;
   std::vector<Stretch> next_;
-  std::array<std::vector<Stretch>, 2> finished_;  ///< After an even and an odd number of passes.
-  std::array<std::vector<Index>, 2> starts_;      ///< Of each bucket of the open stretches, on this rank.
-  std::array<std::vector<Index>, 2> totals_;
+  std::vector<Fork> forks_;
+  /// After an even and an odd number of passes, for each set.
+  std::array<std::array<std::vector<Range>, 2>, 2> finished_;
+  std::array<Buffer<Index>, 2> starts_;  ///< Of each bucket of the open stretches, on this rank.
+  std::array<Buffer<Index>, 2> totals_;
+  Buffer<Index> counts_;  ///< Of each bucket in each piece.
 };
 
 }  // namespace

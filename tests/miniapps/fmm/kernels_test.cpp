@@ -363,14 +363,30 @@ void expect_plain_product(const Kernels& set, Index rows, Index depth, Index wid
     ASSERT_EQ(to[at / width * row_stride(width) + at % width], exact);
   }
 
-  std::vector<Real> factors(row_stride(std::max(depth, width)));
-  for (std::size_t i = 0; i < factors.size(); ++i) factors[i] = static_cast<Real>(i + 1);
-  for (const bool by_row : {true, false}) {
-    const Packed<Real> exact(products, depth, width,
-                             [&](Index i, Index j) { return entry(i, j) * factors[by_row ? i : j]; });
-    std::vector<Real> scaled(depth * round_up(width, products.lanes));
-    (by_row ? products.scale_rows : products.scale_columns)(matrix.strips(), factors.data(), scaled.data());
-    EXPECT_TRUE(std::equal(scaled.begin(), scaled.end(), exact.strips().values));
+  // All rows are scaled, multiplied, scaled again and added to one.
+  std::vector<Real> factors(row_stride(std::max(depth, width)) + rows);
+  for (std::size_t i = 0; i < factors.size(); ++i) factors[i] = static_cast<Real>(i % 3) - 1;
+  std::vector<Real> scaled(from.size());
+  std::vector<Real> sum(row_stride(width), 7);
+  std::vector<const Real*> from_rows;
+  std::vector<const Real*> factor_rows;
+  std::vector<Real*> scaled_rows;
+  for (Index row = 0; row < rows; ++row) {
+    from_rows.push_back(&from[row * row_stride(depth)]);
+    factor_rows.push_back(&factors[row]);
+    scaled_rows.push_back(&scaled[row * row_stride(depth)]);
+  }
+  products.scale_rows(from_rows.data(), rows, depth, factor_rows.data(), scaled_rows.data());
+  products.add_scaled_product(scaled_rows.data(), rows, matrix.strips(), factor_rows.data(),
+                              std::vector(rows, sum.data()).data());
+  for (Index column = 0; column < width; ++column) {
+    double exact = 7;
+    for (Index at = 0; at < rows * depth; ++at) {
+      const Index row = at / depth;
+      const Index i = at % depth;
+      exact += from_rows[row][i] * factors[row + i] * entry(i, column) * factors[row + column];
+    }
+    ASSERT_EQ(sum[column], exact);
   }
 }
 

@@ -18,12 +18,39 @@ struct Products {
   /// The sums of a tile fill three quarters of the registers.
   static constexpr Index tile_rows = 6;
   static constexpr Index tile_strips = double_lanes == 8 ? 4 : 2;
-  /// These stay in the first-level cache while the matrix passes.
-  static constexpr Index block_rows = 4 * tile_rows;
+  static_assert(rows_in_a_block % tile_rows == 0);
 
-  template <Index Width>
+  /// What becomes of a product's rows.
+  struct Plain {
+    Real* const* to;
+    bool add;
+
+    Plain from(Index row) const { return {to + row, add}; }
+    template <std::size_t Width>
+    ROOFBEAM_INLINE void put(Index row, Index column, const std::array<Reals, Width>& sums) const {
+      Real* at = to[row] + column;
+      ROOFBEAM_UNROLL
+      for (std::size_t s = 0; s < Width; ++s, at += lanes) store(at, add ? load(at) + sums[s] : sums[s]);
+    }
+  };
+  struct Scaled {
+    Real* const* to;
+    const Real* const* factors;
+
+    Scaled from(Index row) const { return {to + row, factors + row}; }
+    template <std::size_t Width>
+    ROOFBEAM_INLINE void put(Index row, Index column, const std::array<Reals, Width>& sums) const {
+      Real* at = to[row] + column;
+      const Real* by = factors[row] + column;
+      ROOFBEAM_UNROLL
+      for (std::size_t s = 0; s < Width; ++s, at += lanes, by += lanes)
+        store(at, load(at) + sums[s] * load(by));
+    }
+  };
+
+  template <Index Width, class Results>
   ROOFBEAM_INLINE static void multiply_tile(const Real* const* from, Index rows, const Real* strips,
-                                            Index depth, Real* const* to, Index column, bool add) {
+                                            Index depth, const Results to, Index column) {
     std::array<const Real*, tile_rows> row{};
     ROOFBEAM_UNROLL
     for (Index r = 0; r < tile_rows; ++r) row[r] = from[r < rows ? r : 0];
@@ -42,46 +69,53 @@ struct Products {
     ROOFBEAM_UNROLL
     for (Index r = 0; r < tile_rows; ++r) {
       if (r >= rows) break;
-      Real* result = to[r] + column;
-      ROOFBEAM_UNROLL
-      for (Index s = 0; s < Width; ++s)
-        store(result + s * lanes, add ? load(result + s * lanes) + sums[r][s] : sums[r][s]);
+      to.put(r, column, sums[r]);
     }
   }
 
   /// The strips from `strip` on, in tiles of this width and then of narrower ones.
-  template <Index Width>
+  template <Index Width, class Results>
   static void multiply_block(const Real* const* from, Index rows, const Strips<Real> matrix, Index strip,
-                             Real* const* to, bool add) {
+                             const Results to) {
     for (; strip + Width <= matrix.count; strip += Width) {
       for (Index r = 0; r < rows; r += tile_rows) {
         multiply_tile<Width>(from + r, rows - r, matrix.values + strip * matrix.depth * lanes, matrix.depth,
-                             to + r, strip * lanes, add);
+                             to.from(r), strip * lanes);
       }
     }
     if constexpr (Width > 1) {
-      if (strip < matrix.count) multiply_block<Width - 1>(from, rows, matrix, strip, to, add);
+      if (strip < matrix.count) multiply_block<Width - 1>(from, rows, matrix, strip, to);
     }
+  }
+
+  template <class Results>
+  static void multiply_into(const Real* const* from, Index rows, const Strips<Real>& matrix,
+                            const Results to) {
+    for (Index r = 0; r < rows; r += rows_in_a_block)
+      multiply_block<tile_strips>(from + r, std::min(rows_in_a_block, rows - r), matrix, 0, to.from(r));
   }
 
   static void multiply(const Real* const* from, Index rows, const Strips<Real>& matrix, Real* const* to,
                        bool add) {
-    for (Index r = 0; r < rows; r += block_rows)
-      multiply_block<tile_strips>(from + r, std::min(block_rows, rows - r), matrix, 0, to + r, add);
+    multiply_into(from, rows, matrix, Plain{to, add});
   }
 
-  template <bool ByRow>
-  static void scale(const Strips<Real>& given, const Real* factors, Real* to) {
-    const Strips<Real> matrix = given;
-    const Real* from = matrix.values;
-    for (Index strip = 0; strip < matrix.count; ++strip) {
-      const Reals of_columns = ByRow ? Reals{} : load(factors + strip * lanes);
-      for (Index i = 0; i < matrix.depth; ++i, from += lanes, to += lanes)
-        store(to, load(from) * (ByRow ? splat(factors[i]) : of_columns));
+  static void add_scaled_product(const Real* const* from, Index rows, const Strips<Real>& matrix,
+                                 const Real* const* factors, Real* const* to) {
+    multiply_into(from, rows, matrix, Scaled{to, factors});
+  }
+
+  static void scale_rows(const Real* const* from, Index rows, Index length, const Real* const* factors,
+                         Real* const* to) {
+    for (Index r = 0; r < rows; ++r) {
+      const Real* row = from[r];
+      const Real* by = factors[r];
+      Real* result = to[r];
+      for (Index i = 0; i < length; i += lanes) store(result + i, load(row + i) * load(by + i));
     }
   }
 
-  static ProductKernels<Real> kernels() { return {lanes, multiply, scale<true>, scale<false>}; }
+  static ProductKernels<Real> kernels() { return {lanes, multiply, add_scaled_product, scale_rows}; }
 };
 
 inline void multiply_spectra(const double* const* from, Index rows, const double* factor, double* const* to,

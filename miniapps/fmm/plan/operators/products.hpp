@@ -17,15 +17,21 @@ struct Strips {
   Index count = 0;
 };
 
+/// So many rows stay in the first-level cache while a matrix passes.
+inline constexpr Index rows_in_a_block = 24;
+
 template <class Real>
 struct ProductKernels {
   Index lanes;
   /// to[i] = from[i] * matrix, or += if `add`. It writes whole strips. No two rows of `to` are the same.
   void (*multiply)(const Real* const* from, Index rows, const Strips<Real>& matrix, Real* const* to,
                    bool add);
-  /// Copies the matrix with a factor on each row, or on each column.
-  void (*scale_rows)(const Strips<Real>& matrix, const Real* factors, Real* to);
-  void (*scale_columns)(const Strips<Real>& matrix, const Real* factors, Real* to);
+  /// to[i] += (from[i] * matrix) times factors[i], column by column. Rows of `to` may be the same.
+  void (*add_scaled_product)(const Real* const* from, Index rows, const Strips<Real>& matrix,
+                             const Real* const* factors, Real* const* to);
+  /// to[i] = from[i] times factors[i], in whole vectors.
+  void (*scale_rows)(const Real* const* from, Index rows, Index length, const Real* const* factors,
+                     Real* const* to);
 };
 
 struct Products : ProductKernels<double> {

@@ -1,5 +1,7 @@
 #include "miniapps/fmm/plan/tree/lists.hpp"
 
+#include <algorithm>
+
 namespace roofbeam::fmm {
 
 void SourceLists::clear() {
@@ -14,10 +16,17 @@ void SourceLists::close(int target) {
   ends_.push_back(std::ssize(sources_));
 }
 
-void SourceLists::append(const SourceLists& more) {
-  targets_.insert(targets_.end(), more.targets_.begin(), more.targets_.end());
-  for (const Index end : more.ends_) ends_.push_back(std::ssize(sources_) + end);
-  sources_.insert(sources_.end(), more.sources_.begin(), more.sources_.end());
+void SourceLists::resize(Index targets, Index sources) {
+  targets_.resize(targets);
+  ends_.resize(targets);
+  sources_.resize(sources);
+}
+
+void SourceLists::place(const SourceLists& part, Index first_target, Index first_source) {
+  std::ranges::copy(part.targets_, targets_.begin() + first_target);
+  std::ranges::transform(part.ends_, ends_.begin() + first_target,
+                         [=](Index end) { return first_source + end; });
+  std::ranges::copy(part.sources_, sources_.begin() + first_source);
 }
 
 }  // namespace roofbeam::fmm

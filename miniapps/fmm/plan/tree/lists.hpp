@@ -31,7 +31,10 @@ class SourceLists {
   void add(const Source& source) { sources_.push_back(source); }
   /// The sources added since the last call are this target's.
   void close(int target);
-  void append(const SourceLists& more);
+
+  /// To join lists on several threads: this many targets and sources, with undefined values.
+  void resize(Index targets, Index sources);
+  void place(const SourceLists& part, Index first_target, Index first_source);
 
  private:
   std::vector<int> targets_;

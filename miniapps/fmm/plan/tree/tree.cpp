@@ -37,6 +37,12 @@ void Tree::plant(const Centre& centre, double root_side, const std::array<Index,
 
 int Tree::add_child(int parent, int octant, const std::array<Index, 2>& count) {
   const int number = to_int(nodes.size());
+  nodes.emplace_back();
+  make_child(number, parent, octant, count);
+  return number;
+}
+
+void Tree::make_child(int number, int parent, int octant, const std::array<Index, 2>& count) {
   Node& above = nodes[parent];
   if (above.is_leaf()) above.first_child = number;
   above.children |= static_cast<std::uint8_t>(1U << octant);
@@ -51,8 +57,7 @@ int Tree::add_child(int parent, int octant, const std::array<Index, 2>& count) {
   const double quarter = side_of(above) / 4;
   for (int axis = 0; axis < 3; ++axis)
     move_along(child.centre, axis, (octant >> axis & 1) != 0 ? quarter : -quarter);
-  nodes.push_back(child);
-  return number;
+  nodes[number] = child;
 }
 
 double Tree::filled_share(const Node& node) const {

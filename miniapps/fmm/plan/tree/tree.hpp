@@ -92,6 +92,8 @@ struct Tree {
   void plant(const Centre& centre, double root_side, const std::array<Index, 2>& count, bool periodic);
   /// Adds a child in a later octant than its others, which must be the last nodes. Returns its number.
   int add_child(int parent, int octant, const std::array<Index, 2>& count);
+  /// The same, in a node that is already there. Threads may call it at once for different parents.
+  void make_child(int number, int parent, int octant, const std::array<Index, 2>& count);
 
   double side_of(const Node& node) const { return std::ldexp(side, -node.level); }
   /// The share of a box that lies in the filled part.

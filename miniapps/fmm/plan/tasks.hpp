@@ -1,0 +1,74 @@
+#pragma once
+
+// How each pass is shared among a rank's threads. The passes and their models both go by this.
+
+#include <vector>
+
+#include "common/base/thread_bound.hpp"
+#include "common/parallel/box.hpp"
+#include "miniapps/fmm/plan/plan.hpp"
+
+namespace roofbeam::fmm {
+
+/// In a plain pass over points, or over boxes.
+inline constexpr Index points_worth_a_thread = 4096;
+inline constexpr Index boxes_worth_a_thread = 256;
+
+constexpr int team_for_points(Index points, int threads) {
+  return threads_worth_waking(points, points_worth_a_thread, threads);
+}
+constexpr int team_for_boxes(Index boxes, int threads) {
+  return threads_worth_waking(boxes, boxes_worth_a_thread, threads);
+}
+
+/// Runs of items, which free threads take in turn. The first are long, which keeps threads apart and their
+/// work efficient. The last are short, so that all end together.
+class Tasks {
+ public:
+  /// All items together take about `cycles`, as `KernelCosts` counts them. If that is infinite, each is worth
+  /// a thread.
+  Tasks(Index items, double cycles, int threads, Index longest, Index grain = 1);
+
+  /// As many threads as pay.
+  int team() const { return team_; }
+  Index items() const { return items_; }
+  Index count() const;
+  /// Empty beyond the last task.
+  Range operator[](Index task) const;
+  /// The busiest thread's share of the items, if all take equally long.
+  double largest_share() const;
+
+ private:
+  /// Tasks of one length.
+  struct Stage {
+    Index first_task;
+    Index first_item;
+    Index length;
+  };
+
+  Index items_;
+  int team_;
+  std::vector<Stage> stages_;
+};
+
+/// M2M and L2L multiply the rows of so many children at once.
+inline constexpr Index children_at_once = 96;
+
+/// P2M or L2P.
+Tasks leaf_tasks(const ExpansionMethod& method, Index leaves, Index points, int threads);
+/// M2M or L2L, over the boxes of a level.
+Tasks parent_tasks(const ExpansionMethod& method, Index boxes, Index children, int threads);
+Tasks conversion_tasks(const Plan& plan, Index boxes, int threads);
+Tasks m2l_tasks(const Plan& plan, Index boxes, int threads);
+/// M2P or P2L.
+Tasks adaptive_tasks(const ExpansionMethod& method, Index lists, int threads);
+
+/// P2P. Where there are too few leaves for the threads, each one's targets are cut into slices.
+struct PairTasks {
+  PairTasks(const Plan& plan, Index leaves, Index sources, Index targets, int threads);
+
+  Index slices;  ///< In each leaf.
+  Tasks of_slices;
+};
+
+}  // namespace roofbeam::fmm
