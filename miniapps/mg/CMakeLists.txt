@@ -39,6 +39,7 @@ roofbeam_add_library(mg
   cpu/wavefront.cpp
   direct_solver.cpp
   exchange/cell_exchange.cpp
+  exchange/parcel_post.cpp
   grid_level.cpp
   model/exchange_regions.cpp
   model/forecast.cpp
@@ -49,6 +50,7 @@ roofbeam_add_library(mg
   outcome.cpp
   plan/couplings.cpp
   plan/plan.cpp
+  plan/process_grid.cpp
   plan/routes.cpp
   plan/sensitivity.cpp
   plan/weights.cpp

@@ -253,11 +253,11 @@ class Operations {
   virtual void solve_directly(const Region& region, const Array& inverse, const GridField& f,
                               const GridField& u) = 0;
 
-  // In a message, the pieces lie one after another, in the precision of the field.
+  // A packed piece starts at its own place, and has the precision of the field.
   virtual void pack(const Region& region, std::span<const CellPiece> pieces, const GridField& from,
-                    const Array& to) = 0;
-  virtual void unpack(const Region& region, std::span<const CellPiece> pieces, const Array& from,
-                      const GridField& to) = 0;
+                    std::span<std::byte* const> to) = 0;
+  virtual void unpack(const Region& region, std::span<const CellPiece> pieces,
+                      std::span<std::byte* const> from, const GridField& to) = 0;
   virtual void copy(const Region& region, std::span<const CellPiece> pieces, const GridField& from,
                     const GridField& to) = 0;
 };

@@ -36,7 +36,7 @@ Solver::Solver(Plan plan, const Communicator& world, Profiler& profiler, const B
       unit_(unit_length(plan_)) {
   const bool has_boxes = plan_.coarsening() == Coarsening::boxes;
   world.agree([&] {
-    poisson::require_ranks(volume(plan_.grid()), world.size());
+    poisson::require_ranks(plan_.ranks(), world.size());
     if (!backend) throw InputError("the solver was given no back end");
     if (has_boxes) operations_ = backend(plan_, world.rank(), profiler.threads());
   });
@@ -60,6 +60,7 @@ Solver::Solver(Plan plan, const Communicator& world, Profiler& profiler, const B
     if (plan_.method() == Method::cg) krylov_ = {field(), field(), field(), field()};
     if (plan_.may_hide_errors()) std::tie(given_f_, refined_) = std::pair(field(), field());
   });
+  context_->post->open();
   if (!plan_.choices().variable) direct_ = DirectSolver(*context_, *levels_.back());
 }
 

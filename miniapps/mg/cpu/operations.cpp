@@ -85,10 +85,10 @@ class ThreadedOperations : public Operations {
   }
 
   void pack(const Region& region, std::span<const CellPiece> pieces, const GridField& from,
-            const Array& to) override {
+            std::span<std::byte* const> to) override {
     pack_pieces(region, pieces, from, to);
   }
-  void unpack(const Region& region, std::span<const CellPiece> pieces, const Array& from,
+  void unpack(const Region& region, std::span<const CellPiece> pieces, std::span<std::byte* const> from,
               const GridField& to) override {
     unpack_pieces(region, pieces, from, to);
   }

@@ -42,17 +42,14 @@ void copy_run(const Real* from, Index count, Real* to) {
   }
 }
 
-/// Calls `copy(piece, x, y, z, count, place in the message)` for all runs, on the region's threads.
+/// Calls `copy(the piece's number, x, y, z, count, offset)` for all runs, on the region's threads.
 template <class Real, class Copy>
 void for_each_run_of(const Region& region, std::span<const CellPiece> pieces, Copy copy) {
   region.parallel(threads_for(cells_in(pieces), region.threads()), [&](Worker& worker) {
-    Index start = 0;
-    for (const CellPiece& piece : pieces) {
-      for_each_run(shape_of(piece.held), sizeof(Real), worker,
-                   [&](Index x, Index y, Index z, Index count, Index offset) {
-                     copy(piece, x, y, z, count, start + offset);
-                   });
-      start += volume(piece.held);
+    for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
+      for_each_run(
+          shape_of(pieces[piece].held), sizeof(Real), worker,
+          [&](Index x, Index y, Index z, Index count, Index offset) { copy(piece, x, y, z, count, offset); });
     }
   });
 }
@@ -60,33 +57,35 @@ void for_each_run_of(const Region& region, std::span<const CellPiece> pieces, Co
 }  // namespace
 
 void pack_pieces(const Region& region, std::span<const CellPiece> pieces, const GridField& from,
-                 const Array& to) {
+                 std::span<std::byte* const> to) {
   with_value_type(from.value_bytes, [&]<class Real>(Real /*zero*/) {
-    for_each_run_of<Real>(
-        region, pieces, [&](const CellPiece& piece, Index x, Index y, Index z, Index count, Index place) {
-          copy_run(corner_plus<Real>(from, piece.held, x, y, z), count, values_of<Real>(to) + place);
-        });
+    for_each_run_of<Real>(region, pieces,
+                          [&](std::size_t piece, Index x, Index y, Index z, Index count, Index offset) {
+                            copy_run(corner_plus<Real>(from, pieces[piece].held, x, y, z), count,
+                                     reinterpret_cast<Real*>(to[piece]) + offset);
+                          });
   });
 }
 
-void unpack_pieces(const Region& region, std::span<const CellPiece> pieces, const Array& from,
+void unpack_pieces(const Region& region, std::span<const CellPiece> pieces, std::span<std::byte* const> from,
                    const GridField& to) {
   with_value_type(to.value_bytes, [&]<class Real>(Real /*zero*/) {
-    for_each_run_of<Real>(
-        region, pieces, [&](const CellPiece& piece, Index x, Index y, Index z, Index count, Index place) {
-          copy_run(values_of<Real>(from) + place, count, corner_plus<Real>(to, piece.wanted, x, y, z));
-        });
+    for_each_run_of<Real>(region, pieces,
+                          [&](std::size_t piece, Index x, Index y, Index z, Index count, Index offset) {
+                            copy_run(reinterpret_cast<Real*>(from[piece]) + offset, count,
+                                     corner_plus<Real>(to, pieces[piece].wanted, x, y, z));
+                          });
   });
 }
 
 void copy_pieces(const Region& region, std::span<const CellPiece> pieces, const GridField& from,
                  const GridField& to) {
   with_value_type(to.value_bytes, [&]<class Real>(Real /*zero*/) {
-    for_each_run_of<Real>(
-        region, pieces, [&](const CellPiece& piece, Index x, Index y, Index z, Index count, Index /*place*/) {
-          copy_run(corner_plus<Real>(from, piece.held, x, y, z), count,
-                   corner_plus<Real>(to, piece.wanted, x, y, z));
-        });
+    for_each_run_of<Real>(region, pieces,
+                          [&](std::size_t piece, Index x, Index y, Index z, Index count, Index /*offset*/) {
+                            copy_run(corner_plus<Real>(from, pieces[piece].held, x, y, z), count,
+                                     corner_plus<Real>(to, pieces[piece].wanted, x, y, z));
+                          });
   });
 }
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "common/parallel/exchange.hpp"
 #include "miniapps/mg/backend.hpp"
+#include "miniapps/mg/exchange/parcel_post.hpp"
 
 namespace roofbeam::mg {
 
@@ -13,6 +13,8 @@ struct RankContext {
   const Communicator& world;
   Profiler& profiler;
   Operations& operations;
+  /// It is opened once every `CellExchange` has been made.
+  std::unique_ptr<ParcelPost> post = std::make_unique<ParcelPost>(world, operations.memory());
 
   Shape position() const { return plan.position_of(world.rank()); }
   GridField make_field(const FieldLayout& layout, Index value_bytes = double_bytes) const {
@@ -32,13 +34,21 @@ class CellExchange {
   void run(const GridField& field) { run(field, field); }
 
  private:
+  /// The pieces of one parcel after another.
+  struct PackedPieces {
+    PostedParcel add(const CellParcel& parcel, Index peer, Index value_bytes);
+    std::span<std::byte* const> places_in(std::span<const PostedParcel> parcels);
+
+    std::vector<CellPiece> pieces;
+    std::vector<std::pair<std::size_t, Index>> starts;  ///< Each one's parcel, and the bytes before it there.
+    std::vector<std::byte*> places;
+  };
+
   const RankContext& context_;
-  std::vector<CellPiece> outgoing_;
-  std::vector<CellPiece> incoming_;
+  PackedPieces outgoing_;
+  PackedPieces incoming_;
   std::vector<CellPiece> kept_;
-  Array sent_;
-  Array received_;
-  Exchange messages_;
+  PostRound round_;
 };
 
 }  // namespace roofbeam::mg

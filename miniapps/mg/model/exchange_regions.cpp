@@ -124,6 +124,7 @@ class LevelExchanges : public LevelRegions {
     if (calls == 0) return;
     add(name, calls, load);
     regions_.back().patterns = patterns;
+    regions_.back().mark_as_exchanged();
   }
 };
 
@@ -131,7 +132,7 @@ void add_reduction(const ModelledSolve& solve, const char* name, Index calls, In
                    std::vector<RegionModel>& regions) {
   if (calls == 0) return;
   const Work each{.messages = calls, .message_bytes = numbers * double_bytes};
-  const Index ranks = volume(solve.plan.grid());
+  const Index ranks = solve.plan.ranks();
   regions.push_back(
       {.path = fmt::format("{}/{}", job_region, name),
        .calls = calls,
@@ -170,7 +171,7 @@ void add_exchange_regions(const ModelledSolve& solve, std::vector<RegionModel>& 
   }
   LevelExchanges(solve, 0, regions).add_error_bound();
   LevelExchanges(solve, 0, regions).add_copies_and_check();
-  if (volume(solve.plan.grid()) > 1) add_reductions(solve, regions);
+  if (solve.plan.ranks() > 1) add_reductions(solve, regions);
 }
 
 }  // namespace roofbeam::mg

@@ -16,8 +16,8 @@
 namespace roofbeam::mg {
 namespace {
 
-/// The buffers of these routes.
-Index buffer_values(const std::vector<HaloRoute>& routes, const Shape& position) {
+/// What one exchange along these routes sends and receives.
+Index parcel_values(const std::vector<HaloRoute>& routes, const Shape& position) {
   Index values = 0;
   for (const HaloRoute& route : routes) {
     for (const auto& parcels : {parcels_from(route, position), parcels_to(route, position)}) {
@@ -25,6 +25,20 @@ Index buffer_values(const std::vector<HaloRoute>& routes, const Shape& position)
     }
   }
   return values;
+}
+
+/// All exchanges use the same room. Within a node it has two slots, and a rank also touches its peers'.
+Index post_bytes_at(const Plan& plan, const Shape& position) {
+  const auto& levels = plan.levels();
+  Index most = plan.is_mixed() ? parcel_values(face_routes(levels.front()), position) * double_bytes : 0;
+  for (std::size_t index = 0; index + 1 < levels.size(); ++index) {
+    const LevelPlan& level = levels[index];
+    for (const auto& routes : {halo_routes(level), margin_routes(level),
+                               down_routes(level, levels[index + 1]), up_routes(level, levels[index + 1])}) {
+      most = std::max(most, parcel_values(routes, position) * plan.value_bytes());
+    }
+  }
+  return (plan.target().sharing_ranks() > 1 ? 2 : 1) * most;
 }
 
 /// The weights of a transfer that makes these cells. Like all tables, they matter only in a thin box.
@@ -41,26 +55,20 @@ Index values_at(const Plan& plan, const Shape& position) {
     const LevelPlan& level = levels[index];
     const FieldLayout layout = level_layout(plan, index, position);
     const Index row_tables = 1 + (plan.choices().variable ? 0 : 2 * std::ssize(kinds_of_rows(level)));
-    values += fields_on(plan, index) * layout.size + row_tables * layout.row_pitch +
-              buffer_values(halo_routes(level), position);
+    values += fields_on(plan, index) * layout.size + row_tables * layout.row_pitch;
     if (index + 1 == levels.size()) break;
     const FieldLayout image = image_layout(plan, index, position);
     values += transfer_values(layout) + transfer_values(image) + (level.gathers ? 2 * image.size : 0);
-    for (const auto& routes :
-         {margin_routes(level), down_routes(level, levels[index + 1]), up_routes(level, levels[index + 1])}) {
-      values += buffer_values(routes, position);
-    }
   }
   return values;
 }
 
-/// A mixed plan's u and f in double, their tables, and buffers for their faces in both precisions.
+/// A mixed plan's u and f in double, and their tables.
 Index outer_bytes_at(const Plan& plan, const Shape& position) {
   if (!plan.is_mixed()) return 0;
   const LevelPlan& finest = plan.levels().front();
   const FieldLayout layout = outer_layout(plan, position);
-  return (2 * layout.size + (1 + 2 * std::ssize(kinds_of_rows(finest))) * layout.row_pitch) * double_bytes +
-         buffer_values(face_routes(finest), position) * (double_bytes + single_bytes);
+  return (2 * layout.size + (1 + 2 * std::ssize(kinds_of_rows(finest))) * layout.row_pitch) * double_bytes;
 }
 
 /// Of the ranks with cells on a level, the second along each axis has the most ghosts and padding.
@@ -83,6 +91,7 @@ Index likely_cycles(const Plan& plan, const Goal& goal) {
 
 Json describe_layout(const Plan& plan) {
   Json layout{{"grid", plan.for_user(plan.grid())},
+              {"idle_ranks", plan.idle_ranks()},
               {"largest_block", plan.for_user(shape_of(plan.levels().front().owned({})))}};
   if (plan.coarsening() == Coarsening::aggregates) return layout;
   for (const LevelPlan& level : plan.levels()) {
@@ -101,7 +110,8 @@ Index array_bytes(const Plan& plan) {
   for (const LevelPlan& level : plan.levels()) positions.insert(inner_position(level));
   Index most = 0;
   for (const Shape& position : positions)
-    most = std::max(most, values_at(plan, position) * plan.value_bytes() + outer_bytes_at(plan, position));
+    most = std::max(most, values_at(plan, position) * plan.value_bytes() + outer_bytes_at(plan, position) +
+                              post_bytes_at(plan, position));
   return most;
 }
 

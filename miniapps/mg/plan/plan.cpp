@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "common/base/errors.hpp"
+#include "miniapps/mg/plan/process_grid.hpp"
 #include "miniapps/mg/plan/sensitivity.hpp"
 
 namespace roofbeam::mg {
@@ -29,45 +30,6 @@ std::array<int, 3> choose_order(const Shape& shape) {
   if (cells(2) < thin && cells(longest) >= 2 * cells(2)) std::swap(order[2], order[longest]);
   if (cells(0) < thin && cells(1) >= 2 * cells(0)) std::swap(order[0], order[1]);
   return order;
-}
-
-/// The cells that the busiest rank sweeps. A halo along z weighs more, since it costs whole vectors.
-double cost_of(const Shape& shape, const Shape& grid) {
-  constexpr std::array halo{3.0, 3.1, 8.0};  // For each neighbour.
-  double cells = 1;
-  for (int axis = 0; axis < 3; ++axis) {
-    const auto neighbours = static_cast<double>(std::min<Index>(grid[axis] - 1, 2));
-    cells *= static_cast<double>(ceil_div(shape[axis], grid[axis])) + neighbours * halo[axis];
-  }
-  return cells;
-}
-
-Shape choose_grid(const Shape& shape, Index ranks) {
-  std::vector<Index> divisors;
-  for (Index divisor = 1; divisor * divisor <= ranks; ++divisor) {
-    if (ranks % divisor == 0) divisors.insert(divisors.end(), {divisor, ranks / divisor});
-  }
-  Shape best{ranks, 1, 1};
-  for (const Index x : divisors) {
-    for (const Index y : divisors) {
-      const Shape grid{x, y, ranks / x / y};
-      if (volume(grid) == ranks && cost_of(shape, grid) < cost_of(shape, best)) best = grid;
-    }
-  }
-  return best;
-}
-
-/// Gives the cells to `parts` of the positions, evenly spaced, so that they stay spread over the nodes.
-/// Even cuts keep a coarse cell's fine cells together.
-std::vector<Range> distribute(Index cells, Index positions, Index parts) {
-  const Index grain = cells >= 4 * parts ? 2 : 1;
-  std::vector<Range> ranges;
-  for (Index part = 0; part < parts; ++part) {
-    const Range mine = share_in_grains({0, cells}, grain, parts, part);
-    ranges.push_back(mine);
-    ranges.resize(share(positions, parts, part).end, {mine.end, mine.end});
-  }
-  return ranges;
 }
 
 /// A single cell is its own neighbour, which comes to the same as having none.
@@ -162,18 +124,16 @@ Plan::Plan(const poisson::Problem& problem, const Choices& choices, Index ranks,
       interpolation_(choices.interpolation.value_or(
           choices.variable && method_ == Method::cg ? Interpolation::constant : Interpolation::linear)),
       coarsening_(choose_coarsening_kind(choices)),
-      order_(choose_order(problem.shape())) {
+      order_(choose_order(problem.shape())),
+      ranks_(ranks) {
   check_choices(choices);
-  poisson::check_grid(choices.grid.value_or(Shape{ranks, 1, 1}), ranks);
   is_mixed_ = choices.precision == CyclePrecision::mixed && single_precision_serves();
   LevelPlan level;
-  for (int axis = 0; axis < 3; ++axis) {
-    level.axes[axis].grid = with_cells(problem.axes[order_[axis]], problem.axes[order_[axis]].cells);
-    if (choices.grid) grid_[axis] = (*choices.grid)[order_[axis]];
-  }
-  if (!choices.grid) grid_ = choose_grid(level.shape(), ranks);
   for (int axis = 0; axis < 3; ++axis)
-    level.axes[axis].owned = distribute(level.shape()[axis], grid_[axis], grid_[axis]);
+    level.axes[axis].grid = with_cells(problem.axes[order_[axis]], problem.axes[order_[axis]].cells);
+  set_grid(level.shape());
+  for (int axis = 0; axis < 3; ++axis)
+    level.axes[axis].owned = owners(axis, level.shape()[axis], grid_[axis]);
   do {
     LevelPlan coarse = coarsen(level);
     choose_depths(level);
@@ -182,6 +142,21 @@ Plan::Plan(const poisson::Problem& problem, const Choices& choices, Index ranks,
   } while (volume(level.shape()) > most_direct_cells);
   for (LevelAxis& axis : level.axes) axis.depth = axis.periodic() ? 1 : 0;
   levels_.push_back(std::move(level));
+}
+
+/// A given grid takes all ranks, unless it is the one that a record of this plan states.
+void Plan::set_grid(const Shape& cells) {
+  poisson::check_grid(Shape{ranks_, 1, 1}, ranks_);
+  grid_ = choose_grid(cells, ranks_);
+  if (!choices_.grid || *choices_.grid == for_user(grid_)) return;
+  poisson::check_grid(*choices_.grid, ranks_);
+  for (int axis = 0; axis < 3; ++axis) grid_[axis] = (*choices_.grid)[order_[axis]];
+}
+
+std::vector<Range> Plan::owners(int axis, Index cells, Index parts) const {
+  std::vector<Range> ranges = distribute(cells, grid_[axis], parts);
+  if (axis == 0 && volume(grid_) < ranks_) ranges.push_back({cells, cells});
+  return ranges;
 }
 
 bool Plan::may_hide_errors() const {
@@ -217,7 +192,7 @@ LevelPlan Plan::coarsen(LevelPlan& fine) const {
     const Index cells = coarse.shape()[axis];
     if (on_one_rank || (!naive && cells < thinnest_block * active[axis])) {
       coarse.axes[axis].owned =
-          distribute(cells, grid_[axis], on_one_rank ? 1 : std::max<Index>(1, cells / (2 * thinnest_block)));
+          owners(axis, cells, on_one_rank ? 1 : std::max<Index>(1, cells / (2 * thinnest_block)));
     }
     // A rank that has fine cells but no coarse one still needs a place for the correction.
     fine.gathers |=

@@ -77,11 +77,18 @@ class Plan {
     return levels_.front().fused && (is_mixed_ || !levels_.front().ghosts_drift());
   }
   const std::array<int, 3>& order() const { return order_; }
+  Index ranks() const { return ranks_; }
+  /// Of the first ranks, which may be fewer than all.
   const Shape& grid() const { return grid_; }
+  bool is_on_grid(Index rank) const { return rank < volume(grid_); }
+  /// Those that have no cells, on the grid or off it.
+  Index idle_ranks() const { return ranks_ - volume(levels_.front().active_ranks()); }
   /// The finest first. The last lies on rank 0, and is solved directly.
   const std::vector<LevelPlan>& levels() const { return levels_; }
 
+  /// The ranks off the grid share one further position along x, which has no cells.
   Shape position_of(Index rank) const {
+    if (!is_on_grid(rank)) return {grid_[0], 0, 0};
     return {rank / grid_[2] / grid_[1], rank / grid_[2] % grid_[1], rank % grid_[2]};
   }
   Index rank_at(const Shape& position) const {
@@ -99,6 +106,8 @@ class Plan {
   Shape strides_for_user(const Box& box) const;
 
  private:
+  void set_grid(const Shape& cells);
+  std::vector<Range> owners(int axis, Index cells, Index parts) const;
   LevelPlan coarsen(LevelPlan& fine) const;
   bool single_precision_serves() const;
   void choose_depths(LevelPlan& level) const;
@@ -110,6 +119,7 @@ class Plan {
   Interpolation interpolation_;
   Coarsening coarsening_;
   std::array<int, 3> order_;
+  Index ranks_;
   bool is_mixed_ = false;
   Shape grid_{};
   std::vector<LevelPlan> levels_;

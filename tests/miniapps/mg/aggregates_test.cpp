@@ -11,6 +11,7 @@
 #include "miniapps/mg/aggregates/model/regions.hpp"
 #include "miniapps/mg/solver.hpp"
 #include "tests/miniapps/mg/emulated_aggregate_kernels.hpp"
+#include "tests/miniapps/mg/exchange_kinds.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/guarded_memory.hpp"
 #include "tests/support/kernel_sets.hpp"
@@ -125,6 +126,7 @@ class MgAggregates : public testing::Test {
     const Shape shape = field.problem.shape();
     Profiler profiler(field.threads);
     Communicator counted(MPI_COMM_WORLD);
+    choose_next_exchange(counted);
     counted.count_into(&profiler);
     const Plan plan(field.problem, {.variable = true, .grid = field.grid}, world_.size(), field.threads);
     mg::Solver solver(plan, counted, profiler, mg::backend_for(plan.target()), cpu::backend(kernels));
@@ -157,12 +159,12 @@ class MgAggregates : public testing::Test {
     Work total;
     for (const models::RegionModel& model :
          aggregates::model_regions(plan, progress.cycles(), progress.effort)) {
-      EXPECT_TRUE(work_of(model.path) == model.total) << model.path;
+      EXPECT_TRUE(is_as_modelled(work_of(model.path), model.total)) << model.path;
       total += model.total;
     }
-    EXPECT_TRUE(work_of(models::job_region) == total);
+    EXPECT_TRUE(is_as_modelled(work_of(models::job_region), total));
     for (const models::RegionModel& model : model_set_up(progress.effort.census, "set_up"))
-      EXPECT_TRUE(work_of(model.path) == model.total) << model.path;
+      EXPECT_TRUE(is_as_modelled(work_of(model.path), model.total)) << model.path;
   }
 
   Communicator world_{MPI_COMM_WORLD};

@@ -1,6 +1,7 @@
 #include <rapidcheck.h>
 
 #include <map>
+#include <random>
 
 #include "miniapps/mg/convergence.hpp"
 #include "miniapps/mg/model/forecast.hpp"
@@ -31,6 +32,42 @@ TEST(MgPlan, CoarseLevelsGatherUnlessNaive) {
       ranks_on_levels(Plan(cube(256), {.coarse_ranks = CoarseRanks::naive, .grid = Shape{8, 8, 8}}, 512)),
       (std::vector<Index>{512, 512, 512, 512, 512, 512, 1}));
   EXPECT_TRUE(refuses([] { Plan(cube(8), {.grid = Shape{2, 2, 1}}, 3); }, "needs 4 ranks"));
+}
+
+TEST(MgPlan, RanksStayIdleOnlyWhereNoGridOfAllIsNearlyAsGood) {
+  for (const Index ranks : {2, 3, 7, 12, 64, 1024}) EXPECT_EQ(Plan(cube(1024), {}, ranks).idle_ranks(), 0);
+  const Plan prime(cube(1024), {}, 1009);
+  EXPECT_GT(prime.idle_ranks(), 0);
+  EXPECT_LT(prime.idle_ranks(), 50);
+  EXPECT_EQ(volume(prime.levels().front().owned(prime.position_of(1008))), 0);
+  EXPECT_EQ(Plan(cube(1024), {.grid = prime.grid()}, 1009).idle_ranks(), prime.idle_ranks());
+  EXPECT_EQ(Plan(cube(1024), {.grid = Shape{1009, 1, 1}}, 1009).idle_ranks(), 0);
+  EXPECT_EQ(Plan(cube(4), {.grid = Shape{7, 1, 1}}, 7).idle_ranks(), 3);
+}
+
+TEST(MgPlan, NoCountOfRanksNeedsMuchMoreMemoryThanASmallerOne) {
+  std::mt19937 engine(1);
+  const auto up_to = [&](double most) {
+    return std::llround(std::pow(most, std::uniform_real_distribution()(engine)));
+  };
+  for (int trial = 0; trial < 40; ++trial) {
+    poisson::Problem problem;
+    for (auto& axis : problem.axes) {
+      const Index cells = engine() % 8 == 0 ? up_to(30) : 200 * up_to(30) + up_to(200);
+      axis = {cells, real(cells), static_cast<Boundary>(engine() % 3)};
+    }
+    Target target;
+    target.exchange = ExchangeKind::shared;
+    const Index first = up_to(real(volume(problem.shape())) / 1e5 + 1);
+    double least = HUGE_VAL;
+    for (Index ranks = first; ranks < first + 12; ++ranks) {
+      target.ranks_per_node = std::min<Index>(ranks, 128);
+      const Plan plan(problem, {.variable = trial % 2 == 1}, ranks, target);
+      const double bytes = real(array_bytes(plan) + program_bytes);
+      EXPECT_LE(bytes, 1.3 * least) << "trial " << trial << " on " << ranks << " ranks";
+      least = std::min(least, bytes);
+    }
+  }
 }
 
 TEST(MgPlan, StretchedCellsCoarsenAlongTheirShortSidesFirst) {

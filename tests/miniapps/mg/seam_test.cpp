@@ -29,11 +29,11 @@ class GuardedOperations : public Operations {
     inner_->solve_directly(region, inverse, f, u);
   }
   void pack(const Region& region, std::span<const CellPiece> pieces, const GridField& from,
-            const Array& to) override {
+            std::span<std::byte* const> to) override {
     const GuardedMemory::Access access(memory_);
     inner_->pack(region, pieces, from, to);
   }
-  void unpack(const Region& region, std::span<const CellPiece> pieces, const Array& from,
+  void unpack(const Region& region, std::span<const CellPiece> pieces, std::span<std::byte* const> from,
               const GridField& to) override {
     const GuardedMemory::Access access(memory_);
     inner_->unpack(region, pieces, from, to);

@@ -10,6 +10,7 @@
 #include "common/poisson/right_hand_side.hpp"
 #include "miniapps/mg/cpu/operations.hpp"
 #include "miniapps/mg/model/forecast.hpp"
+#include "tests/miniapps/mg/exchange_kinds.hpp"
 #include "tests/support/kernel_sets.hpp"
 #include "tests/support/plain_multigrid.hpp"
 #include "tests/support/plain_poisson.hpp"
@@ -75,10 +76,10 @@ class MgSolver : public testing::Test {
     Work total;
     for (const models::RegionModel& model : model_regions(plan, progress.cycles(), progress.effort)) {
       const auto region = std::ranges::find(regions, model.path, &RegionSummary::path);
-      EXPECT_TRUE(region != regions.end() && region->work == model.total) << model.path;
+      EXPECT_TRUE(region != regions.end() && is_as_modelled(region->work, model.total)) << model.path;
       total += model.total;
     }
-    EXPECT_EQ(regions.front().work, total);
+    EXPECT_TRUE(is_as_modelled(regions.front().work, total));
   }
 
   /// Solves twice, and checks every region's counted work against the model.
@@ -86,6 +87,7 @@ class MgSolver : public testing::Test {
     const Shape shape = test.problem.shape();
     Profiler profiler(test.threads);
     Communicator counted(MPI_COMM_WORLD);
+    choose_next_exchange(counted);
     counted.count_into(&profiler);
     const Plan plan(test.problem, test.choices, world_.size(), test.target);
     Solver solver(plan, counted, profiler, cpu::backend(kernels));
@@ -294,6 +296,7 @@ TEST_F(MgSolver, WholeSolvesCopyInAndOutAsModelled) {
     for (const auto& [name, set] : sets_) {
       Profiler profiler(test.threads);
       Communicator counted(MPI_COMM_WORLD);
+      choose_next_exchange(counted);
       counted.count_into(&profiler);
       Solver solver(plan, counted, profiler, cpu::backend(set));
       const std::vector<double> f = plain::part_of(test.f, shape, solver.box());

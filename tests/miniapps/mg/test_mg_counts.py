@@ -2,11 +2,22 @@
 
 import math
 
+import numpy as np
 import pytest
 
 from support.running import monitored_sends, needs_open_mpi, record_of
 
-WORK = ["flops", "bytes", "messages", "message_bytes"]
+WORK = ["flops", "bytes", "messages", "message_bytes", "shared_bytes"]
+
+
+def work_in(counts):
+    return [counts.get(key, 0) for key in WORK]
+
+
+def assert_counted_as_modelled(record):
+    for region in record["regions"]:
+        if "modelled" in region:
+            assert work_in(region["modelled"]) == work_in(region["counted"]), region["path"]
 
 
 @pytest.mark.parametrize(
@@ -14,6 +25,7 @@ WORK = ["flops", "bytes", "messages", "message_bytes"]
     [
         "",
         "--bc periodic",
+        "--bc periodic --exchange messages",
         "--bc periodic --precision double",
         "--method fmg",
         "--method cg --bc periodic",
@@ -26,8 +38,20 @@ def test_every_level_counts_what_its_model_says(options):
     assert {f"job/level_{level}" for level in range(len(record["layout"]["levels"]))} < {
         region["path"] for region in modelled
     }
-    for region in modelled:
-        assert {key: region["modelled"][key] for key in WORK} == region["counted"], region["path"]
+    assert_counted_as_modelled(record)
+
+
+@pytest.mark.parametrize("exchange", ["shared", "messages"])
+@pytest.mark.parametrize("options", ["", "--coefficient k.npy", "--coefficient k.npy --coarsening boxes"])
+def test_idle_ranks_change_neither_the_answer_nor_the_models(options, exchange):
+    np.save("k.npy", 1 + np.random.default_rng(0).random((40, 36, 34)))
+    problem = ["--size", "40,36,34", "--bc", "periodic,dirichlet,neumann", "--repeat", 1, *options.split()]
+    assert record_of("mg", *problem, "--output", "alone.npy")["layout"]["idle_ranks"] == 0
+    record = record_of("mg", *problem, "--output", "u.npy", "--exchange", exchange, ranks=11)
+    assert record["layout"]["idle_ranks"] == 11 - math.prod(record["layout"]["grid"]) > 0
+    assert_counted_as_modelled(record)
+    alone = np.load("alone.npy")
+    assert abs(np.load("u.npy") - alone).max() < 1e-8 * abs(alone).max()
 
 
 def test_a_dry_run_that_assumes_the_right_cycles_foretells_the_counts():
@@ -35,7 +59,7 @@ def test_a_dry_run_that_assumes_the_right_cycles_foretells_the_counts():
     real = record_of("mg", *options, ranks=3)
     dry = record_of("mg", *options, "--dry-run", "--ranks", 3)
     assert f"takes {real['result']['cycles']} cycles" in dry["assumptions"][0]
-    assert [dry["job"][key] for key in WORK] == [real["job"][key] for key in WORK]
+    assert work_in(dry["job"]) == work_in(real["job"])
 
 
 def test_a_dry_run_of_a_million_ranks():
@@ -47,11 +71,14 @@ def test_a_dry_run_of_a_million_ranks():
 
 @needs_open_mpi
 @pytest.mark.parametrize("options", ["--bc periodic", "--passes separate --coarse-ranks naive"])
-def test_exchanges_agree_with_open_mpi(options):
-    record, messages, size = monitored_sends("mg", "--size", "50,40,36", *options.split(), ranks=6, kind="E")
+@pytest.mark.parametrize("exchange", ["shared", "messages"])
+def test_exchanges_agree_with_open_mpi(options, exchange):
+    problem = ["--size", "50,40,36", "--exchange", exchange, *options.split()]
+    record, messages, size = monitored_sends("mg", *problem, ranks=6, kind="E")
     exchanges = [region["counted"] for region in record["regions"] if region["path"].endswith("/exchange")]
-    assert messages == sum(counted["messages"] for counted in exchanges) > 0
+    assert messages == sum(counted["messages"] for counted in exchanges)
     assert size == sum(counted["message_bytes"] for counted in exchanges)
+    assert (messages > 0) == (exchange == "messages")
 
 
 @pytest.mark.resources

@@ -42,7 +42,7 @@ std::vector<RankRun> move_to_holders(const Workplace& place, const Holders& from
   using ListSizes = std::array<Index, 5>;
   const int rank = place.world.rank();
   const int holder = to.holder_of(rank);
-  const bool gives = from.holder_of(rank) == rank;
+  const bool gives = from.holder_of(rank) == rank && holder != no_rank;
   const std::vector<int> members = holder == rank ? to.members_of(rank, from) : std::vector<int>();
   GraphPart mine;
   place.world.agree([&] { mine = GraphPart(std::exchange(graph, {})); });

@@ -170,6 +170,7 @@ class SolveFormulas {
                                       {messages, {.messages = 1}},
                                       {remote, {.message_bytes = value_bytes}}});
     model.calls *= rounds;
+    model.mark_as_exchanged();
     if (model.total.messages > 0) {
       Pattern& pattern = model.patterns.emplace_back(
           Pattern{Traffic::halo, real(model.calls), real(level.most[remote] * value_bytes) / real(rounds)});
@@ -192,6 +193,7 @@ class SolveFormulas {
     // A holder sends only on the way back.
     model.busiest.messages /= 2;
     model.busiest.message_bytes /= 2;
+    model.mark_as_exchanged();
     std::vector<models::RankAxis> axes;
     for (int axis = 2; axis >= 0; --axis) {
       const models::RankAxis givers = holders_along(census_[number - 1], axis);
@@ -213,7 +215,7 @@ class SolveFormulas {
     RegionModel model =
         sum_of_terms(level, 1, {{Q::reducers, {.messages = calls, .message_bytes = numbers * double_bytes}}});
     model.calls = calls;
-    const Index all = volume(plan_.grid());
+    const Index all = plan_.ranks();
     model.patterns = {{Traffic::allreduce, real(calls), double_bytes,
                        ranks == all ? models::groups_of(all, 1, all)
                                     : std::vector{models::RankAxis{ranks, all / ranks, 1}}}};

@@ -69,7 +69,7 @@ LevelCensus typical_grid(const Plan& plan) {
   assume_on_faces(plan, grid, Quantity::sent_cells, &BlockFaces::cells, 1);
   assume_on_faces(plan, grid, Quantity::cell_messages, &BlockFaces::neighbours, 1);
   assume_on_faces(plan, grid, Quantity::remote_cells, &BlockFaces::remote_cells, 1);
-  assume(grid, Quantity::reducers, volume(plan.grid()) > 1 ? 1 : 0, volume(plan.grid()));
+  assume(grid, Quantity::reducers, plan.ranks() > 1 ? 1 : 0, plan.ranks());
   return grid;
 }
 

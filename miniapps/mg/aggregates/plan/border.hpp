@@ -14,6 +14,7 @@ namespace roofbeam::mg::aggregates {
 /// Numbers a rank's nodes. It is narrow because indices are half of a graph's memory traffic.
 using NodeIndex = std::int32_t;
 inline constexpr NodeIndex no_node = -1;
+inline constexpr int no_rank = -1;
 
 struct RankNode {
   int rank;

@@ -17,7 +17,6 @@ namespace roofbeam::mg::aggregates {
 
 /// Sweeps and their sums go by so many floats of a colour, wherever the threads' shares are cut.
 inline constexpr Index chunk_floats = 512;
-inline constexpr int no_rank = -1;
 
 /// One axis of a rank's box. Pairs are for its low and its high end.
 struct CellAxis {

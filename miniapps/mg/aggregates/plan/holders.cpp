@@ -14,6 +14,7 @@ Shape Holders::shape() const {
 }
 
 int Holders::holder_of(int rank) const {
+  if (!plan_->is_on_grid(rank)) return are_all() ? rank : no_rank;
   Shape position = plan_->position_of(rank);
   for (int axis = 0; axis < 3; ++axis) position[axis] -= position[axis] % spacing_[axis];
   return to_int(plan_->rank_at(position));

@@ -2,6 +2,7 @@
 
 // Which ranks hold a level. Aggregates stay within a rank, so ranks must merge for the coarsening to go on.
 
+#include "miniapps/mg/aggregates/plan/border.hpp"
 #include "miniapps/mg/plan/plan.hpp"
 
 namespace roofbeam::mg::aggregates {
@@ -18,6 +19,7 @@ class Holders {
   /// Along each axis, without those that have no cells.
   Shape shape() const;
   bool are_all() const { return spacing_ == Shape{1, 1, 1}; }
+  /// A rank off the process grid holds its empty levels until ranks first merge, and then has no holder.
   int holder_of(int rank) const;
   /// The holders of a finer level whose nodes go to this one, itself first.
   std::vector<int> members_of(int holder, const Holders& finer) const;
