@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
+#include "miniapps/mg/plan/routes.hpp"
+
 namespace roofbeam::mg {
 namespace {
-
-/// A smaller parcel arrives sooner with the word that would announce it.
-constexpr Index least_bytes_in_place = 2048;
 
 bool is_large(const PostedParcel& parcel) { return parcel.bytes >= least_bytes_in_place; }
 Index room_for(Index bytes) { return round_up(bytes, cache_line_doubles * double_bytes); }

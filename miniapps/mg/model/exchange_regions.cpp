@@ -125,6 +125,8 @@ class LevelExchanges : public LevelRegions {
     add(name, calls, load);
     regions_.back().patterns = patterns;
     regions_.back().mark_as_exchanged();
+    if (load.total.message_bytes / least_bytes_in_place >= load.total.messages)
+      regions_.back().passage = models::Passage::in_place;
   }
 };
 

@@ -27,7 +27,8 @@ Index parcel_values(const std::vector<HaloRoute>& routes, const Shape& position)
   return values;
 }
 
-/// All exchanges use the same room. Within a node it has two slots, and a rank also touches its peers'.
+/// All exchanges use the same room. Within a node, a second slot for what is sent takes the place of what is
+/// received.
 Index post_bytes_at(const Plan& plan, const Shape& position) {
   const auto& levels = plan.levels();
   Index most = plan.is_mixed() ? parcel_values(face_routes(levels.front()), position) * double_bytes : 0;
@@ -38,7 +39,7 @@ Index post_bytes_at(const Plan& plan, const Shape& position) {
       most = std::max(most, parcel_values(routes, position) * plan.value_bytes());
     }
   }
-  return (plan.target().sharing_ranks() > 1 ? 2 : 1) * most;
+  return most;
 }
 
 /// The weights of a transfer that makes these cells. Like all tables, they matter only in a thin box.

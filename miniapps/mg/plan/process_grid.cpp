@@ -9,6 +9,7 @@ namespace {
 constexpr Index most_positions = Index{1} << 14;
 /// The costs are estimates, so ranks stay idle only for a clear gain.
 constexpr double least_gain = 1.05;
+constexpr double least_cells_saved = 2048;
 
 /// Even cuts keep a coarse cell's fine cells together.
 Range part_of_axis(Index cells, Index parts, Index part) {
@@ -74,7 +75,7 @@ CheapestGrid grid_of_at_most(const Shape& cells, Index ranks) {
 Shape choose_grid(const Shape& cells, Index ranks) {
   const CheapestGrid of_all = grid_of_all(cells, ranks);
   const CheapestGrid of_some = grid_of_at_most(cells, ranks);
-  return least_gain * of_some.cost < of_all.cost ? of_some.grid : of_all.grid;
+  return least_gain * of_some.cost + least_cells_saved < of_all.cost ? of_some.grid : of_all.grid;
 }
 
 std::vector<Range> distribute(Index cells, Index positions, Index parts) {

@@ -54,6 +54,10 @@ struct CellParcel {
   Index values() const { return cells_in(pieces); }
 };
 
+/// Within a node, such a parcel is unpacked from where it was packed. A smaller one arrives sooner with the
+/// word that would announce it.
+inline constexpr Index least_bytes_in_place = 2048;
+
 /// Both ranks list a parcel's pieces in the same order. A rank's parcel to itself is in both lists.
 std::vector<CellParcel> parcels_from(const HaloRoute& route, const Shape& position);
 std::vector<CellParcel> parcels_to(const HaloRoute& route, const Shape& position);

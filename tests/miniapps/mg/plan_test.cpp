@@ -56,13 +56,10 @@ TEST(MgPlan, NoCountOfRanksNeedsMuchMoreMemoryThanASmallerOne) {
       const Index cells = engine() % 8 == 0 ? up_to(30) : 200 * up_to(30) + up_to(200);
       axis = {cells, real(cells), static_cast<Boundary>(engine() % 3)};
     }
-    Target target;
-    target.exchange = ExchangeKind::shared;
     const Index first = up_to(real(volume(problem.shape())) / 1e5 + 1);
     double least = HUGE_VAL;
     for (Index ranks = first; ranks < first + 12; ++ranks) {
-      target.ranks_per_node = std::min<Index>(ranks, 128);
-      const Plan plan(problem, {.variable = trial % 2 == 1}, ranks, target);
+      const Plan plan(problem, {.variable = trial % 2 == 1}, ranks);
       const double bytes = real(array_bytes(plan) + program_bytes);
       EXPECT_LE(bytes, 1.3 * least) << "trial " << trial << " on " << ranks << " ranks";
       least = std::min(least, bytes);
