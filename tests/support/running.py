@@ -62,7 +62,7 @@ def monitored_sends(app, *arguments, ranks, kind):
     for repeat in (1, 3):
         monitoring = (
             "--mca pml ob1,monitoring --mca pml_monitoring_enable 2 --mca pml_monitoring_enable_output 3 "
-            f"--mca pml_monitoring_filename run{repeat}"
+            f"--mca pml_monitoring_filename run{repeat} --mca osc sm"
         )
         record = record_of(
             app, *arguments, "--repeat", repeat, ranks=ranks, launcher_arguments=monitoring.split()

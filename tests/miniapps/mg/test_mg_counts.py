@@ -44,8 +44,8 @@ def test_every_level_counts_what_its_model_says(options):
 @pytest.mark.parametrize("exchange", ["shared", "messages"])
 @pytest.mark.parametrize("options", ["", "--coefficient k.npy", "--coefficient k.npy --coarsening boxes"])
 def test_idle_ranks_change_neither_the_answer_nor_the_models(options, exchange):
-    np.save("k.npy", 1 + np.random.default_rng(0).random((46, 66, 80)))
-    problem = ["--size", "46,66,80", "--bc", "periodic,dirichlet,neumann", "--repeat", 1, *options.split()]
+    np.save("k.npy", 1 + np.random.default_rng(0).random((50, 48, 46)))
+    problem = ["--size", "50,48,46", "--bc", "periodic,dirichlet,neumann", "--repeat", 1, *options.split()]
     assert record_of("mg", *problem, "--output", "alone.npy")["layout"]["idle_ranks"] == 0
     record = record_of("mg", *problem, "--output", "u.npy", "--exchange", exchange, ranks=11)
     assert record["layout"]["idle_ranks"] == 11 - math.prod(record["layout"]["grid"]) > 0
