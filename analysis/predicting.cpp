@@ -32,6 +32,7 @@ Json describe_node(const Machine& machine) {
   const double cores = real(machine.cores_per_node);
   const std::optional<Link>& link = machine.between_nodes;
   return {{"cores", machine.cores_per_node},
+          {"numa_domains", machine.numa.domains},
           {"flops_per_second", machine.peak_on(machine.cores_per_node)},
           {"memory_bytes", or_null(machine.memory_bytes)},
           {"memory_bytes_per_second", machine.levels.back().bandwidth.at(cores)},

@@ -83,6 +83,8 @@ void add_node(Machine& machine, const Json& node) {
   machine.levels = levels_of(machine.cores_per_node, peak, std::llround(cache),
                              memory_curve(machine.cores_per_node, bandwidth));
   machine.within_node = Link{usual_latency_within, {{1}, {bandwidth / passes_of_a_copy / cores}}};
+  machine.numa = {std::llround(figure(node, "numa_domains", 1, cores, "").value_or(1)),
+                  figure(node, "remote_bandwidth_ratio", 0.01, 1, "")};
   machine.line_bytes = figure(node, "line_bytes", 16, 1024, "bytes");
   if (const auto memory = figure(node, "memory_gb", 1e-3, 1024 * cores, "GB of the whole node"))
     machine.memory_bytes = std::llround(giga * *memory);

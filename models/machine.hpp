@@ -43,6 +43,13 @@ struct Link {
   double seconds_per_byte(double bytes) const;
 };
 
+/// A node's memories. Each is near an equal share of its cores.
+struct Numa {
+  Index domains = 1;
+  /// The bandwidth while all cores use another domain's memory, over that while they use their own.
+  std::optional<double> remote_bandwidth_ratio;
+};
+
 struct Machine {
   std::string cpu;
   Index cores_per_node = 1;
@@ -50,6 +57,9 @@ struct Machine {
   std::vector<MemoryLevel> levels;  ///< The nearest cache first, the memory last.
   std::optional<Link> within_node;
   std::optional<Link> between_nodes;
+  std::optional<Link> shared_memory;  ///< The pipes of an `Exchange`.
+  Curve meeting_seconds;              ///< Of a barrier, by the threads. Empty if it is not known.
+  Numa numa;
   Network network;
   bool is_simulated = false;
   std::optional<Index> memory_bytes;  ///< Of a node, where it is known.

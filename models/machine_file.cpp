@@ -134,6 +134,19 @@ bool has_probed_link_between_nodes(const Json& file) {
          file.contains("/messages/between_nodes/bandwidth/1"_json_pointer);
 }
 
+void add_sharing(Machine& machine, const Json& file) {
+  machine.shared_memory =
+      parse_link(file.at("messages").value("shared_memory", Json()), machine.cores_per_node);
+  if (file.contains("meetings"))
+    machine.meeting_seconds = parse_curve(file["meetings"], "threads", "seconds");
+  if (file.contains("numa_domains")) machine.numa.domains = count(file, "numa_domains");
+  if (machine.numa.domains > machine.cores_per_node)
+    throw InputError("numa_domains is more than cores_per_node");
+  if (!file.contains("remote_bandwidth_ratio")) return;
+  machine.numa.remote_bandwidth_ratio = positive(file, "remote_bandwidth_ratio");
+  if (machine.numa.remote_bandwidth_ratio > 1) throw InputError("remote_bandwidth_ratio must be at most 1");
+}
+
 Machine parse_machine(Json file) {
   const Network network = parse_network(file.value("network", Json()));
   file.erase("network");
@@ -161,6 +174,7 @@ Machine parse_machine(Json file) {
          .bandwidth = parse_curve(level.at("bandwidth"), "cores", "bytes_per_second")});
   }
   if (machine.levels.empty()) throw InputError("memory lists no level");
+  add_sharing(machine, file);
   add_origin(machine, file);
   if (has_probed_link_between_nodes(file)) return machine;
   if (machine.between_nodes && links["between_nodes"].contains("bandwidth") && cannot_be_of_a_rank(machine))
@@ -215,6 +229,12 @@ Json describe(const Machine& machine) {
              {{"within_node", describe(machine.within_node)},
               {"between_nodes", describe_link_between_nodes(machine)}}},
             {"network", describe(machine.network)}};
+  if (machine.shared_memory) file["messages"]["shared_memory"] = describe(machine.shared_memory);
+  if (!machine.meeting_seconds.values.empty())
+    file["meetings"] = describe(machine.meeting_seconds, "threads", "seconds");
+  if (machine.numa.domains > 1) file["numa_domains"] = machine.numa.domains;
+  if (machine.numa.remote_bandwidth_ratio)
+    file["remote_bandwidth_ratio"] = *machine.numa.remote_bandwidth_ratio;
   if (machine.memory_bytes) file["memory_bytes"] = *machine.memory_bytes;
   if (!machine.caveats.empty()) file["caveats"] = machine.caveats;
   if (machine.is_gpu) file["processor"] = "gpu";

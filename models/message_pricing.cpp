@@ -55,17 +55,13 @@ class RoundPricer {
 
   Demands price(const Pattern& pattern, const Round& round) const {
     const RoundLoad load = route(round, network_, layout_.ranks_per_node);
-    Demands within = over_link(inner_, load.within_node);
+    const Demands within = within_node(pattern.passage, round, load.within_node);
     Demands between = between_nodes(load);
     // A simulated network has no other limits than its links' rates.
-    if (!machine_.is_simulated) {
-      if (load.within_node.bytes > 0)
-        within[transfer_term] = std::max(within[transfer_term], copying_seconds(round));
-      if (pattern.traffic == Traffic::all_to_all)
-        between[congestion_term] =
-            congestion(pattern, load) * (between[transfer_term] + between[contention_term]);
-    }
-    return std::ranges::max(within, between, {}, sum_of);
+    if (!machine_.is_simulated && pattern.traffic == Traffic::all_to_all)
+      between[congestion_term] =
+          congestion(pattern, load) * (between[transfer_term] + between[contention_term]);
+    return std::ranges::max(within, between, {}, [](const Demands& demands) { return seconds(demands); });
   }
 
  private:
@@ -79,6 +75,24 @@ class RoundPricer {
     demands[latency_term] = link.latency + std::max(0.0, sent.messages - 1) * gap;
     demands[transfer_term] = sent.bytes * link.seconds_per_byte(sent.bytes / sent.messages);
     return demands;
+  }
+
+  Demands within_node(Passage passage, const Round& round, const RoundLoad::Sent& sent) const {
+    const bool has_own_link = passage != Passage::mpi && machine_.shared_memory;
+    Demands demands = over_link(has_own_link ? *machine_.shared_memory : inner_, sent);
+    if (machine_.is_simulated) return demands;
+    const double copying = sent.bytes > 0 ? copying_seconds(round) : 0;
+    demands[transfer_term] = std::max(demands[transfer_term], copying);
+    if (passage == Passage::mpi) return demands;
+    Demands shared{};
+    shared[hand_over_term] = demands[latency_term];
+    if (passage == Passage::pipes) {
+      shared[pipe_term] = demands[transfer_term];
+    } else {
+      // Nothing is copied, but a rank waits for late peers, and the longer the more data they have.
+      shared[in_place_term] = copying;
+    }
+    return shared;
   }
 
   /// Each byte that a node's ranks send is read from its memory, and as many are written there.

@@ -19,6 +19,7 @@ void scale_memory_bandwidth(Machine& machine, double factor) {
   Curve& memory = machine.levels.back().bandwidth;
   memory.stretch(1, factor);
   if (machine.within_node) machine.within_node->bandwidth.stretch(1, factor);
+  if (machine.shared_memory) machine.shared_memory->bandwidth.stretch(1, factor);
   if (factor <= 1) return;
   // Data in a cache come no slower than from the memory.
   for (MemoryLevel& level : machine.levels) {
@@ -49,7 +50,7 @@ void scale_network_bandwidth(Machine& machine, double factor) {
 void scale_latency(Machine& machine, double factor) {
   if (!machine.within_node && !machine.between_nodes)
     throw InputError("latency cannot be scaled, since the machine has no link");
-  for (std::optional<Link>* link : {&machine.within_node, &machine.between_nodes}) {
+  for (std::optional<Link>* link : {&machine.within_node, &machine.between_nodes, &machine.shared_memory}) {
     if (!*link) continue;
     (*link)->latency *= factor;
     (*link)->seconds_per_message *= factor;

@@ -84,6 +84,9 @@ void dry_run(MiniApp& app, const RunOptions& options, const CommandLine& line) {
   target.ranks_per_node = layout.ranks_per_node;
   target.exchange = plan.exchange;
   plan.forecast = forecast_of(app, layout.ranks, target, true);
+  if (!plan.machine && !options.ranks_per_node && target.sharing_ranks() > 1)
+    plan.forecast.assumptions.emplace_back(
+        "All ranks share one node's memory; --ranks-per-node says otherwise.");
   check_files(plan);
   Json record = dry_run_record(plan.description());
   judge_memory(plan, record);

@@ -28,6 +28,20 @@ std::string format_link(std::string_view name, const std::optional<models::Link>
                      with_prefix(link->bandwidth.arguments.back(), "B"));
 }
 
+std::string format_sharing(const models::Machine& machine) {
+  std::string text;
+  if (machine.numa.domains > 1) {
+    const std::optional<double> ratio = machine.numa.remote_bandwidth_ratio;
+    text += fmt::format("NUMA domains: {}; the bandwidth of remote memory {}\n", machine.numa.domains,
+                        ratio ? fmt::format("is {:.0f}% of the local", 100 * *ratio)
+                              : "was not measured, which needs bound ranks and room in /dev/shm");
+  }
+  if (const models::Curve& meetings = machine.meeting_seconds; !meetings.values.empty())
+    text += fmt::format("A barrier of {} cores: {}\n", meetings.arguments.back(),
+                        with_prefix(meetings.values.back(), "s"));
+  return machine.shared_memory ? text + format_link("through shared memory", machine.shared_memory) : text;
+}
+
 std::string format_machine(const models::Machine& machine) {
   std::string text = fmt::format("{}{}\n", printable(machine.cpu), is_simulated() ? "" : ", measured");
   if (!is_simulated()) {
@@ -37,7 +51,7 @@ std::string format_machine(const models::Machine& machine) {
   }
   if (machine.memory_bytes)
     text += fmt::format("Memory of a node: {}\n", format_bytes(*machine.memory_bytes));
-  return text + format_link("within a node", machine.within_node) +
+  return text + format_sharing(machine) + format_link("within a node", machine.within_node) +
          format_link("between nodes", machine.between_nodes);
 }
 
@@ -90,14 +104,15 @@ void run(const Communicator& world, const std::string& output, const models::Net
   if (placement.shares_cores) throw InputError("ranks share a core; start at most one rank for each core");
   const InstructionSet set = supported_instruction_sets().back();
 
-  const Communicator node = world.split_by_node();
+  Communicator node = world.split_by_node();
+  node.choose_exchange(ExchangeKind::shared);
   const Index leader = node.reduced<Index>(world.rank(), Reduction::min);
   const bool on_first = leader == 0;
   const bool on_second = leader == world.first_rank_where(!on_first);
   const Index first_size = world.reduced<Index>(on_first ? 1 : 0, Reduction::sum);
   const Index pairs = std::min(first_size, world.reduced<Index>(on_second ? 1 : 0, Reduction::sum));
   // Launchers may deal ranks to the nodes in turn, and the link's halves must each lie on one node.
-  const Communicator by_node = world.split(0, leader);
+  Communicator by_node = world.split(0, leader);
 
   models::Machine machine;
   Json disturbance;
@@ -106,14 +121,17 @@ void run(const Communicator& world, const std::string& output, const models::Net
         is_simulated() ? simulated_node(node.size()) : probe_node(node, topology, kernels(set), disturbance);
   world.barrier_asleep();
   machine.network = network;
-  if (first_size > 1)
-    machine.within_node = probe_link(by_node, on_first && node.rank() < first_size / 2 * 2, disturbance);
+  const bool is_paired_on_first = on_first && node.rank() < first_size / 2 * 2;
+  if (first_size > 1) machine.within_node = probe_link(by_node, is_paired_on_first, disturbance);
   if (pairs > 0) {
     models::Link link = probe_link(by_node, (on_first || on_second) && node.rank() < pairs, disturbance);
     // The models take these for a rank's share while all cores send, though the second node may have fewer.
     for (double& rate : link.bandwidth.values) rate *= real(pairs) / real(first_size);
     machine.between_nodes = link;
   }
+  by_node.choose_exchange(ExchangeKind::shared);
+  if (first_size > 1 && by_node.exchange() == ExchangeKind::shared)
+    machine.shared_memory = probe_link(by_node, is_paired_on_first, disturbance);
 
   Json environment = describe_environment(world, placement, set);
   if (!disturbance.is_null()) environment["disturbance"] = disturbance;

@@ -8,6 +8,7 @@
 #include "common/system/array.hpp"
 #include "common/system/memory.hpp"
 #include "miniapps/probe/consistency.hpp"
+#include "miniapps/probe/sharing.hpp"
 #include "miniapps/probe/survey.hpp"
 #include "miniapps/probe/timing.hpp"
 
@@ -93,6 +94,10 @@ models::Machine probe_node(const Communicator& node, const Topology& topology, c
               });
   }
   disturbance = more_disturbed(disturbance, survey.finish([&] { return judge_rates(machine, burst); }));
+  machine.meeting_seconds = probe_meetings(node, blank.arguments, disturbance);
+  machine.numa =
+      probe_numa(node, topology.domains_of_this_thread(), kernels,
+                 working_set(machine.levels, machine.levels.size() - 1, node.size(), available), disturbance);
   return machine;
 }
 

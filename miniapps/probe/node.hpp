@@ -12,7 +12,8 @@ Index working_set(const std::vector<models::MemoryLevel>& levels, std::size_t le
                   Index available);
 
 /// Peak flops and the bandwidth of each cache level and of memory, on 1, 2, 4, ... and all ranks of a node.
-/// Each rank has one core. Adds what disturbed it to `disturbance`. Collective.
+/// Then their barriers and NUMA domains. Each rank has one core. Adds what disturbed it to `disturbance`.
+/// Collective.
 models::Machine probe_node(const Communicator& node, const Topology& topology, const Kernels& kernels,
                            Json& disturbance);
 

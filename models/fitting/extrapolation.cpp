@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/base/text.hpp"
+
 namespace roofbeam::models {
 namespace {
 
@@ -20,10 +22,10 @@ std::ranges::minmax_result<double> extent_of(const Runs& runs, Measure measure) 
   return std::ranges::minmax(values);
 }
 
-/// Where its output goes, or how its ranks are grouped, makes no other kind of run.
+/// Where its output goes, or how its ranks are grouped and pass data, makes no other kind of run.
 bool names_a_choice(std::string option, const Json& value, const Json& about) {
-  constexpr std::array<std::string_view, 6> no_choices{"rhs",     "energy_counters", "json",
-                                                       "machine", "config",          "counters"};
+  constexpr std::array<std::string_view, 7> no_choices{"exchange", "rhs",    "energy_counters", "json",
+                                                       "machine",  "config", "counters"};
   const Json& item = value.is_array() && !value.empty() ? value.front() : value;
   if (!item.is_string() || std::ranges::count(no_choices, option) > 0) return false;
   std::ranges::replace(option, '_', '-');
@@ -31,6 +33,16 @@ bool names_a_choice(std::string option, const Json& value, const Json& about) {
     return std::ranges::count(about.value(kind, std::vector<std::string>()), option) > 0;
   };
   return std::ranges::none_of(std::array{"writes", "rank_options", "implied", "incidental"}, is_of_kind);
+}
+
+/// The two kinds have terms of their own, so runs of one say nothing of the other.
+bool has_unseen_exchange(const Runs& runs, const Run& target) {
+  const auto has_kind = [&](bool same) {
+    return std::ranges::any_of(runs, [&](const Run* run) {
+      return run->layout.ranks_per_node > 1 && (run->exchange == target.exchange) == same;
+    });
+  };
+  return target.layout.ranks_per_node > 1 && has_kind(false) && !has_kind(true);
 }
 
 std::string factor_text(double factor) { return fmt::format("{:.{}f}", factor, factor < 10 ? 1 : 0); }
@@ -93,6 +105,17 @@ std::vector<std::string> extrapolations(const Runs& runs, const AppModel& model,
                                 fmt::join(unseen, ", ")));
   if (const auto choices = unseen_choices(runs, target); !choices.empty())
     notes.push_back(fmt::format("No run had {}.", fmt::join(choices, " or ")));
+  if (has_unseen_exchange(runs, target)) {
+    notes.push_back(fmt::format("No run had --exchange {}, so its cost within a node rests on the probe.",
+                                name_of(target.exchange, exchange_names)));
+  }
+  const auto spans_domains = [](const Run* run) {
+    return std::ranges::any_of(
+        run->regions, [](const FittedRegion& region) { return region.observation.demands[remote_term] > 0; });
+  };
+  if (spans_domains(&target) && std::ranges::none_of(runs, spans_domains))
+    notes.emplace_back(
+        "Its ranks span NUMA domains and no run's did, so their remote traffic is an estimate.");
   if (runs.front()->is_imported) {
     notes.emplace_back(
         "The imported times are of whole jobs, so the shares of regions and resources are guesses.");

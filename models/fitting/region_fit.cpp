@@ -12,7 +12,9 @@ namespace roofbeam::models {
 namespace {
 
 using Vector = Eigen::Matrix<double, term_count, 1>;
-using Matrix = Eigen::Matrix<double, term_count, term_count>;
+/// Of the terms that some run demands.
+using ShortVector = Eigen::Matrix<double, Eigen::Dynamic, 1, 0, term_count, 1>;
+using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, 0, term_count, term_count>;
 
 /// The model's own faults are alike from run to run, so many runs say no more than this many would.
 constexpr double most_independent_runs = 8;
@@ -24,8 +26,9 @@ constexpr double significant = 4;
 /// Of the modelled time, with respect to the logarithm of each factor.
 Vector slopes_of(const Demands& demands, const Factors& factors) {
   Terms terms = seconds_by_term(demands, factors);
-  for (const Term term : {flop_term, step_term, memory_term})
-    terms[term] *= 1 + demands[thread_term] * factors.values[thread_term];
+  double growth = 1;
+  for (const Term term : loss_terms) growth += demands[term] * factors.values[term];
+  for (const Term term : work_terms) terms[term] *= growth;
   return Eigen::Map<Vector>(terms.data());
 }
 
@@ -34,10 +37,13 @@ Vector slopes_of(const Demands& demands, const Factors& factors) {
 class Solution {
  public:
   Solution(std::span<const Observation> runs, const Expectation& expected, bool overlaps)
-      : runs_(runs),
-        expected_(expected),
-        widths_(expected.widths.data()),
-        factors_{expected.factors.values, overlaps} {
+      : runs_(runs), expected_(expected), factors_{expected.factors.values, overlaps} {
+    for (int term = 0; term < term_count; ++term) {
+      const auto demands_it = [term](const Observation& run) { return run.demands[term] > 0; };
+      if (expected.widths[term] > 0 && std::ranges::any_of(runs, demands_it)) terms_.push_back(term);
+    }
+    widths_ = shortened(Vector(expected.widths.data()));
+    unknowns_.setZero(widths_.size());
     for (const Observation& run : runs) total_weight_ += run.weight;
     independent_runs_ = std::min(most_independent_runs, real(std::ssize(runs)));
     constexpr int most_steps = 60;
@@ -53,22 +59,28 @@ class Solution {
   }
 
   RegionFit fit() const {
-    RegionFit fit;
+    RegionFit fit(expected_);
     fit.factors = factors_;
-    const Matrix covariance = normal_.ldlt().solve(Matrix::Identity());
-    for (int term = 0; term < term_count; ++term) {
-      for (int other = 0; other < term_count; ++other)
-        fit.covariance[term][other] = widths_[term] * covariance(term, other) * widths_[other];
-      const auto demands_it = [term](const Observation& run) { return run.demands[term] > 0; };
-      if (widths_[term] == 0 || std::ranges::none_of(runs_, demands_it)) continue;
-      const double left = std::sqrt(covariance(term, term));
+    if (terms_.empty()) return fit;
+    const Matrix covariance = normal_.ldlt().solve(Matrix::Identity(widths_.size(), widths_.size()));
+    for (Index i = 0; i < widths_.size(); ++i) {
+      const int term = terms_[i];
+      for (Index other = 0; other < widths_.size(); ++other)
+        fit.covariance[term][terms_[other]] = widths_[i] * covariance(i, other) * widths_[other];
+      const double left = std::sqrt(covariance(i, i));
       fit.evidence[term] = left < 0.85 ? Evidence::confounded : Evidence::undetermined;
-      if (left < 0.5 && left * widths_[term] < 0.25) fit.evidence[term] = Evidence::determined;
+      if (left < 0.5 && left * widths_[i] < 0.25) fit.evidence[term] = Evidence::determined;
     }
     return fit;
   }
 
  private:
+  ShortVector shortened(const Vector& all) const {
+    ShortVector some(std::ssize(terms_));
+    for (Index i = 0; i < some.size(); ++i) some[i] = all[terms_[i]];
+    return some;
+  }
+
   double error_of(const Observation& run) const {
     return std::log((seconds(run.demands, factors_) + run.negligible) / (run.seconds + run.negligible));
   }
@@ -82,8 +94,8 @@ class Solution {
     for (double& size : sizes) size = std::abs(size - common);
     scatter_ = std::hypot(1.5 * median(sizes), expected_.least_scatter);
     const double wild = std::max(wild_scatters * scatter_, least_wild);
-    normal_.setIdentity();
-    Vector gradient = unknowns_;
+    normal_.setIdentity(widths_.size(), widths_.size());
+    ShortVector gradient = unknowns_;
     misfit_ = 0;
     for (const Observation& run : runs_) {
       const double error = error_of(run);
@@ -92,25 +104,27 @@ class Solution {
           independent_runs_ * run.weight / total_weight_ / std::max(scatter_, std::abs(error) / 2) / scatter_;
       misfit_ += weight * std::min(error * error, wild * std::abs(error));
       if (drops_wild_runs) weight *= std::pow(std::max(0.0, 1 - std::pow(error / wild, 2)), 2);
-      const Vector slopes = slopes_of(run.demands, factors_).cwiseProduct(widths_) /
-                            (seconds(run.demands, factors_) + run.negligible);
+      const ShortVector slopes = shortened(slopes_of(run.demands, factors_)).cwiseProduct(widths_) /
+                                 (seconds(run.demands, factors_) + run.negligible);
       normal_ += weight * slopes * slopes.transpose();
       gradient += weight * error * slopes;
     }
-    const Vector step = normal_.ldlt().solve(gradient);
+    if (terms_.empty()) return 0;
+    const ShortVector step = normal_.ldlt().solve(gradient);
     const double length = step.cwiseProduct(widths_).cwiseAbs().maxCoeff();
     unknowns_ -= step * std::min(0.7, 0.5 / std::max(length, 1e-9));
-    for (int term = 0; term < term_count; ++term)
-      factors_.values[term] = expected_.factors.values[term] * std::exp(unknowns_[term] * widths_[term]);
+    for (Index i = 0; i < widths_.size(); ++i)
+      factors_.values[terms_[i]] = expected_.factors.values[terms_[i]] * std::exp(unknowns_[i] * widths_[i]);
     return length;
   }
 
   std::span<const Observation> runs_;
   const Expectation& expected_;
-  Vector widths_;
   Factors factors_;
-  Vector unknowns_ = Vector::Zero();
-  Matrix normal_ = Matrix::Identity();
+  std::vector<int> terms_;
+  ShortVector widths_;
+  ShortVector unknowns_;
+  Matrix normal_;
   double total_weight_ = 0;
   double independent_runs_ = 0;
   double scatter_ = 1;
@@ -137,12 +151,20 @@ Expectation Expectation::usual(bool computes, const Machine& machine) {
   }
   expected.factors.overlaps = false;
   expect(flop_term, 2.5, 1.2);
-  expect(step_term, 2e-9, 2);
+  expect(step_term, usual_seconds_per_step, 2);
   // Runs that straddle a cache say more about its edge than about the memory, so a kernel keeps near the
   // probe.
   expect(memory_term, computes ? 1.1 : 3, computes ? 0.3 : 1);
   expect(saturation_term, 1.2, computes ? 0.2 : 1);
-  expect(thread_term, 0.05, 1);
+  expect(idle_term, 1, 0.3);
+  expect(team_term, 0.1, 1);
+  expect(serial_term, 0.01, 2);
+  // The probe times a barrier of spinning cores. Starting a team takes several, and waking one takes many.
+  expect(meeting_term, 4, 1.2);
+  expect(remote_term, 1, 0.7);
+  expect(hand_over_term, 1, 0.7);
+  expect(pipe_term, 1, 0.7);
+  expect(in_place_term, 0.1, 1.5);
   expect(call_term, 3e-7, 1.5);
   return expected;
 }

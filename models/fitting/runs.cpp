@@ -5,17 +5,9 @@
 #include <utility>
 
 #include "common/base/errors.hpp"
+#include "common/base/text.hpp"
 
 namespace roofbeam::models {
-namespace {
-
-void add_to(Observation& sum, const Demands& demands) {
-  const double doublings_of_threads = std::max(sum.demands[thread_term], demands[thread_term]);
-  std::ranges::transform(sum.demands, demands, sum.demands.begin(), std::plus{});
-  sum.demands[thread_term] = doublings_of_threads;
-}
-
-}  // namespace
 
 Run price_run(const Json& record, const Machine& machine, const Layout& layout) {
   if (std::min({layout.ranks, layout.threads, layout.ranks_per_node}) < 1 ||
@@ -34,6 +26,9 @@ Run price_run(const Json& record, const Machine& machine, const Layout& layout) 
           .outside = price_outside_job(record, machine, layout),
           .is_imported = record.at("kind") == "imported",
           .law_scatter = record.value("law_scatter", 0.0)};
+  // An annotated program's parameters are its own, and older records know only messages.
+  if (run.about.value("has_formulas", true))
+    run.exchange = parse_choice<ExchangeKind>(run.parameters.value("exchange", "messages"), exchange_names);
   for (const char* part : {"commit", "compiler", "flags"})
     run.build[part] = record.at("environment").at(part);
   run.build["instruction_set"] = run.parameters.value("instruction_set", Json());
@@ -44,7 +39,8 @@ Run price_run(const Json& record, const Machine& machine, const Layout& layout) 
     auto entry = std::ranges::find(run.regions, name, &FittedRegion::path);
     if (entry == run.regions.end()) entry = run.regions.insert(entry, {.path = name});
     Observation& sum = entry->observation;
-    add_to(sum, entry->parts.emplace_back(model.path, price(model, machine, layout)).second);
+    sum.demands =
+        combined(sum.demands, entry->parts.emplace_back(model.path, price(model, machine, layout)).second);
     entry->states_its_losses |= model.states_its_losses();
     run.work += real(model.total.flops);
     run.working_set_bytes = std::max(run.working_set_bytes, layout.ranks_per_node * model.working_set_bytes);
@@ -62,8 +58,10 @@ Run as_one_region(Run run) {
   for (const FittedRegion& region : run.regions) {
     for (auto [path, demands] : region.parts) {
       // Which regions fill the memory's bus cannot be told from their sum, so all share its bandwidth.
+      const double unshared = demands[flop_term] + demands[memory_term];
       demands[memory_term] = std::max(demands[memory_term], std::exchange(demands[saturation_term], 0));
-      add_to(job.observation, demands);
+      if (unshared > 0) demands[idle_term] *= unshared / (demands[flop_term] + demands[memory_term]);
+      job.observation.demands = combined(job.observation.demands, demands);
       job.parts.emplace_back(path, demands);
     }
   }

@@ -30,6 +30,7 @@ struct Run {
   Index unknowns = 0;
   double work = 1;  ///< Its modelled flops, as a rule.
   Layout layout;
+  ExchangeKind exchange = ExchangeKind::messages;
   Index working_set_bytes = 0;  ///< The largest of any region, on a node.
   Index array_bytes = 0;
   Index peak_memory_bytes = 0;

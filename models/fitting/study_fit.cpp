@@ -15,9 +15,13 @@ namespace roofbeam::models {
 namespace {
 
 constexpr std::array<std::string_view, term_count> parameter_names{
-    "flop_efficiency",     "seconds_per_step",      "memory_efficiency",    "saturation_efficiency",
-    "thread_loss",         "seconds_per_call",      "latency_efficiency",   "hop_efficiency",
-    "transfer_efficiency", "contention_efficiency", "bisection_efficiency", "congestion_efficiency"};
+    "flop_efficiency",       "seconds_per_step",      "memory_efficiency",
+    "saturation_efficiency", "schedule_efficiency",   "team_loss",
+    "serial_share",          "meeting_efficiency",    "remote_efficiency",
+    "seconds_per_call",      "hand_over_efficiency",  "pipe_efficiency",
+    "waiting_share",         "latency_efficiency",    "hop_efficiency",
+    "transfer_efficiency",   "contention_efficiency", "bisection_efficiency",
+    "congestion_efficiency"};
 constexpr std::array<std::string_view, 4> evidence_names{"unused", "undetermined", "confounded",
                                                          "determined"};
 

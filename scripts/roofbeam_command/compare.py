@@ -7,7 +7,7 @@ from roofbeam_command.errors import InputError
 from roofbeam_command.files import Json
 from roofbeam_command.folder import StudyFolder
 from roofbeam_command.pairing import latest, pair_up
-from roofbeam_command.records import BUILD, PARTS, part_name
+from roofbeam_command.records import BUILD, PARTS, exchange_of, part_name
 from roofbeam_command.results import Result, verified_results
 from roofbeam_command.status import DONE, FAILED, states_of
 from roofbeam_command.units import aligned, percent, plural, with_prefix
@@ -78,7 +78,9 @@ class Pair:
         return wholes if len(wholes) == 2 else None
 
     def name(self) -> str:
-        return name_of(self.after)
+        before, after = (exchange_of(result.record) for result in (self.before, self.after))
+        differs = before and after and before != after
+        return name_of(self.after) + (f", exchange {before} in A and {after} in B" if differs else "")
 
 
 def name_of(result: Result) -> str:

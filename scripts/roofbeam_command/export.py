@@ -38,6 +38,11 @@ def whole_run_of(result: Result) -> dict[str, float]:
     return {"whole": whole["seconds"]} | {f"whole/{part}": whole["parts"][part] for part in PARTS}
 
 
+def shared_bytes_in(work: Json) -> int | None:
+    """Older records have no such count, since all their data went as messages."""
+    return work.get("shared_bytes", 0 if "message_bytes" in work else None)
+
+
 def rows_of(result: Result) -> Iterator[Json]:
     record = result.record
     whole = {f"{path.replace('/', '_')}_seconds": seconds for path, seconds in whole_run_of(result).items()}
@@ -70,6 +75,8 @@ def rows_of(result: Result) -> Iterator[Json]:
             },
             "job": result.about["job"],
             "disturbance": result.disturbance,
+            "shared_bytes": shared_bytes_in(region["counted"]),
+            "modelled_shared_bytes": shared_bytes_in(region.get("modelled", {})),
             **(whole if region["path"] == "job" else {}),
         }
 
@@ -109,6 +116,8 @@ def metrics_of(result: Result, with_whole: bool) -> Iterator[tuple[str, Json]]:
     time = "time" if result.kind == "measured" else f"{result.kind} time"
     for region in timed_regions(result):
         counts = {name: [region["counted"][name]] for name in COUNTS if name in region["counted"]}
+        if counts:
+            counts["shared_bytes"] = [shared_bytes_in(region["counted"])]
         yield region["path"], {time: seconds_of(result, region)["samples"]} | counts
     if with_whole:
         yield from ((path, {time: [seconds]}) for path, seconds in whole_run_of(result).items())

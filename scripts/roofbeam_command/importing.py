@@ -19,6 +19,7 @@ from roofbeam_command.folder import StudyFolder
 from roofbeam_command.problems import (
     SET_BEFORE_THE_DASHES,
     kernels_of_runs,
+    option_in,
     process_pool,
     require_no_setting_among,
 )
@@ -87,6 +88,10 @@ def planned(request: Import, row: Row) -> Json:
     layout = [f"--ranks={run.ranks}", f"--threads={run.threads}"]
     layout += [f"--ranks-per-node={run.ranks_per_node}"] if run.ranks_per_node else []
     common = [f"--machine={request.machine or request.folder.machine}", *kernels_of_runs(request.folder.path)]
+    if "config" not in map(option_in, request.arguments):
+        common.append(
+            "--exchange=messages"
+        )  # As other programs do, unless the table or the user says otherwise.
     readings = itertools.product(*([f"--{name}={text}" for text in texts] for name, texts in run.options))
     for options in itertools.islice(readings, MOST_READINGS_OF_A_ROW):
         try:
@@ -104,7 +109,9 @@ def planned(request: Import, row: Row) -> Json:
 
 def name_of(record: Json) -> str:
     """The same for the same run, however a table spells it."""
-    identity = json.dumps([record["parameters"], record["environment"]["ranks_per_node"]], sort_keys=True)
+    # Records from before there was a choice passed messages, and keep their names.
+    parameters = dict(item for item in record["parameters"].items() if item != ("exchange", "messages"))
+    identity = json.dumps([parameters, record["environment"]["ranks_per_node"]], sort_keys=True)
     digest = hashlib.sha256(identity.encode()).hexdigest()[:10]
     app = re.sub(r"[^\w-]", "_", record["app"])
     return f"{app}-imported-r{record['ranks']}-t{record['threads']}-{digest}.json"

@@ -72,7 +72,8 @@ def pair_up(before: list[Result], after: list[Result]) -> list[tuple[Result, Res
     shared = options_of(before) & options_of(after)
     newer = options_of(before + after) - shared
     untimed = shared - of_the_frame(after, HOW_IT_IS_TIMED)
-    job = untimed - of_the_frame(after, ["instruction_set"], "incidental")  # A comparison may be about these.
+    # A comparison may be about these.
+    job = untimed - of_the_frame(after, ["instruction_set", "exchange"], "incidental")
     stages = [shared | newer, shared, untimed, job, job - of_the_frame(after, [], "tuned", "implied")]
     keys: list[Callable[[Result], Hashable]] = [
         partial(job_of, options=each, read=read) for each in stages for read in (by_path, by_content)

@@ -41,6 +41,9 @@ class Setting:
     def machine_path(self) -> Path:
         return machine_file(self.machine) if self.machine else self.folder / "machine.json"
 
+    def candidate(self, ranks: int) -> Candidate:
+        return Candidate(ranks, self.threads, self.ranks_per_node)
+
     def request(self) -> Json:
         given = {"ranks_per_node": self.ranks_per_node, "year": self.year, "scale": self.scale or None}
         return {"folder": self.folder, "machine": self.machine_path()} | {
@@ -51,6 +54,8 @@ class Setting:
         """With the what-ifs, and the user's machine in place of the dry run's."""
         if problem.about["has_formulas"]:
             prediction["parameters"]["machine"] = str(self.machine_path())
+        if problem.exchange_of_runs() == "messages" and prediction["ranks_per_node"] > 1:
+            prediction["assumptions"].append("A node's ranks pass messages, as they did in the runs.")
         return prediction | {"scale": self.scale}
 
     def inputs(self) -> list[Path]:
@@ -70,7 +75,7 @@ def plans_on_other_ranks(setting: Setting, problem: Problem, scratch: Path) -> l
     """Powers of two, from one rank to well beyond the run's, as far as a few seconds allow."""
     most = min(MOST_RANKS, max(1 << 16, 4 * setting.ranks))
     others = [1 << power for power in range(most.bit_length()) if 1 << power != setting.ranks]
-    files = {Candidate(ranks, setting.threads): scratch / f"{ranks}.json" for ranks in others}
+    files = {setting.candidate(ranks): scratch / f"{ranks}.json" for ranks in others}
     refused = problem.for_any_ranks().write_records(files, time.monotonic() + SECONDS_FOR_OTHER_RANKS)
     return [file for candidate, file in files.items() if candidate not in refused]
 
@@ -78,7 +83,7 @@ def plans_on_other_ranks(setting: Setting, problem: Problem, scratch: Path) -> l
 def predict_problem(setting: Setting, problem: Problem, with_scaling: bool = True) -> Json:
     with tempfile.TemporaryDirectory() as scratch:
         record = Path(scratch) / "record.json"
-        for refusal in problem.write_records({Candidate(setting.ranks, setting.threads): record}).values():
+        for refusal in problem.write_records({setting.candidate(setting.ranks): record}).values():
             raise refusal
         ladder = plans_on_other_ranks(setting, problem, Path(scratch)) if with_scaling else []
         answer = ask_model("predict", setting.request() | {"record": record, "ladder": ladder})

@@ -58,6 +58,8 @@ def node_rows(node: Json) -> list[list[str]]:
         f"{plural(node['cores'], 'core')} with {with_prefix(node['flops_per_second'], 'flop/s')} in all",
         f"{memory} at {with_prefix(node['memory_bytes_per_second'], 'B/s')}",
     ]
+    if node["numa_domains"] > 1:
+        rates.append(f"in {node['numa_domains']} NUMA domains")
     link = ["not known"]
     if node["link_bytes_per_second"]:
         link = [

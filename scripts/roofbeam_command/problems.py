@@ -17,7 +17,7 @@ from roofbeam_command.files import Json, read_json, write_json
 from roofbeam_command.folder import StudyFolder
 from roofbeam_command.launchers.mpirun import local_cores
 from roofbeam_command.programs import ask_model, dry_run, find_program, installed_apps
-from roofbeam_command.records import about_of
+from roofbeam_command.records import about_of, exchange_of
 
 SET_BEFORE_THE_DASHES = (
     "ranks",
@@ -95,6 +95,12 @@ class Problem(ABC):
     def growing_option(self) -> str:
         return str(self.about["grows"])
 
+    def exchange_of_runs(self) -> str | None:
+        """If they agree on one, and the user says nothing that might choose another."""
+        kinds = set(filter(None, map(exchange_of, self.runs)))
+        may_choose = {"exchange", "config"} & set(map(option_in, self.arguments))
+        return kinds.pop() if len(kinds) == 1 and not may_choose else None
+
     @abstractmethod
     def write_records(
         self, files: dict[Candidate, Path], deadline: float = math.inf, seconds_each: float = math.inf
@@ -115,9 +121,13 @@ class ProblemWithFormulas(Problem):
     ) -> dict[Candidate, CommandError]:
         write_json(node := next(iter(files.values())).with_name("node.json"), self.node_alone)
         common = [f"--machine={node}", *kernels_of_runs(self.folder), *self.arguments]
+        if exchange := self.exchange_of_runs():
+            common.insert(0, f"--exchange={exchange}")
 
         def refusal_of(candidate: Candidate) -> CommandError | None:
             options = [("ranks", candidate.ranks), ("threads", candidate.threads), *candidate.options]
+            if candidate.ranks_per_node:
+                options.append(("ranks-per-node", candidate.ranks_per_node))
             arguments = [*common, *(f"--{name}={value}" for name, value in options)]
             seconds = min(seconds_each, deadline - time.monotonic())
             try:

@@ -56,6 +56,16 @@ def about_of(record: Json) -> Json:
     return PLAIN_ABOUT | {"title": app} | (about or {})
 
 
+def exchange_of(record: Json) -> str | None:
+    """None where it cannot matter, since no node had several ranks, or is the program's own affair."""
+    has_neighbours = record["environment"].get("ranks_per_node", record["ranks"]) != 1
+    return str(record["parameters"]["exchange"]) if has_neighbours and has_formulas(record) else None
+
+
+def has_formulas(record: Json) -> bool:
+    return bool(record.get("about", PLAIN_ABOUT)["has_formulas"])
+
+
 def part_name(part: str) -> str:
     return part.replace("_", "-")
 
@@ -99,4 +109,6 @@ def read_record(path: Path) -> Json:
         raise InputError(f"'{path}' is not a complete record: {place[1:]} is missing or of the wrong type")
     if not is_imported and not record["verification"]["passed"]:
         raise InputError(f"'{path}' is of a run that failed verification")
+    if has_formulas(record):
+        record["parameters"].setdefault("exchange", "messages")  # The only kind before there was a choice.
     return record

@@ -116,8 +116,11 @@ class Study:
         self.launcher.command_line(run.ranks, run.threads, self.executable(run))
         if not self.programs[run.app].about:
             return None
+        _, on_a_node = self.launcher.spread(run.ranks, run.threads)
         try:
-            return dry_run_record(run.app, run.launched_arguments(), self.folder)
+            return dry_run_record(
+                run.app, [*run.launched_arguments(), f"--ranks-per-node={on_a_node}"], self.folder
+            )
         except InputError as error:
             raise InputError(f"series {run.series}: {error}") from error
 

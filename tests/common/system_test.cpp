@@ -1,5 +1,6 @@
 #include "common/system/memory.hpp"
 #include "common/system/placement.hpp"
+#include "common/system/shared_pages.hpp"
 #include "tests/support/checks.hpp"
 
 namespace roofbeam {
@@ -15,6 +16,18 @@ TEST(Placement, FindsThreadsThatMustShareACore) {
   EXPECT_TRUE(must_share_cores({{0, 1, 2, 3}, {0}, {0, 1}, {1}}));
   EXPECT_FALSE(must_share_cores({{0, 1}, {0, 1}}));
   EXPECT_FALSE(must_share_cores({{0, 1, 2}, {0, 1}, {0}}));
+}
+
+TEST(Memory, APeakLeavesOutThePagesOfPeers) {
+  OwnPeak peak;
+  EXPECT_EQ(peak.observe({.peak = 50, .now = 30, .shared = 10}), 50);  // A caller's own shared memory.
+  peak.enter_window(100, 300);
+  EXPECT_EQ(peak.observe({.peak = 160, .now = 120, .shared = 100}), 160);
+  EXPECT_EQ(peak.observe({.peak = 420, .now = 420, .shared = 400}), 160);
+  EXPECT_EQ(peak.observe({.peak = 500, .now = 420, .shared = 400}), 200);
+  peak.leave_window(100);
+  EXPECT_EQ(peak.observe({.peak = 500, .now = 20, .shared = 0}), 200);
+  EXPECT_EQ(peak.observe({.peak = 500, .now = 450, .shared = 0}), 450);
 }
 
 TEST(Memory, HeedsTheLimitOfAnEnclosingControlGroup) {

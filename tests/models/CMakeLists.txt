@@ -1,4 +1,4 @@
-roofbeam_add_test(models_test LIBRARIES roofbeam_fitting SOURCES fit_test.cpp pricing_test.cpp)
+roofbeam_add_test(models_test LIBRARIES roofbeam_fitting SOURCES fit_test.cpp node_traffic_test.cpp pricing_test.cpp)
 
 # Machines and networks
 roofbeam_add_test(machines_test LIBRARIES roofbeam_models SOURCES routing_test.cpp what_if_test.cpp)

@@ -67,6 +67,21 @@ TEST(RegionFit, RecoversTheNetworksFactors) {
     EXPECT_NEAR(fit.factors.values[term] / truth.values[term], 1, 0.06);
 }
 
+TEST(RegionFit, FindsTheSerialShareOfAProgramWithoutASchedule) {
+  const Machine machine{.cores_per_node = 192,
+                        .peak_flops = {{1, 192}, {1e9, 192e9}},
+                        .levels = {{"memory", std::nullopt, 192, {{1}, {1e11}}}}};
+  const auto on = [&](Index threads) {
+    return price({.busiest = {.flops = 1'000'000'000}}, machine, {1, threads, 1});
+  };
+  for (const double share : {0.02, 0.1, 1.0}) {
+    const auto amdahl = [&](Index threads) { return 3 * (share + (1 - share) / real(threads)); };
+    std::vector<Observation> runs;
+    for (const Index threads : {1, 2, 3, 7, 16}) runs.push_back({on(threads), amdahl(threads)});
+    EXPECT_NEAR(seconds(on(192), fit_region(runs, usual()).factors) / amdahl(192), 1, 0.03) << share;
+  }
+}
+
 TEST(RegionFit, FindsARegionThatIsFarSlowerThanUsual) {
   for (const double slowness : {30.0, 300.0, 3000.0}) {
     std::vector<Observation> runs;

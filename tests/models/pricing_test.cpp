@@ -66,6 +66,78 @@ TEST(Pricing, AKernelWaitsAsALoneCoreDoesUntilTheMemoryIsFull) {
   EXPECT_NEAR(on_four_cores(2'000'000'000), 4, 1e-6);
 }
 
+TEST(Pricing, ThreadsGainNoMoreThanTheirSchedule) {
+  RegionModel model{.busiest = {.flops = 4'000'000'000}, .thread_use = 0.625};
+  EXPECT_DOUBLE_EQ(seconds(price(model, machine(), {1, 4, 1})), 4 / 2.5);
+  model.thread_use = 0.01;  // One thread works, whatever a formula says.
+  EXPECT_DOUBLE_EQ(seconds(price(model, machine(), {1, 4, 1})), 4);
+}
+
+TEST(Pricing, ACopyLosesOnlyTheThreadsThatTheBusNeeds) {
+  Machine filled_by_two = machine();
+  filled_by_two.levels = {{"memory", std::nullopt, 4, {{1, 2, 4}, {5e9, 10e9, 10e9}}}};
+  const auto with_use = [&](double use) {
+    return seconds(
+        price({.busiest = {.bytes = 10'000'000'000}, .thread_use = use}, filled_by_two, {1, 4, 1}));
+  };
+  EXPECT_DOUBLE_EQ(with_use(0.5), 1);
+  EXPECT_DOUBLE_EQ(with_use(0.25), 2);
+}
+
+TEST(Pricing, RegionsThatAreFittedAsOneKeepTheirOwnLosses) {
+  const Demands serial =
+      price({.busiest = {.flops = 1'000'000'000}, .thread_use = 0.25}, machine(), {1, 4, 1});
+  const Demands even = price({.busiest = {.flops = 12'000'000'000}, .meetings = 1}, machine(), {1, 4, 1});
+  EXPECT_NEAR(seconds(combined(serial, even)), 1 + 3, 1e-5);
+}
+
+TEST(Pricing, MeetingsTakeTheProbedTimeOrAUsualOne) {
+  Machine probed = machine();
+  const auto on = [&](Index threads) {
+    return seconds(price({.meetings = 1'000'000}, probed, {1, threads, 1}));
+  };
+  EXPECT_DOUBLE_EQ(on(16), 1);
+  probed.meeting_seconds = {{2, 4}, {1e-7, 3e-7}};
+  EXPECT_DOUBLE_EQ(on(1), 0);
+  EXPECT_DOUBLE_EQ(on(3), 0.2);
+  EXPECT_DOUBLE_EQ(on(16), 0.6);
+}
+
+TEST(Pricing, OnlyARankThatSpansDomainsHasRemoteTraffic) {
+  Machine sockets = machine();
+  sockets.cores_per_node = 96;
+  sockets.numa = {4, 0.25};
+  EXPECT_EQ(share_in_other_domains(sockets, {96, 1, 96}), 0);
+  EXPECT_EQ(share_in_other_domains(sockets, {4, 24, 4}), 0);
+  EXPECT_EQ(share_in_other_domains(sockets, {4, 16, 4}), 0);
+  EXPECT_DOUBLE_EQ(share_in_other_domains(sockets, {6, 16, 6}), 0.5);
+  EXPECT_DOUBLE_EQ(share_in_other_domains(sockets, {1, 96, 1}), 0.75);
+  // Half of those three quarters take four times as long.
+  RegionModel model{.busiest = {.bytes = 10'000'000'000}, .working_set_bytes = 1'000'000'000'000};
+  EXPECT_NEAR(seconds(price(model, sockets, {1, 96, 1})), 0.625 + 4 * 0.375, 1e-6);
+  model.working_set_bytes = 1000;
+  EXPECT_NEAR(price(model, sockets, {1, 96, 1})[remote_term], 0, 1e-6);
+  EXPECT_TRUE(gaps_in_probe(sockets, {1, 96, 1}).empty());
+  sockets.numa.remote_bandwidth_ratio.reset();
+  EXPECT_NE(gaps_in_probe(sockets, {1, 96, 1}).at(0).find("remote memory was never probed"),
+            std::string::npos);
+}
+
+TEST(Pricing, SharedMemoryHasItsOwnRatesAndNoCopyInPlace) {
+  Machine node = machine();
+  node.levels = {{"memory", std::nullopt, 4, {{1}, {1e12}}}};
+  const auto by = [&](Passage passage, Index ranks_per_node = 2) {
+    const Pattern swap{Traffic::all_to_all, 1, 1e6, groups_of(2, 1, 2), 1, passage};
+    return seconds(price({.patterns = {parse_pattern(describe(swap))}}, node, {2, 1, ranks_per_node}));
+  };
+  EXPECT_DOUBLE_EQ(by(Passage::pipes), by(Passage::mpi));  // As in a machine file of the first release.
+  node.shared_memory = Link{2e-7, {{8}, {20e9}}};
+  EXPECT_NEAR(by(Passage::mpi), 1e-6 + 100e-6, 1e-12);
+  EXPECT_NEAR(by(Passage::pipes), 2e-7 + 50e-6, 1e-12);
+  EXPECT_NEAR(by(Passage::in_place), 2e-7, 1e-12);
+  EXPECT_DOUBLE_EQ(by(Passage::in_place, 1), by(Passage::mpi, 1));
+}
+
 TEST(Pricing, ChargesMessagesToTheirKindOfLink) {
   const Pattern among_eight{Traffic::all_to_all, 1, 7e6, groups_of(8, 1, 8)};
   Machine with_fast_memory = machine();
