@@ -229,6 +229,36 @@ class Fabric {
   DragonflyLinks dragonfly_;
 };
 
+/// Neighbouring ranks mostly send to the same few nodes, and the sum of their messages is routed once.
+template <class Route>
+class FlowMerger {
+ public:
+  explicit FlowMerger(Route route) : route_(route) {}
+
+  void add(Index from, Index to, double bytes) {
+    Flow& flow = recent_[static_cast<std::size_t>(to) % recent_.size()];
+    if (flow.from != from || flow.to != to) pass_on(std::exchange(flow, {from, to}));
+    flow.bytes += bytes;
+  }
+  void finish() {
+    for (const Flow& flow : recent_) pass_on(flow);
+  }
+
+ private:
+  struct Flow {
+    Index from = -1;
+    Index to = -1;
+    double bytes = 0;
+  };
+
+  void pass_on(const Flow& flow) {
+    if (flow.from >= 0) route_(flow.from, flow.to, flow.bytes);
+  }
+
+  Route route_;
+  std::array<Flow, 251> recent_;  ///< A prime, so that no usual stride makes them collide.
+};
+
 }  // namespace
 
 RoundLoad route(const Round& round, const Network& network, Index ranks_per_node) {
@@ -240,6 +270,12 @@ RoundLoad route(const Round& round, const Network& network, Index ranks_per_node
   double routed_bytes = 0;
   Index sending_nodes = 0;
   Index last_node = -1;
+  FlowMerger flows([&](Index from, Index to, double of_flow) {
+    const Index hops = round.is_reversed ? fabric.add(to, from, of_flow) : fabric.add(from, to, of_flow);
+    load.most_hops = std::max(load.most_hops, real(hops));
+    load.mean_hops += real(hops) * of_flow;
+    routed_bytes += of_flow;
+  });
   for (const Message& message : round.messages) {
     const Index from = message.from / ranks_per_node;
     const Index to = message.to / ranks_per_node;
@@ -248,12 +284,9 @@ RoundLoad route(const Round& round, const Network& network, Index ranks_per_node
     if (from == to) continue;
     if (std::exchange(last_node, from) != from) ++sending_nodes;
     from_node.add(from, message.bytes);
-    const auto [source, target] = round.is_reversed ? std::pair(to, from) : std::pair(from, to);
-    const Index hops = fabric.add(source, target, message.bytes);
-    load.most_hops = std::max(load.most_hops, real(hops));
-    load.mean_hops += real(hops) * message.bytes;
-    routed_bytes += message.bytes;
+    flows.add(from, to, message.bytes);
   }
+  flows.finish();
   load.within_node = {messages[0].largest(), bytes[0].largest()};
   load.between_nodes = {messages[1].largest(), bytes[1].largest()};
   if (routed_bytes == 0) return load;

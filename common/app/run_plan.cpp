@@ -35,9 +35,9 @@ RunDescription RunPlan::description() const {
   if (machine) run.notes = models::gaps_in_probe(*machine, layout);
   run.settle_exchange(options.exchange, exchange);
   if (!machine) return run;
-  run.price = [this](const models::RegionModel& model) {
-    return models::seconds(models::price(model, *machine, layout));
-  };
+  std::vector<double>& seconds = run.modelled_seconds.emplace();
+  for (const models::RegionModel& model : run.forecast.regions)
+    seconds.push_back(models::seconds(models::price(model, *machine, layout)));
   return run;
 }
 

@@ -21,7 +21,7 @@ struct RunPlan {
   /// On the largest rank, with the program and MPI themselves, and the times of the repeats. Those take most
   /// on the root, which writes the record.
   Index memory_bytes(bool is_root = true) const;
-  /// For the record. It refers to this plan.
+  /// For the record.
   RunDescription description() const;
 };
 

@@ -44,7 +44,7 @@ class RoundMaker {
     } else if (traffic == Traffic::halo && pattern_.at_once <= most_faces) {
       across_faces();
     } else {
-      emit(1, [&](const Place& at) { to_neighbours(at); });
+      to_neighbours();
     }
   }
 
@@ -83,16 +83,25 @@ class RoundMaker {
     return at;
   }
 
-  Index rank_at(const Place& at) const {
-    Index rank = 0;
-    if (pattern_.traffic != Traffic::curve_halo) {
-      for (std::size_t a = 0; a < axes_.size(); ++a) rank += at[a] * axes_[a].stride;
-      return std::min(rank, sampling_.ranks - 1);
-    }
+  /// A place's number is the sum of these over its axes.
+  Index number_along(std::size_t axis, Index coordinate) const {
+    if (pattern_.traffic != Traffic::curve_halo) return coordinate * axes_[axis].stride;
+    Index number = 0;
     for_each_curve_bit([&](std::size_t a, Index of_place, Index of_number) {
-      rank += (at[a] & of_place) != 0 ? of_number : 0;
+      number += a == axis && (coordinate & of_place) != 0 ? of_number : 0;
     });
-    return rank * sampling_.ranks / places_;
+    return number;
+  }
+
+  Index number_of(const Place& at) const {
+    Index number = 0;
+    for (std::size_t a = 0; a < axes_.size(); ++a) number += number_along(a, at[a]);
+    return number;
+  }
+
+  Index rank_of(Index number) const {
+    return pattern_.traffic == Traffic::curve_halo ? number * sampling_.ranks / places_
+                                                   : std::min(number, sampling_.ranks - 1);
   }
 
   void list_senders() {
@@ -127,7 +136,7 @@ class RoundMaker {
   }
 
   void send(const Place& from, double bytes, double count) {
-    const Message message{rank_at(from), rank_at(peer_), bytes, count};
+    const Message message{rank_of(number_of(from)), rank_of(number_of(peer_)), bytes, count};
     if (message.from != message.to) round_.messages.push_back(message);
   }
 
@@ -223,28 +232,50 @@ class RoundMaker {
     }
   }
 
-  void to_neighbours(const Place& at) {
-    Index directions = 1;
+  /// What a step along one axis adds to a place's number, and what it makes of the share of the bytes.
+  struct Step {
+    Index number = 0;
+    double share = 1;
+  };
+
+  /// Stays, goes up and goes down. A step that leads nowhere has no share.
+  std::array<Step, 3> steps_along(std::size_t a, const Place& at) const {
+    std::array<Step, 3> steps{{{}, {0, 0}, {0, 0}}};
+    if (a >= axes_.size() || axes_[a].reach == 0 || axes_[a].members == 1) return steps;
+    const RankAxis& axis = axes_[a];
+    for (const int way : {1, 2}) {
+      const Index beside = at[a] + (way == 1 ? 1 : -1);
+      const Index wrapped = (beside + axis.members) % axis.members;
+      if (axis.periodic || wrapped == beside)
+        steps[way] = {number_along(a, wrapped) - number_along(a, at[a]), axis.reach};
+    }
+    return steps;
+  }
+
+  void to_neighbours() {
+    std::size_t directions = 1;
     double of_busiest = 1;
     for (const RankAxis& axis : axes_) {
       if (axis.reach == 0 || axis.members == 1) continue;
       directions *= 3;
       of_busiest *= 1 + (axis.periodic || axis.members > 2 ? 2 : 1) * axis.reach;
     }
-    for (Index direction = 1; direction < directions; ++direction) {
-      double share = 1 / (of_busiest - 1);
-      peer_ = at;
-      Index digits = direction;
-      for (std::size_t a = 0; a < axes_.size(); ++a) {
-        const RankAxis& axis = axes_[a];
-        if (axis.reach == 0 || axis.members == 1) continue;
-        const Index step = (std::exchange(digits, digits / 3) + 1) % 3 - 1;
-        const Index beside = at[a] + step;
-        peer_[a] = (beside + axis.members) % axis.members;
-        if (step != 0) share *= axis.periodic || beside == peer_[a] ? axis.reach : 0;
+    round_.messages.reserve(senders_.size() * (directions - 1));
+    const double bytes = pattern_.bytes / (of_busiest - 1);
+    emit(1, [&](const Place& at) {
+      const Index own = number_of(at);
+      const Index from = rank_of(own);
+      const std::array steps{steps_along(0, at), steps_along(1, at), steps_along(2, at)};
+      for (const Step& z : steps[2]) {
+        for (const Step& y : steps[1]) {
+          for (const Step& x : steps[0]) {
+            const double share = x.share * y.share * z.share;
+            const Index to = rank_of(own + x.number + y.number + z.number);
+            if (share > 0 && to != from) round_.messages.push_back({from, to, share * bytes});
+          }
+        }
       }
-      if (share > 0) send(at, share * pattern_.bytes, 1);
-    }
+    });
   }
 
   const Pattern& pattern_;

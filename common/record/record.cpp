@@ -50,12 +50,13 @@ Json describe_model(const RunDescription& run, const std::string& path) {
   Json described;
   Work work;
   double seconds = 0;
-  for (const models::RegionModel& model : run.forecast.regions) {
+  for (std::size_t i = 0; i < run.forecast.regions.size(); ++i) {
+    const models::RegionModel& model = run.forecast.regions[i];
     if (!(model.path + '/').starts_with(path + '/')) continue;
     work += model.total;
     described = model.path == path ? models::describe(model) : models::describe(work);
-    if (!run.price) continue;
-    seconds += run.price(model);
+    if (!run.modelled_seconds) continue;
+    seconds += (*run.modelled_seconds)[i];
     described["seconds"] = seconds;
   }
   return described;
@@ -172,7 +173,7 @@ Json dry_run_record(const RunDescription& run) {
   const Json whole = describe_model(run, models::job_region);
   record["job"] = whole;
   record["job"].erase("seconds");
-  if (run.price) record["job"]["modelled_seconds"] = whole["seconds"];
+  if (run.modelled_seconds) record["job"]["modelled_seconds"] = whole["seconds"];
   record["peak_memory_bytes"] = run.memory_bytes;
   std::set<std::string> listed;
   for (const models::RegionModel& model : run.forecast.regions) {
@@ -227,7 +228,7 @@ Json measured_record(const RunDescription& run, const Measurement& measurement) 
   record["job"].update(models::describe(whole.work));
   record["job"]["unknowns_per_second"] = static_cast<double>(run.forecast.unknowns) / seconds;
   if (measurement.joules) record["job"]["joules"] = *measurement.joules;
-  if (run.price) record["job"]["modelled_seconds"] = describe_model(run, whole.path)["seconds"];
+  if (run.modelled_seconds) record["job"]["modelled_seconds"] = describe_model(run, whole.path)["seconds"];
   record["peak_memory_bytes"] = measurement.peak_memory_bytes;
   record["total_peak_memory_bytes"] = measurement.total_peak_memory_bytes;
   const auto [lower, upper] = median_repeats(whole.slowest, seconds);

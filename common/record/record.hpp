@@ -2,7 +2,6 @@
 
 // The record: all that passes from a mini-app to the analysis. docs/formats.md describes its fields.
 
-#include <functional>
 #include <optional>
 
 #include "common/measure/counter_choice.hpp"
@@ -19,8 +18,8 @@ struct RunDescription {
   Forecast forecast;
   Index memory_bytes = 0;  ///< Modelled, on the largest rank.
   std::vector<std::string> notes;
-  /// A region's modelled seconds, if a machine is known.
-  std::function<double(const models::RegionModel&)> price;
+  /// Of each of the forecast's regions, if a machine is known.
+  std::optional<std::vector<double>> modelled_seconds;
   std::optional<About> about;
 
   /// Makes the forecast and the notes those of the exchange that the run has.

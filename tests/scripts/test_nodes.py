@@ -128,6 +128,7 @@ def test_a_record_counts_domains_and_not_kinds_of_memory(monkeypatch):
 
 
 @needs_two_cores
+@pytest.mark.slow
 def test_the_probe_measures_between_made_up_domains(monkeypatch):
     monkeypatch.setenv("HWLOC_SYNTHETIC", "pack:2 [numa] core:1 pu:1")
     monkeypatch.setenv("HWLOC_THISSYSTEM", "1")

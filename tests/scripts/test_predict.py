@@ -53,7 +53,7 @@ def swept(tmp_path_factory):
     machine["peak"] = [{"cores": cores, "flops_per_second": cores * 4e8} for cores in (1, 2)]
     for level in machine["memory"]:
         level["bandwidth"] = [{"cores": 1, "bytes_per_second": 1e11}]
-    machine["messages"]["within_node"] = link(1e-7, 1e11)
+    machine["messages"] |= dict.fromkeys(["within_node", "shared_memory"], link(1e-7, 1e11))
     (folder / "machine.json").write_text(json.dumps(machine))
     noise = random.Random(4)
     for path in sorted(folder.glob("runs/*")):
