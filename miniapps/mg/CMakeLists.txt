@@ -21,6 +21,7 @@ roofbeam_add_library(mg
   aggregates/plan/graph.cpp
   aggregates/plan/holders.cpp
   aggregates/plan/levels.cpp
+  aggregates/plan/pass_schedule.cpp
   aggregates/solver.cpp
   aggregates/solver_fields.cpp
   aggregates/stopping.cpp

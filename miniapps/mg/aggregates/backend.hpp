@@ -48,7 +48,7 @@ enum class GridPass : std::uint8_t {
   /// p = z + beta p, and then q = A p. Finds p·q and p·r.
   product
 };
-constexpr int stages_of(GridPass pass) { return pass == GridPass::product ? 2 : 5; }
+constexpr int stages_of(GridPass pass) { return pass == GridPass::product ? 2 : most_stages; }
 
 namespace task {
 
@@ -205,6 +205,7 @@ struct Contract {
   NodeGraph& coarse;
 };
 struct Slice {
+  const CellGrid& grid;
   const NodeGraph& graph;
   SlicedGraph& sliced;
 };

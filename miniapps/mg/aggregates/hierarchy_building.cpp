@@ -68,12 +68,14 @@ NodeGraph GraphHierarchy::add_level(const CellGrid& grid, NodeGraph fine, float 
   level.is_held = holders.holder_of(world.rank()) == world.rank();
   level.holders = communicator_of(holders);
   world.agree([&] {
-    place_.run("slice", task::Slice{graph, level.graph});
+    place_.run("slice", task::Slice{grid, graph, level.graph});
     place_.run("connect", task::Connect{grid, fine_slices, aggregation, given ? nullptr : &level.graph,
                                         level.from_above});
     make_shipments(level, graph, given, std::move(taken));
   });
-  take_census(sizes_of(level, graph), holders, level.holders);
+  Quantities sizes = sizes_of(level, graph);
+  sizes[Quantity::pieces] = std::ssize(aggregation.pieces) - 1;
+  take_census(sizes, holders, level.holders);
   return graph;
 }
 
@@ -109,6 +111,7 @@ Quantities GraphHierarchy::sizes_of(const Level& level, const NodeGraph& graph) 
   sizes[Quantity::nodes] = graph.size();
   sizes[Quantity::links] = graph.links;
   sizes[Quantity::slots] = level.graph.slots();
+  sizes[Quantity::windows] = std::ssize(level.graph.windows) - 1;
   sizes[Quantity::earlier] = slice_nodes * level.graph.earlier.size;
   sizes[Quantity::later] = slice_nodes * level.graph.later.size;
   sizes[Quantity::sums] = level.from_above.slots;

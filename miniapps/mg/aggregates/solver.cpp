@@ -4,6 +4,8 @@
 
 #include <limits>
 
+#include "common/parallel/thread_team.hpp"
+
 namespace roofbeam::mg::aggregates {
 namespace {
 
@@ -13,6 +15,10 @@ constexpr float grid_overcorrection = 1.4F;
 }  // namespace
 
 void Solver::solve(const Goal& goal, double error_per_source, Progress& progress) {
+  with_standing_team(place_.profiler.threads(), [&] { iterate(goal, error_per_source, progress); });
+}
+
+void Solver::iterate(const Goal& goal, double error_per_source, Progress& progress) {
   Effort& effort = progress.effort;
   effort.census = hierarchy_.census();
   if (!effort.guessed) start_from_zero();

@@ -42,6 +42,7 @@ class Solver {
 
  private:
   // solver.cpp
+  void iterate(const Goal& goal, double error_per_source, Progress& progress);
   void start_from_zero();
   void refresh_residual();
   Yield precondition();

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "common/parallel/thread_team.hpp"
 #include "miniapps/mg/aggregates/solver.hpp"
 
 namespace roofbeam::mg::aggregates {
@@ -35,7 +36,7 @@ Solver::Solver(const Plan& plan, const Communicator& world, Profiler& profiler, 
       exchange_(world, memory()),
       hierarchy_(place_) {
   world.agree([&] {
-    grid_ = std::make_unique<CellGrid>(plan, world.rank(), memory());
+    grid_ = std::make_unique<CellGrid>(plan, world.rank(), profiler.threads(), memory());
     const CellLayout& layout = grid_->layout;
     for (int colour = 0; colour < 2; ++colour) {
       colour_halos_.push_back(halo_of<float>(layout.border_of_colour(colour), memory(),
@@ -69,6 +70,8 @@ Quantities Solver::sizes_of_grid() const {
   Quantities sizes{};
   sizes[Quantity::nodes] = grid_->layout.cells();
   sizes[Quantity::slots] = 2 * grid_->layout.floats;
+  for (int stage = 1; stage < most_stages; ++stage)
+    sizes[Quantity::rims_1 + stage - 1] = grid_->schedule.chunks_in_rims(stage) * chunk_floats;
   // A cycle sends the red cells five times, and the black ones four times.
   for (const int colour : {0, 1, 0, 1, 0, 1, 0, 1, 0}) {
     sizes[Quantity::sent] += colour_halos_[colour].out.values();
@@ -81,13 +84,15 @@ Quantities Solver::sizes_of_grid() const {
 
 void Solver::set_coefficient(Values k, double scale) {
   const Region region(place_.profiler, "coarsen");
-  grid_->drop_vectors();
-  place_.run("links", task::TakeCoefficient{*grid_, k.data(), scale});
-  fill_ghosts(grid_->resistivity.data());
-  place_.run("links", task::MakeLinks{*grid_});
-  hierarchy_.build(*grid_, sizes_of_grid());
-  return_freed_memory();
-  place_.world.agree([&] { grid_->make_vectors(memory()); });
+  with_standing_team(place_.profiler.threads(), [&] {
+    grid_->drop_vectors();
+    place_.run("links", task::TakeCoefficient{*grid_, k.data(), scale});
+    fill_ghosts(grid_->resistivity.data());
+    place_.run("links", task::MakeLinks{*grid_});
+    hierarchy_.build(*grid_, sizes_of_grid());
+    return_freed_memory();
+    place_.world.agree([&] { grid_->make_vectors(memory()); });
+  });
 }
 
 TwoParts Solver::set_right_hand_side(Values f, double scale) {

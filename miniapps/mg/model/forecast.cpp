@@ -130,7 +130,7 @@ void revise_forecast(Forecast& forecast, const Plan& plan, Index cycles, const E
 
 void model_coarsening(Forecast& forecast, const Plan& plan, const aggregates::Census& census) {
   if (plan.coarsening() == Coarsening::boxes) return;
-  for (models::RegionModel& region : aggregates::model_set_up(census, "set_up")) {
+  for (models::RegionModel& region : aggregates::model_set_up(census, plan.target().threads, "set_up")) {
     std::erase_if(forecast.outside,
                   [&](const models::OutsideModel& old) { return old.region.path == region.path; });
     forecast.outside.push_back({models::RunPart::set_up, std::move(region)});

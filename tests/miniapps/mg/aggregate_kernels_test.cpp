@@ -28,7 +28,7 @@ class TwoLevels {
     run(task::MakeLinks{grid});
     run(task::Aggregate{grid, nullptr, 1, aggregation});
     run(task::Contract{grid, nullptr, aggregation, graph});
-    run(task::Slice{graph, sliced});
+    run(task::Slice{grid, graph, sliced});
     run(task::Connect{grid, nullptr, aggregation, &sliced, transfer});
   }
 
@@ -99,7 +99,7 @@ class TwoLevels {
                              {37, 37, poisson::Boundary::dirichlet}}}};
   Plan plan{problem, {.variable = true}, 1, 2};
   Values k = plain::random_field(volume(problem.shape()));
-  CellGrid grid{plan, 0, host_memory()};
+  CellGrid grid{plan, 0, 2, host_memory()};
   Aggregation aggregation;
   NodeGraph graph;
   SlicedGraph sliced{host_memory()};

@@ -50,6 +50,12 @@ class HardField {
         static_cast<int>(y.boundary), static_cast<int>(z.boundary), grid);
   }
 
+  Plan plan() const {
+    const Target target(threads, InstructionSet::baseline,
+                        std::array{Cache{1, 32 << 10}, Cache{2, 1 << 20}, Cache{3, 16 << 20}});
+    return {problem, {.variable = true, .grid = grid}, volume(grid), target};
+  }
+
   poisson::Problem problem;
   Shape grid{1, 1, 1};
   int threads = 1;
@@ -128,7 +134,7 @@ class MgAggregates : public testing::Test {
     Communicator counted(MPI_COMM_WORLD);
     choose_next_exchange(counted);
     counted.count_into(&profiler);
-    const Plan plan(field.problem, {.variable = true, .grid = field.grid}, world_.size(), field.threads);
+    const Plan plan = field.plan();
     mg::Solver solver(plan, counted, profiler, mg::backend_for(plan.target()), cpu::backend(kernels));
     const auto mine = [&](const Values& whole) { return plain::part_of(whole, shape, solver.box()); };
     Result result{.u = mine(guess.empty() ? field.f : guess)};
@@ -163,7 +169,8 @@ class MgAggregates : public testing::Test {
       total += model.total;
     }
     EXPECT_TRUE(is_as_modelled(work_of(models::job_region), total));
-    for (const models::RegionModel& model : model_set_up(progress.effort.census, "set_up"))
+    for (const models::RegionModel& model :
+         model_set_up(progress.effort.census, plan.target().threads, "set_up"))
       EXPECT_TRUE(is_as_modelled(work_of(model.path), model.total)) << model.path;
   }
 
@@ -204,9 +211,11 @@ TEST_F(MgAggregates, AGuessSavesCyclesAndItsErrorsAreFound) {
 }
 
 /// Large enough for several tiles, blocks and windows, and for fused stages on three threads.
-HardField large_field(Boundary along_x, Boundary across, const Shape& grid) {
+HardField large_field(const Shape& cells, Boundary along_x, Boundary across, const Shape& grid) {
   HardField field(0, 1);
-  field.problem = {{{{151, 3, along_x}, {45, 1, across}, {46, 1, across}}}};
+  field.problem = {{{{cells[0], real(cells[0]) / 50, along_x},
+                     {cells[1], real(cells[1]) / 45, across},
+                     {cells[2], real(cells[2]) / 46, across}}}};
   field.grid = grid;
   field.f = plain::random_field(volume(field.problem.shape()), 1);
   field.k = plain::random_field(volume(field.problem.shape()), 2);
@@ -216,15 +225,26 @@ HardField large_field(Boundary along_x, Boundary across, const Shape& grid) {
 
 TEST_F(MgAggregates, ThreadsChangeNoBit) {
   for (const Boundary across : {Boundary::neumann, Boundary::periodic}) {
-    HardField field = large_field(Boundary::periodic, across, {world_.size(), 1, 1});
+    HardField field = large_field({151, 45, 46}, Boundary::periodic, across, {world_.size(), 1, 1});
     field.threads = 1;
     const Result alone = solve(field, sets_.back().second, {.tolerance = 1e-4});
-    field.threads = 3;
+    field.threads = across == Boundary::neumann ? 3 : 7;
     const Result shared = solve(field, sets_.back().second, {.tolerance = 1e-4});
     EXPECT_LE(alone.progress.cycles(), 14);
     EXPECT_EQ(shared.progress.residuals, alone.progress.residuals);
     EXPECT_TRUE(shared.u == alone.u);
   }
+}
+
+TEST_F(MgAggregates, ThreadsThatShareTheirPlanesChangeNoBit) {
+  if (world_.size() > 1) GTEST_SKIP() << "each rank would need a field of this size";
+  HardField field = large_field({42, 183, 180}, Boundary::dirichlet, Boundary::neumann, {1, 1, 1});
+  field.threads = 1;
+  const Result alone = solve(field, sets_.back().second, {.tolerance = 0.1});
+  field.threads = 5;
+  const CellLayout layout(field.plan(), {});
+  EXPECT_EQ(PassSchedule(layout, field.plan().target(), field.threads).groups(), 2);
+  EXPECT_TRUE(solve(field, sets_.back().second, {.tolerance = 0.1}).u == alone.u);
 }
 
 class GuardedTasks : public Operations {

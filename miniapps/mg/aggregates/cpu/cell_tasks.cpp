@@ -18,7 +18,7 @@ Yield over_runs(const Crew& crew, const CellLayout& layout, const Work& for_a_ce
   const Box runs{{{0, layout.axes[0].cells}, {0, layout.axes[1].cells}, {0, ceil_div(row, longest_run)}}};
   const Index runs_in_part = 8 * longest_run / std::min(row, longest_run);
   const Index parts = ceil_div(volume(runs), runs_in_part);
-  crew.expect_yields(parts);
+  crew.yields.expect(parts);
   crew.share(layout.cells(), [&](Worker& worker) {
     const Range mine = worker.share({0, parts});
     Index cells = 0;
@@ -33,9 +33,10 @@ Yield over_runs(const Crew& crew, const CellLayout& layout, const Work& for_a_ce
       }
       crew.yields[part] = found;
     }
+    crew.yields.fold(mine);
     worker.count(cells * for_a_cell);
   });
-  return crew.total_yield();
+  return crew.yields.total();
 }
 
 /// A run in a caller's array.

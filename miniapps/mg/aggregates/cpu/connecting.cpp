@@ -74,7 +74,7 @@ Yield perform(const Crew& crew, const task::Connect& task) {
     });
   });
   const Index words = 4 * fine_slots + 4 * transfer.slots + 2 * slice_nodes * rows;
-  crew.share(0, [&](Worker& worker) { worker.count({.bytes = words * single_bytes}); });
+  crew.count({.bytes = words * single_bytes});
   return {};
 }
 

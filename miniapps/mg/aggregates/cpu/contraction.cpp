@@ -154,9 +154,7 @@ Yield perform(const Crew& crew, const task::Contract& task) {
   }
   const Index read =
       task.graph == nullptr ? 5 * task.grid.layout.cells() : 5 * task.graph->size() + 2 * task.graph->links;
-  crew.share(0, [&](Worker& worker) {
-    worker.count({.bytes = (read + 4 * coarse.size() + 2 * coarse.links) * single_bytes});
-  });
+  crew.count({.bytes = (read + 4 * coarse.size() + 2 * coarse.links) * single_bytes});
   return {};
 }
 

@@ -6,34 +6,42 @@
 #include <new>
 
 #include "common/measure/profiler.hpp"
+#include "common/parallel/signal.hpp"
 #include "miniapps/mg/aggregates/cpu/kernels/kernels.hpp"
+#include "miniapps/mg/aggregates/cpu/yield_tree.hpp"
+#include "miniapps/mg/aggregates/plan/teams.hpp"
 #include "miniapps/mg/cpu/subnormals.hpp"
 
 namespace roofbeam::mg::aggregates::cpu {
 
 struct Crew {
-  /// Runs `body(Worker&)` on one thread or on all, by how many values the task goes through.
+  /// Runs `body(Worker&)` on as many threads as pay for so many values.
   template <class Body>
   void share(Index values, const Body& body) const {
-    region.parallel(threads_for(values), body);
+    region.parallel(team_for_values(values, region.threads()), body);
   }
   template <class Body>
-  void share_floats(Index values, const Body& body) const {
-    share(values, [&](Worker& worker) {
+  void run_on_floats(int team, const Body& body) const {
+    region.parallel(team, [&](Worker& worker) {
       const mg::cpu::FlushedSubnormals meanwhile(true);
       body(worker);
     });
+  }
+  /// For work that is not counted where it is done.
+  void count(const Work& work) const {
+    region.parallel(1, [&](Worker& worker) { worker.count(work); });
   }
 
   /// Hands out unequal jobs that may allocate: `body(job, Scratch&, Worker&)`. Returns each thread's scratch.
   template <class Scratch, class Body>
   std::vector<Scratch> deal(Index jobs, const Body& body) const {
-    std::vector<Scratch> scratch(jobs > 1 ? region.threads() : 1);
-    std::atomic<Index> next = 0;
+    std::vector<Scratch> scratch(threads_worth_waking(jobs, 1, region.threads()));
+    Tickets tickets;
     std::atomic<bool> lacks_memory = false;
     region.parallel(to_int(scratch.size()), [&](Worker& worker) {
       try {
-        for (Index job = next++; job < jobs; job = next++) body(job, scratch[worker.index()], worker);
+        for (Index job = tickets.take(); job < jobs; job = tickets.take())
+          body(job, scratch[worker.index()], worker);
       } catch (const std::bad_alloc&) {
         lacks_memory = true;
       }
@@ -56,20 +64,9 @@ struct Crew {
     });
   }
 
-  /// Parts of a task that do not depend on the threads keep their findings apart. Summed in order, those
-  /// then have the same bits on any number.
-  void expect_yields(Index parts) const { yields.resize(parts); }
-  Yield total_yield() const {
-    Yield total;
-    for (const Yield& part : yields) total += part;
-    return total;
-  }
-
-  int threads_for(Index values) const { return values < 8192 ? 1 : region.threads(); }
-
   const Region& region;
   const Kernels& kernels;
-  std::vector<Yield>& yields;
+  YieldTree& yields;
 };
 
 }  // namespace roofbeam::mg::aggregates::cpu

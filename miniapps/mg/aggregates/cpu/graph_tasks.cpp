@@ -21,33 +21,48 @@ struct SlotCost {
   Index later = 0;
 };
 
-/// A thread keeps its windows from task to task, and so their data in its cache.
-template <class Task, class Result>
-Yield over_windows(const Crew& crew, const Task& task, Result (*kernel)(const Task&, Range), SlotCost cost) {
+Work work_on(const SlicedGraph& graph, Range slots, SlotCost cost) {
+  const auto of_link = [](Index flops) { return Work{flops, flops > 0 ? 2 * single_bytes : 0}; };
+  return slots.size() * Work{cost.flops, cost.words * single_bytes} +
+         entries_in(graph.earlier, slots) * of_link(cost.earlier) +
+         entries_in(graph.later, slots) * of_link(cost.later);
+}
+
+/// In every task a thread gets about the same slots, and so finds their data in its cache.
+template <class Task>
+Yield over_windows(const Crew& crew, const Task& task, void (*kernel)(const Task&, Range), SlotCost cost) {
   const SlicedGraph& graph = task.graph;
-  const std::vector<Index>& windows = graph.windows;
-  const Index count = std::ssize(windows) - 1;
-  crew.expect_yields(count);
-  crew.share_floats(count > 1 ? 2 * graph.slots() : 0, [&](Worker& worker) {
-    // Each goes to the thread whose share of the slots has its middle.
-    const Range share = worker.share({0, graph.slots()});
-    const Index nearest = std::ranges::upper_bound(windows, share.begin) - windows.begin() - 1;
-    for (Index window = nearest; window < count && windows[window] < share.end; ++window) {
-      const Range slots{windows[window], windows[window + 1]};
-      if (const Index middle = (slots.begin + slots.end) / 2; middle < share.begin || middle >= share.end)
-        continue;
-      if constexpr (std::is_void_v<Result>) {
-        kernel(task, slots);
-      } else {
-        crew.yields[window] = kernel(task, slots);
-      }
-      const auto of_link = [](Index flops) { return Work{flops, flops > 0 ? 2 * single_bytes : 0}; };
-      worker.count(slots.size() * Work{cost.flops, cost.words * single_bytes} +
-                   entries_in(graph.earlier, slots) * of_link(cost.earlier) +
-                   entries_in(graph.later, slots) * of_link(cost.later));
-    }
+  crew.run_on_floats(team_for_slots(graph.slots(), crew.region.threads()), [&](Worker& worker) {
+    const Range mine = graph.windows_in(worker.share({0, graph.slots()}));
+    for (Index window = mine.begin; window < mine.end; ++window) kernel(task, graph.slots_of(window));
+    if (!mine.empty())
+      worker.count(work_on(graph, {graph.windows[mine.begin], graph.windows[mine.end]}, cost));
   });
-  return std::is_void_v<Result> ? Yield() : crew.total_yield();
+  return {};
+}
+
+/// For a task that writes nothing which it reads of other slots.
+template <class Task, class Result>
+Yield over_parts(const Crew& crew, const Task& task, Result (*kernel)(const Task&, Range), SlotCost cost) {
+  const SlicedGraph& graph = task.graph;
+  if (graph.slots() == 0) return {};
+  const Index parts = ceil_div(graph.slots(), slots_in_part);
+  const auto slots_of = [&](Range some) {
+    return Range{some.begin * slots_in_part, std::min(graph.slots(), some.end * slots_in_part)};
+  };
+  crew.yields.expect(std::is_void_v<Result> ? 0 : parts);
+  crew.run_on_floats(team_for_slots(graph.slots(), crew.region.threads()), [&](Worker& worker) {
+    const Range mine = worker.share({0, parts});
+    if constexpr (std::is_void_v<Result>) {
+      kernel(task, slots_of(mine));
+    } else {
+      for (Index part = mine.begin; part < mine.end; ++part)
+        crew.yields[part] = kernel(task, slots_of({part, part + 1}));
+      crew.yields.fold(mine);
+    }
+    worker.count(work_on(graph, slots_of(mine), cost));
+  });
+  return crew.yields.total();
 }
 
 /// Rounding leaves a singular problem's b a sum, which would flow out at the last node, however weak its
@@ -70,11 +85,11 @@ Yield perform(const Crew& crew, const task::SweepForward& task) {
 }
 
 Yield perform(const Crew& crew, const task::FindLeft& task) {
-  return over_windows(crew, task, crew.kernels.find_left, {0, 2, 0, 2});
+  return over_parts(crew, task, crew.kernels.find_left, {0, 2, 0, 2});
 }
 
 Yield perform(const Crew& crew, const task::AddParents& task) {
-  return over_windows(crew, task, crew.kernels.add_parents, {2, 4});
+  return over_parts(crew, task, crew.kernels.add_parents, {2, 4});
 }
 
 Yield perform(const Crew& crew, const task::SweepBackward& task) {
@@ -82,19 +97,19 @@ Yield perform(const Crew& crew, const task::SweepBackward& task) {
 }
 
 Yield perform(const Crew& crew, const task::Multiply& task) {
-  return over_windows(crew, task, crew.kernels.multiply, {5, 4, 3, 3});
+  return over_parts(crew, task, crew.kernels.multiply, {5, 4, 3, 3});
 }
 
 Yield perform(const Crew& crew, const task::MeasureSecond& task) {
-  return over_windows(crew, task, crew.kernels.measure_second, {7, 4, 0, 5});
+  return over_parts(crew, task, crew.kernels.measure_second, {7, 4, 0, 5});
 }
 
 Yield perform(const Crew& crew, const task::Blend& task) {
-  return over_windows(crew, task, crew.kernels.blend, {3, 3});
+  return over_parts(crew, task, crew.kernels.blend, {3, 3});
 }
 
 Yield perform(const Crew& crew, const task::SumChildren& task) {
-  crew.share_floats(task.transfer.slots, [&](Worker& worker) {
+  crew.run_on_floats(team_for_slots(task.transfer.slots, crew.region.threads()), [&](Worker& worker) {
     const Range slots = worker.share({0, task.transfer.slots}, slice_nodes);
     crew.kernels.sum_children(task, slots);
     worker.count(entries_in(task.transfer.children, slots) * Work{1, 2 * single_bytes} +
@@ -107,7 +122,7 @@ Yield perform(const Crew& crew, const task::SolveLast& task) {
   const SlicedGraph& graph = task.graph;
   const Index n = graph.nodes;
   if (n == 0) return {};
-  crew.share_floats(0, [&](Worker& worker) {
+  crew.run_on_floats(1, [&](Worker& worker) {
     std::array<double, most_direct_nodes> room{};
     const std::span<double> x = std::span(room).first(n);
     const bool is_singular = task.rows[n * n - 1] == 0;

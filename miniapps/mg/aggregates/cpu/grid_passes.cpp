@@ -1,5 +1,4 @@
-// The passes over the grid's floats. A thread takes its share through all stages at once, each a plane behind
-// the one before. Every stage stops a plane shorter of the share's ends, and those rims are done afterwards.
+// The passes over the grid's floats, as their schedule deals them.
 
 #include "miniapps/mg/aggregates/cpu/tasks.hpp"
 
@@ -12,7 +11,7 @@ struct StageCost {
   Index words_alone;
   Index words_fused;  ///< Those that no earlier stage has brought into the cache.
 };
-constexpr std::array<std::array<StageCost, 5>, 3> stage_costs{{
+constexpr std::array<std::array<StageCost, most_stages>, 3> stage_costs{{
     {{{7, 9, 9}, {19, 10, 3}, {19, 10, 0}, {19, 10, 0}, {20, 11, 1}}},
     {{{2, 3, 3}, {41, 10, 9}, {28, 11, 2}, {31, 12, 1}, {31, 12, 1}}},
     {{{4, 6, 6}, {46, 14, 12}}},
@@ -45,69 +44,108 @@ void run_on_chunk(const Crew& crew, const task::RunStage& task, int stage, Index
   }
 }
 
-/// The chunks of a thread's share that a stage can do before any other thread or rank has done anything.
-Range core_of(const CellGrid& grid, Range share, int stage) {
-  if (stage == 0) return share;
-  if (!grid.is_fused) return {share.end, share.end};
-  const Index lag = ceil_div(grid.layout.reach, chunk_floats);
-  const Index chunks = grid.layout.floats / chunk_floats;
-  // Ghosts take a plane at each end, and the last chunk may be all padding.
-  const Index ghosts = grid.layout.has_ghosts ? lag + 1 : 0;
-  Range core = common_part(share, {ghosts, chunks - ghosts});
-  if (core.begin > 0) core.begin += stage * lag;
-  if (core.end < chunks) core.end -= stage * lag;
-  return core.begin < core.end ? core : Range{share.end, share.end};
-}
+/// One thread's part in its group's work on a slab.
+class SlabWorker {
+ public:
+  SlabWorker(const Crew& crew, const task::RunStage& task, int thread, std::span<Signal> meetings)
+      : crew_(crew),
+        task_(task),
+        schedule_(task.grid.schedule),
+        group_(schedule_.group_of(thread)),
+        members_(schedule_.threads_of(group_).size()),
+        member_(thread - schedule_.threads_of(group_).begin),
+        slab_(schedule_.slab_of(group_)),
+        meetings_(meetings) {}
 
-void run_cores(const Crew& crew, const task::RunStage& task, Worker& worker, Range share) {
-  const int stages = stages_of(task.pass);
-  const Index lag = ceil_div(task.grid.layout.reach, chunk_floats);
-  std::array<Range, 5> cores{};
-  for (int stage = 0; stage < stages; ++stage) {
-    cores[stage] = core_of(task.grid, share, stage);
-    const StageCost cost = stage_costs[static_cast<int>(task.pass)][stage];
-    const Index words = task.grid.is_fused ? cost.words_fused : cost.words_alone;
-    worker.count(share.size() * chunk_floats * Work{cost.flops, words * single_bytes});
-  }
-  for (Index front = share.begin; front < share.end + (stages - 1) * lag; ++front) {
+  /// Returns the work of all stages, with their rims.
+  Work run_cores() {
+    const int stages = stages_of(task_.pass);
+    std::array<Range, most_stages> cores{};
+    Work work;
     for (int stage = 0; stage < stages; ++stage) {
-      const Index chunk = front - stage * lag;
-      if (chunk >= cores[stage].begin && chunk < cores[stage].end) run_on_chunk(crew, task, stage, chunk);
+      cores[stage] = schedule_.core_of(slab_, stage);
+      const StageCost cost = stage_costs[static_cast<int>(task_.pass)][stage];
+      const Index all = mine(slab_).size();
+      const Index fused = mine(cores[stage]).size();
+      work +=
+          chunk_floats * Work{all * cost.flops,
+                              (fused * cost.words_fused + (all - fused) * cost.words_alone) * single_bytes};
     }
+    const Index step = schedule_.step();
+    const Index delay = schedule_.delay();
+    for (Index front = slab_.begin; front < slab_.end + (stages - 1) * delay; front += step) {
+      for (int stage = 0; stage < stages; ++stage)
+        run(stage, common_part(cores[stage], {front - stage * delay, front - stage * delay + step}));
+      meet();
+    }
+    return work;
   }
-}
+
+  void run_rims() const {
+    const Range core = schedule_.core_of(slab_, task_.stage);
+    run(task_.stage, {slab_.begin, core.begin});
+    run(task_.stage, {core.end, slab_.end});
+  }
+
+  void fold_yields() {
+    meet();
+    crew_.yields.fold(mine(slab_));
+  }
+
+ private:
+  Range mine(Range chunks) const { return members_ > 1 ? share(chunks, members_, member_) : chunks; }
+  void run(int stage, Range chunks) const {
+    const auto [begin, end] = mine(chunks);
+    for (Index chunk = begin; chunk < end; ++chunk) run_on_chunk(crew_, task_, stage, chunk);
+  }
+  void meet() {
+    if (members_ == 1) return;
+    meetings_[group_].raise();
+    meetings_[group_].wait_for(arrivals_ += members_);
+  }
+
+  const Crew& crew_;
+  const task::RunStage& task_;
+  const PassSchedule& schedule_;
+  Index group_;
+  Index members_;
+  Index member_;
+  Range slab_;
+  std::span<Signal> meetings_;
+  Index arrivals_ = 0;
+};
 
 }  // namespace
 
 Yield perform(const Crew& crew, const task::RunStage& task) {
-  const Index chunks = task.grid.layout.floats / chunk_floats;
+  const PassSchedule& schedule = task.grid.schedule;
+  const bool finds = task.pass != GridPass::down && task.stage + 1 == stages_of(task.pass);
   // Packing between the stages leaves these alone.
-  crew.expect_yields(chunks);
-  crew.share_floats(2 * task.grid.layout.floats, [&](Worker& worker) {
-    const Range share = worker.share({0, chunks});
+  crew.yields.expect(schedule.chunks());
+  std::vector<Signal> meetings(schedule.groups() < schedule.team() ? schedule.groups() : 0);
+  crew.run_on_floats(schedule.team(), [&](Worker& worker) {
+    SlabWorker slab(crew, task, worker.index(), meetings);
     if (task.stage == 0) {
-      run_cores(crew, task, worker, share);
-      return;
+      worker.count(slab.run_cores());
+    } else {
+      slab.run_rims();
     }
-    const Range core = core_of(task.grid, share, task.stage);
-    for (const Range rim : {Range{share.begin, core.begin}, Range{core.end, share.end}}) {
-      for (Index chunk = rim.begin; chunk < rim.end; ++chunk) run_on_chunk(crew, task, task.stage, chunk);
-    }
+    if (finds) slab.fold_yields();
   });
-  const bool has_found = task.pass != GridPass::down && task.stage + 1 == stages_of(task.pass);
-  return has_found ? crew.total_yield() : Yield();
+  return finds ? crew.yields.total() : Yield();
 }
 
 Yield perform(const Crew& crew, const task::Advance& task) {
-  const Index chunks = task.grid.layout.floats / chunk_floats;
-  crew.expect_yields(chunks);
-  crew.share_floats(2 * task.grid.layout.floats, [&](Worker& worker) {
+  const Index chunks = task.grid.schedule.chunks();
+  crew.yields.expect(chunks);
+  crew.run_on_floats(task.grid.schedule.team(), [&](Worker& worker) {
     const Range share = worker.share({0, chunks});
     for (Index chunk = share.begin; chunk < share.end; ++chunk)
       crew.yields[chunk] = crew.kernels.advance(task, chunk * chunk_floats);
+    crew.yields.fold(share);
     worker.count(2 * share.size() * chunk_floats * Work{7, 2 * double_bytes + 4 * single_bytes});
   });
-  return crew.total_yield();
+  return crew.yields.total();
 }
 
 }  // namespace roofbeam::mg::aggregates::cpu

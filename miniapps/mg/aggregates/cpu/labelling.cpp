@@ -8,8 +8,6 @@
 namespace roofbeam::mg::aggregates::cpu {
 namespace {
 
-constexpr Index nodes_in_block = 32'000;
-
 void copy_from_colours(const Colours& colours, Index place, Index count, float* to) {
   const float* const even = colours[place & 1].data() + (place >> 1);
   const float* const odd = colours[~place & 1].data() + ((place + 1) >> 1);
@@ -169,7 +167,7 @@ void label_grid(const Crew& crew, const CellGrid& grid, float laxity, Aggregatio
       shift_labels(aggregation.of() + place, tiles[t][2].size(), pieces[t]);
     });
   });
-  crew.share(0, [&](Worker& worker) { worker.count(layout.cells() * Work{0, 8 * single_bytes}); });
+  crew.count(layout.cells() * Work{0, 8 * single_bytes});
 }
 
 void label_graph(const Crew& crew, const NodeGraph& graph, float laxity, Aggregation& aggregation) {

@@ -39,7 +39,7 @@ class ThreadedTasks : public Operations {
  private:
   Kernels kernels_;
   const MemorySpace& memory_;
-  std::vector<Yield> yields_;
+  YieldTree yields_;
 };
 
 }  // namespace

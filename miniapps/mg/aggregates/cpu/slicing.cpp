@@ -9,7 +9,6 @@
 namespace roofbeam::mg::aggregates::cpu {
 namespace {
 
-constexpr Index nodes_in_window = 2000;
 constexpr int last_colour = 62;  // Nodes that need more share it, and are relaxed at the same time.
 constexpr Index sorted_degrees = 16;
 
@@ -21,12 +20,13 @@ float damping_of(float diagonal, float between_windows) {
 }
 
 /// Nodes that are close in a piece's order are close in space, so a large piece can be cut anywhere.
-std::vector<Index> cut_into_windows(const NodeGraph& graph) {
-  const std::vector<Index> pieces = coalesced(graph.pieces, nodes_in_window);
+std::vector<Index> cut_into_windows(const NodeGraph& graph, Index cells) {
+  const Index least = nodes_in_window(graph.size(), cells);
+  const std::vector<Index> pieces = coalesced(graph.pieces, fewest_nodes_in_window);
   std::vector<Index> starts{0};
   for (std::size_t p = 1; p < pieces.size(); ++p) {
     const Range piece{pieces[p - 1], pieces[p]};
-    const Index parts = std::max<Index>(1, piece.size() / (2 * nodes_in_window));
+    const Index parts = std::max<Index>(1, piece.size() / least);
     for (Index part = 0; part < parts; ++part) starts.push_back(share(piece, parts, part).end);
   }
   return starts;
@@ -187,7 +187,7 @@ void fill_window(const NodeGraph& graph, const WindowPlan& window, Range slots, 
 Yield perform(const Crew& crew, const task::Slice& task) {
   const NodeGraph& graph = task.graph;
   SlicedGraph& sliced = task.sliced;
-  const std::vector<Index> starts = cut_into_windows(graph);
+  const std::vector<Index> starts = cut_into_windows(graph, task.grid.layout.cells());
   std::vector<WindowPlan> windows(starts.size() - 1);
   sliced.nodes = graph.size();
   NodeIndex* const slot_of = sliced.slot_of.hold(graph.size());
@@ -201,17 +201,16 @@ Yield perform(const Crew& crew, const task::Slice& task) {
     for (int kind = 0; kind < 2; ++kind) rows[kind] += std::exchange(window.rows[kind], rows[kind]);
   }
   allocate_arrays(sliced, rows, std::ssize(graph.border.ghosts));
-  const auto slots_of = [&](Index w) { return Range{sliced.windows[w], sliced.windows[w + 1]}; };
-  crew.deal(std::ssize(windows), [&](Index w) { place_window(windows[w], slots_of(w), sliced); });
-  // In shares, so that a thread first touches about what it will sweep.
-  crew.share(windows.size() > 1 ? 2 * sliced.slots() : 0, [&](Worker& worker) {
-    const Range mine = worker.share({0, std::ssize(windows)});
-    for (Index w = mine.begin; w < mine.end; ++w) fill_window(graph, windows[w], slots_of(w), sliced);
-    if (worker.index() > 0) return;
-    const Index words =
-        11 * graph.size() + 4 * graph.links + 5 * sliced.slots() + 2 * slice_nodes * (rows[0] + rows[1]);
-    worker.count({.bytes = words * single_bytes});
+  crew.deal(std::ssize(windows), [&](Index w) { place_window(windows[w], sliced.slots_of(w), sliced); });
+  // A thread first touches what it will sweep.
+  crew.region.parallel(team_for_slots(sliced.slots(), crew.region.threads()), [&](Worker& worker) {
+    const Range mine = sliced.windows_in(worker.share({0, sliced.slots()}));
+    for (Index w = mine.begin; w < mine.end; ++w)
+      fill_window(graph, std::exchange(windows[w], {}), sliced.slots_of(w), sliced);
   });
+  const Index words =
+      11 * graph.size() + 4 * graph.links + 5 * sliced.slots() + 2 * slice_nodes * (rows[0] + rows[1]);
+  crew.count({.bytes = words * single_bytes});
   return {};
 }
 

@@ -6,6 +6,7 @@
 #include "miniapps/mg/aggregates/model/typical.hpp"
 #include "miniapps/mg/aggregates/plan/holders.hpp"
 #include "miniapps/mg/aggregates/plan/levels.hpp"
+#include "miniapps/mg/aggregates/plan/teams.hpp"
 
 namespace roofbeam::mg::aggregates {
 namespace {
@@ -34,6 +35,25 @@ RegionModel sum_of_terms(const LevelCensus& level, Index times, std::initializer
   return model;
 }
 
+/// So many equal tasks on some of a rank's threads.
+struct Dealing {
+  int threads;
+  int team;
+  Index tasks;
+
+  RegionModel applied_to(RegionModel model, Index teams_started) const {
+    ThreadPhases phases(threads);
+    phases.add_equal(1, tasks, team);
+    model.thread_use = phases.thread_use();
+    model.meetings = team > 1 ? teams_started : 0;
+    return model;
+  }
+};
+
+Dealing dealing_of_values(Index values, int threads) {
+  return {threads, team_for_values(values, threads), values};
+}
+
 Index graph_bytes(const LevelCensus& level) {
   const Quantities& most = level.most;
   return single_bytes * (13 * most[Q::slots] + 2 * (most[Q::earlier] + most[Q::later]) + most[Q::children]);
@@ -42,7 +62,12 @@ Index graph_bytes(const LevelCensus& level) {
 class SolveFormulas {
  public:
   SolveFormulas(const Plan& plan, Index cycles, const Effort& effort)
-      : plan_(plan), cycles_(cycles), effort_(effort), census_(effort.census), grid_(census_.front()) {
+      : plan_(plan),
+        cycles_(cycles),
+        effort_(effort),
+        census_(effort.census),
+        grid_(census_.front()),
+        threads_(plan.target().threads) {
     working_set_bytes_ = CellGrid::bytes(largest_layout(plan));
   }
 
@@ -54,7 +79,7 @@ class SolveFormulas {
     add_sums("reduce", grid_, 2 * preconditionings + 3 * cycles_, 2 * preconditionings + 4 * cycles_);
     add_copies();
     if (effort_.checked) {
-      add("check/cells", sum_of_terms(grid_, 1, {{Q::nodes, {56, 3 * double_bytes}}}));
+      add_over_cells("check/cells", 1, {56, 3 * double_bytes});
       add_halo_of_cells("check/", 1);
       add_sums("check/reduce", grid_, 1, 2);
     }
@@ -73,24 +98,29 @@ class SolveFormulas {
     LevelCensus pairs = grid_;
     pairs.total[Q::slots] /= 2;
     pairs.most[Q::slots] /= 2;
-    const bool is_fused = fuses_stages(plan_);
-    const auto add_pass = [&](const char* path, Index times, Index stages, Work work, Index gathers) {
+    const PassSchedule schedule(largest_layout(plan_), plan_.target(), threads_);
+    const Dealing by_chunks{threads_, schedule.team(), schedule.chunks()};
+    const Index steps = schedule.step() > 1 ? schedule.slab_of(0).size() / schedule.step() : 0;
+    // The words are those of fused stages, and those that the rims of each later stage take besides.
+    const auto add_pass = [&](const char* path, Index times, Index stages, Work work, Index gathers,
+                              const std::array<Index, 4>& of_rims) {
       RegionModel model = sum_of_terms(pairs, times, {{Q::slots, work, gathers}});
+      for (std::size_t i = 0; i < of_rims.size(); ++i)
+        models::append(model, sum_of_terms(pairs, times, {{Q::rims_1 + i, in_words(0, of_rims[i])}}));
       model.calls *= stages;
-      model.lane_use = 2;
-      model.waits_for_loads = true;
-      add(path, model);
+      add_kernel(path, by_chunks.applied_to(model, times * (stages + steps)));
     };
-    add_pass("grid/smooth_down", preconditionings, 5, in_words(7 + 3 * 19 + 20, is_fused ? 13 : 50), 0);
-    add_pass("grid/smooth_up", preconditionings, 5, in_words(2 + 41 + 3 * 28 + 6, is_fused ? 16 : 48), 1);
-    add_pass("grid/apply", cycles_, 2, in_words(50, is_fused ? 18 : 20), 0);
-    add("grid/advance", sum_of_terms(grid_, cycles_, {{Q::slots, in_words(7, 8)}}));
+    add_pass("grid/smooth_down", preconditionings, 5, in_words(7 + 3 * 19 + 20, 13), 0, {7, 10, 10, 10});
+    add_pass("grid/smooth_up", preconditionings, 5, in_words(2 + 41 + 3 * 28 + 6, 16), 1, {1, 9, 11, 11});
+    add_pass("grid/apply", cycles_, 2, in_words(50, 18), 0, {2});
+    add("grid/advance",
+        by_chunks.applied_to(sum_of_terms(grid_, cycles_, {{Q::slots, in_words(7, 8)}}), cycles_));
     add_halo("grid/exchange", grid_, preconditionings, {Q::sent, Q::messages, Q::remote}, single_bytes, 9);
   }
 
   void add_residuals(const std::string& prefix, Index starts, Index refreshes) {
-    add(prefix + "grid/residual", sum_of_terms(grid_, starts, {{Q::nodes, in_words(4, 5)}}));
-    add(prefix + "grid/residual", sum_of_terms(grid_, refreshes, {{Q::nodes, in_words(101, 7)}}));
+    add_over_cells(prefix + "grid/residual", starts, in_words(4, 5));
+    add_over_cells(prefix + "grid/residual", refreshes, in_words(101, 7));
     add_halo_of_cells(prefix, refreshes);
     add_sums(prefix + "reduce", grid_, starts + 2 * refreshes, starts + 5 * refreshes);
   }
@@ -102,14 +132,14 @@ class SolveFormulas {
     const Index singular = plan_.singular() ? 1 : 0;
     const Index guesses = copies.of_guess ? 1 : 0;
     const Index tries = copies.tried_guess ? 1 : 0;
-    add("copy_in/cells", sum_of_terms(grid_, 1 + guesses, {{Q::nodes, {4, double_bytes}}}));
-    add("copy_in/cells", sum_of_terms(grid_, 1 + tries, {{Q::nodes, {12, 2 * double_bytes}}}));
+    add_over_cells("copy_in/cells", 1 + guesses, {4, double_bytes});
+    add_over_cells("copy_in/cells", 1 + tries, {12, 2 * double_bytes});
     // The ranks also agree that the sizes are right.
     add_sums("copy_in/reduce", grid_, 2 + singular + guesses, 3 + 3 * singular + 2 * guesses);
     add_residuals("copy_in/", guesses, tries);
     if (!copies.of_u) return;
-    add("copy_out/cells", sum_of_terms(grid_, singular, {{Q::nodes, {1, double_bytes}}}));
-    add("copy_out/cells", sum_of_terms(grid_, 1, {{Q::nodes, {7, 2 * double_bytes}}}));
+    add_over_cells("copy_out/cells", singular, {1, double_bytes});
+    add_over_cells("copy_out/cells", 1, {7, 2 * double_bytes});
     add_sums("copy_out/reduce", grid_, 1 + singular, 2 + singular);
   }
 
@@ -120,27 +150,37 @@ class SolveFormulas {
     working_set_bytes_ = 0;
     for (std::size_t below = number; below < census_.size(); ++below)
       working_set_bytes_ += graph_bytes(census_[below]);
-    const auto add_terms = [&](const char* name, Index times, std::initializer_list<CostTerm> terms) {
-      RegionModel model = sum_of_terms(level, times, terms);
-      model.lane_use = 2;
-      model.waits_for_loads = true;
-      add(prefix + name, model);
+    const Index slots = level.most[Q::slots];
+    const Dealing by_parts{threads_, team_for_slots(slots, threads_), ceil_div(slots, slots_in_part)};
+    const Dealing by_windows{threads_, by_parts.team, level.most[Q::windows]};
+    const Dealing by_sums{threads_, team_for_slots(level.most[Q::sums], threads_), level.most[Q::sums]};
+    // The terms are for so many tasks.
+    const auto add_terms = [&](const char* name, Index times, const Dealing& dealing, Index tasks,
+                               std::initializer_list<CostTerm> terms) {
+      RegionModel model = dealing.applied_to(sum_of_terms(level, times, terms), times * tasks);
+      model.calls *= tasks;
+      add_kernel(prefix + name, model);
     };
-    add_terms("restrict", visits, {{Q::children, in_words(1, 2), 1}, {Q::sums, in_words(0, 1)}});
+    add_terms("restrict", visits, by_sums, 1, {{Q::children, in_words(1, 2), 1}, {Q::sums, in_words(0, 1)}});
     if (level.spacing != census_[number - 1].spacing) add_moves(prefix + "exchange", number, visits);
     if (number + 1 == census_.size()) {
       const Index nodes = level.total[Q::nodes];
-      add(prefix + "solve", sum_of_terms(level, visits, {{Q::nodes, nodes * Work{2, double_bytes}}}));
+      const RegionModel solve = sum_of_terms(level, visits, {{Q::nodes, nodes * Work{2, double_bytes}}});
+      add(prefix + "solve", Dealing{threads_, 1, 1}.applied_to(solve, 0));
       return;
     }
     const Index seconds = level.cycles_twice ? visits : 0;
     const Index cycles = visits + seconds;
     // The two sweeps and the residual read each link twice in all.
-    add_terms("smooth", cycles,
-              {{Q::slots, in_words(5, 11)}, {Q::earlier, in_words(5, 4), 2}, {Q::later, in_words(5, 4), 2}});
-    add_terms("smooth", seconds, {{Q::slots, in_words(2, 2)}});
-    add_terms("interpolate", cycles, {{Q::slots, in_words(2, 4), 1}});
-    add_terms("apply", seconds,
+    const CostTerm earlier_in_sweeps{Q::earlier, in_words(5, 4), 2};
+    const CostTerm later_in_sweeps{Q::later, in_words(3, 2), 1};
+    add_terms("smooth", visits, by_windows, 2,
+              {{Q::slots, in_words(5, 9)}, earlier_in_sweeps, later_in_sweeps});
+    add_terms("smooth", seconds, by_windows, 2,
+              {{Q::slots, in_words(7, 11)}, earlier_in_sweeps, later_in_sweeps});
+    add_terms("smooth", cycles, by_parts, 1, {{Q::slots, in_words(0, 2)}, {Q::later, in_words(2, 2), 1}});
+    add_terms("interpolate", cycles, by_parts, 1, {{Q::slots, in_words(2, 4), 1}});
+    add_terms("apply", seconds, by_parts, 3,
               {{Q::slots, in_words(15, 11)}, {Q::earlier, in_words(3, 2), 1}, {Q::later, in_words(8, 4), 2}});
     add_halo(prefix + "exchange", level, 2 * cycles + 2 * seconds, {Q::sent, Q::messages, Q::remote},
              single_bytes);
@@ -170,6 +210,7 @@ class SolveFormulas {
                                       {messages, {.messages = 1}},
                                       {remote, {.message_bytes = value_bytes}}});
     model.calls *= rounds;
+    model = dealing_of_values(level.most[sent] / rounds, threads_).applied_to(model, copies * model.calls);
     model.mark_as_exchanged();
     if (model.total.messages > 0) {
       Pattern& pattern = model.patterns.emplace_back(
@@ -190,6 +231,7 @@ class SolveFormulas {
                                      {{Q::taken, in_words(0, 3), 1},
                                       {Q::moves, {.messages = 1}},
                                       {Q::moved, {.message_bytes = single_bytes}}});
+    model = dealing_of_values(level.most[Q::taken], threads_).applied_to(model, model.calls);
     // A holder sends only on the way back.
     model.busiest.messages /= 2;
     model.busiest.message_bytes /= 2;
@@ -222,6 +264,17 @@ class SolveFormulas {
     add(path, model);
   }
 
+  void add_over_cells(const std::string& path, Index times, const Work& for_a_cell) {
+    add(path, dealing_of_values(grid_.most[Q::nodes], threads_)
+                  .applied_to(sum_of_terms(grid_, times, {{Q::nodes, for_a_cell}}), times));
+  }
+
+  void add_kernel(const std::string& path, RegionModel model) {
+    model.lane_use = 2;
+    model.waits_for_loads = true;
+    add(path, std::move(model));
+  }
+
   /// To the region of that path, if there is one already.
   void add(const std::string& path, RegionModel model) {
     if (model.calls == 0) return;
@@ -243,6 +296,7 @@ class SolveFormulas {
   const Effort& effort_;
   const Census& census_;
   const LevelCensus& grid_;
+  int threads_;
   Index working_set_bytes_ = 0;
   std::vector<RegionModel> regions_;
 };
@@ -254,35 +308,46 @@ std::vector<RegionModel> model_regions(const Plan& plan, Index cycles, const Eff
 }
 
 /// The steps are the links that a region visits, which decide its time.
-std::vector<RegionModel> model_set_up(const Census& census, std::string_view parent) {
+std::vector<RegionModel> model_set_up(const Census& census, int threads, std::string_view parent) {
   const LevelCensus& grid = census.front();
-  RegionModel links = sum_of_terms(grid, 1, {{Q::nodes, {10, 3 * double_bytes + 5 * single_bytes}}});
-  RegionModel aggregate = sum_of_terms(grid, 1, {{Q::nodes, in_words(0, 8), 2}});
-  RegionModel contract = sum_of_terms(grid, 1, {{Q::nodes, in_words(0, 5), 2}});
+  RegionModel links =
+      dealing_of_values(grid.most[Q::nodes], threads)
+          .applied_to(sum_of_terms(grid, 1, {{Q::nodes, {10, 3 * double_bytes + 5 * single_bytes}}}), 4);
+  RegionModel aggregate;
+  RegionModel contract;
   RegionModel slice;
-  RegionModel connect = sum_of_terms(grid, 1, {{Q::slots, in_words(0, 2), 1}});
-  for (const LevelCensus& level : std::span(census).subspan(1)) {
-    const auto add = [&](RegionModel& to, std::initializer_list<CostTerm> terms) {
-      models::append(to, sum_of_terms(level, 1, terms));
+  RegionModel connect;
+  for (std::size_t number = 1; number < census.size(); ++number) {
+    const LevelCensus& fine = census[number - 1];
+    const LevelCensus& level = census[number];
+    const auto add = [&](RegionModel& to, std::size_t jobs, Index teams,
+                         std::initializer_list<CostTerm> of_fine, std::initializer_list<CostTerm> of_level) {
+      RegionModel model = sum_of_terms(fine, 1, of_fine);
+      models::append(model, sum_of_terms(level, 1, of_level));
+      const Dealing dealing{threads, threads_worth_waking(level.most[jobs], 1, threads), level.most[jobs]};
+      models::append(to, dealing.applied_to(model, teams));
     };
+    const bool is_first = number == 1;
     // The rougher k is, the more nodes grow from seeds, and the more links their aggregates have.
-    add(aggregate, {{Q::links, {}, 2}});
-    add(contract, {{Q::nodes, in_words(0, 4)}, {Q::links, in_words(0, 2), 4}});
-    add(slice, {{Q::nodes, in_words(0, 11)},
-                {Q::links, in_words(0, 4), 3},
-                {Q::slots, in_words(0, 5)},
-                {Q::earlier, in_words(0, 2)},
-                {Q::later, in_words(0, 2)}});
-    add(connect, {{Q::sums, in_words(0, 4)}, {Q::children, in_words(0, 2)}});
-    if (&level == &census.back()) break;
-    add(aggregate, {{Q::nodes, in_words(0, 7)}, {Q::links, in_words(0, 2), 2}});
-    add(contract, {{Q::nodes, in_words(0, 5)}, {Q::links, in_words(0, 2), 1}});
-    add(connect, {{Q::slots, in_words(0, 4), 2}});
+    add(aggregate, Q::pieces, 2,
+        {{Q::nodes, in_words(0, is_first ? 8 : 7), is_first ? 2 : 0}, {Q::links, in_words(0, 2), 2}},
+        {{Q::links, {}, 2}});
+    add(contract, Q::pieces, 1, {{Q::nodes, in_words(0, 5), is_first ? 2 : 0}, {Q::links, in_words(0, 2), 1}},
+        {{Q::nodes, in_words(0, 4)}, {Q::links, in_words(0, 2), 4}});
+    add(slice, Q::windows, 3, {},
+        {{Q::nodes, in_words(0, 11)},
+         {Q::links, in_words(0, 4), 3},
+         {Q::slots, in_words(0, 5)},
+         {Q::earlier, in_words(0, 2)},
+         {Q::later, in_words(0, 2)}});
+    add(connect, Q::pieces, 6, {{Q::slots, in_words(0, is_first ? 2 : 4), is_first ? 1 : 2}},
+        {{Q::sums, in_words(0, 4)}, {Q::children, in_words(0, 2)}});
   }
   const Index last = census.back().total[Q::nodes];
   const Work elimination{.flops = last * last * last / 3};
-  std::vector regions{links, aggregate, contract,
-                      slice, connect,   {.total = elimination, .busiest = elimination}};
+  std::vector regions{links,    aggregate,
+                      contract, slice,
+                      connect,  {.total = elimination, .busiest = elimination, .thread_use = 1.0 / threads}};
   const std::array names{"links", "aggregate", "contract", "slice", "connect", "eliminate"};
   const Index graphs = std::ssize(census) - 1;
   const std::array<Index, 6> calls{2, graphs, graphs, graphs, graphs, 1};

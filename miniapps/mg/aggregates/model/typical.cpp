@@ -1,6 +1,8 @@
 #include "miniapps/mg/aggregates/model/typical.hpp"
 
 #include "miniapps/mg/aggregates/plan/holders.hpp"
+#include "miniapps/mg/aggregates/plan/pass_schedule.hpp"
+#include "miniapps/mg/aggregates/plan/teams.hpp"
 #include "miniapps/mg/plan/couplings.hpp"
 
 namespace roofbeam::mg::aggregates {
@@ -8,6 +10,7 @@ namespace {
 
 constexpr double typical_degree = 8;
 constexpr double typical_padding = 1.15;
+constexpr Index nodes_in_tile = 32'768;
 
 /// Aggregates reach only along the axes of strong coupling.
 double typical_shrinking(const Plan& plan) {
@@ -62,6 +65,9 @@ LevelCensus typical_grid(const Plan& plan) {
   grid.total[Quantity::nodes] = volume(plan.problem().shape());
   grid.most[Quantity::nodes] = layout.cells();
   assume(grid, Quantity::slots, 2 * real(layout.floats), ranks);
+  const PassSchedule schedule(layout, plan.target(), plan.target().threads);
+  for (int stage = 1; stage < most_stages; ++stage)
+    assume(grid, Quantity::rims_1 + stage - 1, real(schedule.chunks_in_rims(stage) * chunk_floats), ranks);
   // A cycle has nine exchanges of one colour.
   assume_on_faces(plan, grid, Quantity::sent, &BlockFaces::cells, 4.5);
   assume_on_faces(plan, grid, Quantity::messages, &BlockFaces::neighbours, 9);
@@ -74,7 +80,10 @@ LevelCensus typical_grid(const Plan& plan) {
 }
 
 LevelCensus typical_graph(const Plan& plan, const Holders& finer, const Holders& holders, Index all_nodes,
-                          double children) {
+                          Index all_fine_nodes) {
+  const bool is_first = all_fine_nodes == volume(plan.problem().shape());
+  // Only the grid's red cells are restricted.
+  const double children = real(all_fine_nodes) / (is_first ? 2 : 1);
   const Index ranks = volume(holders.shape());
   const Index givers = volume(finer.shape());
   const double nodes = real(all_nodes) / real(ranks);
@@ -85,6 +94,11 @@ LevelCensus typical_graph(const Plan& plan, const Holders& finer, const Holders&
   assume(level, Quantity::nodes, nodes, ranks);
   assume(level, Quantity::links, typical_degree * nodes, ranks);
   assume(level, Quantity::slots, nodes + 4 * slice_nodes, ranks);
+  // Windows and blocks are made of whole pieces, and so come out larger than they must.
+  const Index in_window = nodes_in_window(std::llround(nodes), volume(plan.levels().front().owned({})));
+  assume(level, Quantity::windows, std::max(1.0, nodes / (1.3 * real(in_window))), ranks);
+  const Index in_piece = is_first ? nodes_in_tile : nodes_in_block * 11 / 10;
+  assume(level, Quantity::pieces, std::max(1.0, real(all_fine_nodes) / real(givers * in_piece)), givers);
   assume(level, Quantity::earlier, 0.45 * typical_padding * typical_degree * nodes, ranks);
   assume(level, Quantity::later, 0.55 * typical_padding * typical_degree * nodes, ranks);
   assume(level, Quantity::sums, real(all_nodes) / real(givers), givers);
@@ -115,9 +129,7 @@ Census typical_census(const Plan& plan) {
   do {
     const Index fine_nodes = std::exchange(nodes, std::llround(real(nodes) / typical_shrinking(plan)));
     const Holders finer = std::exchange(holders, holders.next(fine_nodes, nodes));
-    // Only the grid's red cells are restricted.
-    census.push_back(
-        typical_graph(plan, finer, holders, nodes, real(fine_nodes) / (census.size() == 1 ? 2 : 1)));
+    census.push_back(typical_graph(plan, finer, holders, nodes, fine_nodes));
   } while (nodes > most_direct_nodes);
   choose_cycles(census);
   return census;

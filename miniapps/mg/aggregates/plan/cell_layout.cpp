@@ -127,13 +127,4 @@ Border CellLayout::border_of_colour(int colour) const {
                       [colour](Index place) { return place % 2 == colour; });
 }
 
-bool fuses_stages(const Plan& plan) {
-  constexpr Index fewest_planes = 8;
-  const CellLayout first(plan, {});
-  for (const CellAxis& axis : first.axes) {
-    if (axis.has_ghosts() && axis.stride / 2 + 1 < first.reach) return false;
-  }
-  return first.floats >= fewest_planes * round_up(first.reach, chunk_floats) * plan.target().threads;
-}
-
 }  // namespace roofbeam::mg::aggregates

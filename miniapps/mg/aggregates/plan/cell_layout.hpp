@@ -60,8 +60,4 @@ struct CellLayout {
   bool has_ghosts = false;
 };
 
-/// Whether the stages of a pass can follow each other through memory, a plane apart. That needs the ghosts
-/// to be whole planes, and enough planes for each thread.
-bool fuses_stages(const Plan& plan);
-
 }  // namespace roofbeam::mg::aggregates

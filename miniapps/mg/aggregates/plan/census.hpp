@@ -30,6 +30,12 @@ struct Quantity {
     sent_cells,
     cell_messages,
     remote_cells,
+    rims_1,  ///< The floats of one colour that stage 1 of a pass over the grid does apart from stage 0.
+    rims_2,
+    rims_3,
+    rims_4,
+    windows,
+    pieces,    ///< The tiles or blocks of the finer level that it was made from.
     taken,     ///< The nodes that holders take over, their own included.
     moves,     ///< The other ranks that they take them from,
     moved,     ///< and the nodes of those.

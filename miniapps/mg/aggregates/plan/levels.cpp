@@ -17,8 +17,8 @@ Colours make_colours(const CellLayout& layout, Index margin, Index& made, const 
 
 }  // namespace
 
-CellGrid::CellGrid(const Plan& plan, Index rank, const MemorySpace& memory)
-    : layout(plan, plan.position_of(rank)), is_fused(fuses_stages(plan)) {
+CellGrid::CellGrid(const Plan& plan, Index rank, int threads, const MemorySpace& memory)
+    : layout(plan, plan.position_of(rank)), schedule(layout, plan.target(), threads) {
   const Index margin = margin_of(layout);
   if (2 * (layout.floats + margin) > INT32_MAX) {
     throw InputError(fmt::format(
@@ -49,6 +49,14 @@ void CellGrid::drop_vectors() {
 Index CellGrid::bytes(const CellLayout& layout) {
   return layout.floats * (17 * single_bytes + 6 * double_bytes) +
          2 * margin_of(layout) * (10 * single_bytes + 4 * double_bytes);
+}
+
+Range SlicedGraph::windows_in(Range some) const {
+  const auto first_from = [&](Index slot) {
+    const Index next = std::ranges::upper_bound(windows, slot) - windows.begin();
+    return next < std::ssize(windows) && (windows[next - 1] + windows[next]) / 2 < slot ? next : next - 1;
+  };
+  return {first_from(some.begin), first_from(some.end)};
 }
 
 }  // namespace roofbeam::mg::aggregates

@@ -2,9 +2,9 @@
 
 // The arrays that a solve works on. They lie in a back end's memory.
 
-#include "miniapps/mg/aggregates/plan/cell_layout.hpp"
 #include "miniapps/mg/aggregates/plan/census.hpp"
 #include "miniapps/mg/aggregates/plan/graph.hpp"
+#include "miniapps/mg/aggregates/plan/pass_schedule.hpp"
 
 namespace roofbeam::mg::aggregates {
 
@@ -31,7 +31,7 @@ using Colours = std::array<MarginArray<float>, 2>;
 
 /// The finest level. k, f and the lengths are scaled to about 1.
 struct CellGrid {
-  CellGrid(const Plan& plan, Index rank, const MemorySpace& memory);
+  CellGrid(const Plan& plan, Index rank, int threads, const MemorySpace& memory);
 
   /// The floats that only a solve needs make way for the set-up.
   void make_vectors(const MemorySpace& memory);
@@ -40,7 +40,7 @@ struct CellGrid {
   static Index bytes(const CellLayout& layout);
 
   CellLayout layout;
-  bool is_fused;
+  PassSchedule schedule;
   MarginArray<double> resistivity;  ///< 1 / k
   MarginArray<double> f;
   MarginArray<double> u;
@@ -87,6 +87,9 @@ struct SlicedGraph {
 
   Index slots() const { return windows.back(); }
   Index first_ghost() const { return slots() + slice_nodes; }
+  Range slots_of(Index window) const { return {windows[window], windows[window + 1]}; }
+  /// Those whose middles lie among these slots.
+  Range windows_in(Range some) const;
 
   Index nodes = 0;
   std::vector<Index> windows{0};  ///< Where each begins, and where the last ends.
