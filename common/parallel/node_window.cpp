@@ -119,8 +119,12 @@ std::unique_ptr<NodeWindow> NodeWindow::allocate(MPI_Comm node, Index bytes) {
             "MPI_Win_allocate_shared");
   MPI_Aint given = 0;
   int unit = 0;
-  check_mpi(MPI_Win_shared_query(window, 0, &given, &unit, static_cast<void*>(&start)),
-            "MPI_Win_shared_query");
+  // Open MPI's monitoring wraps the window in one that refuses this, on all ranks alike.
+  MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
+  if (MPI_Win_shared_query(window, 0, &given, &unit, static_cast<void*>(&start)) != MPI_SUCCESS) {
+    check_mpi(MPI_Win_free(&window), "MPI_Win_free");
+    return nullptr;
+  }
   auto space = static_cast<std::size_t>(given);
   auto* first = static_cast<std::byte*>(std::align(page, total, start, space));
   if (rank == 0) new (first) WindowLabel{size, left.next_serial()};
