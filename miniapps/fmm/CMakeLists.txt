@@ -7,6 +7,7 @@ roofbeam_add_library(fmm
   arguments.cpp
   backend.cpp
   cpu/background.cpp
+  cpu/cell_order.cpp
   cpu/charge_mesh.cpp
   cpu/crowds.cpp
   cpu/ewald.cpp

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "common/measure/profiler.hpp"
+#include "common/parallel/node_memory.hpp"
 #include "miniapps/fmm/plan/plan.hpp"
 #include "miniapps/fmm/plan/tree/essential_tree.hpp"
 #include "miniapps/fmm/plan/tree/packing_list.hpp"
@@ -19,6 +20,10 @@ using Moments = std::array<double, 5>;
 
 /// What the calling thread runs now and then in a long pass, with the share of it that is done.
 using Meanwhile = std::function<void(double done)>;
+
+/// Makes a `NodeTable` of so many bytes. It is collective, so all ranks' back ends call it alike.
+using MakeTable =
+    std::function<NodeTable(Index bytes, const std::function<void(std::span<std::byte>, int, int)>& fill)>;
 
 /// The two causes of error.
 template <class Value>
@@ -37,7 +42,7 @@ class Operations {
   /// Where the records, the messages and the solver's copies of points and charges lie.
   virtual const MemorySpace& memory() const = 0;
   /// Those of the plan's order, precision and period, in place of any before.
-  virtual void compute_operators(const Plan& plan) = 0;
+  virtual void compute_operators(const Plan& plan, const MakeTable& make_table) = 0;
   /// Writes the first `width` values of each row, one row after the other.
   virtual void copy_rows(const Strided& rows, Index width, double* to) = 0;
 

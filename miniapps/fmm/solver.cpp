@@ -183,7 +183,7 @@ bool Solver::check_and_raise() {
   Settling settling =
       std::exchange(settling_, std::nullopt)
           .value_or(Settling{.is_in_a_loop = checks_ > 0, .has_raised = checks_ == 0 && raises_.is_raised()});
-  has_passed_ = check_results(settling);
+  with_standing_team(profiler_.threads(), [&] { has_passed_ = check_results(settling); });
   if (settling.has_raised) {
     raises_.note_raised_error(errors_.bound());
   } else if (settling.checks > 0) {

@@ -36,7 +36,8 @@ void Summation::provide_operators() {
   if (plan_.is_direct || (of_operators_ && plan_.shares_operators_with(*of_operators_))) return;
   const Region region(profiler_, "operators");
   of_operators_.reset();
-  world_.agree([&] { operations_.compute_operators(plan_); });
+  const MakeTable make_table = [&](Index bytes, const auto& fill) { return NodeTable(world_, bytes, fill); };
+  world_.agree([&] { operations_.compute_operators(plan_, make_table); });
   of_operators_ = plan_;
   return_freed_memory();
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "miniapps/fmm/plan/pair_sums.hpp"
+
 namespace roofbeam::fmm {
 namespace {
 
@@ -26,14 +28,13 @@ std::array<double, 2> inverses_of(const Norms& norms, double scale) {
 }  // namespace
 
 Norms translated_norms(const Communicator& world, const Tree& tree, std::span<const double> translated) {
-  Norms squares{};
-  for (int number = 0; number < std::ssize(tree.nodes); ++number) {
+  const Norms squares = sum_of_pairs(std::ssize(tree.nodes), [&](Index number) {
+    if (translated[number] == 0) return Norms{};
     const Node& node = tree.nodes[number];
-    if (translated[number] == 0) continue;
     const long double area = squared(tree.side_of(node));
     const long double square = translated[number] * real(node.count[target_set]) / area;
-    squares = {squares[0] + square, squares[1] + square / area};
-  }
+    return Norms{square, square / area};
+  });
   return roots_of_sums(world, squares);
 }
 

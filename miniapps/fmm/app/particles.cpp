@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 #include <numbers>
-#include <numeric>
 
 #include "common/io/npy_field.hpp"
 #include "common/poisson/right_hand_side.hpp"
+#include "miniapps/fmm/plan/pair_sums.hpp"
 
 namespace roofbeam::fmm {
 namespace {
@@ -14,10 +14,10 @@ namespace {
 /// what the sum over cells misses of the integral, to fourth order.
 constexpr double lattice_constant = 2.837297479480619;
 
-std::vector<double> with_charge(const std::vector<double>& positions, double charge) {
-  std::vector<double> rows(positions.size() / 3 * 4, charge);
+Array with_charge(const std::vector<double>& positions, double charge) {
+  Array rows(std::ssize(positions) / 3 * 4);
 #pragma omp parallel for
-  for (std::size_t i = 0; i < positions.size(); ++i) rows[i / 3 * 4 + i % 3] = positions[i];
+  for (Index i = 0; i < rows.size(); ++i) rows[i] = i % 4 == 3 ? charge : positions[i - i / 4];
   return rows;
 }
 
@@ -26,17 +26,18 @@ std::vector<double> with_charge(const std::vector<double>& positions, double cha
 Particles::Particles(const Request& request, const Communicator& world)
     : request_(request), world_(world), cells_(request.size.value_or(0)) {
   if (request.source_file) {
-    sources_ = request.source_file->read(world);
-    if (const auto charge = request.charge) world.agree([&] { sources_ = with_charge(sources_, *charge); });
+    read_sources_ = request.source_file->read(world);
+    if (const auto charge = request.charge)
+      world.agree([&] { made_sources_ = with_charge(std::exchange(read_sources_, {}), *charge); });
   } else if (request.is_built_in()) {
-    world.agree([&] {
-      sources_ = built_in_particles(request.distribution.value_or(Distribution::cube),
-                                    request.solver.choices.period.value_or(1),
-                                    share(request.likely_sources(), world.size(), world.rank()));
-    });
+    const Range numbers = share(request.likely_sources(), world.size(), world.rank());
+    world.agree([&] { made_sources_ = Array(4 * numbers.size()); });
+    place_built_in_particles(request.distribution.value_or(Distribution::cube),
+                             request.solver.choices.period.value_or(1), numbers, made_sources_.span());
   } else {
     place_cells();
   }
+  sources_ = read_sources_.empty() ? made_sources_.span() : std::span(read_sources_);
   if (request.target_file) targets_ = request.target_file->read(world);
   world.agree([&] { results_ = Array(4 * targets().count); });
   all_sources_ = world.reduced(sources().count, Reduction::sum);
@@ -54,26 +55,26 @@ poisson::BuiltInProblem Particles::bump() const {
 
 void Particles::place_cells() {
   const Box box = slab();
-  std::vector<double> f;
+  Array f;
   world_.agree([&] {
-    f.resize(volume(box));
-    sources_.resize(4 * f.size());
+    f = Array(volume(box));
+    made_sources_ = Array(4 * f.size());
   });
   if (request_.rhs.empty()) {
-    bump().fill(f);
+    bump().fill(f.span());
   } else {
-    read_field(world_, request_.rhs, request_.rhs_header, box, f);
+    read_field(world_, request_.rhs, request_.rhs_header, box, f.span());
   }
   const Index cells = box[2].size();
   const auto side = static_cast<double>(cells);
-  rhs_mean_ = world_.reduced(
-      static_cast<double>(std::accumulate(f.begin(), f.end(), 0.0L) / (side * side * side)), Reduction::sum);
+  const long double sum = sum_of_pairs(f.size(), [&](Index i) { return Norms{f[i], 0}; })[0];
+  rhs_mean_ = world_.reduced(static_cast<double>(sum / (side * side * side)), Reduction::sum);
 #pragma omp parallel for
-  for (Index i = 0; i < std::ssize(f); ++i) {
+  for (Index i = 0; i < f.size(); ++i) {
     const std::array cell{box[0].begin + i / cells / cells, i / cells % cells, i % cells};
     for (int axis = 0; axis < 3; ++axis)
-      sources_[4 * i + axis] = (static_cast<double>(cell[axis]) + 0.5) / side;
-    sources_[4 * i + 3] = (f[i] - rhs_mean_) / (4 * std::numbers::pi * side * side * side);
+      made_sources_[4 * i + axis] = (static_cast<double>(cell[axis]) + 0.5) / side;
+    made_sources_[4 * i + 3] = (f[i] - rhs_mean_) / (4 * std::numbers::pi * side * side * side);
   }
 }
 

@@ -36,7 +36,9 @@ class Particles {
   const Request& request_;
   const Communicator& world_;
   Index cells_;  ///< Along each axis of a Poisson problem.
-  std::vector<double> sources_;
+  std::vector<double> read_sources_;
+  Array made_sources_;
+  std::span<const double> sources_;  ///< One of those two.
   std::vector<double> targets_;
   Array results_;
   Index all_sources_ = 0;

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "miniapps/fmm/cpu/teams.hpp"
+
 namespace roofbeam::fmm::cpu {
 namespace {
 
@@ -31,16 +33,74 @@ std::vector<double> spline_factors(Index points) {
   return factors;
 }
 
+Index values_in(const SplineMesh& mesh, Index planes) {
+  return planes * mesh.rows_in_a_plane * mesh.row_stride + spline_stride;
+}
+
+double* row_at(const SplineMesh& mesh, Index y, Index z) {
+  return mesh.values + ((z - mesh.origin[2]) * mesh.rows_in_a_plane + y - mesh.origin[1]) * mesh.row_stride;
+}
+
 }  // namespace
 
-ChargeMesh::ChargeMesh(const Kernels& kernels, const EwaldSplit& split, double period)
-    : kernels_(kernels), split_(split), splines_(spline_factors(split.spline_points)) {
-  // Odd numbers of lines and of rows spread a source's values over the sets of the caches.
-  const Index stride = (ceil_div(split.mesh_side(), cache_line_doubles) | 1) * cache_line_doubles;
-  const Index rows = split.mesh_side() | 1;
-  const Index size = split.mesh_side() * rows * stride + spline_stride;
-  std::fill_n(values_.hold(size), size, 0);
-  mesh_ = {values_.data(), stride, rows, period, split.mesh, splines_.data(), split.spline_points};
+ChargeMesh::ChargeMesh(const Kernels& kernels, const EwaldSplit& split, double period, bool is_shared)
+    : kernels_(kernels),
+      split_(split),
+      period_(period),
+      splines_(spline_factors(split.spline_points)),
+      mesh_(patch_over(box_of_shape({split.mesh_side(), split.mesh_side(), split.mesh_side()}))),
+      values_(values_in(mesh_, split.mesh_side())),
+      locks_(is_shared ? split.mesh_side() : 0) {
+  mesh_.values = values_.data();
+}
+
+SplineMesh ChargeMesh::patch_over(const Box& points) const {
+  return {.row_stride = (ceil_div(points[0].size(), cache_line_doubles) | 1) * cache_line_doubles,
+          .rows_in_a_plane = points[1].size() | 1,
+          .period = period_,
+          .points = split_.mesh,
+          .splines = splines_.data(),
+          .spline_points = split_.spline_points,
+          .origin = {points[0].begin, points[1].begin, points[2].begin}};
+}
+
+Box ChargeMesh::reach_of(Index cell) const {
+  Box points{};
+  for (int axis = 0; axis < 3; ++axis, cell /= cells_across) {
+    // Rounding may move a source on a cell's face to either side of a point.
+    const Index along = cell % cells_across;
+    points[axis] = {std::max<Index>(0, ceil_div(along * split_.mesh, cells_across) - 1),
+                    (along + 1) * split_.mesh / cells_across + split_.spline_points};
+  }
+  points[0].begin -= points[0].begin % cache_line_doubles;
+  return points;
+}
+
+void ChargeMesh::add(const SortedSources& sources, Buffer<double>& room) {
+  if (locks_.empty()) {
+    kernels_.spread_charges(sources.all(), mesh_);
+    return;
+  }
+  for (Index cell = 0; cell < cells_in_the_cube; ++cell) {
+    if (const Points inside = sources.in_cell(cell); inside.count > 0) add_cell(cell, inside, room);
+  }
+}
+
+void ChargeMesh::add_cell(Index cell, const Points& sources, Buffer<double>& room) {
+  const Box points = reach_of(cell);
+  SplineMesh patch = patch_over(points);
+  const Index size = values_in(patch, points[2].size());
+  patch.values = room.hold(size);
+  std::fill_n(patch.values, size, 0);
+  kernels_.spread_charges(sources, patch);
+  for (Index z = points[2].begin; z < points[2].end; ++z) {
+    const std::scoped_lock lock(locks_[z]);
+    for (Index y = points[1].begin; y < points[1].end; ++y) {
+      const double* from = row_at(patch, y, z);
+      double* to = row_at(mesh_, y, z) + points[0].begin;
+      std::transform(from, from + points[0].size(), to, to, std::plus());
+    }
+  }
 }
 
 Matrix ChargeMesh::waves_at_points() const {
@@ -67,15 +127,20 @@ Matrix ChargeMesh::structure_factors() const {
   const Matrix at_points = waves_at_points();
   const Matrix from_points = at_points.transposed();
   const Packed<double> along_x(products, at_points);
-  Packed<double> plane;
-  Matrix planes(side, waves * waves);
-  for (Index z = 0; z < side; ++z) {
-    const double* values = mesh_.values + z * mesh_.rows_in_a_plane * mesh_.row_stride;
-    plane.assign(products, side, side, [&](Index y, Index x) { return values[y * mesh_.row_stride + x]; });
-    const Matrix of_plane = from_points * plane * along_x;
-    for (Index y = 0; y < waves; ++y) std::copy_n(of_plane[y], waves, planes[z] + y * waves);
-  }
-  return product(products, from_points, planes);
+  const double cycles_of_a_plane = real(side * side * waves) / 2;
+  std::vector<Matrix> planes(side);
+  for_each_item(side, cycles_of_a_plane, [&](Index z) {
+    const Packed<double> plane(products, side, side,
+                               [&](Index y, Index x) { return row_at(mesh_, y, z)[x]; });
+    planes[z] = from_points * plane * along_x;
+  });
+  Matrix factors(waves, waves * waves);
+  for_each_item(waves, cycles_of_a_plane / 4, [&](Index y) {
+    const Matrix along_z = from_points * Packed<double>(products, side, waves,
+                                                        [&](Index z, Index x) { return planes[z][y][x]; });
+    for (Index z = 0; z < waves; ++z) std::copy_n(along_z[z], waves, factors[z] + y * waves);
+  });
+  return factors;
 }
 
 }  // namespace roofbeam::fmm::cpu

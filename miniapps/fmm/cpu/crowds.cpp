@@ -22,18 +22,14 @@ std::vector<double> chebyshev_points(double accuracy, double half_cell) {
 }  // namespace
 
 Crowds::Crowds(const Kernels& kernels, const EwaldSplit& split, double period,
-               std::span<const Position> targets, const Strided& sources, Range part)
+               std::span<const Position> targets, const CellOrder& sources, Range part)
     : kernels_(kernels),
       period_(period),
       nodes_(chebyshev_points(split.accuracy, 0.5 / cells_across)),
-      crowd_of_(cells_across * cells_across * cells_across, -1) {
+      crowd_of_(cells_in_the_cube, -1) {
   if (split.accuracy < best_proxy_accuracy) return;
-  constexpr Index polled = 61;
-  std::vector<Index> counts(crowd_of_.size());
-  for (Index i = part.begin; i + polled <= part.end; i += polled)
-    counts[cell_of(around_origin(sources[i], period))] += polled;
-  for (Index cell = 0; cell < std::ssize(counts); ++cell) {
-    if (real(counts[cell]) < 4 * cubed(real(std::ssize(nodes_)))) continue;
+  for (Index cell = 0; cell < cells_in_the_cube; ++cell) {
+    if (real(common_part(sources.in_cell(cell), part).size()) < 4 * cubed(real(std::ssize(nodes_)))) continue;
     Crowd crowd = crowd_in(cell, targets);
     const auto is_near = [&](const Position& at) {
       const auto apart = [&](int axis) { return at[axis] + crowd.origin[axis] - crowd.centre[axis]; };
@@ -43,15 +39,6 @@ Crowds::Crowds(const Kernels& kernels, const EwaldSplit& split, double period,
     crowd_of_[cell] = to_int(crowds_.size());
     crowds_.push_back(std::move(crowd));
   }
-}
-
-Index Crowds::cell_of(const Position& at) const {
-  Index cell = 0;
-  for (int axis = 2; axis >= 0; --axis) {
-    const auto along = static_cast<Index>((at[axis] / period_ + 0.5) * cells_across);
-    cell = cell * cells_across + std::min(cells_across - 1, along);
-  }
-  return cell;
 }
 
 Crowds::Crowd Crowds::crowd_in(Index cell, std::span<const Position> targets) const {
@@ -112,15 +99,14 @@ void Crowds::sum_waiting(Crowd& crowd, std::span<ReferenceSum> sums) const {
   crowd.count = 0;
 }
 
-std::vector<double> Crowds::take(const Strided& sources, const Strided& charges, Range part,
-                                 std::span<ReferenceSum> sums) {
+std::vector<double> Crowds::take(std::span<const double> rows, std::span<ReferenceSum> sums) {
   std::vector<double> others;
-  for (Index i = part.begin; i < part.end; ++i) {
-    const Position at = around_origin(sources[i], period_);
-    const int number = crowd_of_[cell_of(at)];
+  for (std::size_t i = 0; i < rows.size(); i += 4) {
+    const Position at{rows[i], rows[i + 1], rows[i + 2]};
+    const int number = crowd_of_[cell_of(at, period_)];
     if (number < 0) {
-      others.insert(others.end(), {at[0], at[1], at[2], *charges[i]});
-    } else if (add(crowds_[number], at, *charges[i])) {
+      others.insert(others.end(), {at[0], at[1], at[2], rows[i + 3]});
+    } else if (add(crowds_[number], at, rows[i + 3])) {
       add_to_proxies(crowds_[number]);
       sum_waiting(crowds_[number], sums);
     }

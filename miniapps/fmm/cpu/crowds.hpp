@@ -12,22 +12,20 @@
 
 namespace roofbeam::fmm::cpu {
 
-/// The crowded cells of one thread's sources. The targets lie in the cube around the origin.
+/// The crowded cells of one task's sources. The targets lie in the cube around the origin.
 class Crowds {
  public:
   /// Takes the cells that hold many of this part of the sources, and are near many of the targets.
   Crowds(const Kernels& kernels, const EwaldSplit& split, double period, std::span<const Position> targets,
-         const Strided& sources, Range part);
+         const CellOrder& sources, Range part);
 
   bool empty() const { return crowds_.empty(); }
-  /// Adds the field of the sources in crowds, now or in `finish`. Returns the others as rows of four.
-  std::vector<double> take(const Strided& sources, const Strided& charges, Range part,
-                           std::span<ReferenceSum> sums);
+  /// Of rows of four, adds the field of those in crowds, now or in `finish`. Returns the others.
+  std::vector<double> take(std::span<const double> rows, std::span<ReferenceSum> sums);
   /// Returns the proxies as rows of four, and takes their field in free space off `of_proxies`.
   std::vector<double> finish(std::span<ReferenceSum> sums, std::span<ReferenceSum> of_proxies);
 
  private:
-  static constexpr Index cells_across = 8;
   static constexpr Index at_once = 512;
 
   struct Crowd {
@@ -40,7 +38,6 @@ class Crowds {
     Index count = 0;
   };
 
-  Index cell_of(const Position& at) const;
   Crowd crowd_in(Index cell, std::span<const Position> targets) const;
   /// Says whether no more can wait.
   static bool add(Crowd& crowd, const Position& at, double charge);

@@ -4,8 +4,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "miniapps/fmm/cpu/charge_mesh.hpp"
 #include "miniapps/fmm/cpu/crowds.hpp"
+#include "miniapps/fmm/cpu/teams.hpp"
+#include "miniapps/fmm/cpu/thread_sums.hpp"
 
 namespace roofbeam::fmm::cpu {
 
@@ -19,36 +20,57 @@ EwaldSum::EwaldSum(const Kernels& kernels, const EwaldSplit& split, double perio
     green_[square] = split.damping(std::sqrt(real(square))) / (std::numbers::pi * real(square) * period);
 }
 
-Matrix EwaldSum::add_near(std::span<const Position> targets, const Strided& sources, const Strided& charges,
-                          Range part, std::span<ReferenceSum> sums) const {
-  ChargeMesh mesh(kernels_, split_, period_);
-  SortedSources sorted(period_, part.size());
-  const auto add = [&](const Strided& places, const Strided& amounts, Range some,
-                       std::span<ReferenceSum> to) {
-    for (Index first = some.begin; first < some.end; first += SortedSources::most) {
-      sorted.take(places, amounts, {first, std::min(some.end, first + SortedSources::most)});
-      mesh.add(sorted.all());
+std::vector<ReferenceSum> EwaldSum::at(std::span<const Position> targets, const Strided& sources,
+                                       const Strided& charges) const {
+  const Index count = std::ssize(targets);
+  const Index rounds = ceil_div(sources.count, CellOrder::most);
+  const auto tasks_of = [&](Index round) {
+    return ewald_tasks(share(sources.count, rounds, round).size(), count, omp_get_max_threads());
+  };
+  ChargeMesh mesh(kernels_, split_, period_, tasks_of(0).team() > 1);
+  ThreadSums by_thread(count);
+  for (Index round = 0; round < rounds; ++round) {
+    const CellOrder order(sources, charges, share(sources.count, rounds, round), period_);
+    in_tasks(tasks_of(round),
+             [&](Range part, int thread) { add_near(targets, order, part, mesh, by_thread.of(thread)); });
+  }
+  std::vector<ReferenceSum> sums = by_thread.totals();
+  const Matrix structure = mesh.structure_factors();
+  constexpr Index at_once = 64;
+  for_each_item(ceil_div(count, at_once), 30 * cubed(real(split_.waves())), [&](Index group) {
+    const Index first = group * at_once;
+    const Index size = std::min(at_once, count - first);
+    add_waves(targets.subspan(first, size), structure, std::span(sums).subspan(first, size));
+  });
+  return sums;
+}
+
+void EwaldSum::add_near(std::span<const Position> targets, const CellOrder& sources, Range part,
+                        ChargeMesh& mesh, std::span<ReferenceSum> sums) const {
+  SortedSources sorted(period_);
+  Buffer<double> room;
+  const auto add = [&](std::span<const double> rows, std::span<ReferenceSum> to) {
+    for (Index first = 0; first < std::ssize(rows); first += 4 * SortedSources::most) {
+      sorted.take(rows.subspan(first, std::min(4 * SortedSources::most, std::ssize(rows) - first)));
+      mesh.add(sorted, room);
       add_pairs(targets, sorted, to);
     }
   };
-  const auto add_rows = [&](std::span<const double> rows, std::span<ReferenceSum> to) {
-    const Index count = std::ssize(rows) / 4;
-    if (count > 0) add({rows.data(), count, 4}, {&rows[3], count, 4}, {0, count}, to);
-  };
-  if (Crowds crowds(kernels_, split_, period_, targets, sources, part); crowds.empty()) {
-    add(sources, charges, part, sums);
-  } else {
-    for (Index first = part.begin; first < part.end; first += SortedSources::most)
-      add_rows(crowds.take(sources, charges, {first, std::min(part.end, first + SortedSources::most)}, sums),
-               sums);
-    // Apart, since a proxy must not count as the nearest source.
-    std::vector<ReferenceSum> of_proxies(sums.size());
-    add_rows(crowds.finish(sums, of_proxies), of_proxies);
-    for (Index i = 0; i < 4 * std::ssize(sums); ++i)
-      sums[i / 4].field[i % 4] += of_proxies[i / 4].field[i % 4];
+  Crowds crowds(kernels_, split_, period_, targets, sources, part);
+  for (Index first = part.begin; first < part.end; first += SortedSources::most) {
+    const std::vector<double> rows = sources.rows({first, std::min(part.end, first + SortedSources::most)});
+    add_totals(rows, sums);
+    if (crowds.empty()) {
+      add(rows, sums);
+    } else {
+      add(crowds.take(rows, sums), sums);
+    }
   }
-  add_totals(charges, part, sums);
-  return mesh.structure_factors();
+  if (crowds.empty()) return;
+  // Apart, since a proxy must not count as the nearest source.
+  std::vector<ReferenceSum> of_proxies(sums.size());
+  add(crowds.finish(sums, of_proxies), of_proxies);
+  for (Index i = 0; i < 4 * std::ssize(sums); ++i) sums[i / 4].field[i % 4] += of_proxies[i / 4].field[i % 4];
 }
 
 void EwaldSum::add_pairs(std::span<const Position> targets, const SortedSources& sorted,
@@ -56,6 +78,7 @@ void EwaldSum::add_pairs(std::span<const Position> targets, const SortedSources&
   const Screening screening{period_, 1 / (split_.cutoff * period_), series_.data(), std::ssize(series_)};
   const bool reaches_all = split_.cutoff == 0.5;
   for (Index rod = 0; rod < (reaches_all ? 1 : SortedSources::rods); ++rod) {
+    if (!reaches_all && sorted.in_rod(rod).count == 0) continue;
     for (std::size_t i = 0; i < targets.size(); ++i) {
       for (const Points& run :
            reaches_all ? std::array<Points, 2>{sorted.all()} : sorted.near(targets[i], split_.cutoff, rod)) {
@@ -67,14 +90,14 @@ void EwaldSum::add_pairs(std::span<const Position> targets, const SortedSources&
 
 /// Each source has an image within a period, which counts among the parts. In their sum, that also stands for
 /// the sources that a short cutoff has passed over.
-void EwaldSum::add_totals(const Strided& charges, Range part, std::span<ReferenceSum> sums) const {
+void EwaldSum::add_totals(std::span<const double> rows, std::span<ReferenceSum> sums) const {
   long double charge = 0;
   double magnitudes = 0;
   double largest = 0;
-  for (Index i = part.begin; i < part.end; ++i) {
-    charge += *charges[i];
-    magnitudes += std::abs(*charges[i]);
-    largest = std::max(largest, std::abs(*charges[i]));
+  for (std::size_t i = 3; i < rows.size(); i += 4) {
+    charge += rows[i];
+    magnitudes += std::abs(rows[i]);
+    largest = std::max(largest, std::abs(rows[i]));
   }
   const long double background = charge * split_.near_integral() / period_;
   for (ReferenceSum& sum : sums) sum.field[0] -= background;

@@ -4,29 +4,32 @@
 
 #include <span>
 
-#include "miniapps/fmm/cpu/source_block.hpp"
+#include "miniapps/fmm/cpu/charge_mesh.hpp"
 #include "miniapps/fmm/plan/ewald_split.hpp"
 #include "miniapps/fmm/plan/operators/matrix.hpp"
 
 namespace roofbeam::fmm::cpu {
 
-/// Threads may call its methods at once. The targets lie in the cube around the origin.
+/// The targets lie in the cube around the origin.
 class EwaldSum {
  public:
   EwaldSum(const Kernels& kernels, const EwaldSplit& split, double period);
 
-  /// Adds the field of some sources within the cutoff, and of their background. Returns their structure
-  /// factors, as `ChargeMesh` does.
-  Matrix add_near(std::span<const Position> targets, const Strided& sources, const Strided& charges,
-                  Range part, std::span<ReferenceSum> sums) const;
+  /// On as many threads as pay.
+  std::vector<ReferenceSum> at(std::span<const Position> targets, const Strided& sources,
+                               const Strided& charges) const;
+
+ private:
+  /// Adds the field of some sources within the cutoff, and of their background, and spreads them over the
+  /// mesh.
+  void add_near(std::span<const Position> targets, const CellOrder& sources, Range part, ChargeMesh& mesh,
+                std::span<ReferenceSum> sums) const;
   /// Adds the rest, from the structure factors of all sources.
   void add_waves(std::span<const Position> targets, const Matrix& structure,
                  std::span<ReferenceSum> sums) const;
-
- private:
   void add_pairs(std::span<const Position> targets, const SortedSources& sorted,
                  std::span<ReferenceSum> sums) const;
-  void add_totals(const Strided& charges, Range part, std::span<ReferenceSum> sums) const;
+  void add_totals(std::span<const double> rows, std::span<ReferenceSum> sums) const;
   /// A row for each wave, and a column for each target.
   Matrix waves_at(std::span<const Position> targets, int axis) const;
   Matrix slopes_of(const Matrix& waves) const;

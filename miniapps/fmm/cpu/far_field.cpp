@@ -10,9 +10,9 @@
 namespace roofbeam::fmm::cpu {
 
 FarField::FarField(const Plan& plan, const Kernels& kernels, const PointStore& store,
-                   const MemorySpace& memory)
+                   const MemorySpace& memory, const MakeTable& make_table)
     : kernels_(kernels),
-      operators_(plan, kernels),
+      operators_(plan, kernels, make_table),
       stride_(row_stride(terms())),
       top_levels_(plan.top_levels_in_double()),
       store_(store),

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "miniapps/fmm/cpu/squares.hpp"
 #include "miniapps/fmm/cpu/teams.hpp"
+#include "miniapps/fmm/plan/pair_sums.hpp"
 
 namespace roofbeam::fmm::cpu {
 namespace {
@@ -133,9 +133,8 @@ ByCause<Norms> place_likely_errors(const Region& region, const EssentialTree& tr
   place_rounding(tree, tree.lists.p2p, store);
   const Sums sums = store.sums(0);
   const auto squares_from_row = [&](int first) {
-    return sum_of_squares(store.count(target_set), [&](Index i) {
-      return Norms{squared(sums[first][i]), squared(sums[first + 1][i])};
-    });
+    return sum_of_pairs(store.count(target_set),
+                        [&](Index i) { return Norms{squared(sums[first][i]), squared(sums[first + 1][i])}; });
   };
   return {squares_from_row(0), squares_from_row(2)};
 }

@@ -5,10 +5,8 @@
 
 #include <algorithm>
 #include <map>
-#include <mutex>
 
 #include "miniapps/fmm/cpu/translator.hpp"
-#include "miniapps/fmm/plan/operators/compression.hpp"
 
 namespace roofbeam::fmm::cpu {
 namespace {
@@ -16,24 +14,28 @@ namespace {
 template <class Real>
 class CompressedTranslator : public Translator {
  public:
-  explicit CompressedTranslator(const TranslatorSetup& setup)
+  CompressedTranslator(const TranslatorSetup& setup, TableLayout& layout)
       : products_(products_of<Real>(setup.kernels)),
         terms_(setup.harmonics.terms()),
         stride_(row_stride(terms_)),
         signs_(8 * stride_) {
     std::transform(setup.harmonics.signs(0), setup.harmonics.signs(0) + 8 * stride_, signs_.begin(),
                    [](double sign) { return static_cast<Real>(sign); });
+    for (int index = 0; index < offset_count; ++index) {
+      const BoxOffset offset = offset_at(index);
+      if (!is_well_separated(offset) || std::ranges::min(offset) < 0) continue;
+      const auto [terms, rank] = setup.method.compression(offset);
+      layout.add(operators_[offset].first, products_, terms, rank);
+      layout.add(operators_[offset].second, products_, rank, terms);
+      rank_stride_ = std::max(rank_stride_, row_stride(rank));
+    }
   }
 
   /// Threads may call it at once.
   void take(const BoxOffset& offset, const ThinFactors& factors) {
-    const Matrix& sources = factors.sources;
-    std::pair packed{Packed<Real>(products_, sources.columns(), sources.rows(),
-                                  [&](Index i, Index j) { return sources[j][i]; }),
-                     Packed<Real>(products_, factors.targets)};
-    const std::scoped_lock lock(taking_);
-    operators_[offset] = std::move(packed);
-    rank_stride_ = std::max(rank_stride_, row_stride(sources.rows()));
+    auto& [first, second] = operators_.at(offset);
+    first.fill([&](Index i, Index j) { return factors.sources[j][i]; });
+    second.fill(factors.targets);
   }
 
   void reserve(Index slots, int threads) override {
@@ -124,22 +126,24 @@ class CompressedTranslator : public Translator {
   Index rank_stride_ = 0;
   AlignedVector<Real> signs_;
   std::map<BoxOffset, std::pair<Packed<Real>, Packed<Real>>> operators_;
-  std::mutex taking_;
   Buffer<Real> multipoles_;
   std::vector<Scratch> scratch_;
 };
 
 }  // namespace
 
-Translators make_compressed_translators(const TranslatorSetup& setup, bool single, bool has_top) {
-  auto in_floats = single ? std::make_unique<CompressedTranslator<float>>(setup) : nullptr;
-  auto in_doubles = !single || has_top ? std::make_unique<CompressedTranslator<double>>(setup) : nullptr;
-  compress_m2l(setup.method, setup.fit, [&](const BoxOffset& offset, const ThinFactors& factors) {
-    if (in_floats) in_floats->take(offset, factors);
-    if (in_doubles) in_doubles->take(offset, factors);
-  });
-  if (single) return {std::move(in_floats), std::move(in_doubles)};
-  return {std::move(in_doubles), nullptr};
+Translators make_compressed_translators(const TranslatorSetup& setup, bool single, bool has_top,
+                                        TableLayout& layout) {
+  auto in_floats = single ? std::make_unique<CompressedTranslator<float>>(setup, layout) : nullptr;
+  auto in_doubles =
+      !single || has_top ? std::make_unique<CompressedTranslator<double>>(setup, layout) : nullptr;
+  const auto take = [floats = in_floats.get(), doubles = in_doubles.get()](const BoxOffset& offset,
+                                                                           const ThinFactors& factors) {
+    if (floats != nullptr) floats->take(offset, factors);
+    if (doubles != nullptr) doubles->take(offset, factors);
+  };
+  if (single) return {std::move(in_floats), std::move(in_doubles), take};
+  return {std::move(in_doubles), nullptr, take};
 }
 
 }  // namespace roofbeam::fmm::cpu

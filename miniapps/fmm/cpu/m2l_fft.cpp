@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/parallel/loops.hpp"
 #include "common/system/fftw_lock.hpp"
 #include "miniapps/fmm/cpu/translator.hpp"
 
@@ -45,14 +46,18 @@ class FftTranslator : public Translator {
         stride_(2 * round_up(method_.half_spectrum(), spectrum_block)) {
     place_surface(setup);
     Scratch scratch;
-    hold(scratch);
+    hold_grids(scratch);
     plan_transforms(scratch);
     operators_.hold(offset_count * stride_);
-    for (int index = 0; index < offset_count; ++index) {
-      if (!is_well_separated(offset_at(index))) continue;
-      fill_green(offset_at(index), scratch.grid.data());
-      transform(scratch, &operators_[index * stride_]);
-    }
+    share_among_threads(offset_count, 8, [&](Range indices, int /*thread*/) {
+      Scratch own;
+      hold_grids(own);
+      for (int index = to_int(indices.begin); index < indices.end; ++index) {
+        if (!is_well_separated(offset_at(index))) continue;
+        fill_green(offset_at(index), own.grid.data());
+        transform(own, &operators_[index * stride_]);
+      }
+    });
   }
 
   void reserve(Index slots, int threads) override {
@@ -108,9 +113,13 @@ class FftTranslator : public Translator {
     std::vector<PairRows<double>> rows;
   };
 
-  void hold(Scratch& scratch) const {
+  void hold_grids(Scratch& scratch) const {
     scratch.grid.hold(method_.padded_grid());
     scratch.spectrum.hold(2 * method_.half_spectrum());
+  }
+
+  void hold(Scratch& scratch) const {
+    hold_grids(scratch);
     scratch.surfaces.hold(most_chunk_boxes * row_stride(std::ssize(cells_)));
     scratch.sums.hold(most_chunk_boxes * stride_);
     scratch.rows.resize(offset_count);

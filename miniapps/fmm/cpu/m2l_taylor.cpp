@@ -34,7 +34,8 @@ class TaylorTranslator : public Translator {
     stride_ = row_stride(std::ssize(terms));
     for (const Powers& powers : terms) places_.push_back(place_of(powers));
     // Equivalent charges have the box's harmonic moments, and the field depends on no others.
-    const std::vector<Position>& points = setup.fit.points();
+    const SurfaceFit fit(products_, setup.harmonics, gauss_octant(setup.method.face_points()));
+    const std::vector<Position>& points = fit.points();
     const Matrix monomials(std::ssize(points), std::ssize(terms), [&](Index point, Index term) {
       double value = 1;
       for (int axis = 0; axis < 3; ++axis) {
@@ -42,7 +43,7 @@ class TaylorTranslator : public Translator {
       }
       return value;
     });
-    const Matrix moments = product(products_, setup.fit.equivalent_charges(), monomials);
+    const Matrix moments = product(products_, fit.equivalent_charges(), monomials);
     to_moments_ = {products_, moments};
     to_local_.assign(products_, moments.columns(), moments.rows(), [&](Index term, Index harmonic) {
       return (terms[term][0] + terms[term][1] + terms[term][2]) % 2 == 0 ? moments[harmonic][term]

@@ -10,7 +10,7 @@
 #include "miniapps/fmm/cpu/reference_sums.hpp"
 #include "miniapps/fmm/cpu/rows.hpp"
 #include "miniapps/fmm/cpu/sorter.hpp"
-#include "miniapps/fmm/cpu/squares.hpp"
+#include "miniapps/fmm/plan/pair_sums.hpp"
 
 namespace roofbeam::fmm::cpu {
 namespace {
@@ -31,9 +31,9 @@ class CpuOperations : public Operations {
       : kernels_(kernels), memory_(memory), store_(memory) {}
 
   const MemorySpace& memory() const override { return memory_; }
-  void compute_operators(const Plan& plan) override {
+  void compute_operators(const Plan& plan, const MakeTable& make_table) override {
     far_.reset();
-    far_ = std::make_unique<FarField>(plan, kernels_, store_, memory_);
+    far_ = std::make_unique<FarField>(plan, kernels_, store_, memory_, make_table);
   }
   void copy_rows(const Strided& rows, Index width, double* to) override { cpu::copy_rows(rows, width, to); }
 
@@ -121,16 +121,16 @@ class CpuOperations : public Operations {
   }
 
   Norms squares_of(const ConstResults& results) override {
-    return sum_of_squares(results.count,
-                          [&](Index i) { return Norms{results.square_at(0, i), results.square_at(1, i)}; });
+    return sum_of_pairs(results.count,
+                        [&](Index i) { return Norms{results.square_at(0, i), results.square_at(1, i)}; });
   }
   double sum_of(const Strided& charges) override {
     return static_cast<double>(
-        sum_of_squares(charges.count, [&](Index i) { return Norms{*charges[i], 0}; })[0]);
+        sum_of_pairs(charges.count, [&](Index i) { return Norms{*charges[i], 0}; })[0]);
   }
   Norms even_powers_of(const Strided& charges) override {
-    return sum_of_squares(
-        charges.count, [&](Index i) { return Norms{squared(*charges[i]), squared(squared(*charges[i]))}; });
+    return sum_of_pairs(charges.count,
+                        [&](Index i) { return Norms{squared(*charges[i]), squared(squared(*charges[i]))}; });
   }
   std::vector<double> translated_strengths() override { return cpu::translated_strengths(*tree_, *far_); }
   void add_p2l_strengths(std::span<double> incoming) override {

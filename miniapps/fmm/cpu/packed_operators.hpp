@@ -1,13 +1,14 @@
 #pragma once
 
+#include "miniapps/fmm/backend.hpp"
 #include "miniapps/fmm/cpu/translator.hpp"
-#include "miniapps/fmm/plan/plan.hpp"
 
 namespace roofbeam::fmm::cpu {
 
 /// All that does not depend on the particles. Each matrix multiplies rows from the right.
-struct PackedOperators {
-  PackedOperators(const Plan& plan, const Kernels& kernels);
+class PackedOperators {
+ public:
+  PackedOperators(const Plan& plan, const Kernels& kernels, const MakeTable& make_table);
 
   Harmonics harmonics;
   /// M2M and L2L, for the child in the positive octant.
@@ -17,10 +18,16 @@ struct PackedOperators {
   Matrix surface;
   Packed<double> to_charges;
   Packed<double> from_potentials;
-  std::vector<double> error_weights;
+  std::span<double> error_weights;
   /// Only if periodic.
   Packed<double> far_images;
   Translators translators;
+
+ private:
+  /// One of so many parts of the table.
+  void compute(const Plan& plan, const Products& products, int part, int parts);
+
+  NodeTable table_;
 };
 
 }  // namespace roofbeam::fmm::cpu

@@ -15,8 +15,6 @@ Position around_origin(const double* point, double period) {
   return at;
 }
 
-SortedSources::SortedSources(double period, Index count) : period_(period), block_(std::min(count, most)) {}
-
 int SortedSources::key_of(const Position& at) const {
   const auto cell = [&](int axis, Index cells) {
     return std::min(cells - 1, static_cast<Index>((at[axis] / period_ + 0.5) * real(cells)));
@@ -28,17 +26,16 @@ int SortedSources::key_of(const Position& at) const {
                           y % finer);
 }
 
-void SortedSources::take(const Strided& sources, const Strided& charges, Range part) {
-  keys_.resize(part.size());
+void SortedSources::take(std::span<const double> rows) {
+  const auto place = [&](std::size_t i) { return Position{rows[4 * i], rows[4 * i + 1], rows[4 * i + 2]}; };
+  keys_.resize(rows.size() / 4);
   starts_.assign(rods * cells_in_a_rod * finer * finer + 1, 0);
-  for (Index i = 0; i < part.size(); ++i) {
-    keys_[i] = key_of(around_origin(sources[part.begin + i], period_));
+  for (std::size_t i = 0; i < keys_.size(); ++i) {
+    keys_[i] = key_of(place(i));
     ++starts_[keys_[i]];
   }
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  for (Index i = 0; i < part.size(); ++i)
-    block_.set(--starts_[keys_[i]], around_origin(sources[part.begin + i], period_),
-               *charges[part.begin + i]);
+  for (std::size_t i = 0; i < keys_.size(); ++i) block_.set(--starts_[keys_[i]], place(i), rows[4 * i + 3]);
 }
 
 Points SortedSources::run(Index rod, Range cells) const {

@@ -3,8 +3,10 @@
 // Some of the caller's sources, copied into columns for the check's kernels.
 
 #include <array>
+#include <span>
 #include <vector>
 
+#include "miniapps/fmm/cpu/cell_order.hpp"
 #include "miniapps/fmm/cpu/kernels/kernels.hpp"
 #include "miniapps/fmm/plan/operators/matrix.hpp"
 
@@ -35,14 +37,20 @@ class SourceBlock {
 /// a few runs, and sources that follow each other lie close.
 class SortedSources {
  public:
-  static constexpr Index most = 32'768;
-  static constexpr Index rods_across = 8;
+  static constexpr Index most = 4096;
+  static constexpr Index rods_across = cells_across;
   static constexpr Index rods = rods_across * rods_across;
 
-  SortedSources(double period, Index count);
+  explicit SortedSources(double period) : period_(period), block_(most) {}
 
-  void take(const Strided& sources, const Strided& charges, Range part);
+  /// Rows of x, y, z and q, in the cube around the origin.
+  void take(std::span<const double> rows);
   Points all() const { return block_.points({0, std::ssize(keys_)}); }
+  Points in_rod(Index rod) const { return run(rod, {0, cells_in_a_rod}); }
+  /// As `cell_of` numbers them.
+  Points in_cell(Index cell) const {
+    return run(cell / cells_across, share(cells_in_a_rod, cells_across, cell % cells_across));
+  }
   /// Those of one rod that may lie within `reach` periods of a point in the cube. The reach is below 0.45.
   std::array<Points, 2> near(const Position& at, double reach, Index rod) const;
 

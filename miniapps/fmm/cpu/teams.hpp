@@ -2,9 +2,8 @@
 
 // Loops on as many threads as pay. A body that is given a region also gets its `Worker`.
 
-#include <omp.h>
-
 #include "common/measure/profiler.hpp"
+#include "common/parallel/loops.hpp"
 #include "common/parallel/signal.hpp"
 #include "miniapps/fmm/plan/tasks.hpp"
 
@@ -56,16 +55,21 @@ void in_tasks(const Region& region, const Tasks& tasks, const Body& body) {
                   [&](Worker& worker) { queue.serve([&](Range task) { body(task, worker); }); });
 }
 
-/// Calls `body(item)` for each of so many that take about `cycles` each, outside any region.
+/// Outside any region, with `body(task, thread)`. It throws what `body` throws.
+template <class Body>
+void in_tasks(const Tasks& tasks, const Body& body) {
+  TaskQueue queue(tasks);
+  share_among_threads(tasks.team(), 1, [&](Range /*one*/, int thread) {
+    queue.serve([&](Range task) { body(task, thread); });
+  });
+}
+
+/// The same with `body(item)`, for so many that take about `cycles` each.
 template <class Body>
 void for_each_item(Index count, double cycles, const Body& body) {
   const int all = omp_get_max_threads();
-  const Tasks tasks(count, real(count) * cycles, all, 1 + count / (8 * all));
-  TaskQueue queue(tasks);
-  run_team(tasks.team(), all, [&](const TeamMember& /*member*/) {
-    queue.serve([&](Range task) {
-      for (Index item = task.begin; item < task.end; ++item) body(item);
-    });
+  in_tasks(Tasks(count, real(count) * cycles, all, 1 + count / (32 * all)), [&](Range task, int /*thread*/) {
+    for (Index item = task.begin; item < task.end; ++item) body(item);
   });
 }
 

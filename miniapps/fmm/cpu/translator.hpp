@@ -8,7 +8,8 @@
 
 #include "common/base/work.hpp"
 #include "miniapps/fmm/cpu/kernels/kernels.hpp"
-#include "miniapps/fmm/plan/operators/surface_fit.hpp"
+#include "miniapps/fmm/cpu/table_layout.hpp"
+#include "miniapps/fmm/plan/operators/compression.hpp"
 
 namespace roofbeam::fmm::cpu {
 
@@ -58,15 +59,16 @@ struct TranslatorSetup {
   const Kernels& kernels;
   ExpansionMethod method;
   const Harmonics& harmonics;
-  const SurfaceFit& fit;
 };
 
 struct Translators {
   std::unique_ptr<Translator> usual;
   std::unique_ptr<Translator> of_top;  ///< In double precision, if the plan has levels for that.
+  TakeFactors take_factors;            ///< Writes a compressed operator into the table.
 };
 
-Translators make_compressed_translators(const TranslatorSetup& setup, bool single, bool has_top);
+Translators make_compressed_translators(const TranslatorSetup& setup, bool single, bool has_top,
+                                        TableLayout& layout);
 std::unique_ptr<Translator> make_fft_translator(const TranslatorSetup& setup);
 std::unique_ptr<Translator> make_taylor_translator(const TranslatorSetup& setup);
 

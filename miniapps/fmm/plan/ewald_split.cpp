@@ -61,8 +61,8 @@ double ewald_accuracy_for(double aim, Index sources) {
   return std::max(best_ewald_accuracy, std::min(aim, 0.03) / 1000 / std::cbrt(real(1 + sources)));
 }
 
-// The shorter cutoff leaves a seventh of the pairs, and takes a mesh of several megabytes on each thread.
-// That is for threads that hold as much in sources, or that have many pairs.
+// The shorter cutoff leaves a seventh of the pairs, and takes a mesh of several megabytes.
+// That is for ranks that hold as much in sources, or that have many pairs.
 EwaldSplit::EwaldSplit(double asked_accuracy, double sources, double targets)
     : accuracy(asked_accuracy),
       cutoff(sources * (targets + pairs_like_spreading) > 2e7 ? 0.25 : 0.5),

@@ -22,7 +22,7 @@ double ewald_accuracy_for(double aim, Index sources);
 
 struct EwaldSplit {
   /// Each wave that is left out, and each that the mesh takes for another, is below `accuracy` of its size in
-  /// 1/r. A thread has this many sources.
+  /// 1/r. A rank has this many sources.
   EwaldSplit(double asked_accuracy, double sources, double targets);
 
   double accuracy;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "miniapps/fmm/plan/ewald_split.hpp"
+
 namespace roofbeam::fmm {
 namespace {
 
@@ -78,6 +80,17 @@ Tasks m2l_tasks(const Plan& plan, Index boxes, int threads) {
 /// A list holds some hundreds of points, or as many pairs of a point and a box.
 Tasks adaptive_tasks(const ExpansionMethod& method, Index lists, int threads) {
   return {lists, real(lists) * 1000 * real(method.equivalent_charges()), threads, 4};
+}
+
+Index direct_sources_worth_a_thread(Index targets) {
+  return ceil_div(Index{100'000}, std::max<Index>(1, targets));
+}
+
+/// A task first sets up for about as long as a hundred sources take.
+Tasks ewald_tasks(Index sources, Index targets, int threads) {
+  constexpr Index grain = 512;
+  return {sources, 4 * real(sources) * real(targets + pairs_like_spreading), threads,
+          std::max(grain, sources), grain};
 }
 
 /// The first thread moves messages between its tasks, so even one thread has many.

@@ -51,6 +51,9 @@ class Tasks {
   std::vector<Stage> stages_;
 };
 
+/// Beside M2L's, the operators are so many tasks: those of M2M and L2L, and those of M2P and P2L.
+inline constexpr Index operators_beside_m2l = 2;
+
 /// M2M and L2L multiply the rows of so many children at once.
 inline constexpr Index children_at_once = 96;
 
@@ -62,6 +65,10 @@ Tasks conversion_tasks(const Plan& plan, Index boxes, int threads);
 Tasks m2l_tasks(const Plan& plan, Index boxes, int threads);
 /// M2P or P2L.
 Tasks adaptive_tasks(const ExpansionMethod& method, Index lists, int threads);
+
+/// The check's sums at so many targets are shared by the sources.
+Index direct_sources_worth_a_thread(Index targets);
+Tasks ewald_tasks(Index sources, Index targets, int threads);
 
 /// P2P. Where there are too few leaves for the threads, each one's targets are cut into slices.
 struct PairTasks {

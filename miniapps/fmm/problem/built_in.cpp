@@ -18,7 +18,12 @@ double plummer_radius(double share) {
 
 std::vector<double> built_in_particles(Distribution distribution, double size, Range numbers) {
   std::vector<double> rows(4 * numbers.size());
-#pragma omp parallel for
+  place_built_in_particles(distribution, size, numbers, rows);
+  return rows;
+}
+
+void place_built_in_particles(Distribution distribution, double size, Range numbers, std::span<double> rows) {
+#pragma omp parallel for if (numbers.size() > 4096)
   for (Index i = 0; i < numbers.size(); ++i) {
     double* row = &rows[4 * i];
     for (int column = 0; column < 4; ++column) row[column] = uniform_at(4 * (numbers.begin + i) + column);
@@ -33,7 +38,6 @@ std::vector<double> built_in_particles(Distribution distribution, double size, R
     }
     for (int axis = 0; axis < 3; ++axis) row[axis] *= size;
   }
-  return rows;
 }
 
 }  // namespace roofbeam::fmm

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -16,5 +17,7 @@ inline constexpr std::array<std::string_view, 3> distribution_names{"cube", "sph
 
 /// Rows of x, y, z and q for the particles with these numbers. `size` is the side or the radius.
 std::vector<double> built_in_particles(Distribution distribution, double size, Range numbers);
+/// The same into given room.
+void place_built_in_particles(Distribution distribution, double size, Range numbers, std::span<double> rows);
 
 }  // namespace roofbeam::fmm

@@ -31,7 +31,9 @@ class GuardedOperations : public Operations {
       : memory_(memory), inner_(cpu::backend(cpu::kernels(Target().instruction_set), memory)()) {}
 
   const MemorySpace& memory() const override { return memory_; }
-  void compute_operators(const Plan& plan) override { open()->compute_operators(plan); }
+  void compute_operators(const Plan& plan, const MakeTable& make_table) override {
+    open()->compute_operators(plan, make_table);
+  }
   void copy_rows(const Strided& rows, Index width, double* to) override {
     open()->copy_rows(rows, width, to);
   }

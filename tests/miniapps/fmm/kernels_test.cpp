@@ -153,11 +153,7 @@ std::vector<ReferenceSum> ewald_sums(const Kernels& set, const EwaldSplit& split
   places.reserve(targets.count);
   for (Index i = 0; i < targets.count; ++i)
     places.push_back({targets.columns[0][i], targets.columns[1][i], targets.columns[2][i]});
-  std::vector<ReferenceSum> sums(targets.count);
-  const EwaldSum ewald(set, split, period);
-  ewald.add_waves(
-      places, ewald.add_near(places, sources.places(), sources.charges(), {0, sources.count}, sums), sums);
-  return sums;
+  return EwaldSum(set, split, period).at(places, sources.places(), sources.charges());
 }
 
 TEST(FmmKernels, SumEwaldsReferenceAsWellAsAskedWithEitherCutoff) {
@@ -228,13 +224,10 @@ TEST(FmmKernels, SumACrowdThroughProxiesAsWellAsAsked) {
     std::vector<Position> targets(81);
     for (Index i = 0; i < std::ssize(targets); ++i) targets[i] = around_origin(sources[i], period);
     const auto sums_to = [&](const EwaldSplit& split, bool has_crowds) {
-      EXPECT_NE(Crowds(set, split, period, targets, sources, {0, sources.count}).empty(), has_crowds);
-      std::vector<ReferenceSum> sums(targets.size());
-      const EwaldSum ewald(set, split, period);
-      ewald.add_waves(
-          targets, ewald.add_near(targets, sources, {&rows[3], sources.count, 4}, {0, sources.count}, sums),
-          sums);
-      return sums;
+      const Strided charges{&rows[3], sources.count, 4};
+      const CellOrder order(sources, charges, {0, sources.count}, period);
+      EXPECT_NE(Crowds(set, split, period, targets, order, {0, sources.count}).empty(), has_crowds);
+      return EwaldSum(set, split, period).at(targets, sources, charges);
     };
     const std::vector<ReferenceSum> exact = sums_to({1e-15, 0, 1}, false);
     for (const double accuracy : {1e-5, 1e-8, 1e-11, 1e-13}) {

@@ -84,6 +84,7 @@ struct SplineMesh {
   /// has a factor for each of the spline's points from `spline_margin` on, and zeros around those.
   const double* splines = nullptr;
   Index spline_points = 0;
+  Shape origin{};  ///< The point that `values` starts with. Along x it is on a whole cache line.
 };
 
 /// Spectra are in blocks of this many real parts, each followed by as many imaginary parts.

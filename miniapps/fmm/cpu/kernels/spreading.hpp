@@ -27,7 +27,7 @@ struct Spreader {
     for (int axis = 0; axis < 3; ++axis) {
       const double place = sources.at[axis][source] / mesh.period * static_cast<double>(mesh.points);
       const double below = std::floor(place);
-      const Index first = static_cast<Index>(below) + mesh.points / 2;
+      const Index first = static_cast<Index>(below) + mesh.points / 2 - mesh.origin[axis];
       const Index moved = axis == 0 ? first & (double_lanes - 1) : 0;
       variable[axis] = (place - below) - 0.5;
       factors[axis] = mesh.splines + spline_margin - moved;

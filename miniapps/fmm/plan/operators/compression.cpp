@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <random>
 #include <set>
 
@@ -110,8 +111,12 @@ class AxisPermutation {
   std::vector<Packed<double>> blocks_;
 };
 
-/// The nearest come first, which have the highest ranks.
-std::vector<BoxOffset> descending_offsets() {
+constexpr std::array<AxisOrder, 5> axis_orders{{{0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}}};
+
+}  // namespace
+
+/// The nearest have the highest ranks.
+std::vector<BoxOffset> computed_offsets() {
   std::vector<BoxOffset> offsets;
   for (int x = 2; x <= 3; ++x) {
     for (int y = 0; y <= x; ++y) {
@@ -121,30 +126,21 @@ std::vector<BoxOffset> descending_offsets() {
   return offsets;
 }
 
-}  // namespace
-
-void compress_m2l(const ExpansionMethod& method, const SurfaceFit& fit,
-                  const std::function<void(const BoxOffset&, const ThinFactors&)>& take) {
-  constexpr std::array<AxisOrder, 5> orders{{{0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}}};
-  const std::vector<BoxOffset> descending = descending_offsets();
-  std::array<AxisPermutation, orders.size()> permutations;
-#pragma omp parallel
-  {
-#pragma omp for schedule(dynamic)
-    for (std::size_t i = 0; i < orders.size(); ++i) permutations[i] = {fit, orders[i]};
-#pragma omp for schedule(dynamic) nowait
-    for (const BoxOffset& computed : descending) {
-      const ThinFactors factors = compress(method, fit, computed);
-      take(computed, factors);
-      std::set taken{computed};
-      for (std::size_t i = 0; i < orders.size(); ++i) {
-        BoxOffset offset{};
-        for (int axis = 0; axis < 3; ++axis) offset[orders[i][axis]] = computed[axis];
-        if (taken.insert(offset).second)
-          take(offset, {permutations[i](factors.sources), permutations[i](factors.targets)});
-      }
+M2lCompression m2l_compression(const ExpansionMethod& method, const SurfaceFit& fit) {
+  const auto permutations = std::make_shared<std::array<AxisPermutation, axis_orders.size()>>();
+#pragma omp parallel for schedule(dynamic)
+  for (std::size_t i = 0; i < axis_orders.size(); ++i) (*permutations)[i] = {fit, axis_orders[i]};
+  return [method, &fit, permutations](const BoxOffset& computed, const TakeFactors& take) {
+    const ThinFactors factors = compress(method, fit, computed);
+    take(computed, factors);
+    std::set taken{computed};
+    for (std::size_t i = 0; i < axis_orders.size(); ++i) {
+      BoxOffset offset{};
+      for (int axis = 0; axis < 3; ++axis) offset[axis_orders[i][axis]] = computed[axis];
+      const AxisPermutation& permuted = (*permutations)[i];
+      if (taken.insert(offset).second) take(offset, {permuted(factors.sources), permuted(factors.targets)});
     }
-  }
+  };
 }
 
 }  // namespace roofbeam::fmm

@@ -13,9 +13,15 @@ struct ThinFactors {
   Matrix targets;
 };
 
-/// Calls `take` with the M2L operator of each of the 56 offsets without a negative component. Sixteen are
-/// computed, and swapping the axes gives the others. Several threads call it at once.
-void compress_m2l(const ExpansionMethod& method, const SurfaceFit& fit,
-                  const std::function<void(const BoxOffset&, const ThinFactors&)>& take);
+using TakeFactors = std::function<void(const BoxOffset&, const ThinFactors&)>;
+
+/// Of the 56 offsets without a negative component, these 16 are computed. The dearest come first.
+std::vector<BoxOffset> computed_offsets();
+
+/// Calls `take` with the M2L operator of one of those, and with the others that swapping the axes gives.
+/// Threads may call it at once.
+using M2lCompression = std::function<void(const BoxOffset& computed, const TakeFactors& take)>;
+/// The fit must outlive it.
+M2lCompression m2l_compression(const ExpansionMethod& method, const SurfaceFit& fit);
 
 }  // namespace roofbeam::fmm

@@ -3,6 +3,7 @@
 // Dense matrices for building the operators, and their packed form for applying them.
 
 #include <array>
+#include <concepts>
 #include <vector>
 
 #include "common/system/array.hpp"
@@ -39,6 +40,10 @@ class Matrix {
   std::vector<double> values_;
 };
 
+inline auto entries_of(const Matrix& matrix) {
+  return [&matrix](Index i, Index j) { return matrix[i][j]; };
+}
+
 /// A matrix as the kernels take it, to multiply rows from the right.
 template <class Real>
 class Packed {
@@ -49,18 +54,32 @@ class Packed {
     assign(products, depth, width, entry);
   }
   Packed(const ProductKernels<Real>& products, const Matrix& matrix)
-      : Packed(products, matrix.rows(), matrix.columns(), [&](Index i, Index j) { return matrix[i][j]; }) {}
+      : Packed(products, matrix.rows(), matrix.columns(), entries_of(matrix)) {}
 
   template <class Entry>
   void assign(const ProductKernels<Real>& products, Index depth, Index width, Entry entry) {
+    lie_at(own_values_.hold(shape(products, depth, width)));
+    fill(entry);
+  }
+
+  // The steps of `assign`, for a matrix in memory that is not its own.
+
+  /// Returns how many values it takes.
+  Index shape(const ProductKernels<Real>& products, Index depth, Index width) {
     products_ = products;
     depth_ = depth;
     width_ = width;
-    Real* value = values_.hold(depth * round_up(width, products_.lanes));
-    for (Index first = 0; first < width; first += products_.lanes) {
-      for (Index i = 0; i < depth; ++i) {
+    return depth * round_up(width, products.lanes);
+  }
+  void lie_at(Real* values) { values_ = values; }
+  void fill(const Matrix& matrix) { fill(entries_of(matrix)); }
+  template <std::invocable<Index, Index> Entry>
+  void fill(Entry entry) {
+    Real* value = values_;
+    for (Index first = 0; first < width_; first += products_.lanes) {
+      for (Index i = 0; i < depth_; ++i) {
         for (Index j = first; j < first + products_.lanes; ++j)
-          *value++ = j < width ? static_cast<Real>(entry(i, j)) : 0;
+          *value++ = j < width_ ? static_cast<Real>(entry(i, j)) : 0;
       }
     }
   }
@@ -68,7 +87,7 @@ class Packed {
   Index depth() const { return depth_; }
   Index width() const { return width_; }
   Index flops_for_a_row() const { return 2 * depth_ * width_; }
-  Strips<Real> strips() const { return {values_.data(), depth_, ceil_div(width_, products_.lanes)}; }
+  Strips<Real> strips() const { return {values_, depth_, ceil_div(width_, products_.lanes)}; }
 
   /// Multiplies rows that follow each other at their `row_stride`, and stores or adds the results likewise.
   void apply(const Real* from, Index rows, Real* to, bool add = false) const {
@@ -89,7 +108,8 @@ class Packed {
   ProductKernels<Real> products_{};
   Index depth_ = 0;
   Index width_ = 0;
-  Buffer<Real> values_;
+  Real* values_ = nullptr;
+  Buffer<Real> own_values_;
 };
 
 Matrix operator*(const Matrix& left, const Packed<double>& right);

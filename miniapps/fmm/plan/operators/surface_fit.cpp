@@ -24,6 +24,8 @@ std::vector<std::array<double, 2>> gauss_half(Index count) {
   return rule;
 }
 
+}  // namespace
+
 std::vector<Position> with_mirror_images(std::span<const WeightedPoint> octant) {
   std::vector<Position> points;
   for (int reflection = 0; reflection < 8; ++reflection) {
@@ -34,8 +36,6 @@ std::vector<Position> with_mirror_images(std::span<const WeightedPoint> octant) 
   }
   return points;
 }
-
-}  // namespace
 
 std::vector<WeightedPoint> gauss_octant(Index face_points) {
   const auto rule = gauss_half(face_points);

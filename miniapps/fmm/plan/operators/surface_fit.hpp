@@ -23,6 +23,8 @@ struct WeightedPoint {
 
 /// The part in the positive octant of a Gauss rule with this even number of points along each face.
 std::vector<WeightedPoint> gauss_octant(Index face_points);
+/// The points under each reflection in turn.
+std::vector<Position> with_mirror_images(std::span<const WeightedPoint> octant);
 
 class SurfaceFit {
  public:

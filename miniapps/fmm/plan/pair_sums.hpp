@@ -4,17 +4,17 @@
 #include "miniapps/fmm/plan/tasks.hpp"
 #include "miniapps/fmm/problem/results.hpp"
 
-namespace roofbeam::fmm::cpu {
+namespace roofbeam::fmm {
 
-/// Adds up `squares_at(i)` for so many items, on as many threads as pay.
-template <class Squares>
-Norms sum_of_squares(Index count, const Squares& squares_at) {
+/// Adds up `pair_at(i)` for so many items, on as many threads as pay.
+template <class PairAt>
+Norms sum_of_pairs(Index count, const PairAt& pair_at) {
   std::vector<Norms> by_thread(omp_get_max_threads());
   share_among_threads(count, points_worth_a_thread, [&](Range part, int thread) {
     Norms mine{};
     for (Index i = part.begin; i < part.end; ++i) {
-      const Norms squares = squares_at(i);
-      mine = {mine[0] + squares[0], mine[1] + squares[1]};
+      const Norms pair = pair_at(i);
+      mine = {mine[0] + pair[0], mine[1] + pair[1]};
     }
     by_thread[thread] = mine;
   });
@@ -23,4 +23,4 @@ Norms sum_of_squares(Index count, const Squares& squares_at) {
   return total;
 }
 
-}  // namespace roofbeam::fmm::cpu
+}  // namespace roofbeam::fmm
