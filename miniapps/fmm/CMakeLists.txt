@@ -36,6 +36,7 @@ roofbeam_add_library(fmm
   model/forecast.cpp
   model/regions.cpp
   model/survey.cpp
+  model/thread_use.cpp
   options.cpp
   outcome.cpp
   periodic_images.cpp

@@ -6,7 +6,6 @@
 #include <memory>
 
 #include "common/measure/profiler.hpp"
-#include "common/parallel/node_memory.hpp"
 #include "miniapps/fmm/plan/plan.hpp"
 #include "miniapps/fmm/plan/tree/essential_tree.hpp"
 #include "miniapps/fmm/plan/tree/packing_list.hpp"
@@ -21,9 +20,11 @@ using Moments = std::array<double, 5>;
 /// What the calling thread runs now and then in a long pass, with the share of it that is done.
 using Meanwhile = std::function<void(double done)>;
 
-/// Makes a `NodeTable` of so many bytes. It is collective, so all ranks' back ends call it alike.
-using MakeTable =
-    std::function<NodeTable(Index bytes, const std::function<void(std::span<std::byte>, int, int)>& fill)>;
+/// Makes a table of so many bytes that a node's ranks may share, and returns what keeps it. Each of them
+/// calls `fill(table, part, parts)` to write its part. It is collective, so all ranks' back ends call it
+/// alike.
+using FillTable = std::function<void(std::span<std::byte>, int, int)>;
+using MakeTable = std::function<std::shared_ptr<void>(Index bytes, const FillTable& fill)>;
 
 /// The two causes of error.
 template <class Value>

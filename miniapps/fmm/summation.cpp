@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/base/errors.hpp"
+#include "common/parallel/node_memory.hpp"
 #include "miniapps/fmm/accuracy/likely_errors.hpp"
 #include "miniapps/fmm/arguments.hpp"
 #include "miniapps/fmm/exchange/outline.hpp"
@@ -36,7 +37,9 @@ void Summation::provide_operators() {
   if (plan_.is_direct || (of_operators_ && plan_.shares_operators_with(*of_operators_))) return;
   const Region region(profiler_, "operators");
   of_operators_.reset();
-  const MakeTable make_table = [&](Index bytes, const auto& fill) { return NodeTable(world_, bytes, fill); };
+  const MakeTable make_table = [&](Index bytes, const FillTable& fill) {
+    return std::make_shared<NodeTable>(world_, bytes, fill);
+  };
   world_.agree([&] { operations_.compute_operators(plan_, make_table); });
   of_operators_ = plan_;
   return_freed_memory();

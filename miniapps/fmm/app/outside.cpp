@@ -7,7 +7,9 @@
 #include "common/record/serial_pass.hpp"
 #include "miniapps/fmm/accuracy/acceptance.hpp"
 #include "miniapps/fmm/accuracy/foresight.hpp"
+#include "miniapps/fmm/model/thread_use.hpp"
 #include "miniapps/fmm/plan/ewald_split.hpp"
+#include "miniapps/fmm/plan/operators/compression.hpp"
 
 namespace roofbeam::fmm {
 namespace {
@@ -21,14 +23,14 @@ void set_flops(models::RegionModel& model, double on_each_rank, Index ranks) {
   model.total.flops = std::llround(std::min(most_counted, on_each_rank * real(ranks)));
 }
 
-/// Every rank computes all of them. Its threads share M2L's, and the others are two tasks. Most products are
-/// by parity, on an eighth of the terms and of the equivalent charges.
+/// The ranks of a node and their threads share a few tasks, which follow a fit on the surface. Most products
+/// are by parity, on an eighth of the terms and of the equivalent charges.
 OutsideModel model_operators(const Plan& plan, const Resources& resources) {
   const ExpansionMethod& method = plan.method;
   const double terms = real(method.terms());
   const double charges = real(method.equivalent_charges());
-  double flops = terms * terms * (charges + terms) / 4 * resources.threads;
-  double serial_steps = 6 * terms * charges;
+  double flops = terms * terms * (charges + terms) / 4;
+  double own_steps = 6 * terms * charges;
   double shared_steps = 0;
   for (int index = 0; index < offset_count && method.m2l == M2l::compressed; ++index) {
     const BoxOffset offset = offset_at(index);
@@ -43,30 +45,43 @@ OutsideModel model_operators(const Plan& plan, const Resources& resources) {
     shared_steps += 3 * kept * kept;
   }
   // The Green's function on the padded grid and its transform, for every offset.
-  if (method.m2l == M2l::fft) serial_steps += 8 * real(offset_count * method.padded_grid());
+  if (method.m2l == M2l::fft) own_steps += 8 * real(offset_count * method.padded_grid());
   // The far images take a look-up for each pair of equivalent charges, and an Ewald sum for each distance.
   if (plan.period) {
-    serial_steps += charges * charges + 8 * terms * terms;
-    shared_steps += 10 * charges * charges;
+    shared_steps += 11 * charges * charges + 8 * terms * terms;
   }
-  OutsideModel model = threaded_pass(RunPart::set_up, "set_up/operators", serial_steps + shared_steps);
-  constexpr double flops_in_a_step = 20;
-  const double all_steps = serial_steps + shared_steps + flops / flops_in_a_step;
-  model.region.thread_use = all_steps / (all_steps + (resources.threads - 1) * serial_steps);
-  set_flops(model.region, flops, resources.ranks);
+  const Index tasks =
+      operators_beside_m2l + (method.m2l == M2l::compressed ? std::ssize(computed_offsets()) : 0);
+  const Index own_tasks = ceil_div(tasks, std::min(resources.ranks, plan.target.sharing_ranks()));
+  const double own_share = real(own_tasks) / real(tasks);
+  OutsideModel model =
+      threaded_pass(RunPart::set_up, "set_up/operators", own_steps + own_share * shared_steps);
+  set_flops(model.region, own_share * flops, resources.ranks);
+  // The fit takes about as long as the dearest task, and that as long as two usual ones.
+  const int threads = resources.threads;
+  TeamPasses(threads)
+      .add(1, 1)
+      .add(1, std::min(threads, 5), 2)
+      .add(real(own_tasks), threads_worth_waking(own_tasks, 2, threads))
+      .write_to(model.region);
   if (method.m2l != M2l::compressed)
     model.region.fitted_as = "set_up/operators for " + name_of(method.m2l, m2l_names);
   return model;
 }
 
-/// A series for each near pair and a spline for each source. Each thread then transforms its own mesh.
-double ewald_flops(double aim, Index all_sources, double sources, double sample, int threads) {
-  const EwaldSplit split(ewald_accuracy_for(aim, all_sources), sources / threads, sample);
+/// A series for each near pair and a spline for each source. Then the mesh is transformed.
+double ewald_flops(double aim, Index all_sources, double sources, double sample) {
+  const EwaldSplit split(ewald_accuracy_for(aim, all_sources), sources, sample);
   const double near_pairs = sources * sample * (split.cutoff < 0.5 ? 1.0 / 7 : 1);
   const double waves = real(split.waves());
   return near_pairs * (70 + 4 * real(std::ssize(split.smeared_series()))) +
-         sources * 4 * cubed(real(split.spline_points)) +
-         threads * 3 * waves * cubed(real(split.mesh_side())) + 4 * sample * cubed(waves);
+         sources * 4 * cubed(real(split.spline_points)) + 3 * waves * cubed(real(split.mesh_side())) +
+         4 * sample * cubed(waves);
+}
+
+/// Its steps, in so many plain passes over the points.
+TeamPasses plain_passes(const models::RegionModel& model, double points, Index passes, int threads) {
+  return TeamPasses(threads).add(real(model.steps), team_for_points(std::llround(points), threads), passes);
 }
 
 /// Adds the direct sum at a sample of the targets, or Ewald's with this aim.
@@ -78,9 +93,20 @@ void add_sample(models::RegionModel& model, const Request& request, const Plan& 
                             models::groups_of(resources.ranks, 1, resources.ranks)});
   if (plan.period) model.fitted_as = model.path + " in a periodic box";
   set_flops(model,
-            plan.period ? ewald_flops(aim, request.likely_sources(), sources, sample, resources.threads)
+            plan.period ? ewald_flops(aim, request.likely_sources(), sources, sample)
                         : flops_of_a_pair * sample * sources,
             resources.ranks);
+  const int threads = resources.threads;
+  const Index own = std::llround(sources);
+  const Index targets = std::llround(sample);
+  const double pairs = real(model.busiest.flops) / flops_of_a_pair;
+  TeamPasses passes = plain_passes(model, sources, 12, threads);
+  if (plan.period) {
+    passes.add(pairs, ewald_tasks(own, targets, threads)).add(1e6, std::min(threads, 4), 6);
+  } else {
+    passes.add(pairs, threads_worth_waking(own, direct_sources_worth_a_thread(targets), threads), 2);
+  }
+  passes.write_to(model);
 }
 
 /// Two passes over the charges show that random ones, as the built-in particles have, need no sample. Any
@@ -89,6 +115,7 @@ OutsideModel model_foresight(const Request& request, const Plan& plan, const Res
   const double sources = real(request.likely_sources()) / real(resources.ranks);
   OutsideModel model =
       threaded_pass(RunPart::set_up, "set_up/foresight", (request.is_built_in() ? 2 : 6) * sources);
+  plain_passes(model.region, sources, 2, resources.threads).write_to(model.region);
   if (!request.is_built_in())
     add_sample(model.region, request, plan, foresight_aim, foresight_sample, resources);
   return model;
@@ -110,7 +137,8 @@ std::vector<OutsideModel> model_outside_job(const Request& request, const Plan& 
   std::vector<OutsideModel> outside;
   if (!request.reads_files()) {
     const double points = real(request.likely_sources()) / real(resources.ranks);
-    outside.push_back(serial_pass(RunPart::set_up, "set_up/problem", 10 * points, resources));
+    outside.push_back(threaded_pass(RunPart::set_up, "set_up/problem", 10 * points));
+    plain_passes(outside.back().region, points, 3, resources.threads).write_to(outside.back().region);
   }
   if (!plan.is_direct) outside.push_back(model_operators(plan, resources));
   if (is_worth_foresight(plan, request.likely_sources()))

@@ -59,10 +59,10 @@ void FarField::mirror(const Node& child, const double* from, double* to, bool ad
 
 template <class Takes>
 void FarField::shift(const Region& region, Index level, bool is_upward, const Takes& takes) {
-  const std::span parents(tree_->by_level[level]);
+  constexpr Index children_at_once = 96;
+  const std::vector<int>& below = tree_->by_level[level + 1];
   const auto& matrix = is_upward ? operators_.to_parent : operators_.to_child;
-  const Tasks tasks = parent_tasks(plan_->method, std::ssize(parents), std::ssize(tree_->by_level[level + 1]),
-                                   region.threads());
+  const Tasks tasks = shift_tasks(plan_->method, std::ssize(below), region.threads());
   in_tasks(region, tasks, [&](Range task, Worker& worker) {
     double* rows = scratch_[worker.index()].rows.hold(children_at_once * stride_);
     double* shifted = scratch_[worker.index()].results.hold(children_at_once * stride_);
@@ -77,9 +77,12 @@ void FarField::shift(const Region& region, Index level, bool is_upward, const Ta
       worker.count(std::exchange(count, 0) *
                    Work{matrix.flops_for_a_row(), (is_upward ? 1 : 2) * terms() * double_bytes});
     };
-    for (const int number : parents.subspan(task.begin, task.size())) {
+    for (Index place = task.begin; place < task.end; ++place) {
+      // A family goes with its first child.
+      const int number = tree_->nodes[below[place]].parent;
+      if (place > 0 && tree_->nodes[below[place - 1]].parent == number) continue;
       const Node& parent = tree_->nodes[number];
-      if (is_upward && !parent.is_leaf() && tree_->owns(parent)) std::fill_n(expansion(number), terms(), 0);
+      if (is_upward && tree_->owns(parent)) std::fill_n(expansion(number), terms(), 0);
       for (int child = parent.first_child; child < parent.end_of_children(); ++child) {
         if (!takes(parent, tree_->nodes[child])) continue;
         mirror(tree_->nodes[child], expansion(is_upward ? child : number), rows + count * stride_, false);

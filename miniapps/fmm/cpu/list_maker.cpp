@@ -179,8 +179,7 @@ constexpr std::array all_kinds{&Lists::p2p, &Lists::m2p, &Lists::p2l};
 }  // namespace
 
 void ListMaker::make(const Region& region, EssentialTree& tree, bool mutual, Index direct_limit) {
-  // A box's lists take as long as several plain visits.
-  const int team = team_for_boxes(3 * std::ssize(tree.nodes), region.threads());
+  const int team = team_for_lists(std::ssize(tree.nodes), region.threads());
   const BranchRuns runs(tree, team == 1 ? 1 : 4 * team);
   parts_.resize(runs.bounds.size() - 1);
   in_tasks(region, Tasks(std::ssize(parts_), HUGE_VAL, team, 1), [&](Range task, Worker& worker) {

@@ -14,7 +14,7 @@ namespace {
 template <class Real>
 class CompressedTranslator : public Translator {
  public:
-  CompressedTranslator(const TranslatorSetup& setup, TableLayout& layout)
+  CompressedTranslator(const TranslatorSetup& setup, OperatorLayout& layout)
       : products_(products_of<Real>(setup.kernels)),
         terms_(setup.harmonics.terms()),
         stride_(row_stride(terms_)),
@@ -133,7 +133,7 @@ class CompressedTranslator : public Translator {
 }  // namespace
 
 Translators make_compressed_translators(const TranslatorSetup& setup, bool single, bool has_top,
-                                        TableLayout& layout) {
+                                        OperatorLayout& layout) {
   auto in_floats = single ? std::make_unique<CompressedTranslator<float>>(setup, layout) : nullptr;
   auto in_doubles =
       !single || has_top ? std::make_unique<CompressedTranslator<double>>(setup, layout) : nullptr;

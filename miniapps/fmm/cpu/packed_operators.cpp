@@ -11,7 +11,7 @@ PackedOperators::PackedOperators(const Plan& plan, const Kernels& kernels, const
   const std::vector<Position> points = with_mirror_images(gauss_octant(plan.method.face_points()));
   surface = Matrix(3, std::ssize(points), [&](Index axis, Index point) { return points[point][axis]; });
   const Index terms = harmonics.terms();
-  TableLayout layout;
+  OperatorLayout layout;
   layout.add(to_parent, products, terms, terms);
   layout.add(to_child, products, terms, terms);
   layout.add(to_charges, products, terms, surface.columns());

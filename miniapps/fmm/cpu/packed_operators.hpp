@@ -27,7 +27,7 @@ class PackedOperators {
   /// One of so many parts of the table.
   void compute(const Plan& plan, const Products& products, int part, int parts);
 
-  NodeTable table_;
+  std::shared_ptr<void> table_;
 };
 
 }  // namespace roofbeam::fmm::cpu

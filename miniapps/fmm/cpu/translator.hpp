@@ -8,7 +8,7 @@
 
 #include "common/base/work.hpp"
 #include "miniapps/fmm/cpu/kernels/kernels.hpp"
-#include "miniapps/fmm/cpu/table_layout.hpp"
+#include "miniapps/fmm/cpu/operator_layout.hpp"
 #include "miniapps/fmm/plan/operators/compression.hpp"
 
 namespace roofbeam::fmm::cpu {
@@ -68,7 +68,7 @@ struct Translators {
 };
 
 Translators make_compressed_translators(const TranslatorSetup& setup, bool single, bool has_top,
-                                        TableLayout& layout);
+                                        OperatorLayout& layout);
 std::unique_ptr<Translator> make_fft_translator(const TranslatorSetup& setup);
 std::unique_ptr<Translator> make_taylor_translator(const TranslatorSetup& setup);
 

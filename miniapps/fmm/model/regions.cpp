@@ -6,6 +6,7 @@
 
 #include "common/base/errors.hpp"
 #include "miniapps/fmm/accuracy/acceptance.hpp"
+#include "miniapps/fmm/model/thread_use.hpp"
 #include "miniapps/fmm/plan/ewald_split.hpp"
 
 namespace roofbeam::fmm {
@@ -55,11 +56,12 @@ double operator_bytes(const Plan& plan) {
   return bytes;
 }
 
-/// What each of so many threads holds for the check in a periodic cube: its mesh, and its sorted sources.
-double ewald_bytes(const Plan& plan, double sources, double all_threads) {
-  const double own = sources / all_threads;
+/// The check in a periodic cube holds a mesh and the order of its sources, and each thread a block of both.
+double ewald_bytes(const Plan& plan, double sources, double ranks, int threads) {
+  const double own = sources / ranks;
   const EwaldSplit split(ewald_accuracy_for(plan.aim, std::llround(sources)), own, real(smallest_sample));
-  return 1.4 * word * cubed(real(split.mesh_side())) + std::min(1.2e6, point_bytes * own);
+  return 1.4 * word * cubed(real(split.mesh_side())) + 6 * std::min(own, 1e6) +
+         500'000.0 * ewald_tasks(std::llround(own), smallest_sample, threads).team();
 }
 
 struct Amounts {
@@ -197,16 +199,16 @@ class RegionList {
     if (setup_.plan.is_single()) mark_single(p2p);
   }
 
-  /// The cache lines of compressed operators that a rank reflects, once for each chunk of boxes. A thread has
-  /// at least four chunks, so this weighs most in a small tree.
-  double reflected_lines() const {
+  /// The cache lines of compressed operators that a rank reads, once for each chunk of boxes.
+  double operator_lines() const {
     if (method_.m2l != M2l::compressed) return 0;
-    const double own = census_.boxes / ranks_;
     const double chunks =
-        std::max(std::min(4.0 * setup_.threads, own / 8), own / real(setup_.plan.boxes_in_a_chunk()));
+        real(m2l_tasks(setup_.plan, std::llround(census_.boxes / ranks_), setup_.threads).count());
     double values = 0;
     for (int index = 0; index < offset_count; ++index) {
-      if (census_.m2l[index] > 0) values += real(method_.m2l_flops(offset_at(index))) / 2;
+      const BoxOffset offset = offset_at(index);
+      if (census_.m2l[index] > 0 && std::ranges::min(offset) >= 0)
+        values += real(method_.m2l_flops(offset)) / 2;
     }
     return chunks * values / (setup_.plan.is_single() ? 16 : 8);
   }
@@ -228,7 +230,7 @@ class RegionList {
     }
     RegionModel& m2l =
         add("evaluate/m2l", {flops, converted * (word * terms_ + real(m2l_box_bytes(plan)))}, 2);
-    m2l.steps = std::llround(reflected_lines());
+    m2l.steps = std::llround(operator_lines());
     if (plan.has_single_m2l()) mark_single(m2l);
     if (method_.m2l != M2l::compressed)
       m2l.fitted_as = m2l.path + " by " + std::string(m2l_names.at(static_cast<std::size_t>(method_.m2l)));
@@ -356,7 +358,11 @@ GlobalTree RunModel::global_tree() const {
   return EvenCube{plan, census.sources, census.targets, ranks}.global_tree();
 }
 
-std::vector<models::RegionModel> RunModel::regions() const { return RegionList(*this).all(); }
+std::vector<models::RegionModel> RunModel::regions() const {
+  std::vector<models::RegionModel> all = RegionList(*this).all();
+  model_thread_use(plan, census.scaled(1 / real(ranks)), threads, all);
+  return all;
+}
 
 Index RunModel::array_bytes() const {
   const HaloSize received = halo();
@@ -376,7 +382,7 @@ Index RunModel::array_bytes() const {
             received.leaves * 3 * point_bytes * census.sources / census.leaves);
   if (ranks > 1) bytes += global_tree().boxes * global_box_bytes;
   bytes += operator_bytes(plan) + threads * (real(plan.boxes_in_a_chunk()) * box + 600'000);
-  if (plan.period) bytes += threads * ewald_bytes(plan, census.sources, real(ranks) * threads);
+  if (plan.period) bytes += ewald_bytes(plan, census.sources, real(ranks), threads);
   // Each thread that sets up holds an operator between polynomials, twice, and its halves by parity.
   const double terms = real(plan.method.terms());
   const double of_all_points = word * terms * real(plan.method.equivalent_charges());

@@ -61,9 +61,9 @@ Tasks leaf_tasks(const ExpansionMethod& method, Index leaves, Index points, int 
   return {leaves, real(points) * (30 + 1.5 * method.recurrence_steps()), threads, 64};
 }
 
-Tasks parent_tasks(const ExpansionMethod& method, Index boxes, Index children, int threads) {
+Tasks shift_tasks(const ExpansionMethod& method, Index children, int threads) {
   const double terms = real(method.terms());
-  return {boxes, real(children) * (200 + terms * terms / 6), threads, children_at_once};
+  return {children, real(children) * (200 + terms * terms / 6), threads, 768, 8};
 }
 
 Tasks conversion_tasks(const Plan& plan, Index boxes, int threads) {

@@ -21,6 +21,9 @@ constexpr int team_for_boxes(Index boxes, int threads) {
   return threads_worth_waking(boxes, boxes_worth_a_thread, threads);
 }
 
+/// A box's lists take as long as several plain visits.
+constexpr int team_for_lists(Index boxes, int threads) { return team_for_boxes(3 * boxes, threads); }
+
 /// Runs of items, which free threads take in turn. The first are long, which keeps threads apart and their
 /// work efficient. The last are short, so that all end together.
 class Tasks {
@@ -54,13 +57,10 @@ class Tasks {
 /// Beside M2L's, the operators are so many tasks: those of M2M and L2L, and those of M2P and P2L.
 inline constexpr Index operators_beside_m2l = 2;
 
-/// M2M and L2L multiply the rows of so many children at once.
-inline constexpr Index children_at_once = 96;
-
 /// P2M or L2P.
 Tasks leaf_tasks(const ExpansionMethod& method, Index leaves, Index points, int threads);
-/// M2M or L2L, over the boxes of a level.
-Tasks parent_tasks(const ExpansionMethod& method, Index boxes, Index children, int threads);
+/// M2M or L2L, over the children on one level.
+Tasks shift_tasks(const ExpansionMethod& method, Index children, int threads);
 Tasks conversion_tasks(const Plan& plan, Index boxes, int threads);
 Tasks m2l_tasks(const Plan& plan, Index boxes, int threads);
 /// M2P or P2L.

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "miniapps/fmm/accuracy/raises.hpp"
+#include "miniapps/fmm/plan/tasks.hpp"
 
 namespace roofbeam::fmm {
 namespace {
@@ -29,6 +30,40 @@ TEST(FmmPlan, SizesItsPiecesByTheCachesButNotItsTree) {
     EXPECT_EQ(plan.method, usual.method);
     EXPECT_EQ(plan.leaf_size, usual.leaf_size);
   }
+}
+
+TEST(FmmTasks, CoverEachItemOnceAndEndTogether) {
+  for (const Index items : {0, 1, 7, 100, 12'345, 111'111}) {
+    for (const int threads : {1, 2, 7, 64, 192}) {
+      SCOPED_TRACE(testing::Message() << items << " items on " << threads);
+      const Tasks tasks(items, 1e5 * real(items), threads, 192, 8);
+      std::vector<double> lengths;
+      Index end = 0;
+      for (Index task = 0; task < tasks.count(); ++task) {
+        ASSERT_EQ(tasks[task].begin, std::exchange(end, tasks[task].end));
+        ASSERT_TRUE(tasks[task].size() > 0 && tasks[task].size() <= 192);
+        lengths.push_back(real(tasks[task].size()));
+      }
+      EXPECT_EQ(end, items);
+      EXPECT_TRUE(tasks[tasks.count()].empty());
+      if (items == 0) continue;
+      ThreadPhases phases(tasks.team());
+      phases.add_queue(lengths);
+      const double busiest = real(items) / tasks.team() / phases.thread_use();
+      EXPECT_LE(busiest, real(items) / tasks.team() + 8);
+      EXPECT_NEAR(tasks.largest_share() * real(items), busiest, 8);
+    }
+  }
+}
+
+TEST(FmmTasks, WakeOnlyThreadsThatPay) {
+  const Plan plan({}, 10'000'000, true);
+  EXPECT_EQ(leaf_tasks(plan.method, 8, 300, 192).team(), 1);
+  EXPECT_EQ(shift_tasks(plan.method, 8, 192).team(), 1);
+  EXPECT_EQ(m2l_tasks(plan, 12'000, 192).team(), 192);
+  EXPECT_GT(PairTasks(Plan::for_points({.tolerance = 1e-12}, 9000, 9000, true, {}), 8, 9000, 9000, 192)
+                .of_slices.team(),
+            100);
 }
 
 TEST(FmmPlan, GainsWithEachRaiseUntilThereIsNone) {

@@ -26,10 +26,8 @@ def uniform_periodic_tree(*options, cells=32, **layout):
 def test_a_uniform_tree_counts_what_its_model_says(m2l):
     record = uniform_periodic_tree("--m2l", m2l, cells=16, threads=2)
     for name in KERNELS:
-        assert region(record, name)["counted"] == {
-            key: region(record, name)["modelled"][key]
-            for key in ("flops", "bytes", "messages", "message_bytes")
-        }, name
+        counted, modelled = (region(record, name)[kind] for kind in ("counted", "modelled"))
+        assert counted == {key: modelled.get(key, 0) for key in counted}, name
 
 
 @needs_open_mpi

@@ -10,7 +10,7 @@ namespace roofbeam::fmm::cpu {
 
 /// Gathers the operators' sizes before their table exists, and then tells each where it lies. They must not
 /// move in between.
-class TableLayout {
+class OperatorLayout {
  public:
   template <class Real>
   void add(Packed<Real>& matrix, const ProductKernels<Real>& products, Index depth, Index width) {
