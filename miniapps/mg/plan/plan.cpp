@@ -17,8 +17,6 @@ namespace {
 using poisson::Boundary;
 
 constexpr Index most_cells_for_one_rank = 4096;
-/// Thinner than this, a rank's block is mostly halo, and ranks merge until it is twice as thick.
-constexpr Index thinnest_block = 8;
 constexpr Index deepest_halo = 10;
 
 /// Vectors run along z, and threads divide x. A thin axis is moved out of their way.
@@ -52,6 +50,18 @@ void choose_coarsening(LevelPlan& level) {
     if (!axis.coarsens) continue;
     for (Range& range : axis.image) range = {ceil_div(range.begin, 2), ceil_div(range.end, 2)};
   }
+}
+
+/// Of those that may lie on several ranks.
+LevelShapes shapes_of_levels(LevelPlan level) {
+  LevelShapes shapes{{}, {level.axes[0].periodic(), level.axes[1].periodic(), level.axes[2].periodic()}};
+  do {
+    shapes.cells.push_back(level.shape());
+    choose_coarsening(level);
+    for (LevelAxis& axis : level.axes)
+      axis.grid.cells = ceil_div(axis.grid.cells, Index{axis.coarsens ? 2 : 1});
+  } while (volume(level.shape()) > most_cells_for_one_rank);
+  return shapes;
 }
 
 /// The best weight depends on how many axes the smoother has to smooth. The red-black ones are measured.
@@ -131,7 +141,7 @@ Plan::Plan(const poisson::Problem& problem, const Choices& choices, Index ranks,
   LevelPlan level;
   for (int axis = 0; axis < 3; ++axis)
     level.axes[axis].grid = with_cells(problem.axes[order_[axis]], problem.axes[order_[axis]].cells);
-  set_grid(level.shape());
+  set_grid(level);
   for (int axis = 0; axis < 3; ++axis)
     level.axes[axis].owned = owners(axis, level.shape()[axis], grid_[axis]);
   do {
@@ -145,9 +155,9 @@ Plan::Plan(const poisson::Problem& problem, const Choices& choices, Index ranks,
 }
 
 /// A given grid takes all ranks, unless it is the one that a record of this plan states.
-void Plan::set_grid(const Shape& cells) {
+void Plan::set_grid(const LevelPlan& finest) {
   poisson::check_grid(Shape{ranks_, 1, 1}, ranks_);
-  grid_ = choose_grid(cells, ranks_);
+  grid_ = choose_grid(shapes_of_levels(finest), ranks_);
   if (!choices_.grid || *choices_.grid == for_user(grid_)) return;
   poisson::check_grid(*choices_.grid, ranks_);
   for (int axis = 0; axis < 3; ++axis) grid_[axis] = (*choices_.grid)[order_[axis]];
@@ -192,7 +202,7 @@ LevelPlan Plan::coarsen(LevelPlan& fine) const {
     const Index cells = coarse.shape()[axis];
     if (on_one_rank || (!naive && cells < thinnest_block * active[axis])) {
       coarse.axes[axis].owned =
-          owners(axis, cells, on_one_rank ? 1 : std::max<Index>(1, cells / (2 * thinnest_block)));
+          owners(axis, cells, on_one_rank ? 1 : ranks_after_merging(cells, active[axis]));
     }
     // A rank that has fine cells but no coarse one still needs a place for the correction.
     fine.gathers |=

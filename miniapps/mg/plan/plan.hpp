@@ -106,7 +106,7 @@ class Plan {
   Shape strides_for_user(const Box& box) const;
 
  private:
-  void set_grid(const Shape& cells);
+  void set_grid(const LevelPlan& finest);
   std::vector<Range> owners(int axis, Index cells, Index parts) const;
   LevelPlan coarsen(LevelPlan& fine) const;
   bool single_precision_serves() const;

@@ -1,6 +1,10 @@
 #include "miniapps/mg/plan/process_grid.hpp"
 
 #include <cmath>
+#include <tuple>
+#include <utility>
+
+#include "common/base/work.hpp"
 
 namespace roofbeam::mg {
 namespace {
@@ -10,6 +14,7 @@ constexpr Index most_positions = Index{1} << 14;
 /// The costs are estimates, so ranks stay idle only for a clear gain.
 constexpr double least_gain = 1.05;
 constexpr double least_cells_saved = 2048;
+constexpr double least_gain_in_memory = 1.12;
 
 /// Even cuts keep a coarse cell's fine cells together.
 Range part_of_axis(Index cells, Index parts, Index part) {
@@ -70,12 +75,75 @@ CheapestGrid grid_of_at_most(const Shape& cells, Index ranks) {
   return best;
 }
 
+/// So many ranks along one axis, and the most layers that one of them stores on each level.
+struct AxisCut {
+  struct Level {
+    double layers;
+    double image_layers;  ///< Those that it holds for the finer level, if ranks merge along any axis.
+    bool merges;
+  };
+
+  AxisCut(const LevelShapes& shapes, int axis, Index its_ranks) : ranks(its_ranks) {
+    constexpr std::array padding{1.0, 2.0, 16.0};
+    Index active = ranks;
+    for (const Shape& shape : shapes.cells) {
+      const Index cells = shape[axis];
+      const auto stored = [&](Index parts, double depth) {
+        const Index sides = shapes.periodic[axis] && cells > 1 ? 2 : std::min<Index>(parts - 1, 2);
+        return real(ceil_div(cells, parts)) + depth * real(sides) + padding[axis];
+      };
+      const Index finer = std::exchange(active, levels.empty() ? active : ranks_after_merging(cells, active));
+      levels.push_back({stored(active, 5.5), stored(finer, 4), active != finer});
+    }
+  }
+
+  Index ranks;
+  std::vector<Level> levels;
+};
+
+/// Roughly, with u and f in double precision on the first so many levels.
+double bytes_on_rank(const AxisCut& along_x, const AxisCut& along_y, const AxisCut& along_z,
+                     std::size_t levels) {
+  double cells = 0;
+  for (std::size_t i = 0; i < levels; ++i) {
+    const auto [x, y, z] = std::tie(along_x.levels[i], along_y.levels[i], along_z.levels[i]);
+    cells += x.layers * y.layers * z.layers;
+    if (x.merges || y.merges || z.merges) cells += x.image_layers * y.image_layers * z.image_layers;
+  }
+  return program_bytes + 2 * double_bytes * cells;
+}
+
+/// `grid`, unless another needs clearly less memory. Stretched cells coarsen along one axis first, and a grid
+/// that cuts mainly that axis merges its ranks while the levels are still large.
+Shape leanest_grid(const LevelShapes& shapes, Index ranks, Shape grid) {
+  const std::size_t levels = shapes.cells.size();
+  double least = bytes_on_rank({shapes, 0, grid[0]}, {shapes, 1, grid[1]}, {shapes, 2, grid[2]}, levels) /
+                 least_gain_in_memory;
+  std::array<std::vector<AxisCut>, 3> cuts;
+  for (int axis = 0; axis < 3; ++axis) {
+    for (const Index count : useful_counts(shapes.cells.front(), axis, ranks))
+      cuts[axis].emplace_back(shapes, axis, count);
+  }
+  for (const AxisCut& x : cuts[0]) {
+    for (const AxisCut& y : cuts[1]) {
+      if (x.ranks * y.ranks > ranks) break;
+      auto z = std::ranges::upper_bound(cuts[2], ranks / x.ranks / y.ranks, {}, &AxisCut::ranks);
+      while (z != cuts[2].begin() && bytes_on_rank(x, y, *--z, 1) < least) {
+        if (const double bytes = bytes_on_rank(x, y, *z, levels); bytes < least)
+          std::tie(least, grid) = std::pair(bytes, Shape{x.ranks, y.ranks, z->ranks});
+      }
+    }
+  }
+  return grid;
+}
+
 }  // namespace
 
-Shape choose_grid(const Shape& cells, Index ranks) {
-  const CheapestGrid of_all = grid_of_all(cells, ranks);
-  const CheapestGrid of_some = grid_of_at_most(cells, ranks);
-  return least_gain * of_some.cost + least_cells_saved < of_all.cost ? of_some.grid : of_all.grid;
+Shape choose_grid(const LevelShapes& levels, Index ranks) {
+  const CheapestGrid of_all = grid_of_all(levels.cells.front(), ranks);
+  const CheapestGrid of_some = grid_of_at_most(levels.cells.front(), ranks);
+  const bool idles = least_gain * of_some.cost + least_cells_saved < of_all.cost;
+  return leanest_grid(levels, ranks, idles ? of_some.grid : of_all.grid);
 }
 
 std::vector<Range> distribute(Index cells, Index positions, Index parts) {

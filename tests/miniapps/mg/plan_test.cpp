@@ -54,7 +54,7 @@ TEST(MgPlan, NoCountOfRanksNeedsMuchMoreMemoryThanASmallerOne) {
     poisson::Problem problem;
     for (auto& axis : problem.axes) {
       const Index cells = engine() % 8 == 0 ? up_to(30) : 200 * up_to(30) + up_to(200);
-      axis = {cells, real(cells), static_cast<Boundary>(engine() % 3)};
+      axis = {cells, trial % 4 < 2 ? real(cells) : 1, static_cast<Boundary>(engine() % 3)};
     }
     const Index first = up_to(real(volume(problem.shape())) / 1e5 + 1);
     double least = HUGE_VAL;
@@ -65,6 +65,13 @@ TEST(MgPlan, NoCountOfRanksNeedsMuchMoreMemoryThanASmallerOne) {
       least = std::min(least, bytes);
     }
   }
+}
+
+TEST(MgPlan, APrimeDoesNotCutOnlyTheAxisThatCoarsensFirst) {
+  const auto bytes = [](Index ranks) {
+    return real(array_bytes(Plan({{{{300}, {2000}, {190}}}}, {}, ranks)));
+  };
+  EXPECT_LT(bytes(67), 1.2 * bytes(64));
 }
 
 TEST(MgPlan, StretchedCellsCoarsenAlongTheirShortSidesFirst) {
