@@ -89,14 +89,17 @@ class Faces {
 class Growth {
  public:
   Growth(Tree& tree, std::span<Records> sets, Index limit, Index piece_records, const Reductions& reductions,
-         const Region& region, std::uint16_t* digits)
+         const Region& region, SortingRoom& room)
       : tree_(tree),
         sets_(sets),
         limit_(limit),
         piece_records_(piece_records),
         reductions_(reductions),
         region_(region),
-        digits_(digits) {}
+        digits_(room.digits.hold(std::max(sets.front().count, sets.back().count))),
+        starts_(room.starts),
+        totals_(room.totals),
+        counts_(room.counts) {}
 
   void run() {
     Fates of_root;
@@ -382,15 +385,15 @@ class Growth {
   const Reductions& reductions_;
   const Region& region_;
   std::uint16_t* digits_;
+  std::array<Buffer<Index>, 2>& starts_;
+  std::array<Buffer<Index>, 2>& totals_;
+  Buffer<Index>& counts_;
   int passes_ = 0;
   std::vector<Stretch> open_;
   std::vector<Stretch> next_;
   std::vector<Fork> forks_;
   /// After an even and an odd number of passes, for each set.
   std::array<std::array<std::vector<Range>, 2>, 2> finished_;
-  std::array<Buffer<Index>, 2> starts_;  ///< Of each bucket of the open stretches, on this rank.
-  std::array<Buffer<Index>, 2> totals_;
-  Buffer<Index> counts_;  ///< Of each bucket in each piece.
 };
 
 }  // namespace
@@ -398,9 +401,7 @@ class Growth {
 void Sorter::grow(Tree& tree, std::span<Records> sets, Index limit, Index piece_records,
                   const Reductions& reductions, const Region& region) {
   for (Records& records : sets) records.spare.hold(records.count);
-  Growth(tree, sets, limit, piece_records, reductions, region,
-         digits_.hold(std::max(sets.front().count, sets.back().count)))
-      .run();
+  Growth(tree, sets, limit, piece_records, reductions, region, room_).run();
 }
 
 }  // namespace roofbeam::fmm::cpu

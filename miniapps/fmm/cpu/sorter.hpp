@@ -11,6 +11,14 @@
 
 namespace roofbeam::fmm::cpu {
 
+/// What a sort keeps for the next, which then touches no new pages.
+struct SortingRoom {
+  Buffer<std::uint16_t> digits;
+  std::array<Buffer<Index>, 2> starts;  ///< Of each bucket of the boxes that a pass sorts, on this rank.
+  std::array<Buffer<Index>, 2> totals;
+  Buffer<Index> counts;  ///< Of each bucket in each thread's piece.
+};
+
 class Sorter {
  public:
   /// Sorts the records through the nodes that exist, and splits leaves until none holds more than `limit` of
@@ -19,7 +27,7 @@ class Sorter {
             const Reductions& reductions, const Region& region);
 
  private:
-  Buffer<std::uint16_t> digits_;
+  SortingRoom room_;
 };
 
 }  // namespace roofbeam::fmm::cpu
