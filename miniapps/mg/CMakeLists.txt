@@ -36,6 +36,7 @@ roofbeam_add_library(mg
   cpu/plain_residual.cpp
   cpu/stages.cpp
   cpu/stencil.cpp
+  cpu/tile_team.cpp
   cpu/transposing.cpp
   cpu/wavefront.cpp
   direct_solver.cpp
@@ -47,13 +48,16 @@ roofbeam_add_library(mg
   model/grid_sums.cpp
   model/level_regions.cpp
   model/regions.cpp
+  model/tile_sums.cpp
   options.cpp
   outcome.cpp
+  plan/blocking.cpp
   plan/couplings.cpp
   plan/plan.cpp
   plan/process_grid.cpp
   plan/routes.cpp
   plan/sensitivity.cpp
+  plan/tiling.cpp
   plan/weights.cpp
   solver.cpp
   solver_error_bound.cpp

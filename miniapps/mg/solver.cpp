@@ -9,12 +9,19 @@
 #include <limits>
 
 #include "common/base/errors.hpp"
+#include "miniapps/mg/plan/tiling.hpp"
 
 namespace roofbeam::mg {
 
+/// Coarse levels then wake only the threads that they use. A rank with few cells wakes none.
+void Solver::with_threads_standing_by(CallableRef<> work) const {
+  const bool has_teams = !aggregated_ && threads_for(volume(finest().layout.stored), profiler_.threads()) > 1;
+  with_standing_team(has_teams ? profiler_.threads() : 1, work);
+}
+
 Progress Solver::solve(const Goal& goal) {
   Progress progress;
-  solve_from(goal, progress);
+  with_threads_standing_by([&] { solve_from(goal, progress); });
   return progress;
 }
 

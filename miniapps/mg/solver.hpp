@@ -109,6 +109,7 @@ class Solver {
   const GridField& rhs() const { return plan_.method() == Method::cg ? krylov_.rhs : finest().f; }
 
   // solver.cpp
+  void with_threads_standing_by(CallableRef<> work) const;
   void solve_from(const Goal& goal, Progress& progress, const step::CopyOut* copy = nullptr,
                   Findings* found = nullptr);
   Findings cycle(std::size_t index, Start start, const Finish& finish = {});
@@ -144,6 +145,8 @@ class Solver {
   double residual_to_beat(const Goal& goal) const;
   void take_guess(Values guess, const Goal& goal, Progress& progress);
   Findings residual_of_guess();
+  Verification copy_and_solve(Values f, std::span<double> u, std::optional<Values> guess, const Goal& goal,
+                              const std::function<void(double)>& accept_mean);
   Findings copy_out(std::span<double> u);
 
   // solver_verdict.cpp

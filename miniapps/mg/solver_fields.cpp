@@ -173,7 +173,7 @@ void Solver::set_coefficient(Values k, std::string_view name) {
   } else {
     finest().run("cells", {step::CopyIn{k.data(), finest().u, factors_of(1.0L / k_scale_)}});
     if (std::exchange(rhs_holds_u_, false)) rhs().clear();
-    spread_coefficients(levels_);
+    with_threads_standing_by([&] { spread_coefficients(levels_); });
     direct_ = DirectSolver(*context_, *levels_.back());
     if (has_rhs_) restore_right_hand_side();
   }
@@ -288,6 +288,13 @@ Findings Solver::copy_out(std::span<double> u) {
 
 Verification Solver::solve(Values f, std::span<double> u, std::optional<Values> guess, const Goal& goal,
                            const std::function<void(double)>& accept_mean) {
+  Verification verification;
+  with_threads_standing_by([&] { verification = copy_and_solve(f, u, guess, goal, accept_mean); });
+  return verification;
+}
+
+Verification Solver::copy_and_solve(Values f, std::span<double> u, std::optional<Values> guess,
+                                    const Goal& goal, const std::function<void(double)>& accept_mean) {
   Progress progress;
   Copies& copies = progress.effort.copies;
   // Full multigrid is so short that its copies count, so they join its first and its last pass.

@@ -21,7 +21,7 @@ LevelTables::LevelTables(const Plan& whole, std::size_t index, const Shape& posi
     : plan(whole.levels()[index]),
       layout(level_layout(whole, index, position)),
       strides(whole.strides_for_user(layout.owned)),
-      blocking(layout, whole.target(), whole.value_bytes()),
+      blocking(whole, plan, shape_of(layout.owned)),
       stencil(whole, plan, layout, whole.value_bytes(), memory) {
   if (index == 0 && whole.is_mixed()) outer_stencil.emplace(whole, plan, layout, double_bytes, memory);
   if (index + 1 == whole.levels().size() || layout.size == 0) return;

@@ -2,6 +2,7 @@
 
 #include "miniapps/mg/cpu/packing.hpp"
 #include "miniapps/mg/cpu/stages.hpp"
+#include "miniapps/mg/cpu/tile_team.hpp"
 #include "miniapps/mg/cpu/transposing.hpp"
 
 namespace roofbeam::mg::cpu {
@@ -12,28 +13,33 @@ Blocking blocking_for(const Step& first, const Blocking& of_legs) {
   return std::holds_alternative<step::Widen>(first) ? of_legs.for_updating() : of_legs;
 }
 
+bool is_leg(std::span<const Step> steps) {
+  return steps.size() > 1 && std::holds_alternative<step::Relax>(steps[1]);
+}
+
+std::vector<LevelTables> tables_of(const Plan& plan, Index rank, const MemorySpace& memory) {
+  std::vector<LevelTables> levels;
+  levels.reserve(plan.levels().size());
+  for (std::size_t index = 0; index < plan.levels().size(); ++index)
+    levels.emplace_back(plan, index, plan.position_of(rank), memory);
+  return levels;
+}
+
+Index longest_row(std::span<const LevelTables> levels) {
+  Index longest = 0;
+  for (const LevelTables& level : levels)
+    longest = std::max({longest, level.layout.row_pitch, level.image.row_pitch});
+  return longest;
+}
+
 class ThreadedOperations : public Operations {
  public:
   ThreadedOperations(const Plan& plan, Index rank, int threads, const KernelSets& kernels,
                      const MemorySpace& memory)
-      : kernels_(kernels), memory_(memory), states_(threads) {
-    Index longest_row = 0;
-    levels_.reserve(plan.levels().size());
-    for (std::size_t index = 0; index < plan.levels().size(); ++index) {
-      const LevelTables& level = levels_.emplace_back(plan, index, plan.position_of(rank), memory);
-      longest_row = std::max({longest_row, level.layout.row_pitch, level.image.row_pitch});
-    }
-    // Without a gap, a core's prefetcher would take the next thread's lines away from it.
-    constexpr Index gap = 2048;
-    const Index per_thread = Scratch::size_for(longest_row) + (threads > 1 ? gap : 0);
-    const Index singles_per_thread = plan.is_mixed() ? per_thread : 0;
-    scratch_ = Array(threads * per_thread);
-    single_scratch_ = array_of(threads * singles_per_thread, single_bytes);
-    for (int thread = 0; thread < threads; ++thread) {
-      states_[thread].scratch.starts = {scratch_.data() + thread * per_thread,
-                                        values_of<float>(single_scratch_) + thread * singles_per_thread};
-    }
-  }
+      : kernels_(kernels),
+        memory_(memory),
+        levels_(tables_of(plan, rank, memory)),
+        team_(threads, longest_row(levels_), plan.is_mixed()) {}
 
   const MemorySpace& memory() const override { return memory_; }
   const Conductances& conductances(std::size_t level) const override { return levels_[level].stencil; }
@@ -45,7 +51,8 @@ class ThreadedOperations : public Operations {
     std::span<const RowStage> stages = stages_;
     const auto* const in = level.transposes() ? std::get_if<step::CopyIn>(&steps.front()) : nullptr;
     const auto* const out = level.transposes() ? std::get_if<step::CopyOut>(&steps.back()) : nullptr;
-    const int threads = threads_for(volume(level.layout.owned), region.threads());
+    const Box& owned = level.layout.owned;
+    const int threads = threads_for(volume(owned), region.threads());
     if (in != nullptr) {
       region.parallel(threads, [&](Worker& worker) {
         worker.count(transpose_in(*in, level.strides, worker) * stages.front().per_cell);
@@ -53,15 +60,26 @@ class ThreadedOperations : public Operations {
       stages = stages.subspan(1);
     }
     if (out != nullptr) stages = stages.first(stages.size() - 1);
-    if (!stages.empty())
-      run_stages(region, threads, stages, blocking_for(steps.front(), level.blocking), states_);
+    Findings found;
+    if (!stages.empty()) {
+      const Tiling tiling(shape_of(owned), lag_of(stages), threads);
+      const Blocking& of_legs = level.blocking;
+      const Index again = is_leg(steps) ? tiling.cells_fetched_again(of_legs.strip_rows) : 0;
+      found = team_.run(region, {stages, owned, tiling, blocking_for(steps.front(), of_legs)},
+                        {.bytes = again * of_legs.leg_bytes});
+    }
     if (out != nullptr) {
+      SpinLock adding;
       region.parallel(threads, [&](Worker& worker) {
-        worker.count(transpose_out(*out, level.strides, worker, states_[worker.index()].found) *
-                     stages_.back().per_cell);
+        Findings mine;
+        worker.count(transpose_out(*out, level.strides, worker, mine) * stages_.back().per_cell);
+        const std::scoped_lock lock(adding);
+        found.include(mine.least, mine.most);
       });
     }
-    return take_findings();
+    // Later passes give what is left in the scratch space a weight of zero, which would not cancel a NaN.
+    if (!std::isfinite(found.products)) team_.clear_scratch();
+    return found;
   }
 
   void solve_directly(const Region& region, const Array& inverse, const GridField& f,
@@ -98,30 +116,10 @@ class ThreadedOperations : public Operations {
   }
 
  private:
-  Findings take_findings() {
-    Findings all;
-    long double sum = 0;
-    for (ThreadState& state : states_) {
-      const Findings found = std::exchange(state.found, {});
-      sum += std::exchange(state.sum, 0);
-      all.products += found.products;
-      all.magnitudes += found.magnitudes;
-      all.include(found.least, found.most);
-    }
-    all.sum = static_cast<double>(sum);
-    // Later passes give what is left in the scratch space a weight of zero, which would not cancel a NaN.
-    if (!std::isfinite(all.products)) {
-      for (const Array* scratch : {&scratch_, &single_scratch_}) std::ranges::fill(scratch->span(), 0);
-    }
-    return all;
-  }
-
   KernelSets kernels_;
   const MemorySpace& memory_;
   std::vector<LevelTables> levels_;
-  Array scratch_;
-  Array single_scratch_;
-  AlignedVector<ThreadState> states_;
+  TileTeam team_;
   std::vector<RowStage> stages_;
 };
 

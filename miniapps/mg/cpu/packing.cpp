@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "miniapps/mg/plan/blocking.hpp"
+#include "miniapps/mg/plan/tiling.hpp"
 
 namespace roofbeam::mg::cpu {
 namespace {

@@ -13,15 +13,15 @@ namespace {
 constexpr Index pointwise = 0;
 constexpr Index neighbours = 1;
 
-/// What a half sweep prefetches: a field, from some way ahead of the sweep's own place in the next tile.
+/// What a half sweep prefetches: a field, from some way ahead of the sweep's own place in the next block.
 struct Upcoming {
   const GridField* field = nullptr;
   Index lead = 0;
 
-  const void* after(const std::array<Index, 2>& to_next_tile) const {
+  const void* after(const std::array<Index, 2>& to_next_block) const {
     if (field == nullptr) return nullptr;
     const FieldLayout& layout = field->layout;
-    const Index ahead = lead + to_next_tile[0] * layout.plane_pitch + to_next_tile[1] * layout.row_pitch;
+    const Index ahead = lead + to_next_block[0] * layout.plane_pitch + to_next_block[1] * layout.row_pitch;
     if (ahead < 0 || ahead >= layout.size) return nullptr;
     return values_of<std::byte>(field->values) + ahead * field->value_bytes;
   }
@@ -41,7 +41,7 @@ class StageMaker {
   RowStage operator()(const step::Zero& step) {
     traffic_.overwrite_u();
     return over(grown(step.depth), pointwise, {0, traffic_.of({&step.u})},
-                [&u = step.u](Rows rows, ThreadState& /*state*/) {
+                [&u = step.u](Rows rows, SweepState& /*state*/) {
                   std::fill_n(
                       values_of<std::byte>(u.values) + u.layout.row(rows.x, rows.y.begin) * u.value_bytes,
                       rows.y.size() * u.layout.row_pitch * u.value_bytes, std::byte{});
@@ -55,8 +55,8 @@ class StageMaker {
     return {
         box[0], box[1], neighbours, per_cell,
         [per_cell, sweep = cycle_kernels(step.u).sweep, equation = equation_of(step), colour = step.colour,
-         upcoming = upcoming_for(step, number), z = box[2]](Rows rows, ThreadState& state) {
-          sweep(equation, colour, upcoming.after(state.to_next_tile), rows);
+         upcoming = upcoming_for(step, number), z = box[2]](Rows rows, SweepState& state) {
+          sweep(equation, colour, upcoming.after(state.to_next_block), rows);
           const bool starts_in_colour = ((rows.x + rows.y.begin + z.begin + colour) & 1) == 0;
           state.work += (rows.y.size() * z.size() + (starts_in_colour ? 1 : 0)) / 2 * per_cell;
         }};
@@ -65,25 +65,25 @@ class StageMaker {
   RowStage operator()(const step::Jacobi& step) const {
     return over(owned_, neighbours, with_residual(3, {&step.u, &step.f, &step.to}),
                 [&step, jacobi = kernels_.jacobi, equation = equation_of(step)](
-                    Rows rows, ThreadState& /*state*/) { jacobi(equation, step.weight, step.to, rows); });
+                    Rows rows, SweepState& /*state*/) { jacobi(equation, step.weight, step.to, rows); });
   }
 
   RowStage operator()(const step::Residual& step) {
     return over(owned_, neighbours, with_residual(0, {&step.u, &step.f, &step.to}),
                 [&step, residual = cycle_kernels(step.u).residual, equation = equation_of(step)](
-                    Rows rows, ThreadState& /*state*/) { residual(equation, step.to, rows); });
+                    Rows rows, SweepState& /*state*/) { residual(equation, step.to, rows); });
   }
 
   RowStage operator()(const step::ResidualSquares& step) {
     return over(owned_, neighbours, with_residual(2, {&step.u, &step.f}),
                 [squares = cycle_kernels(step.u).residual_squares, equation = equation_of(step)](
-                    Rows rows, ThreadState& state) { state.found.products += squares(equation, rows); });
+                    Rows rows, SweepState& state) { state.found.products += squares(equation, rows); });
   }
 
   RowStage operator()(const step::RestrictResidual& step) {
     return over_image(step.coarse, with_residual(2, {&step.u, &step.f}),
                       [&step, kernel = cycle_kernels(step.u).restrict_residual, equation = equation_of(step),
-                       &transfer = level_.restriction](Rows rows, ThreadState& state) {
+                       &transfer = level_.restriction](Rows rows, SweepState& state) {
                         kernel(equation, transfer, step.coarse, rows, state.scratch);
                       });
   }
@@ -94,7 +94,7 @@ class StageMaker {
       of_faces = std::make_shared<GridTransfer>(level_.make_restriction(step.sampling));
     return over_image(step.coarse, {2, traffic_.of({&step.fine})},
                       [&step, kernel = cycle_kernels(step.fine).restrict_field, of_faces,
-                       &usual = level_.restriction](Rows rows, ThreadState& state) {
+                       &usual = level_.restriction](Rows rows, SweepState& state) {
                         kernel(step.fine, of_faces ? *of_faces : usual, step.coarse, rows, state.scratch);
                       });
   }
@@ -105,7 +105,7 @@ class StageMaker {
         (step.adds ? 2 : 1) * traffic_.of({&step.fine}) + ceil_div(step.coarse.value_bytes, children());
     return over(grown(step.depth), pointwise, {9, bytes},
                 [&step, kernel = cycle_kernels(step.fine).interpolate, &transfer = level_.interpolation](
-                    Rows rows, ThreadState& state) {
+                    Rows rows, SweepState& state) {
                   kernel(step.coarse, transfer, step.adds, step.fine, rows, state.scratch);
                 });
   }
@@ -113,14 +113,14 @@ class StageMaker {
   RowStage operator()(const step::Narrow& step) {
     has_singles_ = true;
     return over(owned_, pointwise, {1, traffic_.of({&step.from, &step.to})},
-                [&step, narrow = kernels_.narrow](Rows rows, ThreadState& /*state*/) { narrow(step, rows); });
+                [&step, narrow = kernels_.narrow](Rows rows, SweepState& /*state*/) { narrow(step, rows); });
   }
 
   RowStage operator()(const step::NarrowResidual& step) {
     has_singles_ = true;
     return over(owned_, neighbours, with_residual(3, {&step.u, &step.f, &step.to}),
                 [&step, narrow = kernels_.narrow_residual, &stencil = stencil_](
-                    Rows rows, ThreadState& state) { state.found.products += narrow(stencil, step, rows); });
+                    Rows rows, SweepState& state) { state.found.products += narrow(stencil, step, rows); });
   }
 
   RowStage operator()(const step::Widen& step) {
@@ -129,13 +129,13 @@ class StageMaker {
                         traffic_.of({&step.from}) + (step.adds ? 2 : 1) * traffic_.of({&step.to})};
     traffic_.keep_in_cache(step.to);
     return over(grown(step.depth), pointwise, per_cell,
-                [&step, widen = kernels_.widen](Rows rows, ThreadState& /*state*/) { widen(step, rows); });
+                [&step, widen = kernels_.widen](Rows rows, SweepState& /*state*/) { widen(step, rows); });
   }
 
   RowStage operator()(const step::Apply& step) const {
     return over(owned_, neighbours,
                 {kernels_.flops.apply, traffic_.of({&step.u, &step.to}) + traffic_.of_faces()},
-                [&step, apply = kernels_.apply, &stencil = stencil_](Rows rows, ThreadState& state) {
+                [&step, apply = kernels_.apply, &stencil = stencil_](Rows rows, SweepState& state) {
                   state.found.products += apply(stencil, step.u, step.to, rows);
                 });
   }
@@ -147,7 +147,7 @@ class StageMaker {
     const Work per_cell{1, traffic_.of({&step.from, &step.to})};
     traffic_.keep_in_cache(step.to);
     return over(owned_, pointwise, per_cell,
-                [&step, shift = kernels_.shift, &stencil = stencil_](Rows rows, ThreadState& /*state*/) {
+                [&step, shift = kernels_.shift, &stencil = stencil_](Rows rows, SweepState& /*state*/) {
                   shift(stencil, step, rows);
                 });
   }
@@ -155,14 +155,14 @@ class StageMaker {
   RowStage operator()(const step::Dot& step) const {
     const Index bytes = &step.x == &step.y ? traffic_.of({&step.x}) : traffic_.of({&step.x, &step.y});
     return over(owned_, pointwise, {2, bytes},
-                [&step, dot = kernels_.dot, &stencil = stencil_](Rows rows, ThreadState& state) {
+                [&step, dot = kernels_.dot, &stencil = stencil_](Rows rows, SweepState& state) {
                   state.found.products += dot(stencil, step.x, step.y, rows);
                 });
   }
 
   RowStage operator()(const step::Sum& step) const {
     return over(owned_, pointwise, {1, traffic_.of({&step.x})},
-                [&step, sum = kernels_.sum, &stencil = stencil_](Rows rows, ThreadState& state) {
+                [&step, sum = kernels_.sum, &stencil = stencil_](Rows rows, SweepState& state) {
                   state.sum += sum(stencil, step.x, rows);
                 });
   }
@@ -171,14 +171,14 @@ class StageMaker {
     const Work per_cell{2, double_bytes + traffic_.of({&step.to})};
     traffic_.keep_in_cache(step.to);
     return over(owned_, pointwise, per_cell,
-                [&step, copy = kernels_.copy_in, &level = level_](Rows rows, ThreadState& /*state*/) {
+                [&step, copy = kernels_.copy_in, &level = level_](Rows rows, SweepState& /*state*/) {
                   copy(step, level.strides, rows);
                 });
   }
 
   RowStage operator()(const step::CopyOut& step) const {
     return over(owned_, pointwise, {3, double_bytes + traffic_.of({&step.from})},
-                [&step, copy = kernels_.copy_out, &level = level_](Rows rows, ThreadState& state) {
+                [&step, copy = kernels_.copy_out, &level = level_](Rows rows, SweepState& state) {
                   copy(step, level.strides, level.blocking.streams_out, rows, state.scratch, state.found);
                 });
   }
@@ -186,7 +186,7 @@ class StageMaker {
   // The rest are rare, and go a cell at a time.
 
   RowStage operator()(const step::Extremes& step) const {
-    return over_cells(pointwise, {2, traffic_.of({&step.x})}, [&step](const Shape& cell, ThreadState& state) {
+    return over_cells(pointwise, {2, traffic_.of({&step.x})}, [&step](const Shape& cell, SweepState& state) {
       const double value = step.x.at(cell);
       state.found.include(value, std::isnan(value) ? HUGE_VAL : value);
     });
@@ -196,7 +196,7 @@ class StageMaker {
     const Index parts = std::ssize(step.parts);
     const Work per_cell{(3 + 6 * parts) * CarefulSum::flops + 6 * parts * 2 + 1,
                         parts * double_bytes + traffic_.of({&step.f, &step.to}) + traffic_.of_faces()};
-    return over_cells(neighbours, per_cell, [&step, &level = level_](const Shape& cell, ThreadState& state) {
+    return over_cells(neighbours, per_cell, [&step, &level = level_](const Shape& cell, SweepState& state) {
       CarefulSum net;
       for (const double term : {step.f.at(cell), -step.means[0], -step.means[1]}) net.add(term);
       add_inflow(level.stencil, level.plan, step.parts, cell, net);
@@ -207,7 +207,7 @@ class StageMaker {
   RowStage operator()(const step::PlainResidual& step) const {
     const Work per_cell{plain_residual_flops, traffic_.of({&step.u, &step.f}) + traffic_.of_operator()};
     return over(owned_, neighbours, per_cell,
-                [&step, &plan = level_.plan, &stencil = stencil_](Rows rows, ThreadState& state) {
+                [&step, &plan = level_.plan, &stencil = stencil_](Rows rows, SweepState& state) {
                   for (Index y = rows.y.begin; y < rows.y.end; ++y)
                     add_plain_residual(plan, stencil, step, rows.x, y, state.found);
                 });
@@ -216,7 +216,7 @@ class StageMaker {
   RowStage operator()(const step::FaceMeans& step) const {
     return over_cells(
         neighbours, {4, traffic_.of({&step.k, &step.to})},
-        [&step, &along = level_.plan.axes[step.axis]](const Shape& cell, ThreadState& /*state*/) {
+        [&step, &along = level_.plan.axes[step.axis]](const Shape& cell, SweepState& /*state*/) {
           const Shape other = next_to(cell, step.axis, step.side);
           const double k = step.k.at(cell);
           step.to.at(cell) = along.is_beyond_wall(other[step.axis]) ? wall_factor(along.grid.boundary) * k
@@ -229,7 +229,7 @@ class StageMaker {
     const GridField& diagonal = stencil_.diagonal;
     return over_cells(pointwise, {2, traffic_.of({&step.means, &diagonal, &diagonal, &faces})},
                       [&, unit = stencil_.couplings[step.axis], &along = level_.plan.axes[step.axis]](
-                          const Shape& cell, ThreadState& /*state*/) {
+                          const Shape& cell, SweepState& /*state*/) {
                         const double coupling = unit * step.means.at(cell);
                         diagonal.at(cell) += coupling;
                         if (step.side < 0) {
@@ -265,7 +265,7 @@ class StageMaker {
     return {kernels_.flops.residual + further_flops, traffic_.of(fields) + traffic_.of_operator()};
   }
 
-  /// In a fused leg, the first four half sweeps each prefetch a quarter of the next tile's u and f.
+  /// In a fused leg, the first four half sweeps each prefetch a quarter of the next block's u and f.
   Upcoming upcoming_for(const step::Relax& step, int number) const {
     if (traffic_.half_sweeps() == 1 || number >= 4) return {};
     const FieldLayout& layout = level_.layout;
@@ -278,7 +278,7 @@ class StageMaker {
   template <class Kernel>
   static RowStage over(const Box& box, Index reach, Work per_cell, Kernel kernel) {
     return {box[0], box[1], reach, per_cell,
-            [per_row = box[2].size() * per_cell, kernel](Rows rows, ThreadState& state) {
+            [per_row = box[2].size() * per_cell, kernel](Rows rows, SweepState& state) {
               kernel(rows, state);
               state.work += rows.y.size() * per_row;
             }};
@@ -286,7 +286,7 @@ class StageMaker {
 
   template <class Visit>
   RowStage over_cells(Index reach, Work per_cell, Visit visit) const {
-    return over(owned_, reach, per_cell, [visit, z = owned_[2]](Rows rows, ThreadState& state) {
+    return over(owned_, reach, per_cell, [visit, z = owned_[2]](Rows rows, SweepState& state) {
       for_each_cell({Range{rows.x, rows.x + 1}, rows.y, z}, [&](const Shape& cell) { visit(cell, state); });
     });
   }
@@ -298,7 +298,7 @@ class StageMaker {
     const Index y_step = level_.plan.axes[1].coarsens ? 2 : 1;
     const Work per_cell = children() * per_child + Work{5, coarse.value_bytes};
     return {owned_[0], owned_[1], 2, per_cell,
-            [=, per_row = coarse.layout.owned[2].size() * per_cell](Rows fine, ThreadState& state) {
+            [=, per_row = coarse.layout.owned[2].size() * per_cell](Rows fine, SweepState& state) {
               if (fine.x % x_step != 0) return;
               const Rows rows{fine.x / x_step,
                               {ceil_div(fine.y.begin, y_step), ceil_div(fine.y.end, y_step)}};
@@ -309,7 +309,7 @@ class StageMaker {
 
   RowStage combination(const step::Combine& step, Index flops) const {
     return over(owned_, pointwise, {flops, traffic_.of({&step.x, &step.y, &step.y})},
-                [step, combine = kernels_.combine](Rows rows, ThreadState& /*state*/) {
+                [step, combine = kernels_.combine](Rows rows, SweepState& /*state*/) {
                   combine(step.a, step.x, step.b, step.y, rows);
                 });
   }

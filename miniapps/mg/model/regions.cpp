@@ -5,6 +5,7 @@
 #include "miniapps/mg/aggregates/model/regions.hpp"
 #include "miniapps/mg/aggregates/model/typical.hpp"
 #include "miniapps/mg/model/exchange_regions.hpp"
+#include "miniapps/mg/model/tile_sums.hpp"
 
 namespace roofbeam::mg {
 namespace {
@@ -24,16 +25,17 @@ class LevelModel : public LevelRegions {
     } else {
       add_separate_passes();
     }
-    add("restrict", passes, passes * restriction(Work{2, word_}));
+    add_passes("restrict", passes, passes * restriction(Work{2, word_}));
     const Index residuals = level_.fused ? 0 : visits_.all();
-    add("residual", residuals + measured_apart(),
-        for_cells(grown(0), residuals * residual(0, 3) + measured_apart() * residual(2, 2)));
+    add_passes("residual", residuals + measured_apart(),
+               for_cells(grown(0), residuals * residual(0, 3) + measured_apart() * residual(2, 2)));
   }
 
   void add_direct_solve() {
     const Index cells = level_.axes[0].grid.cells * level_.axes[1].grid.cells * level_.axes[2].grid.cells;
     word_ = double_bytes;
     add("solve", visits_.all(), visits_.all() * for_cells(grown(0), cells * Work{2, double_bytes}));
+    regions_.back().thread_use = 1 / real(plan_.target().threads);
   }
 
   /// Without a guess, f is first rounded to single precision, and the first correction takes the place of u.
@@ -43,9 +45,10 @@ class LevelModel : public LevelRegions {
     const Index updates = solve_.effort.updates;
     const Index first = solve_.effort.guessed ? 0 : 1;
     const Work one_way{1, single_bytes + word_};
-    add("update", first + updates,
-        for_cells(grown(1), first * one_way + (updates - first) * Work{2, single_bytes + 2 * word_}) +
-            for_cells(grown(0), first * one_way + updates * narrowed_residual(1)));
+    add_passes("update", first + updates,
+               for_cells(grown(1), first * one_way + (updates - first) * Work{2, single_bytes + 2 * word_}) +
+                   for_cells(grown(0), first * one_way + updates * narrowed_residual(1)),
+               1);
   }
 
   /// For each iteration: three updates of a vector, three dot products, and one product with the operator.
@@ -57,8 +60,8 @@ class LevelModel : public LevelRegions {
     const Work product = variable_ ? Work{19, 5 * double_bytes} : residual(2, 2);
     const Work vectors = (2 * starts + 3 * cycles) * Work{3, 3 * double_bytes} +
                          2 * cycles * Work{2, 2 * double_bytes} + (cycles + checks) * Work{2, double_bytes};
-    add("vectors", starts + 4 * cycles + checks, for_cells(grown(0), vectors));
-    add("apply", cycles + checks, for_cells(grown(0), cycles * product + checks * residual(0, 3)));
+    add_passes("vectors", starts + 4 * cycles + checks, for_cells(grown(0), vectors));
+    add_passes("apply", cycles + checks, for_cells(grown(0), cycles * product + checks * residual(0, 3)));
   }
 
   /// The residual is balanced once for u, and then for each correction: with u, and after it is added. Each
@@ -75,7 +78,7 @@ class LevelModel : public LevelRegions {
     const Work work = ranges * Work{2, double_bytes} + once * (balance(1) + Work{2, 2 * double_bytes}) +
                       corrections * (balance(2) + Work{1, 3 * double_bytes} + balance(1)) +
                       centrings * Work{2, 3 * double_bytes};
-    add("bound/cells", ranges + 3 * once + 5 * corrections + 2 * centrings, for_cells(grown(0), work));
+    add_passes("bound/cells", ranges + 3 * once + 5 * corrections + 2 * centrings, for_cells(grown(0), work));
   }
 
   /// A pass that copies a field in or shifts f also finds its squares, and its sum if the problem is
@@ -94,12 +97,13 @@ class LevelModel : public LevelRegions {
         (copies.of_f + guesses + copies.ranges) * Work{2, 2 * double_bytes} +
         (plan_.may_hide_errors() ? copies.of_f : 0) * Work{1, double_bytes} + copies.shifts_of_f * shift +
         Work{(over_f + guesses) * (2 + singular) + 2 * copies.ranges} + tries * (singular * shift + trial);
-    add("copy_in/cells", over_f + guesses + copies.ranges + tries * (1 + singular),
-        for_cells(grown(0), in) + (copies.restrict_f ? over_f : 0) * restriction({2}));
+    add_passes("copy_in/cells", over_f + guesses + copies.ranges + tries * (1 + singular),
+               for_cells(grown(0), in) + (copies.restrict_f ? over_f : 0) * restriction({2}));
     if (copies.of_u)
-      add("copy_out/cells", 1 + singular, for_cells(grown(0), {3 + singular, (2 + singular) * double_bytes}));
+      add_passes("copy_out/cells", 1 + singular,
+                 for_cells(grown(0), {3 + singular, (2 + singular) * double_bytes}));
     if (!solve_.effort.checked) return;
-    add("check/cells", 1, for_cells(grown(0), {25, residual(0, 2).bytes}));
+    add_passes("check/cells", 1, for_cells(grown(0), {25, residual(0, 2).bytes}));
   }
 
  private:
@@ -155,27 +159,45 @@ class LevelModel : public LevelRegions {
   }
 
   void add_fused_legs() const {
-    add("smooth_restrict", visits_.all(),
-        visits_.from_current * fused_sweeps(0, 1, true, 3) +
-            (visits_.from_zero + visits_.from_coarser) * fused_sweeps(0, 1, true, 2) +
-            visits_.from_coarser *
-                for_cells(grown(1 + Index{2} * plan_.choices().sweeps[0], true), interpolation(0)) +
-            visits_.all() * restriction(residual(2, 0)));
+    // Restriction trails by two rows, and each other step by one.
+    add_legs("smooth_restrict",
+             {{visits_.from_current, steps_of(0) + 1},
+              {visits_.from_zero + visits_.from_coarser, steps_of(0) + 2}},
+             visits_.from_current * fused_sweeps(0, 1, true, 3) +
+                 (visits_.from_zero + visits_.from_coarser) * fused_sweeps(0, 1, true, 2) +
+                 visits_.from_coarser *
+                     for_cells(grown(1 + Index{2} * plan_.choices().sweeps[0], true), interpolation(0)) +
+                 visits_.all() * restriction(residual(2, 0)));
     const Index measured = plan_.measures_in_leg() ? visits_.measured : 0;
     const Index copies = index_ == 0 && solve_.effort.copies.in_last_leg ? 1 : 0;
-    add("interpolate_smooth", visits_.all(),
-        copies * for_cells(grown(0), {3, double_bytes}) + measured * fused_way_up(true) +
-            (visits_.all() - measured) * fused_way_up(false));
+    add_legs("interpolate_smooth", {{measured, steps_of(1) + 1}, {visits_.all() - measured, steps_of(1)}},
+             copies * for_cells(grown(0), {3, double_bytes}) + measured * fused_way_up(true) +
+                 (visits_.all() - measured) * fused_way_up(false));
   }
 
   void add_separate_passes() const {
     const Index visits = visits_.all();
     const Work sweep = red_black() ? relaxation(4) : residual(3, 3);
-    add("smooth", visits * (steps_of(0) + steps_of(1)) + visits_.from_zero,
-        visits * (plan_.choices().sweeps[0] + plan_.choices().sweeps[1]) * for_cells(grown(0), sweep) +
-            visits_.from_zero * for_cells(grown(1), {0, word_}));
-    add("interpolate", visits + visits_.from_coarser,
-        for_cells(grown(0), visits * interpolation(2) + visits_.from_coarser * interpolation(1)));
+    add_passes("smooth", visits * (steps_of(0) + steps_of(1)) + visits_.from_zero,
+               visits * (plan_.choices().sweeps[0] + plan_.choices().sweeps[1]) * for_cells(grown(0), sweep) +
+                   visits_.from_zero * for_cells(grown(1), {0, word_}));
+    add_passes("interpolate", visits + visits_.from_coarser,
+               for_cells(grown(0), visits * interpolation(2) + visits_.from_coarser * interpolation(1)));
+  }
+
+  void add_passes(const char* name, Index calls, const Load& load, Index lag = 0) const {
+    add_on_threads(name, {{calls, lag}}, load);
+  }
+
+  void add_legs(const char* name, const std::vector<LaggedPasses>& legs, const Load& load) const {
+    add_on_threads(name, legs, load + fetched_again(plan_, level_, legs));
+  }
+
+  void add_on_threads(const char* name, const std::vector<LaggedPasses>& passes, const Load& load) const {
+    Index calls = 0;
+    for (const LaggedPasses& each : passes) calls += each.calls;
+    add(name, calls, load);
+    if (calls > 0) model_threads(plan_, level_, passes, regions_.back());
   }
 
   bool variable_ = plan_.choices().variable;

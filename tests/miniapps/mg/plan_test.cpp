@@ -8,6 +8,7 @@
 #include "miniapps/mg/model/grid_sums.hpp"
 #include "miniapps/mg/plan/blocking.hpp"
 #include "miniapps/mg/plan/routes.hpp"
+#include "miniapps/mg/plan/tiling.hpp"
 #include "tests/support/checks.hpp"
 
 namespace roofbeam::mg {
@@ -94,19 +95,57 @@ TEST(MgPlan, SinglePrecisionIsForWellConditionedDefaultCycles) {
 }
 
 TEST(MgPlan, StripsAndTilesFollowTheCaches) {
-  const auto blocking = [](Index kibibytes) {
+  const auto blocking = [](Index kibibytes, bool variable = false) {
     const Index unit = kibibytes << 10;
     const Target target(2, InstructionSet::avx2,
                         std::array{Cache{1, 3 * unit / 64}, Cache{2, unit}, Cache{3, 32 * unit, 64, 2}});
-    return Blocking(level_layout(Plan(cube(256), {}, 1, target), 0, {}), target);
+    const Plan plan(cube(256), {.variable = variable, .precision = CyclePrecision::all_double}, 1, target);
+    return Blocking(plan, plan.levels().front(), plan.levels().front().shape());
   };
   EXPECT_EQ(blocking(1024).strip_rows, 45);
-  EXPECT_EQ(blocking(1024).tile_rows, 4);
+  EXPECT_EQ(blocking(1024).block_rows, 4);
   EXPECT_EQ(blocking(16).strip_rows, 16);
-  EXPECT_EQ(blocking(16).tile_rows, 2);
+  EXPECT_EQ(blocking(16).block_rows, 2);
   EXPECT_GT(blocking(16'384).strip_rows, 256);
   EXPECT_TRUE(blocking(1024).streams_out);
   EXPECT_FALSE(blocking(16'384).streams_out);
+  EXPECT_LT(2 * blocking(4096, true).strip_rows, blocking(4096).strip_rows);
+}
+
+TEST(MgPlan, TilesCoverTheRowsAndKeepTheirSeamsApart) {
+  std::mt19937 engine(20);
+  const auto below = [&](Index count) { return static_cast<Index>(engine() % count); };
+  for (int trial = 0; trial < 2000; ++trial) {
+    const Shape cells{1 + below(below(2) == 0 ? 40 : 900), 1 + below(below(2) == 0 ? 40 : 900),
+                      1 + below(900)};
+    const int threads = static_cast<int>(1 + below(200));
+    const Tiling tiling(cells, below(11), threads);
+    ASSERT_LE(tiling.team(), threads);
+    for (int axis = 0; axis < 2; ++axis) {
+      const Range own{7, 7 + cells[axis]};
+      const Range all{own.begin - below(tiling.lag() + 2), own.end + below(tiling.lag() + 2)};
+      const Index parts = axis == 0 ? tiling.slabs() : tiling.columns();
+      Index end = all.begin;
+      for (Index number = 0; number < parts; ++number) {
+        const Range part = tiling.part_along(axis, number, own, all);
+        const bool is_between_seams = tiling.has_seams() && number > 0 && number + 1 < parts;
+        ASSERT_EQ(part.begin, std::exchange(end, part.end));
+        ASSERT_GE(part.size(), is_between_seams ? 2 * tiling.lag() + 2 : 1);
+      }
+      ASSERT_EQ(end, all.end);
+    }
+  }
+}
+
+TEST(MgPlan, LegsStayFusedOnAFullNodeAndSmallLevelsWakeFewThreads) {
+  for (int threads = 1; threads <= 192; ++threads) {
+    const Tiling tiling({512, 512, 512}, 6, threads);
+    EXPECT_FALSE(tiling.goes_step_by_step()) << threads;
+    EXPECT_LT(real(tiling.longest_share() * threads), 1.15 * 512 * 512) << threads;
+  }
+  EXPECT_EQ(Tiling({32, 32, 32}, 6, 192).team(), 4);
+  EXPECT_EQ(Tiling({16, 16, 16}, 6, 192).team(), 1);
+  EXPECT_EQ(Tiling({16, 16, 100'000}, 6, 64).team(), 64);
 }
 
 TEST(MgPlan, MemoryStaysFlatUnderWeakScaling) {

@@ -89,7 +89,9 @@ class MgSolver : public testing::Test {
     Communicator counted(MPI_COMM_WORLD);
     choose_next_exchange(counted);
     counted.count_into(&profiler);
-    const Plan plan(test.problem, test.choices, world_.size(), test.target);
+    Target target = test.target;
+    target.threads = test.threads;
+    const Plan plan(test.problem, test.choices, world_.size(), target);
     Solver solver(plan, counted, profiler, cpu::backend(kernels));
     const auto part_of = [&](const std::vector<double>& whole) {
       return [&](std::span<double> part) {
@@ -225,6 +227,35 @@ TEST_F(MgSolver, ThreadsInSlabsAndStripsChangeNothing) {
   EXPECT_LT(fused.progress.residuals.back(), 0.01);
 }
 
+TEST_F(MgSolver, ManyThreadsInTilesOrStepByStepChangeNothing) {
+  if (world_.size() > 2) GTEST_SKIP() << "more ranks would only add threads that wait for a core";
+  for (int trial = 0; trial < 12; ++trial) {
+    const bool is_thin = trial % 4 == 3;
+    Problem problem;
+    for (int axis = 0; axis < 3; ++axis) {
+      const Index cells = is_thin ? (axis == 2 ? 1200 : 9 + below(8)) : 50 + below(30);
+      problem.axes[axis] = {cells, real(cells), static_cast<Boundary>(below(3))};
+    }
+    Case test{problem, {.method = static_cast<Method>(trial % 3), .grid = any_grid()}};
+    if (trial >= 6) test.choices.sweeps = {1 + below(3), 1 + below(3)};
+    if (trial % 6 == 2) {
+      test.choices.variable = true;
+      test.choices.coarsening = Coarsening::boxes;
+      test.k = plain::random_field(volume(problem.shape()), 2);
+      for (double& k : test.k) k = std::exp(k);
+    }
+    const Outcome alone = solve(test, sets_.back().second, {1e-300, 2});
+    test.threads = std::array{7, 12, 16, 23}[below(4)];
+    SCOPED_TRACE(test.description());
+    const Outcome shared = solve(test, sets_.back().second, {1e-300, 2});
+    const double largest = std::abs(std::ranges::max(alone.u, {}, [](double u) { return std::abs(u); }));
+    // Only the sums of conjugate gradients and of a mean round differently.
+    const double allowed = problem.is_singular() || test.choices.method == Method::cg ? 1e-9 * largest : 0;
+    for (std::size_t i = 0; i < alone.u.size(); ++i) ASSERT_NEAR(shared.u[i], alone.u[i], allowed);
+    EXPECT_NEAR(shared.progress.residual(), alone.progress.residual(), 1e-9);
+  }
+}
+
 TEST_F(MgSolver, EverySettingConvergesToTheDirectSolution) {
   for (int trial = 0; trial < 24; ++trial) {
     Case test = any_case();
@@ -266,8 +297,8 @@ TEST_F(MgSolver, RoughCoefficientsGiveBackTheFieldThatMadeTheRightHandSide) {
 }
 
 /// Caches so small that every field is cut into strips and written past them, or so large that none is.
-Target with_caches(Index bytes) {
-  return {1, InstructionSet::baseline, std::array{Cache{1, bytes / 16}, Cache{2, bytes}}};
+Target with_caches(Index bytes, int threads) {
+  return {threads, InstructionSet::baseline, std::array{Cache{1, bytes / 16}, Cache{2, bytes}}};
 }
 
 TEST_F(MgSolver, TheCachesChangeNoValue) {
@@ -276,7 +307,7 @@ TEST_F(MgSolver, TheCachesChangeNoValue) {
             2};
   const Outcome usual = solve(test, sets_.back().second, {1e-300, 2});
   for (const Index bytes : {Index{1} << 10, Index{1} << 30}) {
-    test.target = with_caches(bytes);
+    test.target = with_caches(bytes, test.threads);
     const Outcome other = solve(test, sets_.back().second, {1e-300, 2});
     for (std::size_t i = 0; i < usual.u.size(); ++i) ASSERT_NEAR(other.u[i], usual.u[i], 1e-16);
   }
@@ -292,7 +323,8 @@ TEST_F(MgSolver, WholeSolvesCopyInAndOutAsModelled) {
     if (test.problem.is_singular()) plain::subtract_mean(exact);
     test.f = plain::apply(test.problem, {}, exact);
     const Goal goal{trial % 4 == 0 ? 0.1 : 1e-9};
-    const Plan plan(test.problem, test.choices, world_.size(), with_caches(Index{1} << (10 + 20 * below(2))));
+    const Plan plan(test.problem, test.choices, world_.size(),
+                    with_caches(Index{1} << (10 + 20 * below(2)), test.threads));
     for (const auto& [name, set] : sets_) {
       Profiler profiler(test.threads);
       Communicator counted(MPI_COMM_WORLD);

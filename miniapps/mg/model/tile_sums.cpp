@@ -1,0 +1,56 @@
+#include "miniapps/mg/model/tile_sums.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "miniapps/mg/plan/blocking.hpp"
+#include "miniapps/mg/plan/tiling.hpp"
+
+namespace roofbeam::mg {
+namespace {
+
+/// How many ranks have a box of each shape. There are only a few shapes, and the last is the largest.
+std::map<Shape, Index> ranks_by_shape(const LevelPlan& level) {
+  std::array<std::map<Index, Index>, 3> sides;
+  for (int axis = 0; axis < 3; ++axis) {
+    for (const Range own : level.axes[axis].owned) {
+      if (!own.empty()) ++sides[axis][own.size()];
+    }
+  }
+  std::map<Shape, Index> ranks;
+  for (const auto& [x, along_x] : sides[0]) {
+    for (const auto& [y, along_y] : sides[1]) {
+      for (const auto& [z, along_z] : sides[2]) ranks[{x, y, z}] = along_x * along_y * along_z;
+    }
+  }
+  return ranks;
+}
+
+}  // namespace
+
+Load fetched_again(const Plan& plan, const LevelPlan& level, std::span<const LaggedPasses> legs) {
+  Load load;
+  for (const auto& [cells, ranks] : ranks_by_shape(level)) {
+    const Blocking blocking(plan, level, cells);
+    Index again = 0;
+    for (const auto& [calls, lag] : legs)
+      again += calls * Tiling(cells, lag, plan.target().threads).cells_fetched_again(blocking.strip_rows);
+    load.busiest = {.bytes = again * blocking.leg_bytes};
+    load.total += ranks * load.busiest;
+  }
+  return load;
+}
+
+void model_threads(const Plan& plan, const LevelPlan& level, std::span<const LaggedPasses> passes,
+                   models::RegionModel& region) {
+  const Shape cells = ranks_by_shape(level).rbegin()->first;
+  ThreadPhases phases(plan.target().threads);
+  for (const auto& [calls, lag] : passes) {
+    const Tiling tiling(cells, lag, plan.target().threads);
+    phases.add(real(calls * cells[0] * cells[1]), real(calls * tiling.longest_share()));
+    region.meetings += calls * tiling.meetings();
+  }
+  region.thread_use = phases.thread_use();
+}
+
+}  // namespace roofbeam::mg
