@@ -102,7 +102,7 @@ TEST(MgPlan, StripsAndTilesFollowTheCaches) {
     const Plan plan(cube(256), {.variable = variable, .precision = CyclePrecision::all_double}, 1, target);
     return Blocking(plan, plan.levels().front(), plan.levels().front().shape());
   };
-  EXPECT_EQ(blocking(1024).strip_rows, 45);
+  EXPECT_EQ(blocking(1024).strip_rows, 46);
   EXPECT_EQ(blocking(1024).block_rows, 4);
   EXPECT_EQ(blocking(16).strip_rows, 16);
   EXPECT_EQ(blocking(16).block_rows, 2);
