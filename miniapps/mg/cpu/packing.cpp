@@ -45,7 +45,7 @@ void copy_run(const Real* from, Index count, Real* to) {
 /// Calls `copy(the piece's number, x, y, z, count, offset)` for all runs, on the region's threads.
 template <class Real, class Copy>
 void for_each_run_of(const Region& region, std::span<const CellPiece> pieces, Copy copy) {
-  region.parallel(threads_for(cells_in(pieces), region.threads()), [&](Worker& worker) {
+  region.parallel(threads_for_halo(cells_in(pieces), region.threads()), [&](Worker& worker) {
     for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
       for_each_run(
           shape_of(pieces[piece].held), sizeof(Real), worker,

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "miniapps/mg/plan/tiling.hpp"
+
 namespace roofbeam::mg {
 namespace {
 
@@ -111,19 +113,36 @@ class LevelExchanges : public LevelRegions {
     return exchanges;
   }
 
+  /// An exchange packs, copies what stays on the rank, and unpacks. Returns how many teams that starts.
+  Index add_copying(Index times, const Work& each, ThreadPhases& phases) const {
+    const Index sent = each.message_bytes / word_;
+    Index teams = 0;
+    for (const Index cells : {sent, each.bytes / (2 * word_) - 2 * sent, sent}) {
+      const int team = threads_for_halo(cells, plan_.target().threads);
+      phases.add_equal(real(times * cells), team);
+      teams += team > 1 ? 1 : 0;
+    }
+    return teams;
+  }
+
   void add_exchanges(const char* name, const std::vector<Exchanges>& exchanges) const {
     Index calls = 0;
     Load load;
     std::vector<Pattern> patterns;
+    ThreadPhases phases(plan_.target().threads);
+    Index teams = 0;
     for (const auto& [times, each, pattern] : exchanges) {
       if (each.total == Work{}) continue;
       calls += times;
       load = load + times * each;
+      teams += times * add_copying(times, each.busiest, phases);
       if (times * each.total.messages > 0) patterns.push_back(pattern);
     }
     if (calls == 0) return;
     add(name, calls, load);
     regions_.back().patterns = patterns;
+    regions_.back().thread_use = phases.thread_use();
+    regions_.back().meetings = teams;
     regions_.back().mark_as_exchanged();
     if (load.total.message_bytes / least_bytes_in_place >= load.total.messages)
       regions_.back().passage = models::Passage::in_place;

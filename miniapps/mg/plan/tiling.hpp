@@ -13,6 +13,11 @@ namespace roofbeam::mg {
 /// Waking a thread costs as much as a few thousand cells.
 constexpr int threads_for(Index cells, int threads) { return threads_worth_waking(cells, 8000, threads); }
 
+/// A halo's cells take longer each, since many lie in short runs.
+constexpr int threads_for_halo(Index cells, int threads) {
+  return threads_for(cells, threads) > 1 ? threads_for(3 * cells, threads) : 1;
+}
+
 class Tiling {
  public:
   /// The pass's last step trails its first by `lag` rows. It may use so many threads.
