@@ -13,6 +13,7 @@ from pathlib import Path
 ALONE = (
     "benchmarks/",
     "examples/",
+    "tests/benchmarks/",
     "tests/support/",
     "tests/miniapps/fmm/released_example.cpp",
     "tests/miniapps/fmm/sum_",

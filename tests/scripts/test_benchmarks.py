@@ -48,6 +48,11 @@ def test_every_setting_of_hypre_agrees_on_a_coefficient_between_mixed_walls(tmp_
     assert max(differences) < 1e-8
 
 
+@pytest.mark.resources
+def test_ranks_are_set_beside_threads():
+    assert benchmark("threads", "--rounds=1", "--", "fft", "--size=24").count("times as long") == 2
+
+
 def test_whole_processes_are_set_beside_their_jobs():
     assert benchmark("waiting", "--size=12", "--particles=500", "--rounds=1").count("the bound of") == 6
 

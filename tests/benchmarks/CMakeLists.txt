@@ -1,0 +1,3 @@
+add_executable(known_schedules known_schedules.cpp)
+target_link_libraries(known_schedules PRIVATE roofbeam_core)
+set_target_properties(known_schedules PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
