@@ -1,6 +1,13 @@
 set(ROOFBEAM_KERNEL_TARGETS baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND ROOFBEAM_KERNEL_TARGETS avx2 avx512)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64" AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # Only GCC maps its vector types to SVE in single functions. The rest of such a source must stay without SVE,
+  # whatever the user's flags, since it would assume this length of vector.
+  list(APPEND ROOFBEAM_KERNEL_TARGETS sve256 sve512)
+  set(roofbeam_sve256_options -march=armv8-a -msve-vector-bits=256)
+  set(roofbeam_sve512_options -march=armv8-a -msve-vector-bits=512)
+  add_compile_definitions(ROOFBEAM_HAS_SVE_KERNELS)
 endif()
 
 # roofbeam_add_kernels(<library> SOURCES <files> [TARGETS <instruction sets>])
@@ -17,7 +24,7 @@ function(roofbeam_add_kernels library)
     target_link_libraries(${library}_${target} PRIVATE roofbeam_base)
     target_compile_definitions(${library}_${target} PRIVATE ROOFBEAM_TARGET_${upper})
     target_compile_options(${library}_${target} PRIVATE -ffp-contract=fast -fno-math-errno -Wno-psabi
-                           ${roofbeam_hot_loop_options})
+                           ${roofbeam_${target}_options} ${roofbeam_hot_loop_options})
     target_sources(${library} PRIVATE $<TARGET_OBJECTS:${library}_${target}>)
   endforeach()
 endfunction()

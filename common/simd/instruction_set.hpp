@@ -8,31 +8,39 @@
 namespace roofbeam {
 
 /// `baseline` is the 128-bit vectors that the compiler targets by default: SSE2, or NEON on Arm.
-enum class InstructionSet : std::uint8_t { baseline, avx2, avx512 };
-inline constexpr std::array<std::string_view, 3> instruction_set_names{"baseline", "avx2", "avx512"};
+/// SVE is compiled for one length of vector, which must be the CPU's own. At 128 bits, NEON serves instead.
+enum class InstructionSet : std::uint8_t { baseline, avx2, avx512, sve256, sve512 };
+inline constexpr std::array<std::string_view, 5> instruction_set_names{"baseline", "avx2", "avx512", "sve256",
+                                                                       "sve512"};
+/// The doubles in a vector of each.
+inline constexpr std::array<int, 5> instruction_set_lanes{2, 4, 8, 4, 8};
 
 /// Those that this CPU can run, the widest last.
 std::vector<InstructionSet> supported_instruction_sets();
 
 }  // namespace roofbeam
 
-/// Defines `function(InstructionSet)`, which returns what `function()` does in that set's kernel namespace.
-#ifdef __x86_64__
-#define ROOFBEAM_DISPATCH(Result, function)                       \
+#define ROOFBEAM_DISPATCH_AMONG(Result, function, narrow, wide)   \
   namespace baseline {                                            \
   Result function();                                              \
   }                                                               \
-  namespace avx2 {                                                \
+  namespace narrow {                                              \
   Result function();                                              \
   }                                                               \
-  namespace avx512 {                                              \
+  namespace wide {                                                \
   Result function();                                              \
   }                                                               \
   Result function(InstructionSet set) {                           \
-    if (set == InstructionSet::avx512) return avx512::function(); \
-    if (set == InstructionSet::avx2) return avx2::function();     \
+    if (set == InstructionSet::wide) return wide::function();     \
+    if (set == InstructionSet::narrow) return narrow::function(); \
     return baseline::function();                                  \
   }
+
+/// Defines `function(InstructionSet)`, which returns what `function()` does in that set's kernel namespace.
+#if defined(__x86_64__)
+#define ROOFBEAM_DISPATCH(Result, function) ROOFBEAM_DISPATCH_AMONG(Result, function, avx2, avx512)
+#elif defined(ROOFBEAM_HAS_SVE_KERNELS)
+#define ROOFBEAM_DISPATCH(Result, function) ROOFBEAM_DISPATCH_AMONG(Result, function, sve256, sve512)
 #else
 #define ROOFBEAM_DISPATCH(Result, function) \
   namespace baseline {                      \

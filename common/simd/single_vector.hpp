@@ -42,7 +42,7 @@ ROOFBEAM_INLINE VectorFor<Real> splat_as(double value) {
 
 ROOFBEAM_INLINE Singles load_once(const float* from) {
   Singles value = load(from);
-#ifdef ROOFBEAM_FEATURES
+#if defined(ROOFBEAM_FEATURES) && defined(__x86_64__)
   asm("" : "+v"(value));
 #endif
   return value;
@@ -52,6 +52,10 @@ ROOFBEAM_INLINE void prefetch(const float* address) { __builtin_prefetch(address
 
 /// GCC would convert each half of the vector apart.
 ROOFBEAM_INLINE Vector load_widened(const float* from) {
+#if defined(ROOFBEAM_SVE)
+  const svuint64_t spread = svld1uw_u64(svptrue_b64(), reinterpret_cast<const std::uint32_t*>(from));
+  return svcvt_f64_x(svptrue_b64(), svreinterpret_f32(spread));
+#else
   const Narrowed values = reinterpret_cast<const UnalignedNarrowed*>(from)->value;
 #if defined(ROOFBEAM_TARGET_AVX512)
   return _mm512_maskz_cvtps_pd(0xff, values);
@@ -59,6 +63,7 @@ ROOFBEAM_INLINE Vector load_widened(const float* from) {
   return _mm256_cvtps_pd(values);
 #else
   return __builtin_convertvector(values, Vector);
+#endif
 #endif
 }
 

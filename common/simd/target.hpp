@@ -16,12 +16,25 @@
 #define ROOFBEAM_TARGET avx2
 #define ROOFBEAM_LANES 4
 #define ROOFBEAM_FEATURES "avx2,fma"
+#elif defined(ROOFBEAM_TARGET_SVE512)
+#define ROOFBEAM_TARGET sve512
+#define ROOFBEAM_LANES 8
+#define ROOFBEAM_FEATURES "+sve"
+#define ROOFBEAM_SVE
+#elif defined(ROOFBEAM_TARGET_SVE256)
+#define ROOFBEAM_TARGET sve256
+#define ROOFBEAM_LANES 4
+#define ROOFBEAM_FEATURES "+sve"
+#define ROOFBEAM_SVE
 #elif defined(ROOFBEAM_TARGET_EMULATED512)
 #define ROOFBEAM_TARGET emulated512
 #define ROOFBEAM_LANES 8
 #else
 #define ROOFBEAM_TARGET baseline
 #define ROOFBEAM_LANES 2
+#ifdef __aarch64__
+#define ROOFBEAM_NEON
+#endif
 #endif
 
 #define ROOFBEAM_QUOTED_PRAGMA(text) _Pragma(#text)

@@ -6,12 +6,16 @@
 #include <cstdint>
 #include <utility>
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
-
 #include "common/base/index.hpp"
 #include "common/simd/target.hpp"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#elif defined(ROOFBEAM_SVE)
+#include <arm_sve.h>
+#elif defined(ROOFBEAM_NEON)
+#include <arm_neon.h>
+#endif
 
 ROOFBEAM_BEGIN_TARGET
 namespace roofbeam::simd::ROOFBEAM_TARGET {
@@ -35,7 +39,7 @@ ROOFBEAM_INLINE void store(double* to, Vector value) { reinterpret_cast<Unaligne
 /// For a value that is used twice. GCC would read it from memory both times, and run out of load ports.
 ROOFBEAM_INLINE Vector load_once(const double* from) {
   Vector value = load(from);
-#ifdef ROOFBEAM_FEATURES
+#if defined(ROOFBEAM_FEATURES) && defined(__x86_64__)
   asm("" : "+v"(value));
 #endif
   return value;

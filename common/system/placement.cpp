@@ -88,8 +88,11 @@ Placement place_threads(const Communicator& world, std::optional<int> wanted) {
 
 Target agreed_target(const Communicator& world, int threads, InstructionSet instruction_set) {
   Target target(threads);
+  const auto has = [](InstructionSet set) {
+    return std::ranges::count(supported_instruction_sets(), set) > 0;
+  };
   world.agree([&] {
-    if (instruction_set > target.instruction_set)
+    if (!has(instruction_set))
       throw InputError("--instruction-set: this CPU has no " +
                        name_of(instruction_set, instruction_set_names));
   });
@@ -101,6 +104,9 @@ Target agreed_target(const Communicator& world, int threads, InstructionSet inst
                    -Index{world.split_by_node().size()}};
   world.all_reduce(least, Reduction::min);
   target.instruction_set = static_cast<InstructionSet>(least[0]);
+  // Unlike AVX, a longer SVE does not run the shorter one's code.
+  if (world.first_rank_where(!has(target.instruction_set)) < world.size())
+    target.instruction_set = InstructionSet::baseline;
   target.first_cache_bytes = least[1];
   target.core_cache_bytes = least[2];
   target.last_cache_bytes = least[3];

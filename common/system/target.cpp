@@ -23,7 +23,7 @@ Target::Target(int thread_count, InstructionSet set, std::span<const Cache> cach
 }
 
 Option instruction_set_option(InstructionSet& chosen) {
-  return {"instruction-set", "SET", "baseline, avx2 or avx512 [the widest that the CPU has]",
+  return {"instruction-set", "SET", "baseline, avx2, avx512, sve256 or sve512 [the widest that the CPU has]",
           choice_into(chosen, instruction_set_names)};
 }
 

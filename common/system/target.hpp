@@ -29,7 +29,7 @@ struct Target {
   Target(int thread_count, InstructionSet set, std::span<const Cache> caches);
 
   /// The doubles in a vector.
-  Index lanes() const { return Index{2} << static_cast<int>(instruction_set); }
+  Index lanes() const { return instruction_set_lanes[static_cast<int>(instruction_set)]; }
   /// A thread's share of the last cache, when all the job's threads on the node use theirs.
   Index last_cache_share() const {
     return last_cache_bytes / std::min(last_cache_cores, ranks_per_node * threads);

@@ -16,16 +16,21 @@ constexpr Index unrolled = 8 * lanes;
 ROOFBEAM_INLINE void end_round() { asm volatile("" ::: "memory"); }
 
 Work multiply_add(std::span<double> values, Index rounds) {
-  // Enough independent chains to cover the latency of every unit, and few enough for 16 registers.
+  // Enough independent chains to cover the latency of every unit, and few enough for the registers.
+#ifdef __aarch64__
+  constexpr Index chains = 24;
+#else
   constexpr Index chains = 12;
+#endif
   std::array<Vector, chains> sums{};
-  ROOFBEAM_UNROLL
+  ROOFBEAM_PRAGMA(GCC unroll 24)
   for (Index i = 0; i < chains; ++i) sums[i] = load(&values[i * lanes]);
   for (Index round = 0; round < rounds; ++round) {
-    ROOFBEAM_UNROLL
-    for (Index i = 0; i < chains; ++i) sums[i] = sums[i] * 0.5 + 1;
+    // NEON can only add into its result, so with a constant addend it would copy that first.
+    ROOFBEAM_PRAGMA(GCC unroll 24)
+    for (Index i = 0; i < chains; ++i) sums[i] += sums[i] * growth_in_a_round;
   }
-  ROOFBEAM_UNROLL
+  ROOFBEAM_PRAGMA(GCC unroll 24)
   for (Index i = 0; i < chains; ++i) store(&values[i * lanes], sums[i]);
   return {.flops = 2 * chains * lanes * rounds};
 }

@@ -16,9 +16,9 @@ namespace {
 TEST(ProbeKernels, DoAllTheWorkThatTheyCount) {
   for (const auto& [name, kernel] : kernel_sets(kernels, emulated512::kernels())) {
     SCOPED_TRACE(name);
-    std::vector<double> values(2 * grain);
+    std::vector<double> values(2 * grain, 1);
     const Index flops = kernel.multiply_add(values, 3).flops;
-    EXPECT_EQ(std::ranges::count(values, 1.75) * 2 * 3, flops);
+    EXPECT_EQ(std::ranges::count(values, 1 + 3 * growth_in_a_round) * 2 * 3, flops);
     EXPECT_GT(flops, 0);
 
     std::ranges::fill(values, 1);

@@ -96,6 +96,50 @@ ROOFBEAM_INLINE unsigned lanes_below(Doubles x, Doubles limit) {
       _mm256_castsi256_pd(_mm256_sub_epi64(_mm256_castpd_si256(x), _mm256_castpd_si256(limit))));
 }
 
+#elif defined(ROOFBEAM_SVE)
+
+// Arm's estimate has 8 bits, and its step of Newton's method doubles them.
+ROOFBEAM_INLINE Floats estimate_rsqrt(Floats x) {
+  const Floats rough = svrsqrte_f32(x);
+  return rough * Floats(svrsqrts_f32(x * rough, rough));
+}
+ROOFBEAM_INLINE Doubles estimate_rsqrt(Doubles x) {
+  const Doubles rough = svrsqrte_f64(x);
+  return rough * Doubles(svrsqrts_f64(x * rough, rough));
+}
+ROOFBEAM_INLINE Doubles square_root(Doubles x) { return svsqrt_f64_x(svptrue_b64(), x); }
+ROOFBEAM_INLINE unsigned lanes_below(Floats x, Floats limit) {
+  const svbool_t below = svcmplt_f32(svptrue_b32(), x, limit);
+  if (!svptest_any(svptrue_b32(), below)) [[likely]]
+    return 0;
+  return svorv(below, svlsl_x(below, svdup_u32(1), svindex_u32(0, 1)));
+}
+ROOFBEAM_INLINE unsigned lanes_below(Doubles x, Doubles limit) {
+  const svbool_t below = svcmplt_f64(svptrue_b64(), x, limit);
+  if (!svptest_any(svptrue_b64(), below)) [[likely]]
+    return 0;
+  return static_cast<unsigned>(svorv(below, svlsl_x(below, svdup_u64(1), svindex_u64(0, 1))));
+}
+
+#elif defined(ROOFBEAM_NEON)
+
+// As for SVE.
+ROOFBEAM_INLINE Floats estimate_rsqrt(Floats x) {
+  const Floats rough = vrsqrteq_f32(x);
+  return rough * vrsqrtsq_f32(x * rough, rough);
+}
+ROOFBEAM_INLINE Doubles estimate_rsqrt(Doubles x) {
+  const Doubles rough = vrsqrteq_f64(x);
+  return rough * vrsqrtsq_f64(x * rough, rough);
+}
+ROOFBEAM_INLINE Doubles square_root(Doubles x) { return vsqrtq_f64(x); }
+ROOFBEAM_INLINE unsigned lanes_below(Floats x, Floats limit) {
+  return vaddvq_u32(vcltq_f32(x, limit) & uint32x4_t{1, 2, 4, 8});
+}
+ROOFBEAM_INLINE unsigned lanes_below(Doubles x, Doubles limit) {
+  return static_cast<unsigned>(vaddvq_u64(vcltq_f64(x, limit) & uint64x2_t{1, 2}));
+}
+
 #else
 
 template <class Values>
