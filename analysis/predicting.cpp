@@ -53,16 +53,19 @@ class Predictions {
   }
 
   /// `placing` may give `ranks_per_node`.
-  Run priced(const Json& record, const Json& placing) const {
+  Layout layout_of(const Json& record, const Json& placing) const {
     const Index ranks = record.at("ranks");
     const Index threads = record.at("threads");
     const Index room =
         placing.value("ranks_per_node", even_ranks_per_node(ranks, threads, machine_.cores_per_node));
-    return price_run(record, machine_, {ranks, threads, std::min(ranks, room)});
+    return {ranks, threads, std::min(ranks, room)};
   }
 
-  Json of(const Json& record, const Json& placing) {
-    const Run target = priced(record, placing);
+  Run priced(const Json& record, const Json& placing) const {
+    return price_run(record, machine_, layout_of(record, placing));
+  }
+
+  Json of(const Json& record, const Run& target) {
     Json prediction{{"schema", schema_version},
                     {"kind", "modelled"},
                     {"app", target.app},
@@ -81,15 +84,15 @@ class Predictions {
     if (record.contains("laws")) prediction["laws"] = record["laws"];
     for (const Json& warning : record.value("warnings", Json::array()))
       prediction["warnings"].push_back(warning);
-    if (exceeds_the_machine(target)) {
+    if (exceeds_the_machine(target.layout)) {
       prediction["warnings"].push_back(fmt::format("It needs {} nodes, and the machine has only {:.0f}.",
                                                    target.layout.nodes(), machine_.nodes.value_or(0)));
     }
     return prediction;
   }
 
-  bool exceeds_the_machine(const Run& run) const {
-    return machine_.nodes && real(run.layout.nodes()) > *machine_.nodes;
+  bool exceeds_the_machine(const Layout& layout) const {
+    return machine_.nodes && layout.ranks_per_node > 0 && real(layout.nodes()) > *machine_.nodes;
   }
 
   Json scaling(std::vector<Run> ladder) {
@@ -122,11 +125,12 @@ class Predictions {
 Json predict(const Json& request) {
   Predictions predictions(request);
   const Json record = read_json(request.at("record").get<std::string>());
-  Json prediction = predictions.of(record, request);
   std::vector<Run> ladder{predictions.priced(record, request)};
+  Json prediction = predictions.of(record, ladder.front());
   for (const Json& file : request.at("ladder")) {
-    Run other = predictions.priced(read_json(file.get<std::string>()), request);
-    if (!predictions.exceeds_the_machine(other)) ladder.push_back(std::move(other));
+    const Json other = read_json(file.get<std::string>());
+    if (!predictions.exceeds_the_machine(predictions.layout_of(other, request)))
+      ladder.push_back(predictions.priced(other, request));
   }
   prediction["scaling"] = predictions.scaling(std::move(ladder));
   return prediction;
@@ -135,8 +139,10 @@ Json predict(const Json& request) {
 Json predict_each(const Json& request) {
   Predictions predictions(request);
   Json each = Json::array();
-  for (const Json& candidate : request.at("candidates"))
-    each.push_back(predictions.of(read_json(candidate.at("record").get<std::string>()), candidate));
+  for (const Json& candidate : request.at("candidates")) {
+    const Json record = read_json(candidate.at("record").get<std::string>());
+    each.push_back(predictions.of(record, predictions.priced(record, candidate)));
+  }
   return {{"schema", schema_version}, {"predictions", each}};
 }
 

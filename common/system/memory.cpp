@@ -91,10 +91,10 @@ struct ProcessPages {
 
 }  // namespace
 
-Index OwnPeak::observe(const Residence& residence) {
-  const Index of_peers = std::max<Index>(0, std::min(residence.shared, ever_shared_) - own_);
+Index OwnPeak::observe(const ResidentBytes& resident) {
+  const Index of_peers = std::max<Index>(0, std::min(resident.shared, ever_shared_) - own_);
   most_of_peers_ = std::max(most_of_peers_, of_peers);
-  peak_ = std::max({peak_, residence.peak - most_of_peers_, residence.now - of_peers});
+  peak_ = std::max({peak_, resident.peak - most_of_peers_, resident.now - of_peers});
   return peak_;
 }
 

@@ -8,7 +8,7 @@
 namespace roofbeam {
 
 /// The kernel's figures of a process at one moment, in bytes.
-struct Residence {
+struct ResidentBytes {
   Index peak = 0;
   Index now = 0;
   Index shared = 0;  ///< Of `now`.
@@ -23,7 +23,7 @@ class OwnPeak {
   }
   void leave_window(Index own_bytes) { own_ -= own_bytes; }
   /// Returns the peak so far. It must see the process before each change of its windows.
-  Index observe(const Residence& residence);
+  Index observe(const ResidentBytes& resident);
 
  private:
   Index own_ = 0;
