@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "common/parallel/loops.hpp"
 #include "common/poisson/right_hand_side.hpp"
 #include "roofbeam/poisson.hpp"
 
@@ -14,7 +15,8 @@ namespace {
 PoissonEngine& as_poisson(Engine& engine) { return static_cast<PoissonEngine&>(engine); }
 
 void copy_field(std::span<const double> from, std::span<double> to, Profiler& profiler) {
-  Region(profiler, "copy_f", Activity::pack).parallel([&](Worker& worker) {
+  const int team = threads_worth_waking(std::ssize(from), values_worth_a_thread / 4, profiler.threads());
+  Region(profiler, "copy_f", Activity::pack).parallel(team, [&](Worker& worker) {
     const Range mine = worker.share({0, std::ssize(from)});
     std::copy_n(from.data() + mine.begin, mine.size(), to.data() + mine.begin);
     worker.count({.bytes = 2 * double_bytes * mine.size()});

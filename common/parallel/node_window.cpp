@@ -1,15 +1,21 @@
 #include "common/parallel/node_window.hpp"
 
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <cerrno>
 #include <cstdint>
 #include <filesystem>
+#include <fstream>
 #include <mutex>
+#include <optional>
+#include <sstream>
 
 #include "common/parallel/communicator.hpp"
+#include "common/parallel/loops.hpp"
 #include "common/system/shared_pages.hpp"
 
 namespace roofbeam {
@@ -90,6 +96,56 @@ bool has_room_for(Index bytes) {
   return !failure && 1.25 * real(bytes) <= static_cast<double>(room);
 }
 
+constexpr Index huge_page_bytes = Index{2} << 20;
+
+Index address_of(const void* memory) { return static_cast<Index>(reinterpret_cast<std::uintptr_t>(memory)); }
+
+std::optional<Index> offset_in_its_file(const std::byte* mapped) {
+  std::ifstream lines("/proc/self/maps");
+  for (std::string line; std::getline(lines, line);) {
+    Range addresses;
+    Index offset = 0;
+    char dash = 0;
+    std::string permissions;
+    std::istringstream(line) >> std::hex >> addresses.begin >> dash >> addresses.end >> permissions >> offset;
+    if (addresses.contains(address_of(mapped))) return offset + address_of(mapped) - addresses.begin;
+  }
+  return std::nullopt;
+}
+
+/// Maps the window a second time, where the huge pages of its file are aligned. If that fails, returns
+/// `first`.
+std::byte* map_for_huge_pages(std::byte* first, Index bytes) {
+  const std::optional<Index> offset = offset_in_its_file(first);
+  if (!offset) return first;
+  void* const room = mmap(nullptr, bytes + huge_page_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (room == MAP_FAILED) return first;
+  const Index before = (*offset - address_of(room)) & (huge_page_bytes - 1);
+  std::byte* const second = static_cast<std::byte*>(room) + before;
+  // Not `mremap`, which some MPIs replace with one that drops the last argument.
+  if (syscall(SYS_mremap, first, Index{0}, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, second) == -1) {
+    munmap(room, bytes + huge_page_bytes);
+    return first;
+  }
+  if (before > 0) munmap(room, before);
+  munmap(second + bytes, huge_page_bytes - before);
+  return second;
+}
+
+/// Linux seldom gives shared memory huge pages by itself, but since 6.1 does on this demand. A refusal costs
+/// only speed. Each lands near the thread that has its share of the part.
+void demand_huge_pages(std::byte* part, Index bytes) {
+  constexpr int collapse = 25;  // MADV_COLLAPSE, which older headers lack.
+  const Index before = round_up(address_of(part), huge_page_bytes) - address_of(part);
+  share_among_threads((bytes - before) / huge_page_bytes, 1, [&](Range pages, int /*thread*/) {
+    for (Index page = pages.begin; page < pages.end; ++page) {
+      std::byte* const start = part + before + page * huge_page_bytes;
+      *start = std::byte{0};
+      if (madvise(start, huge_page_bytes, collapse) != 0 && errno != EAGAIN) return;
+    }
+  });
+}
+
 }  // namespace
 
 std::unique_ptr<NodeWindow> NodeWindow::allocate(MPI_Comm node, Index bytes) {
@@ -129,14 +185,17 @@ std::unique_ptr<NodeWindow> NodeWindow::allocate(MPI_Comm node, Index bytes) {
   auto* first = static_cast<std::byte*>(std::align(page, total, start, space));
   if (rank == 0) new (first) WindowLabel{size, left.next_serial()};
   check_mpi(MPI_Barrier(node), "MPI_Barrier");
+  // A process's resident size has the whole of each page that it touches, so a peer's share must be several.
+  const bool wants_huge_pages = mine >= 4 * huge_page_bytes * size;
 
   std::unique_ptr<NodeWindow> made(new NodeWindow);
   made->window_ = window;
   made->first_ = first;
   made->bytes_ = total;
-  std::byte* next = first + page;
+  std::byte* next = (wants_huge_pages ? map_for_huge_pages(first, total) : first) + page;
   for (const Index part : sizes) made->parts_.push_back(std::exchange(next, next + part));
   count_window(made.get(), mine, total - mine);
+  if (wants_huge_pages) demand_huge_pages(made->parts_[rank], mine);
   return made;
 }
 
@@ -146,7 +205,9 @@ NodeWindow::~NodeWindow() {
   auto* label = std::launder(reinterpret_cast<WindowLabel*>(first_));
   LeftWindows::of_this_process().add(window_, label);
   // MPI_Win_free waits for this rank, so the pages are still the window's.
-  if (--label->users == 0) madvise(parts_.front(), first_ + bytes_ - parts_.front(), MADV_REMOVE);
+  const Index page = sysconf(_SC_PAGESIZE);
+  if (--label->users == 0) madvise(first_ + page, bytes_ - page, MADV_REMOVE);
+  if (parts_.front() != first_ + page) munmap(parts_.front() - page, bytes_);
 }
 
 }  // namespace roofbeam

@@ -20,17 +20,23 @@ struct BoxCopy {
 };
 
 void copy_boxes(const std::vector<BoxCopy>& copies, Profiler& profiler, std::string_view name) {
-  constexpr Index worth_sharing = 20'000;
+  constexpr Index worth_a_thread = 10'000;
   Index values = 0;
   for (const BoxCopy& copy : copies) values += volume(copy.cells);
   if (values == 0) return;
   const Region region(profiler, name, Activity::pack);
-  region.parallel(values > worth_sharing ? region.threads() : 1, [&](Worker& worker) {
+  region.parallel(threads_worth_waking(values, worth_a_thread, region.threads()), [&](Worker& worker) {
+    // A share of all the copies together, since each may be too small to share.
+    Range mine = worker.share({0, values});
     for (const BoxCopy& copy : copies) {
-      for_each_common_run(copy.cells, worker.share({0, volume(copy.cells)}), copy.from.box, copy.to.box,
-                          [&](Index from, Index to, Index length) {
-                            std::copy_n(copy.from.data + from, length, copy.to.data + to);
-                          });
+      const Index cells = volume(copy.cells);
+      if (const Range some = common_part(mine, {0, cells}); !some.empty()) {
+        for_each_common_run(copy.cells, some, copy.from.box, copy.to.box,
+                            [&](Index from, Index to, Index length) {
+                              std::copy_n(copy.from.data + from, length, copy.to.data + to);
+                            });
+      }
+      mine = {mine.begin - cells, mine.end - cells};
     }
   });
   profiler.count({.bytes = 2 * double_bytes * values});

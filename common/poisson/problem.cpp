@@ -8,6 +8,7 @@
 #include <numbers>
 
 #include "common/base/errors.hpp"
+#include "common/parallel/loops.hpp"
 
 namespace roofbeam::poisson {
 namespace {
@@ -32,14 +33,16 @@ double Axis::eigenvalue(Operator op, Index mode) const {
 std::vector<double> Axis::eigenvector(Index mode, Range part) const {
   const bool periodic = boundary == Boundary::periodic;
   const bool is_sine = periodic ? mode > 0 && mode % 2 == 0 : boundary == Boundary::dirichlet;
-  std::vector<double> values;
-  values.reserve(part.size());
-  for (Index i = part.begin; i < part.end; ++i) {
-    // The angle is reduced in integers, so that high modes are as accurate as low ones.
-    const Index steps = half_waves(boundary, mode) * (periodic ? 2 * i : 2 * i + 1) % (4 * cells);
-    const double angle = pi * static_cast<double>(steps) / static_cast<double>(2 * cells);
-    values.push_back(is_sine ? std::sin(angle) : std::cos(angle));
-  }
+  constexpr Index sines_worth_a_thread = 2048;
+  std::vector<double> values(part.size());
+  share_among_threads(part.size(), sines_worth_a_thread, [&](Range mine, int /*thread*/) {
+    for (Index i = part.begin + mine.begin; i < part.begin + mine.end; ++i) {
+      // The angle is reduced in integers, so that high modes are as accurate as low ones.
+      const Index steps = half_waves(boundary, mode) * (periodic ? 2 * i : 2 * i + 1) % (4 * cells);
+      const double angle = pi * static_cast<double>(steps) / static_cast<double>(2 * cells);
+      values[i - part.begin] = is_sine ? std::sin(angle) : std::cos(angle);
+    }
+  });
   return values;
 }
 

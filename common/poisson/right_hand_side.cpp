@@ -4,9 +4,11 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "common/base/errors.hpp"
 #include "common/io/npy_field.hpp"
+#include "common/parallel/loops.hpp"
 #include "common/parallel/scans.hpp"
 
 namespace roofbeam::poisson {
@@ -34,10 +36,16 @@ void require_small_mean(const Communicator& world, const Problem& problem, std::
   double magnitude = 0;
   // The sum over a few cells is a lower bound, and mostly settles it without a pass over f.
   for (const Index stride : {Index{1021}, Index{61}, Index{1}}) {
-    magnitude = 0;
-#pragma omp parallel for simd reduction(+ : magnitude) if (parallel : std::ssize(f) > 10'000 * stride)
-    for (Index i = 0; i < std::ssize(f); i += stride) magnitude += std::abs(f[i]) * share_of_a_cell;
-    magnitude = world.reduced(magnitude, Reduction::sum);
+    std::vector<double> sums(omp_get_max_threads());
+    // Cells that lie apart each take a cache line.
+    const Index grain = values_worth_a_thread / std::min(stride, cache_line_doubles);
+    share_among_threads(ceil_div(std::ssize(f), stride), grain, [&](Range part, int thread) {
+      double sum = 0;
+#pragma omp simd reduction(+ : sum)
+      for (Index i = part.begin; i < part.end; ++i) sum += std::abs(f[i * stride]) * share_of_a_cell;
+      sums[thread] = sum;
+    });
+    magnitude = world.reduced(std::accumulate(sums.begin(), sums.end(), 0.0), Reduction::sum);
     if (std::abs(mean) <= tolerated * magnitude) return;
   }
   throw InputError(

@@ -4,12 +4,15 @@ roofbeam_add_library(fft
   cpu/fftw_lines.cpp
   cpu/kernels/dispatch.cpp
   cpu/operations.cpp
+  exchange/pencils.cpp
   exchange/transpose.cpp
   model/forecast.cpp
   model/regions.cpp
   options.cpp
   plan/plan.cpp
+  plan/process_grid.cpp
   plan/radices.cpp
+  plan/schedule.cpp
   plan/storage.cpp
   solver.cpp
   wisdom.cpp)

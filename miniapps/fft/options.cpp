@@ -31,8 +31,10 @@ std::vector<Option> SolverOptions::options() {
 }
 
 Json SolverOptions::parameters(const Plan& plan) const {
+  // `--grid` takes none that leaves out ranks.
+  const Json grid = plan.grid().size() == plan.ranks() ? Json{plan.grid().rows, plan.grid().columns} : Json();
   return {{"operator", name_of(plan.op(), poisson::operator_names)},
-          {"grid", {plan.grid().rows, plan.grid().columns}},
+          {"grid", grid},
           {"transpose", name_of(plan.transpose(), transpose_names)},
           {"chunks", plan.chunks()},
           {"transforms", name_of(choices.transforms, transforms_names)},

@@ -10,13 +10,20 @@
 namespace roofbeam::fft {
 namespace {
 
-PencilStorage agreed_storage(const Communicator& world, const Plan& plan) {
-  PencilStorage storage;
-  world.agree([&] {
-    poisson::require_ranks(plan.ranks(), world.size());
-    storage = storage_of(plan, world.rank());
-  });
-  return storage;
+std::unique_ptr<Operations> agreed_operations(const Plan& plan, const Communicator& world, int threads,
+                                              const Backend& backend, const WisdomFile& wisdom) {
+  poisson::require_ranks(plan.ranks(), world.size());
+  std::unique_ptr<Operations> operations;
+  const auto make = [&] { operations = backend(plan, world.rank(), threads); };
+  if (plan.transforms() == Transforms::fftw) {
+    with_shared_wisdom(world, wisdom, make);
+  } else {
+    world.agree(make);
+  }
+  if (plan.transpose() == TransposeKind::alltoall && plan.grid().size() > 1 &&
+      !operations->memory().is_open_to_mpi())
+    throw InputError("the alltoall transpose needs memory that MPI can reach; use pipelined");
+  return operations;
 }
 
 std::vector<double> on_host(const MemorySpace& space, std::span<const double> values) {
@@ -33,35 +40,29 @@ Solver::Solver(const Plan& plan, const Communicator& world, Profiler& profiler, 
       world_(world.handle()),
       profiler_(profiler),
       box_(plan.z_pencil(world.rank())),
-      storage_(agreed_storage(world, plan)),
-      zy_(plan, world.split(plan.row_of(world.rank())), storage_.zy, profiler),
-      yx_(plan, world.split(plan.column_of(world.rank())), storage_.yx, profiler) {
-  const auto make_operations = [&] { operations_ = backend(plan, world.rank(), profiler.threads()); };
-  if (plan.transforms() == Transforms::fftw) {
-    with_shared_wisdom(world, wisdom, make_operations);
-  } else {
-    world.agree(make_operations);
-  }
-  world.agree([&] { allocate(); });
+      operations_(agreed_operations(plan, world, profiler.threads(), backend, wisdom)),
+      pencils_(plan, world, operations_->memory()),
+      zy_(plan, world.split(plan.row_of(world.rank())), pencils_, &PencilStorage::zy, profiler),
+      yx_(plan,
+          world.split(plan.is_in_grid(world.rank()) ? plan.column_of(world.rank()) : plan.grid().columns),
+          pencils_, &PencilStorage::yx, profiler),
+      starts_(pencils_.starts()),
+      x_lines_(parts_at(pencils_.storage().x_lines, starts_)) {
+  if (plan.is_in_grid(world.rank())) zy_.bind(starts_, operations_->memory());
 }
 
-void Solver::allocate() {
-  const MemorySpace& space = operations_->memory();
-  if (plan_.transpose() == TransposeKind::alltoall && plan_.ranks() > 1 && !space.is_open_to_mpi())
-    throw InputError("the alltoall transpose needs memory that MPI can reach; use pipelined");
-  for (const Home home : {Home::y_pencil, Home::x_pencil, Home::staging}) {
-    arrays_[home] = Array(storage_.lengths[home], space);
-    starts_[home] = arrays_[home].data();
-  }
-  zy_.bind(starts_, space);
-  x_lines_ = parts_at(storage_.x_lines, starts_);
+Buffer<double> Solver::make_field() const {
+  Buffer<double> field(operations_->memory());
+  first_touch(plan_, field.space(), field.hold(volume(box_)), box_[0].size(),
+              box_[1].size() * box_[2].size());
+  return field;
 }
 
 /// u holds messages of the transposes between y and x or, on one rank, the x pencil itself.
 void Solver::bind(std::span<double> u) {
   void* start = u.data();
   std::size_t room = u.size_bytes();
-  if (storage_.lengths[Home::solution] > 0) {
+  if (pencils_.storage().lengths[Home::solution] > 0) {
     std::align(cache_line_doubles * sizeof(double), sizeof(double), start, room);
   } else {
     start = starts_[Home::staging];
@@ -76,12 +77,12 @@ void Solver::bind(std::span<double> u) {
 
 double Solver::solve(std::span<const double> f, std::span<double> u) {
   world_.agree([&] {
-    if (std::ssize(f) != storage_.field || std::ssize(u) < storage_.field) {
-      const bool f_fits = std::ssize(f) == storage_.field;
+    if (std::ssize(f) != solution_size() || std::ssize(u) < solution_size()) {
+      const bool f_fits = std::ssize(f) == solution_size();
       throw InputError(fmt::format("{} has {} values on rank {}, whose box has {}", f_fits ? "u" : "f",
-                                   f_fits ? u.size() : f.size(), world_.rank(), storage_.field));
+                                   f_fits ? u.size() : f.size(), world_.rank(), solution_size()));
     }
-    if (overlap(f, u.first(storage_.field))) throw InputError("f and u must not overlap");
+    if (overlap(f, u.first(solution_size()))) throw InputError("f and u must not overlap");
   });
   solve_unchecked(f, u);
   return check_solution(f, u);
@@ -89,6 +90,7 @@ double Solver::solve(std::span<const double> f, std::span<double> u) {
 
 void Solver::solve_unchecked(std::span<const double> f, std::span<double> u) {
   using enum Direction;
+  if (!plan_.is_in_grid(world_.rank())) return;
   bind(u);
   auto* const rhs = const_cast<double*>(f.data());  // Forward passes only read it.
   const auto computing = [&](std::string_view name) { return Region(profiler_, name, Activity::compute); };
@@ -124,7 +126,7 @@ void Solver::solve_unchecked(std::span<const double> f, std::span<double> u) {
 double Solver::check_solution(std::span<const double> f, std::span<const double> u) const {
   const MemorySpace& space = operations_->memory();
   // Every value of u depends on every value of f, so the first shows whether f needs a search.
-  const bool is_finite = storage_.field == 0 || std::isfinite(on_host(space, u.first(1)).front());
+  const bool is_finite = solution_size() == 0 || std::isfinite(on_host(space, u.first(1)).front());
   const double mean = world_.reduced(is_finite ? operations_->dropped_mean() : HUGE_VAL, Reduction::sum);
   if (std::isfinite(mean)) return mean;
   world_.agree([&] { poisson::require_finite("f", box_, on_host(space, f)); });

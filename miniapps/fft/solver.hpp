@@ -21,7 +21,9 @@ class Solver {
   /// The part of f and u that this rank holds, in C order.
   const Box& box() const { return box_; }
   /// The number of cells in that box.
-  Index solution_size() const { return storage_.field; }
+  Index solution_size() const { return volume(box_); }
+  /// Zeros for f or u, each first touched by the thread that will transform it. Throws std::bad_alloc.
+  Buffer<double> make_field() const;
 
   /// f has the box's size, and is left alone. u has at least that size, and must not overlap f. Returns the
   /// mean of f that was ignored. Collective. Throws InputError if the arrays are otherwise or f is not
@@ -34,18 +36,16 @@ class Solver {
   double check_solution(std::span<const double> f, std::span<const double> u) const;
 
  private:
-  void allocate();
   void bind(std::span<double> u);
 
   Plan plan_;
   Communicator world_;
   Profiler& profiler_;
   Box box_;
-  PencilStorage storage_;
+  std::unique_ptr<Operations> operations_;
+  Pencils pencils_;
   Transpose zy_;
   Transpose yx_;
-  std::unique_ptr<Operations> operations_;
-  ByHome<Array> arrays_;
   ByHome<double*> starts_;
   std::vector<PencilPart> x_lines_;
   std::vector<double*> scattered_planes_;

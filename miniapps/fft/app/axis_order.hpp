@@ -30,12 +30,12 @@ class AxisOrder {
     return values;
   }
 
-  /// Turned, the solver's x has one cell, and so all ranks stand along its y. A line stays on one.
+  /// Turned, the solver's x has one cell, and so the plan stands the ranks along its y. A line stays on one.
   Plan plan(const poisson::Problem& problem, Choices choices, Index ranks, const Target& target) const {
     const poisson::Problem turned{for_solver(problem.axes)};
     if (is_turned()) {
       if (choices.grid) poisson::check_grid(std::array{choices.grid->rows, choices.grid->columns}, ranks);
-      choices.grid = turned.axes[1].cells > 1 ? PencilGrid{1, ranks} : PencilGrid{ranks, 1};
+      choices.grid.reset();
     }
     return {turned, choices, ranks, target};
   }

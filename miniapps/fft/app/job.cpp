@@ -18,25 +18,25 @@ class SolveJob : public Job {
         solver_(plan, world_, context.profiler, backend_for(plan.target()), request.solver.wisdom),
         box_(request.axis_order().for_field(solver_.box())) {
     world_.agree([&] {
-      f_ = Array(volume(box_));
-      u_ = Array(volume(box_));
+      f_ = solver_.make_field();
+      u_ = solver_.make_field();
     });
     if (field_.rhs().empty()) {
       const Region region(context.profiler, "problem");
-      built_in_.emplace(field_.example(), field_.problem(), plan.op(), box_).fill(f_.span());
+      built_in_.emplace(field_.example(), field_.problem(), plan.op(), box_).fill(f());
     } else {
       const Region region(context.profiler, "read");
-      mean_ = poisson::read_right_hand_side(world_, field_, box_, f_.span());
+      mean_ = poisson::read_right_hand_side(world_, field_, box_, f());
     }
   }
 
-  void run() override { solver_.solve_unchecked(f_.span(), u_.span()); }
+  void run() override { solver_.solve_unchecked(f(), u()); }
 
   Verification verify() override {
     constexpr double tolerance = 1e-11;
     const double error = sampled_mode_error(world_, profiler_, solver_.plan().problem(), solver_.plan().op(),
-                                            solver_.box(), f_.span(), u_.span());
-    if (built_in_) built_in_error_ = built_in_->error(world_, u_.span());
+                                            solver_.box(), f(), u());
+    if (built_in_) built_in_error_ = built_in_->error(world_, u());
     if (std::isinf(error))
       return {"sampled modes", error, tolerance, "the solution overflows; scale f or the box"};
     if (!built_in_ || field_.example() != poisson::Example::modes)
@@ -45,23 +45,26 @@ class SolveJob : public Job {
   }
 
   Json result() override {
-    Json result = poisson::describe_solution(world_, u_.span(), mean_);
+    Json result = poisson::describe_solution(world_, u(), mean_);
     if (built_in_) result["error"] = built_in_error_;
     return result;
   }
 
   void write_outputs() override {
-    if (!field_.output().empty()) write_box(world_, field_.output(), field_.file_shape(), box_, u_.span());
+    if (!field_.output().empty()) write_box(world_, field_.output(), field_.file_shape(), box_, u());
   }
 
  private:
+  std::span<double> f() const { return f_.part({0, volume(box_)}); }
+  std::span<double> u() const { return u_.part({0, volume(box_)}); }
+
   const poisson::FieldOptions& field_;
   const Communicator& world_;
   Profiler& profiler_;
   Solver solver_;
   Box box_;  ///< The solver's, in the field's axes.
-  Array f_;
-  Array u_;
+  Buffer<double> f_;
+  Buffer<double> u_;
   std::optional<poisson::BuiltInProblem> built_in_;
   double built_in_error_ = 0;
   double mean_ = 0;

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <limits>
 
+#include "common/parallel/loops.hpp"
+
 namespace roofbeam::fft {
 namespace {
 
@@ -89,9 +91,11 @@ Projection project_cells(const std::array<SampledVectors, 3>& vectors, const dou
 
 Projection project(const Communicator& world, Profiler& profiler,
                    const std::array<SampledVectors, 3>& vectors, std::span<const double> field) {
-  std::vector<Projection> by_thread(profiler.threads());
-  Region(profiler, "sums", Activity::compute).parallel([&](Worker& worker) {
-    const Range mine = worker.share({0, vectors[0].cells() * vectors[1].cells() * vectors[2].cells()});
+  const Index cells = vectors[0].cells() * vectors[1].cells() * vectors[2].cells();
+  const int team = threads_worth_waking(cells, values_worth_a_thread, profiler.threads());
+  std::vector<Projection> by_thread(team);
+  Region(profiler, "sums", Activity::compute).parallel(team, [&](Worker& worker) {
+    const Range mine = worker.share({0, cells});
     by_thread[worker.index()] = project_cells(vectors, field.data(), mine);
     worker.count({.flops = (2 * samples + 1) * mine.size(), .bytes = double_bytes * mine.size()});
   });

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "common/parallel/loops.hpp"
 #include "miniapps/fft/cpu/kernels/flop_counts.hpp"
 
 namespace roofbeam::fft::cpu {
@@ -12,6 +13,15 @@ using poisson::Boundary;
 
 double half_turns(Index numerator, Index denominator) {
   return std::numbers::pi * static_cast<double>(numerator) / static_cast<double>(denominator);
+}
+
+/// For loops that take a sine or two at each step.
+template <class Step>
+void fill_table(Index count, const Step& step) {
+  constexpr Index steps_worth_a_thread = 2048;
+  share_among_threads(count, steps_worth_a_thread, [&](Range mine, int /*thread*/) {
+    for (Index i = mine.begin; i < mine.end; ++i) step(i);
+  });
 }
 
 /// The row in which decimation in frequency leaves frequency k: its digits, reversed.
@@ -33,12 +43,13 @@ std::vector<RadixStage> plan_stages(Index run, const std::vector<int>& radices) 
   std::vector<RadixStage> stages;
   for (const int radix : radices) {
     RadixStage& stage = stages.emplace_back(RadixStage{.radix = radix, .span = run / radix});
-    for (Index j = 0; stage.span > 1 && j < stage.span; ++j) {
-      for (Index r = 1; r < radix; ++r) {
-        const double angle = -half_turns(2 * j * r, run);
-        stage.twiddles.insert(stage.twiddles.end(), {std::cos(angle), std::sin(angle)});
-      }
-    }
+    const Index factors = stage.span > 1 ? stage.span * (radix - 1) : 0;
+    stage.twiddles.resize(2 * factors);
+    fill_table(factors, [&](Index i) {
+      const double angle = -half_turns(2 * (i / (radix - 1)) * (i % (radix - 1) + 1), run);
+      stage.twiddles[2 * i] = std::cos(angle);
+      stage.twiddles[2 * i + 1] = std::sin(angle);
+    });
     if (radix > largest_butterfly) stage.convolution = std::make_unique<Convolution>(radix);
     run = stage.span;
   }
@@ -78,12 +89,12 @@ Convolution::Convolution(int prime)
       spectrum(length) {
   // Padding goes between two copies of the roots, so that the longer convolution wraps as the true one does.
   std::vector<std::complex<double>> roots(length);
-  for (Index q = 0; q < prime - 1; ++q) {
+  fill_table(prime - 1, [&](Index q) {
     roots[q] = std::polar(1 / real(length), -half_turns(Index{2} * powers[prime - 1 - q], prime));
     if (q > 0) roots[length - (prime - 1) + q] = roots[q];
-  }
+  });
   transform_once(roots);
-  for (Index k = 0; k < length; ++k) spectrum[row_of_frequency(stages, k)] = roots[k];
+  fill_table(length, [&](Index k) { spectrum[row_of_frequency(stages, k)] = roots[k]; });
 }
 
 AxisTransform::AxisTransform(const Plan& plan, int which, Index lanes)
@@ -108,7 +119,7 @@ AxisTransform::AxisTransform(const Plan& plan, int which, Index lanes)
   const FftwLines& lines = fftw.emplace(axis);
   gain = lines.gain();
   sum_gain = lines.sum_gain();
-  for (Index mode = 0; mode < cells; ++mode) eigenvalues[mode] = axis.eigenvalue(op, mode);
+  fill_table(cells, [&](Index mode) { eigenvalues[mode] = axis.eigenvalue(op, mode); });
   // FFTW's own count depends on its plan and takes a vector operation for one, so this is the customary one.
   line_flops = std::llround(2.5 * static_cast<double>(cells) * std::log2(cells));
   green_flops = cells * flops::divide;
@@ -117,13 +128,14 @@ AxisTransform::AxisTransform(const Plan& plan, int which, Index lanes)
 void AxisTransform::plan_modes(const poisson::Axis& axis, poisson::Operator op) {
   const bool periodic = boundary == Boundary::periodic;
   if (!periodic) rotations.resize(cells);
-  for (Index k = 0; k < cells; ++k) {
+  fill_table(cells, [&](Index k) {
     const Index row = row_of_frequency(stages, k);
     const double angle = half_turns(k, 2 * cells);
     eigenvalues[row] = axis.eigenvalue(op, mode_of_frequency(axis, k));
     if (!periodic) rotations[row] = {std::cos(angle), std::sin(angle)};
-    if (k == 0 || 2 * k == cells) unpaired.push_back(row);
-  }
+  });
+  unpaired = {0};
+  if (cells % 2 == 0) unpaired.push_back(row_of_frequency(stages, cells / 2));
   gain = 2 * static_cast<double>(cells);
   sum_gain = std::numbers::sqrt2;
   Index pairs = 0;
@@ -150,16 +162,16 @@ void AxisTransform::plan_lengthwise(const poisson::Axis& axis, poisson::Operator
   }
   lengthwise.places.push_back(2 * cells);
   if (folds_cells()) lengthwise.rotations.resize(cells);
-  for (Index k = 0; k < cells / 2; ++k) {
+  fill_table(cells / 2, [&](Index k) {
     const Index column = 2 * k - k % lanes;
     eigenvalues[column] = axis.eigenvalue(op, mode_of_frequency(axis, k));
     eigenvalues[column + lanes] =
         axis.eigenvalue(op, mode_of_frequency(axis, k == 0 ? cells / 2 : cells - k));
-    if (!folds_cells()) continue;
+    if (!folds_cells()) return;
     const Rotation& by = rotations[row_of_frequency(stages, k)];
     lengthwise.rotations[column] = by.cos;
     lengthwise.rotations[column + lanes] = by.sin;
-  }
+  });
   sum_gain = 2;
 }
 

@@ -1,6 +1,8 @@
 #include "miniapps/fft/cpu/operations.hpp"
 
-#include "miniapps/fft/plan/storage.hpp"
+#include "common/parallel/loops.hpp"
+#include "common/parallel/signal.hpp"
+#include "miniapps/fft/plan/schedule.hpp"
 
 namespace roofbeam::fft::cpu {
 namespace {
@@ -22,15 +24,12 @@ class ThreadedPasses : public Operations {
       : kernels_(kernels),
         plan_(plan),
         residence_(residence_of(plan, storage)),
-        whole_plane_{.pitch = storage.zy.inner.front().pitch,
-                     .y = storage.zy.inner.front().y,
-                     .z = storage.zy.inner.front().z},
-        scratch_(storage.space_of_threads(threads)) {
-    double* next = scratch_.data();
-    for (int thread = 0; thread < threads; ++thread) {
-      spaces_.push_back({{next}, next + storage.tile_of_thread(thread)});
-      next += storage.space_of_thread(thread);
-    }
+        x_team_(std::min(threads, storage.tiles[0].threads)),
+        x_tasks_(tasks_along_x(storage.x_lines, x_team_)) {
+    if (storage.x_lines.empty()) return;
+    const PartSlot& plane = storage.zy.inner.front();
+    whole_plane_ = {.pitch = plane.pitch, .y = plane.y, .z = plane.z};
+    make_spaces(storage, threads);
     for (int axis = 0; axis < 3; ++axis) axes_.emplace_back(plan, axis, kernels.lanes);
     // The transforms' gain goes into the eigenvalues, which saves a pass to normalise.
     const double gain = axes_[0].gain * axes_[1].gain * axes_[2].gain;
@@ -38,7 +37,7 @@ class ThreadedPasses : public Operations {
       for (double& eigenvalue : axis.eigenvalues) eigenvalue *= gain;
     }
     for (const PartSlot& slot : storage.x_lines)
-      column_eigenvalues_.push_back(eigenvalues_across({.y = slot.y, .z = slot.z}, threads));
+      column_eigenvalues_.push_back(eigenvalues_across({.y = slot.y, .z = slot.z}));
   }
 
   const MemorySpace& memory() const override { return host_memory(); }
@@ -46,7 +45,7 @@ class ThreadedPasses : public Operations {
   void z_pass(const Region& region, Direction way, double* field, PencilParts modes, Range planes) override {
     const Index rows = modes.front().y.size();
     const Range lines{planes.begin * rows, planes.end * rows};
-    region.parallel([&](Worker& worker) {
+    region.parallel(team_in(region, plan_.team_for_lines(lines.size())), [&](Worker& worker) {
       worker.count(kernels_.z_pass(way, axes_[2], {field, residence_}, {modes, residence_},
                                    worker.share(lines, widest_tile), tile_of(worker)));
     });
@@ -57,7 +56,7 @@ class ThreadedPasses : public Operations {
     // In place, a tile is written where it was just read, and finds that in the cache.
     const Residence residence = cells.front().data == modes.front().data ? Residence::cache : residence_;
     const Range lines{0, planes.size() * cells.front().z.size()};
-    region.parallel([&](Worker& worker) {
+    region.parallel(team_in(region, plan_.team_for_lines(lines.size())), [&](Worker& worker) {
       worker.count(kernels_.y_pass(way, axes_[1], {cells, residence}, {modes, residence}, planes,
                                    worker.share(lines, widest_tile), tile_of(worker)));
     });
@@ -68,22 +67,27 @@ class ThreadedPasses : public Operations {
     // Writing u where its modes were just read finds it in the cache.
     const bool overwrites = way == Direction::backward && plan_.works_in_solution();
     const FieldView cells{field, overwrites ? Residence::cache : residence_};
-    region.parallel([&](Worker& worker) {
-      // The plan's shares, also if the region has other threads.
-      const Range shares = worker.share({0, plan_.threads()});
+    const int team = plan_.fused_team();
+    region.parallel(team_in(region, team), [&](Worker& worker) {
+      // The plan's shares, also if the region has fewer threads.
+      const Range shares = worker.share({0, team});
       for (Index i = shares.begin; i < shares.end; ++i)
-        worker.count(fuse(way, cells, {modes, residence_}, share(planes, plan_.threads(), i),
+        worker.count(fuse(way, cells, {modes, residence_}, planes_of_thread(planes, team, i),
                           spaces_[worker.index()]));
     });
   }
 
   void x_pass(const Region& region, PencilParts pencil) override {
-    dropped_mean_ = mean_in(pencil.front());
-    region.parallel([&](Worker& worker) {
-      for (std::size_t i = 0; i < pencil.size(); ++i) {
-        const Columns columns{pencil[i], column_eigenvalues_[i].data()};
-        const Range lines = worker.share({0, pencil[i].plane_values()}, widest_tile);
-        worker.count(kernels_.x_pass(axes_[0], columns, lines, tile_of(worker)));
+    x_tickets_.reset();
+    region.parallel(x_team_, [&](Worker& worker) {
+      const bool needs_tickets = std::ssize(x_tasks_) > worker.team_size();
+      for (Index next = worker.index(); next < std::ssize(x_tasks_);) {
+        if (next == 0) dropped_mean_ = mean_in(pencil.front());
+        const auto [part, lines] = x_tasks_[next];
+        worker.count(kernels_.x_pass(axes_[0], {pencil[part], column_eigenvalues_[part].data()}, lines,
+                                     tile_of(worker)));
+        if (!needs_tickets) return;
+        next = worker.team_size() + x_tickets_.take();
       }
     });
   }
@@ -91,19 +95,36 @@ class ThreadedPasses : public Operations {
   double dropped_mean() const override { return dropped_mean_; }
 
  private:
+  static int team_in(const Region& region, int wanted) { return std::min(wanted, region.threads()); }
+
+  void make_spaces(const PencilStorage& storage, int threads) {
+    const int team = std::min(plan_.team(), threads);
+    double* next = scratch_.hold(storage.space_of_threads(team));
+    for (int thread = 0; thread < team; ++thread) {
+      spaces_.push_back({{next}, next + storage.tile_of_thread(thread)});
+      next += storage.space_of_thread(thread);
+    }
+    run_team(team, threads, [&](const TeamMember& member) {
+      const Range mine = member.share({0, team});
+      for (auto thread = static_cast<int>(mine.begin); thread < mine.end; ++thread)
+        std::fill_n(spaces_[thread].tile.data, storage.used_by_thread(thread), 0.0);
+    });
+  }
+
   TileSpace tile_of(const Worker& worker) const { return spaces_[worker.index()].tile; }
 
   /// For each x line, the sum of its eigenvalues along y and z.
-  Array eigenvalues_across(const PencilPart& part, int threads) const {
+  Array eigenvalues_across(const PencilPart& part) const {
     const PlaneFormat format{.strip_width = plan_.lengthwise() ? 2 * kernels_.lanes : strip_width};
     Array sums(part.plane_values());
-#pragma omp parallel for collapse(2) num_threads(threads)
-    for (Index y = 0; y < part.y.size(); ++y) {
-      for (Index z = 0; z < part.z.size(); ++z) {
-        sums[format.position(part, y, z)] =
-            axes_[1].eigenvalues[part.y.begin + y] + axes_[2].eigenvalues[part.z.begin + z];
-      }
-    }
+    share_among_threads(sums.size(), values_worth_a_thread, [&](Range mine, int /*thread*/) {
+      for_each_stretch({1, part.y.size(), part.z.size()}, mine, [&](const Shape& first, Range stretch) {
+        for (Index y = first[1], z = first[2]; z < first[2] + stretch.size(); ++z) {
+          sums[format.position(part, y, z)] =
+              axes_[1].eigenvalues[part.y.begin + y] + axes_[2].eigenvalues[part.z.begin + z];
+        }
+      });
+    });
     return sums;
   }
 
@@ -151,8 +172,11 @@ class ThreadedPasses : public Operations {
   Kernels kernels_;
   Plan plan_;
   Residence residence_;
+  int x_team_;
+  std::vector<LinesTask> x_tasks_;
+  Tickets x_tickets_;
   PencilPart whole_plane_;  ///< Where the passes are fused.
-  Array scratch_;
+  Buffer<double> scratch_;
   std::vector<ThreadSpace> spaces_;
   std::vector<AxisTransform> axes_;
   std::vector<Array> column_eigenvalues_;  ///< For each part of the x pencil.

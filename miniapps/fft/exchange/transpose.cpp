@@ -2,16 +2,29 @@
 
 namespace roofbeam::fft {
 
-Transpose::Transpose(const Plan& plan, Communicator group, const TransposeLayout& layout, Profiler& profiler)
+Transpose::Transpose(const Plan& plan, Communicator group, const Pencils& pencils,
+                     TransposeLayout PencilStorage::* which, Profiler& profiler)
     : group_(std::make_unique<Communicator>(std::move(group))),
       profiler_(profiler),
       kind_(plan.transpose()),
       chunks_(plan.chunks()),
-      outer_{.slots = layout.outer},
-      inner_{.slots = layout.inner} {}
+      in_peers_(pencils.parts_in_peers(plan, which)),
+      outer_{.slots = (pencils.storage().*which).outer},
+      inner_{.slots = (pencils.storage().*which).inner} {
+  if (!(pencils.storage().*which).lends_pencil) return;
+  release_.emplace(*group_);
+  for (int peer = 0; peer < group_->size(); ++peer) {
+    if (!is_in_peer(peer)) continue;
+    release_->hand_over(0, peer);
+    release_->take_over(peer);
+  }
+}
 
 void Transpose::bind(const ByHome<double*>& arrays, const MemorySpace& space) {
   outer_.parts = parts_at(outer_.slots, arrays);
+  for (int peer = 0; peer < std::ssize(in_peers_); ++peer) {
+    if (is_in_peer(peer)) outer_.parts[peer].data = in_peers_[peer];
+  }
   inner_.parts = parts_at(inner_.slots, arrays);
   if (is_pipelined()) {
     list_messages(outer_, inner_, space);
@@ -39,8 +52,18 @@ void Transpose::list_messages(Side& from, const Side& to, const MemorySpace& spa
     for (int step = 1; step < members; ++step) {
       const int ahead = (group_->rank() + step) % members;
       const int behind = (group_->rank() + members - step) % members;
-      exchange.receive(chunk_of(to, behind, chunk), behind);
-      exchange.send(chunk_of(from, ahead, chunk), ahead);
+      const std::span<double> arriving = chunk_of(to, behind, chunk);
+      const std::span<double> leaving = chunk_of(from, ahead, chunk);
+      if (!is_in_peer(behind)) {
+        exchange.receive(arriving, behind);
+      } else if (!arriving.empty()) {
+        exchange.take_over(behind);
+      }
+      if (!is_in_peer(ahead)) {
+        exchange.send(leaving, ahead);
+      } else if (!leaving.empty()) {
+        exchange.hand_over(std::ssize(leaving) * double_bytes, ahead);
+      }
     }
   }
 }
@@ -57,6 +80,12 @@ void Transpose::list_places(Side& side, const ByHome<double*>& arrays) const {
   }
 }
 
+void Transpose::wait_for_sharers(std::string_view region) {
+  if (!release_) return;
+  const Region whole(profiler_, region);
+  release_->run(profiler_);
+}
+
 void Transpose::all_to_all(std::string_view region, const Side& from, const Side& to) {
   if (group_->size() == 1) return;
   const Region whole(profiler_, region);
@@ -70,6 +99,7 @@ void Transpose::forward(std::string_view region, const Pass& pass) {
     all_to_all(region, outer_, inner_);
     return;
   }
+  wait_for_sharers(region);
   std::vector<Exchange>& exchanges = outer_.departures;
   for (Index chunk = 0; chunk < chunks_; ++chunk) {
     pass(share(planes(), chunks_, chunk));
@@ -106,6 +136,7 @@ void Transpose::backward(std::string_view region, const Pass& pass) {
     }
     pass(share(planes(), chunks_, chunk));
   }
+  wait_for_sharers(region);
 }
 
 }  // namespace roofbeam::fft

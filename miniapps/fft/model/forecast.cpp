@@ -12,6 +12,8 @@ namespace {
 Json describe_layout(const Plan& plan) {
   Json layout{{"grid", {plan.grid().rows, plan.grid().columns}},
               {"largest_pencil", shape_of(plan.z_pencil(0))},
+              {"idle_ranks", plan.idle_ranks()},
+              {"threads_used", plan.team()},
               {"fused", plan.fused()},
               {"lengthwise", plan.lengthwise()}};
   for (int axis = 0; axis < 3; ++axis) {
@@ -28,7 +30,7 @@ Forecast make_forecast(const Plan& plan, const SolverOptions& options, Json stat
   return {.parameters = std::move(stated),
           .layout = describe_layout(plan),
           .unknowns = volume(plan.problem().shape()),
-          .array_bytes = storage_of(plan, 0).bytes(plan.threads()),
+          .array_bytes = largest_storage(plan).bytes(plan.threads()),
           .regions = model_regions(plan),
           .assumptions = {"The work does not depend on the values of f."},
           .outputs = {{"wisdom", options.wisdom.path}}};

@@ -3,7 +3,9 @@
 #include <cmath>
 #include <functional>
 
-#include "miniapps/fft/plan/storage.hpp"
+#include "common/base/thread_bound.hpp"
+#include "miniapps/fft/plan/schedule.hpp"
+#include "miniapps/fft/plan/tiles.hpp"
 
 namespace roofbeam::fft {
 namespace {
@@ -154,6 +156,34 @@ Work to_group(Index cells, Index members, Index mine, const std::function<Work(I
   return work;
 }
 
+/// How the largest rank's threads share a pass.
+struct Sharing {
+  double thread_use = 1;
+  Index meetings = 0;
+};
+
+/// Each of `calls` chunks of the planes has so many equal tasks, for as many of `team` as get any.
+Sharing sharing_of_chunks(const Plan& plan, Index calls, int team,
+                          const std::function<Index(Index)>& tasks_in) {
+  ThreadPhases phases(plan.threads());
+  Index meetings = 0;
+  for (const SizeClass& chunks : split(plan.x_cells(0).size(), calls)) {
+    phases.add_equal(real(chunks.count * chunks.size), tasks_in(chunks.size), team);
+    if (team > 1 && tasks_in(chunks.size) > 1) meetings += chunks.count;
+  }
+  return {phases.thread_use(), meetings};
+}
+
+Sharing sharing_along_x(const Plan& plan, const PencilStorage& storage) {
+  const int team = storage.tiles[0].threads;
+  std::vector<double> tiles;
+  for (const LinesTask& task : tasks_along_x(storage.x_lines, team))
+    tiles.push_back(real(ceil_div(task.lines.size(), widest_tile)));
+  ThreadPhases phases(team);
+  phases.add_queue(tiles);
+  return {phases.thread_use() * team / plan.threads(), team > 1 ? 1 : 0};
+}
+
 }  // namespace
 
 std::vector<RegionModel> model_regions(const Plan& plan) {
@@ -188,18 +218,25 @@ std::vector<RegionModel> model_regions(const Plan& plan) {
   };
 
   std::vector<RegionModel> regions;
-  const Index array_bytes = storage_of(plan, 0).bytes(plan.threads());
-  const auto add_pass = [&](bool happens, const char* name, const auto& work_of, Index calls) {
+  const PencilStorage storage = largest_storage(plan);
+  const Index array_bytes = storage.bytes(plan.threads());
+  const auto add_pass = [&](bool happens, const char* name, const auto& work_of, Index calls,
+                            Sharing sharing) {
     if (!happens) return;
     regions.push_back(sum_over_ranks(plan, name, work_of));
     regions.back().calls = calls;
     regions.back().working_set_bytes = array_bytes;
+    regions.back().thread_use = sharing.thread_use;
+    regions.back().meetings = sharing.meetings;
   };
-  const auto add_transpose = [&](const char* name, const auto& work_of, Index members, Index stride) {
+  const auto add_transpose = [&](const char* name, const auto& work_of, Index members, Index stride,
+                                 bool waits_for_sharers = false) {
     if (members == 1) return;
-    add_pass(true, name, work_of, plan.chunks());
+    add_pass(true, name, work_of, plan.chunks() + (waits_for_sharers ? 1 : 0), {});
+    if (plan.transpose() == TransposeKind::pipelined) regions.back().mark_as_exchanged();
+    regions.back().passage = models::Passage::in_place;
     models::Pattern pattern{.bytes = real(regions.back().busiest.message_bytes),
-                            .axes = models::groups_of(members, stride, plan.ranks())};
+                            .axes = models::groups_of(members, stride, plan.grid().size())};
     if (plan.transpose() == TransposeKind::alltoall) pattern.at_once = 1;
     regions.back().patterns = {pattern};
   };
@@ -209,23 +246,31 @@ std::vector<RegionModel> model_regions(const Plan& plan) {
   const Index ragged_steps = plan.radices(2) ? 4 * pencil[0] * pencil[1] * (z.cells % cache_line_doubles) : 0;
   // Unless it is lengthwise, a fused pass also moves each value into tiles and out again.
   const Index moving_steps = plan.fused() && !plan.lengthwise() ? volume(pencil) / 4 : 0;
-  const auto add_z_pass = [&](bool happens, const char* name, const auto& work_of, Index calls) {
-    add_pass(happens, name, work_of, calls);
+  const auto add_z_pass = [&](bool happens, const char* name, const auto& work_of, Index calls,
+                              Sharing sharing) {
+    add_pass(happens, name, work_of, calls, sharing);
     if (happens) regions.back().steps = ragged_steps + moving_steps;
   };
   const Index z_calls = plan.grid().columns > 1 ? plan.chunks() : 1;
   const Index y_calls = plan.grid().rows > 1 ? plan.chunks() : 1;
-  add_z_pass(!plan.fused(), "forward_z", z_pass, z_calls);
+  const auto sharing_of_lines = [&](Index calls, Index in_plane) {
+    return sharing_of_chunks(plan, calls, plan.team(),
+                             [&](Index planes) { return ceil_div(planes * in_plane, widest_tile); });
+  };
+  const Sharing along_z = sharing_of_lines(z_calls, pencil[1]);
+  const Sharing along_y = sharing_of_lines(y_calls, plan.z_modes(0).size());
+  const Sharing of_planes = sharing_of_chunks(plan, y_calls, plan.fused_team(), std::identity());
+  add_z_pass(!plan.fused(), "forward_z", z_pass, z_calls, along_z);
   add_transpose("transpose_zy", z_to_y, plan.grid().columns, 1);
-  add_pass(!plan.fused(), "forward_y", y_pass, y_calls);
-  add_z_pass(plan.fused(), "forward_zy", fused_pass, y_calls);
-  add_transpose("transpose_yx", y_to_x, plan.grid().rows, plan.grid().columns);
-  add_pass(true, "solve_x", x_pass, 1);
-  add_transpose("transpose_xy", x_to_y, plan.grid().rows, plan.grid().columns);
-  add_z_pass(plan.fused(), "backward_yz", fused_pass, y_calls);
-  add_pass(!plan.fused(), "backward_y", y_pass, y_calls);
+  add_pass(!plan.fused(), "forward_y", y_pass, y_calls, along_y);
+  add_z_pass(plan.fused(), "forward_zy", fused_pass, y_calls, of_planes);
+  add_transpose("transpose_yx", y_to_x, plan.grid().rows, plan.grid().columns, plan.lends_shared_pencil());
+  add_pass(true, "solve_x", x_pass, 1, sharing_along_x(plan, storage));
+  add_transpose("transpose_xy", x_to_y, plan.grid().rows, plan.grid().columns, plan.lends_shared_pencil());
+  add_z_pass(plan.fused(), "backward_yz", fused_pass, y_calls, of_planes);
+  add_pass(!plan.fused(), "backward_y", y_pass, y_calls, along_y);
   add_transpose("transpose_yz", y_to_z, plan.grid().columns, 1);
-  add_z_pass(!plan.fused(), "backward_z", z_pass, z_calls);
+  add_z_pass(!plan.fused(), "backward_z", z_pass, z_calls, along_z);
   return regions;
 }
 

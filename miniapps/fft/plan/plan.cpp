@@ -5,42 +5,11 @@
 #include <algorithm>
 
 #include "common/base/errors.hpp"
+#include "common/base/thread_bound.hpp"
 #include "miniapps/fft/plan/tiles.hpp"
 
 namespace roofbeam::fft {
 namespace {
-
-/// A rough time of the busiest rank in nanoseconds, good enough to compare grids. It uses no probed machine,
-/// so that a dry run anywhere chooses as the real run will.
-double cost_of(const Shape& shape, const PencilGrid& grid) {
-  constexpr double transform = 1;  // For each value, there and back.
-  constexpr double transfer = 2;
-  constexpr double message = 4000;
-  const auto part = [](Index cells, Index parts) { return static_cast<double>(ceil_div(cells, parts)); };
-  const auto [nx, ny, nz] = shape;
-  const double z_pencil = part(nx, grid.rows) * part(ny, grid.columns) * part(nz, 1);
-  const double y_pencil = part(nx, grid.rows) * part(ny, 1) * part(nz, grid.columns);
-  const double x_pencil = part(nx, 1) * part(ny, grid.rows) * part(nz, grid.columns);
-  const auto transpose = [&](double values, Index members) {
-    if (members == 1) return 0.0;
-    const auto peers = static_cast<double>(members - 1);
-    return peers * message + values * (transform + transfer * peers / (peers + 1));
-  };
-  return transform * (z_pencil + y_pencil + x_pencil) +
-         transpose(std::max(z_pencil, y_pencil), grid.columns) +
-         transpose(std::max(y_pencil, x_pencil), grid.rows);
-}
-
-PencilGrid choose_grid(const Shape& shape, Index ranks) {
-  PencilGrid best{ranks, 1};
-  for (Index factor = 1; factor * factor <= ranks; ++factor) {
-    if (ranks % factor != 0) continue;
-    for (const PencilGrid grid : {PencilGrid{ranks / factor, factor}, PencilGrid{factor, ranks / factor}}) {
-      if (cost_of(shape, grid) < cost_of(shape, best)) best = grid;
-    }
-  }
-  return best;
-}
 
 PlaneFormat format_for(Device device) {
   constexpr std::array by_device{cpu_format};
@@ -52,7 +21,10 @@ bool suits_lengthwise(Index cells) {
   return cells % widest_tile == 0 && cells >= lengthwise_radix * widest_tile / 2;
 }
 
-Index last_cache_per_core(const Target& target) { return target.last_cache_bytes / target.last_cache_cores; }
+/// y needs two stages, of which the first joins pairs of lines.
+bool suits_lengthwise_planes(Index rows, Index columns) {
+  return suits_lengthwise(columns) && rows % 2 == 0 && radices_of(rows).size() > 1;
+}
 
 }  // namespace
 
@@ -61,33 +33,60 @@ Plan::Plan(const poisson::Problem& problem, const Choices& choices, Index ranks,
       choices_(choices),
       target_(target),
       format_(format_for(target.device)),
-      grid_(choices.grid.value_or(choose_grid(problem.shape(), ranks))) {
-  poisson::check_grid(std::array{grid_.rows, grid_.columns}, ranks);
+      ranks_(ranks),
+      grid_(choices.grid ? *choices.grid : choose_grid(problem.shape(), ranks, target.sharing_ranks())) {
+  if (choices.grid || ranks < 1) poisson::check_grid(std::array{grid_.rows, grid_.columns}, ranks);
   if (threads() < 1) throw InputError(fmt::format("a plan needs at least one thread, and has {}", threads()));
   if (choices.chunks.value_or(1) < 1)
     throw InputError(
         fmt::format("a transpose needs at least one chunk, and has {}", choices.chunks.value_or(1)));
+  choose_team();
   choose_fusion();
   if (choices.transforms == Transforms::radix) choose_radices();
   choose_chunks();
 }
 
-Index Plan::cached_bytes() const { return last_cache_per_core(target_) * threads() / 20 * 19; }
+Index Plan::idle_ranks() const {
+  const auto [nx, ny, nz] = problem_.shape();
+  const Index rows_with_cells = std::min(grid_.rows, nx);
+  const Index rows_with_modes_alone = std::max<Index>(0, std::min(grid_.rows, ny) - nx);
+  return ranks_ - rows_with_cells * std::min(grid_.columns, std::max(ny, nz)) -
+         rows_with_modes_alone * std::min(grid_.columns, nz);
+}
+
+int Plan::team_for_lines(Index lines) const {
+  return threads_worth_waking(ceil_div(lines, widest_tile), 1, team_);
+}
+
+Index Plan::cached_bytes() const {
+  // A pass reads what other threads wrote, and another last cache is no nearer than memory.
+  const Index in_last = target_.last_cache_share() * std::min<Index>(team_, target_.last_cache_cores);
+  return std::max(in_last, team_ > target_.last_cache_cores ? team_ * target_.core_cache_bytes : 0) / 20 * 19;
+}
+
+void Plan::choose_team() {
+  // Waking a thread takes about as long as a pass over its first-level cache.
+  const Index cachefuls = ceil_div(volume(z_pencil(0)) * double_bytes, target_.first_cache_bytes);
+  team_ = threads_worth_waking(cachefuls, 1, threads());
+}
 
 void Plan::choose_fusion() {
   constexpr Index least_lines = 4 * widest_tile;
   // Planes may spill from a core's own cache into its share of the last, but gain little beyond four times
   // it.
   const Index own = target_.core_cache_bytes;
-  const Index cached_values = std::min(4 * own, own + last_cache_per_core(target_)) / double_bytes;
+  const Index cached_values = std::min(4 * own, own + target_.last_cache_share()) / double_bytes;
   const auto [nx, ny, nz] = problem_.shape();
   const Index planes = x_cells(0).size();
   // Thin planes go several at a time, so that their lines fill the vectors.
   batch_ = std::min(planes, ceil_div(least_lines, std::min(ny, nz)));
-  // Four batches each leave at most a fifth of the threads' time idle. Two planes each may divide as evenly.
+  // Separate passes share lines evenly, but take half as long again as lengthwise ones.
+  const bool could_be_lengthwise = transforms() == Transforms::radix && suits_lengthwise_planes(ny, nz);
+  const Index with_idle = round_up(planes, team_);
   const bool divides_evenly =
-      batch_ == 1 && planes >= Index{2} * threads() && 4 * round_up(planes, threads()) <= 5 * planes;
-  const bool keeps_threads_busy = threads() == 1 || planes / batch_ >= Index{4} * threads() || divides_evenly;
+      batch_ == 1 && (could_be_lengthwise ? 2 * with_idle <= 3 * planes : 4 * with_idle <= 5 * planes);
+  // Four batches each leave at most a fifth of the threads' time idle.
+  const bool keeps_threads_busy = team_ == 1 || planes / batch_ >= Index{4} * team_ || divides_evenly;
   single_line_ =
       grid_.columns == 1 && nx * ny == 1 && suits_lengthwise(nz) && transforms() == Transforms::radix;
   fused_ = single_line_ || (grid_.columns == 1 && batch_ * ny * nz <= cached_values && keeps_threads_busy);
@@ -95,8 +94,7 @@ void Plan::choose_fusion() {
 
 void Plan::choose_radices() {
   const auto [nx, ny, nz] = problem_.shape();
-  // y needs two stages, of which the first joins pairs of lines.
-  lengthwise_ = single_line_ || (fused_ && suits_lengthwise(nz) && ny % 2 == 0 && radices_of(ny).size() > 1);
+  lengthwise_ = single_line_ || (fused_ && suits_lengthwise_planes(ny, nz));
   if (!lengthwise_) {
     radices_ = {radices_of(nx), radices_of(ny), radices_of(nz)};
     return;
@@ -127,10 +125,11 @@ void Plan::choose_chunks() {
   }
   const Index planes = x_cells(0).size();
   const Index message_values = volume(z_pencil(0)) / std::max(grid_.rows, grid_.columns);
-  const Index parts_of_work = fused_ ? planes / (batch_ * 4 * threads()) : planes;
-  const Index wanted =
-      std::clamp<Index>(std::min(message_values / least_message_values, parts_of_work), 1, most_chunks);
-  chunks_ = ranks() == 1 ? 1 : std::min(choices_.chunks.value_or(wanted), planes);
+  const Index parts_of_work = fused_ ? planes / (batch_ * 4 * team_) : planes;
+  const bool nothing_travels = grid_.size() <= target_.sharing_ranks();
+  const Index wanted = std::clamp<Index>(std::min(message_values / least_message_values, parts_of_work), 1,
+                                         nothing_travels ? 1 : most_chunks);
+  chunks_ = grid_.size() == 1 ? 1 : std::min(choices_.chunks.value_or(wanted), planes);
 }
 
 }  // namespace roofbeam::fft

@@ -6,7 +6,8 @@
 //   a z pencil: part r of x, part c of y, all of z          (f and u)
 //   a y pencil: part r of x, all of y, part c of z's modes
 //   an x pencil: all of x, part r of y's modes, part c of z's modes.
-// Every transform takes n reals to n reals, so all three tile the same box.
+// Every transform takes n reals to n reals, so all three tile the same box. Ranks beyond the grid hold
+// nothing.
 
 #include <array>
 #include <cstdint>
@@ -17,6 +18,7 @@
 #include "common/poisson/problem.hpp"
 #include "common/system/target.hpp"
 #include "miniapps/fft/plan/plane_format.hpp"
+#include "miniapps/fft/plan/process_grid.hpp"
 #include "miniapps/fft/plan/radices.hpp"
 
 namespace roofbeam::fft {
@@ -29,11 +31,6 @@ enum class TransposeKind : std::uint8_t { pipelined, alltoall };
 inline constexpr std::array<std::string_view, 2> transpose_names{"pipelined", "alltoall"};
 
 enum class Direction : std::uint8_t { forward, backward };
-
-struct PencilGrid {
-  Index rows = 1;
-  Index columns = 1;
-};
 
 /// What the user may decide. What is unset, the plan chooses.
 struct Choices {
@@ -55,9 +52,16 @@ class Plan {
   Transforms transforms() const { return choices_.transforms; }
   TransposeKind transpose() const { return choices_.transpose; }
   const PencilGrid& grid() const { return grid_; }
-  Index ranks() const { return grid_.rows * grid_.columns; }
+  Index ranks() const { return ranks_; }
+  /// Those that have no part of any pencil.
+  Index idle_ranks() const;
   const Target& target() const { return target_; }
   int threads() const { return target_.threads; }
+  /// As many of them as a pass over the largest pencil is worth.
+  int team() const { return team_; }
+  /// Those that get any of so many lines, or any planes of a fused pass.
+  int team_for_lines(Index lines) const;
+  int fused_team() const { return to_int(std::min<Index>(team_, x_cells(0).size())); }
   /// Of the pencils, and so of the messages.
   const PlaneFormat& format() const { return format_; }
   /// Nothing where FFTW transforms the axis.
@@ -73,7 +77,14 @@ class Plan {
   /// eigenvalue, so along a periodic x or y they stay one complex line. So many of z's modes, the last, do.
   Index twinned_modes(int axis) const;
   /// The x pencil lies in u, but for a few planes.
-  bool works_in_solution() const { return fused_ && ranks() == 1; }
+  bool works_in_solution() const { return fused_ && grid_.size() == 1; }
+  /// Whether the y pencil, or the x pencil, lies where the other ranks of a node fill and read it in place.
+  bool shares_y_pencil() const { return transposes_in_place() && grid_.columns > 1; }
+  bool shares_x_pencil() const {
+    return transposes_in_place() && grid_.rows > 1 && grid_.columns < target_.sharing_ranks();
+  }
+  /// The x pencil also holds messages between z and y, so its sharers must wait until that is over.
+  bool lends_shared_pencil() const { return shares_x_pencil() && grid_.columns > 1; }
   /// A pencil's parts travel in this many chunks, cut between planes.
   Index chunks() const { return chunks_; }
   /// Where a rank has more bytes than this, what a pass writes has left the caches before the next reads it.
@@ -83,15 +94,24 @@ class Plan {
 
   Index row_of(Index rank) const { return rank / grid_.columns; }
   Index column_of(Index rank) const { return rank % grid_.columns; }
-  Range x_cells(Index row) const { return share(problem_.axes[0].cells, grid_.rows, row); }
+  bool is_in_grid(Index rank) const { return rank < grid_.size(); }
+  Range x_cells(Index row) const { return part_of_row(0, row); }
   Range y_cells(Index column) const { return share(problem_.axes[1].cells, grid_.columns, column); }
-  Range y_modes(Index row) const { return share(problem_.axes[1].cells, grid_.rows, row); }
+  Range y_modes(Index row) const { return part_of_row(1, row); }
   Range z_modes(Index column) const { return share(problem_.axes[2].cells, grid_.columns, column); }
   Box z_pencil(Index rank) const {
     return {x_cells(row_of(rank)), y_cells(column_of(rank)), Range{0, problem_.axes[2].cells}};
   }
 
  private:
+  Range part_of_row(int axis, Index row) const {
+    const Index cells = problem_.axes[axis].cells;
+    return row < grid_.rows ? share(cells, grid_.rows, row) : Range{cells, cells};
+  }
+  bool transposes_in_place() const {
+    return transpose() == TransposeKind::pipelined && target_.sharing_ranks() > 1;
+  }
+  void choose_team();
   void choose_fusion();
   void choose_radices();
   void choose_chunks();
@@ -100,7 +120,9 @@ class Plan {
   Choices choices_;
   Target target_;
   PlaneFormat format_;
+  Index ranks_;
   PencilGrid grid_;
+  int team_ = 1;
   std::array<std::optional<std::vector<int>>, 3> radices_;
   bool fused_ = false;
   bool lengthwise_ = false;

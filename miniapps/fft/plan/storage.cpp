@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include "common/base/errors.hpp"
+#include "miniapps/fft/plan/schedule.hpp"
 #include "miniapps/fft/plan/tiles.hpp"
 
 namespace roofbeam::fft {
@@ -31,12 +33,18 @@ void place(TransposeLayout& layout, Home pencil, Home staging, Index room, ByHom
     append(layout.inner[member], pencil, lengths);
     if (member == layout.me) {
       outer = layout.inner[member];
-    } else {
+    } else if (outer.home != Home::peer) {
       const bool fits = room > 0 && lengths[Home::solution] + outer.size() <= room;
       append(outer, fits ? Home::solution : staging, lengths);
     }
   }
   std::ranges::transform(lengths.values, longest.values, longest.values.begin(), std::ranges::max);
+}
+
+void place_in_sharers(TransposeLayout& layout, std::span<const int> sharers) {
+  for (Index member = 0; member < std::ssize(layout.outer); ++member) {
+    if (std::ranges::binary_search(sharers, layout.rank_of(member))) layout.outer[member].home = Home::peer;
+  }
 }
 
 /// Separate passes write u only after the transposes between y and x, whose messages can therefore wait in
@@ -59,7 +67,7 @@ struct PlanesInSolution {
     constexpr Index cache_way_values = 8192;
     const auto [nx, ny, nz] = plan.problem().shape();
     const Index values = ny * nz;
-    const Range mine = share(nx, plan.threads(), thread);
+    const Range mine = planes_of_thread({0, nx}, plan.fused_team(), thread);
     pitch = plan.format().pitch(values);
     // As if all planes had one pitch, which spreads them over a cache's sets.
     const Index skew = mine.begin * (pitch - values) % std::min(values, cache_way_values);
@@ -78,7 +86,7 @@ struct PlanesInSolution {
 void place_in_solution(const Plan& plan, PencilStorage& storage) {
   storage.x_lines = storage.yx.inner;
   storage.lengths[Home::solution] = storage.field;
-  for (int thread = 0; thread < plan.threads(); ++thread) {
+  for (int thread = 0; thread < plan.fused_team(); ++thread) {
     const PlanesInSolution planes(plan, thread);
     storage.lengths[Home::x_pencil] += planes.outside * planes.pitch;
   }
@@ -97,6 +105,7 @@ void place_pencils(const Plan& plan, PencilStorage& storage) {
     return;
   }
   if (!plan.fused()) place(storage.zy, Home::y_pencil, Home::x_pencil, 0, storage.lengths);
+  storage.yx.lends_pencil = plan.lends_shared_pencil();
   place(storage.yx, Home::x_pencil, Home::staging, room_in_solution(plan, storage), storage.lengths);
   // The inner slots follow one another along x.
   storage.x_lines = {storage.yx.inner.front()};
@@ -120,7 +129,22 @@ void add_axis(const Plan& plan, int axis, Index lines, PencilStorage& storage) {
   const bool shares_planes = plan.fused() && !plan.single_line() && axis > 0;
   const Index rows = plan.single_line() && axis == 2 ? single_line_rows(cells) : cells;
   storage.tiles[axis] = {tile_values(rows) + beside_tile,
-                         shares_planes ? plan.threads() : ceil_div(lines, widest_tile)};
+                         shares_planes ? plan.fused_team() : plan.team_for_lines(lines)};
+}
+
+void add_thread_planes(const Plan& plan, PencilStorage& storage) {
+  const PartSlot& plane = storage.zy.inner.front();
+  if (plan.fused() && !plan.single_line()) {
+    storage.threads_with_planes = plan.fused_team();
+    storage.planes_per_thread =
+        plan.lengthwise() ? strips_values(plane.y.size(), plane.z.size()) : plan.batch() * plane.pitch;
+  }
+  if (plan.team() == 1) return;
+  // Many threads with few planes each get narrower gaps, which would otherwise outweigh the field.
+  const Index all_gaps =
+      plan.works_in_solution() ? std::max(2 * widest_gap, storage.field / 2) : storage.field / 8;
+  storage.gap_per_thread =
+      std::min({least_gap + 4 * storage.planes_per_thread, widest_gap, least_gap + all_gaps / plan.team()});
 }
 
 }  // namespace
@@ -131,8 +155,13 @@ Index PencilStorage::tile_of_thread(int thread) const {
   return values;
 }
 
+Index PencilStorage::used_by_thread(int thread) const {
+  return tile_of_thread(thread) + (thread < threads_with_planes ? planes_per_thread : 0);
+}
+
 Index PencilStorage::space_of_thread(int thread) const {
-  return tile_of_thread(thread) + round_up(planes_per_thread + gap_per_thread, cache_line_doubles);
+  const Index used = used_by_thread(thread);
+  return used == 0 ? 0 : round_up(used + gap_per_thread, cache_line_doubles);
 }
 
 Index PencilStorage::space_of_threads(int threads) const {
@@ -144,7 +173,8 @@ Index PencilStorage::space_of_threads(int threads) const {
 std::vector<PencilPart> parts_at(const std::vector<PartSlot>& slots, const ByHome<double*>& arrays) {
   std::vector<PencilPart> parts(slots.size());
   std::ranges::transform(slots, parts.begin(), [&](const PartSlot& slot) {
-    return PencilPart{.data = arrays[slot.home] + slot.offset, .pitch = slot.pitch, .y = slot.y, .z = slot.z};
+    double* const data = slot.home == Home::peer ? nullptr : arrays[slot.home] + slot.offset;
+    return PencilPart{.data = data, .pitch = slot.pitch, .y = slot.y, .z = slot.z};
   });
   return parts;
 }
@@ -153,7 +183,7 @@ std::vector<double*> scattered_planes(const Plan& plan, const ByHome<double*>& a
   std::vector<double*> starts;
   starts.reserve(plan.problem().axes[0].cells);
   double* spare = arrays[Home::x_pencil];
-  for (int thread = 0; thread < plan.threads(); ++thread) {
+  for (int thread = 0; thread < plan.fused_team(); ++thread) {
     const PlanesInSolution planes(plan, thread);
     for (Index i = 0; i < planes.inside; ++i)
       starts.push_back(arrays[Home::solution] + planes.offset + i * planes.pitch);
@@ -162,12 +192,15 @@ std::vector<double*> scattered_planes(const Plan& plan, const ByHome<double*>& a
   return starts;
 }
 
-PencilStorage storage_of(const Plan& plan, Index rank) {
+PencilStorage storage_of(const Plan& plan, Index rank, std::span<const int> sharers) {
+  if (!plan.is_in_grid(rank)) return {};
   const Index row = plan.row_of(rank);
   const Index column = plan.column_of(rank);
   const Range x = plan.x_cells(row);
   const Range z = plan.z_modes(column);
-  PencilStorage storage{.zy = {.me = column}, .yx = {.me = row}, .field = volume(plan.z_pencil(rank))};
+  PencilStorage storage{.zy = {.me = column, .first_rank = rank - column},
+                        .yx = {.me = row, .first_rank = column, .stride = plan.grid().columns},
+                        .field = volume(plan.z_pencil(rank))};
   for (Index peer = 0; peer < plan.grid().columns; ++peer) {
     storage.zy.outer.push_back(slot_for(plan, x, plan.y_cells(column), plan.z_modes(peer)));
     storage.zy.inner.push_back(slot_for(plan, x, plan.y_cells(peer), z));
@@ -176,24 +209,26 @@ PencilStorage storage_of(const Plan& plan, Index rank) {
     storage.yx.outer.push_back(slot_for(plan, x, plan.y_modes(peer), z));
     storage.yx.inner.push_back(slot_for(plan, plan.x_cells(peer), plan.y_modes(row), z));
   }
+  if (plan.shares_y_pencil()) place_in_sharers(storage.zy, sharers);
+  if (plan.shares_x_pencil()) place_in_sharers(storage.yx, sharers);
   place_pencils(plan, storage);
-
-  if (plan.fused() && !plan.single_line()) {
-    storage.planes_per_thread = plan.lengthwise() ? strips_values(plan.problem().axes[1].cells, z.size())
-                                                  : plan.batch() * storage.zy.inner.front().pitch;
-  }
-  if (plan.threads() > 1)
-    storage.gap_per_thread = std::min(least_gap + 4 * storage.planes_per_thread, widest_gap);
+  add_thread_planes(plan, storage);
   for (const PartSlot& slot : storage.x_lines) storage.tables += slot.pitch;
   const Shape lines{plan.y_modes(row).size() * z.size(), x.size() * z.size(),
                     x.size() * plan.y_cells(column).size()};
   for (int axis = 0; axis < 3; ++axis) add_axis(plan, axis, lines[axis], storage);
-  if (plan.ranks() > 1 && plan.transpose() == TransposeKind::alltoall &&
+  if (plan.grid().size() > 1 && plan.transpose() == TransposeKind::alltoall &&
       std::ranges::max(storage.lengths.values) > std::numeric_limits<int>::max()) {
     throw InputError(
         "the alltoall transpose takes at most 2^31 values on a rank; use pipelined, or more ranks");
   }
   return storage;
+}
+
+PencilStorage largest_storage(const Plan& plan) {
+  std::vector<int> sharers(std::min(plan.grid().size(), plan.target().sharing_ranks()));
+  std::iota(sharers.begin(), sharers.end(), 0);
+  return storage_of(plan, 0, sharers);
 }
 
 }  // namespace roofbeam::fft

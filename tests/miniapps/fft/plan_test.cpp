@@ -1,10 +1,11 @@
 #include <rapidcheck.h>
 
+#include <random>
 #include <set>
 
 #include "common/system/array.hpp"
 #include "miniapps/fft/model/regions.hpp"
-#include "miniapps/fft/plan/storage.hpp"
+#include "miniapps/fft/plan/schedule.hpp"
 #include "tests/support/checks.hpp"
 
 namespace roofbeam::fft {
@@ -58,8 +59,94 @@ TEST(Plan, FusesForManyThreadsWherePlanesDivideEvenly) {
   };
   EXPECT_TRUE(is_fused(256, 128));
   EXPECT_TRUE(is_fused(512, 192));
-  EXPECT_FALSE(is_fused(257, 128));
-  EXPECT_FALSE(is_fused(128, 128));
+  EXPECT_TRUE(is_fused(256, 192));
+  EXPECT_TRUE(is_fused(128, 128));
+  EXPECT_FALSE(is_fused(129, 128));
+  EXPECT_FALSE(is_fused(64, 128));
+}
+
+TEST(Plan, WakesOnlyTheThreadsThatPay) {
+  Target target(192);
+  target.first_cache_bytes = 32 << 10;
+  const auto team = [&](Index side) { return Plan(problem_of(side, side, side), {}, 1, target).team(); };
+  EXPECT_EQ(team(16), 1);
+  EXPECT_EQ(team(32), 8);
+  EXPECT_EQ(team(128), 192);
+}
+
+TEST(Plan, CountsOnOneLastCacheHoweverManyItsThreadsSpan) {
+  const std::array caches{Cache{1, 32 << 10}, Cache{2, 1 << 20}, Cache{3, 96 << 20, 64, 8}};
+  const auto cached = [&](int threads, Index ranks) {
+    Target target(threads, InstructionSet::baseline, caches);
+    target.ranks_per_node = ranks;
+    return Plan(problem_of(512, 512, 512), {}, ranks, target).cached_bytes();
+  };
+  EXPECT_LT(cached(192, 1), 200 << 20);
+  EXPECT_GT(cached(8, 24), 90 << 20);
+  EXPECT_LT(cached(1, 192), 12 << 20);
+}
+
+TEST(Plan, TasksAlongXCoverEachLineOnceAndStartAtTiles) {
+  EXPECT_TRUE(rc::check([] {
+    const auto upto = [](Index most) { return *rc::gen::inRange<Index>(1, most + 1); };
+    std::vector<PartSlot> parts(upto(4));
+    for (PartSlot& part : parts) part = {.y = {0, upto(300) - 1}, .z = {0, upto(300)}};
+    std::vector<Index> done(parts.size());
+    for (const auto [part, lines] : tasks_along_x(parts, to_int(upto(200)))) {
+      RC_ASSERT(lines.begin == done[part] && lines.begin % 16 == 0 && !lines.empty());
+      done[part] = lines.end;
+    }
+    for (std::size_t i = 0; i < parts.size(); ++i)
+      RC_ASSERT(done[i] == parts[i].y.size() * parts[i].z.size());
+  }));
+}
+
+Target on_nodes_of(Index ranks, int threads = 1) {
+  const std::array caches{Cache{1, 32 << 10}, Cache{2, 1 << 20}, Cache{3, 32 << 20, 64, 8}};
+  Target target(threads, InstructionSet::baseline, caches);
+  target.exchange = ExchangeKind::shared;
+  target.ranks_per_node = ranks;
+  return target;
+}
+
+TEST(Plan, KeepsATransposeWithinEachNode) {
+  for (const Index on_node : {48, 128, 192}) {
+    const Plan plan(problem_of(2048, 2048, 2048), {}, 32 * on_node, on_nodes_of(on_node));
+    EXPECT_EQ(on_node % plan.grid().columns, 0) << on_node;
+    EXPECT_TRUE(plan.shares_y_pencil());
+  }
+  const Plan on_one(problem_of(512, 512, 512), {}, 128, on_nodes_of(128));
+  EXPECT_TRUE(on_one.fused() && on_one.shares_x_pencil());
+  EXPECT_EQ(largest_storage(on_one).lengths[Home::staging], 0);
+}
+
+TEST(Plan, SaysHowManyRanksAreIdle) {
+  EXPECT_GE(Plan(problem_of(4, 4, 4), {}, 999'983, 1).idle_ranks(), 999'983 - 16);
+  EXPECT_EQ(Plan(problem_of(4, 5, 4), {.grid = PencilGrid{7, 1}}, 7, 1).idle_ranks(), 2);
+  EXPECT_EQ(Plan(problem_of(1009, 1009, 1009), {}, 1009, on_nodes_of(1009)).idle_ranks(), 0);
+  const Index idle = Plan(problem_of(8192, 8192, 8192), {}, 999'983, 1).idle_ranks();
+  EXPECT_TRUE(idle > 0 && idle < 200'000) << idle;
+}
+
+TEST(Plan, NoCountOfRanksNeedsMuchMoreMemoryThanASmallerOne) {
+  std::mt19937 engine(20);
+  const auto upto = [&](Index most) { return static_cast<Index>(1 + engine() % most); };
+  for (int trial = 0; trial < 40; ++trial) {
+    const auto side = [&] { return trial % 2 == 0 ? Index{1} << upto(12) : upto(Index{4} << upto(10)); };
+    const poisson::Problem problem =
+        trial < 4 ? problem_of(256 << trial, 256 << trial, 256 << trial) : problem_of(side(), side(), side());
+    const Index on_node = std::array{1, 8, 128, 1 << 20}[upto(4) - 1];
+    const int threads = std::array{1, 1, 3, 24}[upto(4) - 1];
+    double least = HUGE_VAL;
+    for (Index ranks = 1; ranks <= 1'000'000; ranks += ranks < 140 ? 1 : upto(ranks / 8)) {
+      const Plan plan(problem, {}, ranks, on_nodes_of(std::min(on_node, ranks), threads));
+      const double bytes = real(program_bytes + largest_storage(plan).bytes(threads));
+      EXPECT_LE(bytes, 1.3 * least) << testing::PrintToString(problem.shape()) << " on " << ranks << " x "
+                                    << threads << ", nodes of " << on_node;
+      if (bytes > 1.3 * least) break;
+      least = std::min(least, bytes);
+    }
+  }
 }
 
 TEST(Plan, NoPlaneOfUCoversModesThatAreStillToBeRead) {
@@ -76,8 +163,8 @@ TEST(Plan, NoPlaneOfUCoversModesThatAreStillToBeRead) {
     arrays[Home::x_pencil] = u + storage.field + cache_line_doubles;
     std::vector<double*> planes = scattered_planes(plan, arrays);
     RC_ASSERT(std::ssize(planes) == nx);
-    for (int thread = 0; thread < plan.threads(); ++thread) {
-      const Range mine = share(nx, plan.threads(), thread);
+    for (int thread = 0; thread < plan.fused_team(); ++thread) {
+      const Range mine = planes_of_thread({0, nx}, plan.fused_team(), thread);
       for (Index x = mine.begin; x < mine.end; ++x) {
         const bool is_spare = planes[x] >= arrays[Home::x_pencil];
         const double* const end =
@@ -108,7 +195,7 @@ TEST(Plan, FollowsTheCachesOfItsTarget) {
   EXPECT_TRUE(plan(724, usual).fused());
   EXPECT_FALSE(plan(725, usual).fused());
   EXPECT_TRUE(plan(2048, large).fused());
-  EXPECT_LT(plan(8, small).cached_bytes(), 128 << 10);
+  EXPECT_LT(plan(8, small).cached_bytes(), 256 << 10);
   EXPECT_GT(plan(8, large).cached_bytes(), 400 << 20);
   EXPECT_EQ(plan(8, usual).cached_tile_values(), 3072);
 }
@@ -125,6 +212,17 @@ TEST(FftModel, AgreesWithThePencilFormulas) {
   // The planes of the two transposes have 1024 and 2048 cache lines, and 17 more of padding.
   EXPECT_EQ(total.message_bytes,
             points * 2 * 8 * 15 / 16 / 1024 * 1041 + points * 2 * 8 * 7 / 8 / 2048 * 2065);
+}
+
+TEST(FftModel, BoundsTheThreadsByTheirSchedule) {
+  const auto regions = model_regions(Plan(problem_of(512, 512, 512), {}, 1, on_nodes_of(1, 192)));
+  EXPECT_DOUBLE_EQ(regions[0].thread_use, 512.0 / (3 * 192));
+  EXPECT_GT(regions[1].thread_use, 0.95);
+  EXPECT_EQ(regions[2].meetings, 1);
+  for (const auto& region : model_regions(Plan(problem_of(16, 16, 16), {}, 1, on_nodes_of(1, 64)))) {
+    EXPECT_DOUBLE_EQ(region.thread_use, 1.0 / 64);
+    EXPECT_EQ(region.meetings, 0);
+  }
 }
 
 TEST(Plan, RefusesAnAllToAllBeyondIntCounts) {

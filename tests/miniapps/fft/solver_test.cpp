@@ -13,6 +13,7 @@
 #include "miniapps/fft/app/verify.hpp"
 #include "miniapps/fft/cpu/operations.hpp"
 #include "miniapps/fft/model/regions.hpp"
+#include "miniapps/fft/plan/schedule.hpp"
 #include "tests/support/guarded_memory.hpp"
 #include "tests/support/kernel_sets.hpp"
 #include "tests/support/plain_poisson.hpp"
@@ -67,6 +68,24 @@ Target tiny_caches(bool holds_planes, int threads) {
   return {threads, InstructionSet::baseline, caches};
 }
 
+/// With so small a first level, even a small problem is worth its threads.
+Target eager_threads(int threads) {
+  Target target(threads);
+  target.first_cache_bytes = 64;
+  return target;
+}
+
+Target sharing(Target target, Index ranks_per_node) {
+  target.exchange = ExchangeKind::shared;
+  target.ranks_per_node = ranks_per_node;
+  return target;
+}
+
+/// As if nothing were shared, but for the number of messages.
+Work in_plain_bytes(const Work& work) {
+  return {.flops = work.flops, .bytes = work.bytes, .message_bytes = work.message_bytes + work.shared_bytes};
+}
+
 class FftSolver : public testing::Test {
  protected:
   std::vector<PencilGrid> grids() const {
@@ -83,15 +102,19 @@ class FftSolver : public testing::Test {
                             Index shift = 0) const {
     Profiler profiler(plan.threads());
     Communicator counted(MPI_COMM_WORLD);
+    counted.choose_exchange(plan.target().exchange, to_int(plan.target().ranks_per_node));
     counted.count_into(&profiler);
     Solver solver(plan, counted, profiler, backend);
     const double sum = world_.reduced(std::accumulate(f.begin(), f.end(), 0.0), Reduction::sum);
     const double magnitude =
         world_.reduced(std::sqrt(std::inner_product(f.begin(), f.end(), f.begin(), 0.0)), Reduction::max);
     const Problem& problem = plan.problem();
+    // Another f first, so that nothing left over from that solve can pass for the next one's.
+    std::vector<double> first_f(f.size());
+    std::ranges::transform(f, first_f.begin(), std::negate());
     std::vector<double> first_u(f.size());
-    EXPECT_NEAR(solver.solve(f, first_u), problem.is_singular() ? sum / real(volume(problem.shape())) : 0,
-                1e-14 * magnitude);
+    EXPECT_NEAR(solver.solve(first_f, first_u),
+                problem.is_singular() ? -sum / real(volume(problem.shape())) : 0, 1e-14 * magnitude);
     constexpr double untouched = 1e100;
     const Array room(std::ssize(f) + 3 * cache_line_doubles);
     std::ranges::fill(room.span(), untouched);
@@ -103,14 +126,20 @@ class FftSolver : public testing::Test {
     }
     EXPECT_EQ(std::ranges::count(room.span(), untouched), 3 * cache_line_doubles);
     const auto regions = summarise(world_, {profiler.take()});
+    const Index sharers = plan.target().sharing_ranks();
+    const auto comparable = [&](const Work& work) { return sharers > 1 ? in_plain_bytes(work) : work; };
     Work total;
     for (const models::RegionModel& model : model_regions(plan)) {
       const auto region = std::ranges::find(regions, model.path, &RegionSummary::path);
-      EXPECT_TRUE(region != regions.end() && region->work == model.total && region->calls == model.calls)
+      EXPECT_TRUE(region != regions.end() && comparable(region->work) == comparable(model.total) &&
+                  region->calls == model.calls)
           << model.path;
       total += model.total;
     }
-    EXPECT_EQ(regions.front().work, total);
+    EXPECT_EQ(comparable(regions.front().work), comparable(total));
+    if (sharers >= world_.size() && plan.transpose() == TransposeKind::pipelined) {
+      EXPECT_EQ(regions.front().work.message_bytes, 0);
+    }
     return {u.data(), u.data() + f.size()};
   }
 
@@ -120,13 +149,25 @@ class FftSolver : public testing::Test {
     const std::vector<double> expected = plain::solve(problem, choices.op, f);
     const Plan plan(problem, choices, world_.size(), target);
     const Box box = plan.z_pencil(world_.rank());
-    for (const auto& [name, set] : backends()) {
+    auto sets = backends();
+    if (target.sharing_ranks() > 1) sets.erase(sets.begin(), sets.end() - 1);  // Windows are slow to make.
+    for (const auto& [name, set] : sets) {
       SCOPED_TRACE(
           fmt::format("{} cells, grid {},{}, {}", shape, plan.grid().rows, plan.grid().columns, name));
       EXPECT_LT(
           plain::relative_error(solve(plan, set, plain::part_of(f, shape, box), shift), expected, shape, box),
           1e-12);
     }
+  }
+
+  /// For problems beyond the plain solver's reach.
+  void check_against_exact_solution(const Plan& plan, Index shift = 0) const {
+    const Box box = plan.z_pencil(world_.rank());
+    const poisson::BuiltInProblem exact(poisson::Example::modes, plan.problem(), plan.op(), box);
+    std::vector<double> f(volume(box));
+    exact.fill(f);
+    for (const auto& [name, set] : backends())
+      EXPECT_LT(exact.error(world_, solve(plan, set, f, shift)), 1e-13) << name;
   }
 
   Communicator world_{MPI_COMM_WORLD};
@@ -142,7 +183,39 @@ TEST_F(FftSolver, MatchesThePlainSolverOnRandomProblems) {
     Choices choices{static_cast<Operator>(below(2)), below(4) == 0 ? Transforms::fftw : Transforms::radix,
                     static_cast<TransposeKind>(below(2)), grids()[below(grids().size())]};
     if (choices.transpose == TransposeKind::pipelined) choices.chunks = 1 + below(5);
-    check(problem, choices, 1 + below(3));
+    check(problem, choices, eager_threads(1 + below(3)));
+  }
+}
+
+TEST_F(FftSolver, WorksInThePencilsOfANodeAndSendsToTheOthers) {
+  int turn = 0;
+  for (const PencilGrid grid : grids()) {
+    for (Index on_node = 2; on_node <= world_.size(); on_node += on_node < 4 ? 1 : 2, ++turn) {
+      const Shape shape = std::array{Shape{15, 10, 64}, Shape{5, 17, 23}, Shape{13, 4, 5}}[turn % 3];
+      const Problem problem{{{{shape[0]}, {shape[1], 1, static_cast<Boundary>(turn % 3)}, {shape[2]}}}};
+      check(problem, {.grid = grid}, sharing(tiny_caches(true, 1), on_node), turn % cache_line_doubles);
+      check(problem, {.grid = grid, .chunks = 3}, sharing(tiny_caches(false, 2), on_node));
+    }
+    check({{{{9}, {10}, {11}}}}, {.transpose = TransposeKind::alltoall, .grid = grid},
+          sharing(1, world_.size()));
+  }
+}
+
+TEST_F(FftSolver, LeavesRanksBeyondItsGridIdle) {
+  for (const Shape& shape : {Shape{2, 2, 9}, Shape{1, 1, 64}, Shape{1, 5, 7}, Shape{5, 1, 12}}) {
+    const Problem problem{{{{shape[0]}, {shape[1]}, {shape[2], 1, Boundary::neumann}}}};
+    EXPECT_TRUE(world_.size() < 6 || Plan(problem, {}, world_.size(), 1).grid().size() < world_.size());
+    check(problem, {}, sharing(1, 3));
+    check(problem, {.transpose = TransposeKind::alltoall}, 1);
+  }
+}
+
+TEST_F(FftSolver, ThreadsTakeTasksAlongX) {
+  const Problem problem{{{{6}, {Index{30} * world_.size()}, {64}}}};
+  for (const PencilGrid grid : {grids().front(), grids().back()}) {
+    const Plan plan(problem, {.grid = grid}, world_.size(), eager_threads(3));
+    EXPECT_GT(tasks_along_x(storage_of(plan, 0).x_lines, 3).size(), 6);
+    check_against_exact_solution(plan);
   }
 }
 
@@ -212,13 +285,17 @@ TEST_F(FftSolver, ThreadsKeepTheirPlanesInTheSolution) {
     for (const int threads : {2, 3}) {
       const Plan plan(problem, {.grid = grids().back()}, world_.size(), tiny_caches(true, threads));
       ASSERT_EQ(plan.works_in_solution(), world_.size() == 1);
-      const poisson::BuiltInProblem exact(poisson::Example::modes, problem, Operator::spectral,
-                                          plan.z_pencil(world_.rank()));
-      std::vector<double> f(volume(plan.z_pencil(world_.rank())));
-      exact.fill(f);
-      for (const auto& [name, set] : backends())
-        EXPECT_LT(exact.error(world_, solve(plan, set, f, threads)), 1e-13) << name;
+      check_against_exact_solution(plan, threads);
     }
+  }
+}
+
+TEST_F(FftSolver, FusesWithAPlaneOrNoneForEachThread) {
+  const Problem problem{{{{Index{4} * world_.size()}, {64}, {64}}}};
+  for (const int threads : {3, 4, 6}) {
+    const Plan plan(problem, {.grid = grids().back()}, world_.size(), tiny_caches(true, threads));
+    ASSERT_TRUE(plan.lengthwise());
+    check_against_exact_solution(plan, threads);
   }
 }
 
@@ -226,7 +303,7 @@ TEST_F(FftSolver, ThreadsMayOutnumberTheLinesOfALongAxis) {
   for (const Shape& shape : {Shape{1, 1, 300}, Shape{3, 300, 6}, Shape{700, 3, 11}}) {
     const Problem problem{
         {{{shape[0], 1, Boundary::dirichlet}, {shape[1]}, {shape[2], 1, Boundary::neumann}}}};
-    check(problem, {}, 5);
+    check(problem, {}, eager_threads(5));
   }
 }
 
@@ -262,19 +339,13 @@ TEST_F(FftSolver, TouchesFieldsOnlyThroughItsOperations) {
 }
 
 TEST_F(FftSolver, StreamsLargeFieldsCorrectly) {
-  // Beyond the plain solver's reach, so against the exact solution. Only the first has aligned lines.
+  // Only the first has aligned lines.
   for (const Problem& problem :
        {Problem{{{{Index{72} * world_.size()}, {40}, {264, 1, Boundary::dirichlet}}}},
         Problem{{{{Index{75} * world_.size(), 1, Boundary::neumann}, {99}, {105}}}}}) {
     const Plan plan(problem, {.grid = grids()[problem.axes[2].cells % 2 == 0 ? grids().size() - 1 : 0]},
                     world_.size(), 1);
-    const poisson::BuiltInProblem exact(poisson::Example::modes, problem, Operator::spectral,
-                                        plan.z_pencil(world_.rank()));
-    std::vector<double> f(volume(plan.z_pencil(world_.rank())));
-    exact.fill(f);
-    for (const auto& [name, set] : backends()) {
-      EXPECT_LT(exact.error(world_, solve(plan, set, f)), 1e-13) << name;
-    }
+    check_against_exact_solution(plan);
   }
 }
 

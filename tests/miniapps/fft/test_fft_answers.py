@@ -119,7 +119,7 @@ def test_ranks_without_data(grid):
 
 
 def test_counts_beyond_32_bits():
-    record = record_of("fft", "--size", "2048,1024,1024", "--dry-run", "--ranks", 2)
+    record = record_of("fft", "--size", "2048,1024,1024", "--dry-run", "--ranks", 2, "--exchange", "messages")
     assert record["layout"]["unknowns"] == 2_147_483_648
     assert record["job"]["message_bytes"] == pytest.approx(8 * 2**31, rel=0.001)
     assert record["peak_memory_bytes"] > 3 * 8 * 2**30

@@ -6,12 +6,18 @@ import pytest
 
 from support.running import assert_refused, monitored_sends, needs_open_mpi, record_of, run
 
-WORK = ["flops", "bytes", "messages", "message_bytes"]
+WORK = ["flops", "bytes", "messages", "message_bytes", "shared_bytes"]
 BY_FFTW = ["--transforms", "fftw"]
 
 
 @pytest.mark.parametrize(
-    "options", ["--size 96,128,130", "--size 21,22,97 --grid 1,3 --transpose alltoall --bc neumann"]
+    "options",
+    [
+        "--size 96,128,130",
+        "--size 96,128,130 --exchange messages",
+        "--size 2,1,97",
+        "--size 21,22,97 --grid 1,3 --transpose alltoall --bc neumann",
+    ],
 )
 def test_a_dry_run_foretells_the_counts(options):
     real = record_of("fft", *options.split(), "--repeat", 2, ranks=3, threads=2)
@@ -29,9 +35,14 @@ def test_a_dry_run_foretells_the_counts(options):
     ("ranks", "options"), [(2, "--size 128"), (6, "--size 21,22,97 --grid 3,2 --chunks 2"), (7, "--size 4")]
 )
 def test_pipelined_transposes_agree_with_open_mpi(ranks, options):
-    record, messages, size = monitored_sends("fft", *options.split(), ranks=ranks, kind="E")
+    record, messages, size = monitored_sends(
+        "fft", *options.split(), "--exchange=messages", ranks=ranks, kind="E"
+    )
     assert (messages, size) == (record["job"]["messages"], record["job"]["message_bytes"])
     assert messages > 0
+    shared, *through_mpi = monitored_sends("fft", *options.split(), ranks=ranks, kind="E")
+    assert through_mpi == [0, 0]
+    assert shared["job"]["shared_bytes"] > 0
 
 
 @needs_open_mpi
