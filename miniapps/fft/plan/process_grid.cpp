@@ -54,21 +54,24 @@ double rough_nanoseconds(const Shape& shape, const PencilGrid& grid, Index shari
          transpose(std::max(values.y, values.x), grid.rows, grid.columns);
 }
 
-/// Each has as many rows as its columns leave room for, or the reverse, and gives all its ranks cells.
-std::vector<PencilGrid> widest_grids(const Shape& shape, Index ranks) {
-  std::vector<PencilGrid> grids;
+/// Each has as many rows as its columns leave room for, or the reverse, and no more than there is to split.
+void add_widest_grids(const Shape& shape, Index ranks, std::vector<PencilGrid>& grids) {
+  const auto [nx, ny, nz] = shape;
+  const Index most_rows = nx == 1 ? 1 : std::max(nx, ny);
+  const Index most_columns = nx * ny == 1 ? 1 : std::max(ny, nz);
   for (Index side = 1; side * side <= ranks; ++side) {
-    grids.push_back({std::min(ranks / side, shape[0]), std::min(side, shape[1])});
-    grids.push_back({std::min(side, shape[0]), std::min(ranks / side, shape[1])});
+    grids.push_back({std::min(ranks / side, most_rows), std::min(side, most_columns)});
+    grids.push_back({std::min(side, most_rows), std::min(ranks / side, most_columns)});
   }
-  return grids;
 }
 
 }  // namespace
 
 PencilGrid choose_grid(const Shape& shape, Index ranks, Index sharing_ranks) {
   constexpr double tolerated_memory = 1.15;
-  std::vector<PencilGrid> grids = widest_grids(shape, std::max<Index>(ranks, 1));
+  std::vector<PencilGrid> grids;
+  add_widest_grids(shape, std::max<Index>(ranks, 1), grids);
+  add_widest_grids(shape, ranks - ranks % sharing_ranks, grids);  // Without a node that is partly filled.
   const auto bytes = [&](const PencilGrid& grid) { return rough_bytes(shape, grid); };
   const double least_bytes = bytes(std::ranges::min(grids, {}, bytes));
   std::erase_if(grids, [&](const PencilGrid& grid) { return bytes(grid) > tolerated_memory * least_bytes; });

@@ -202,7 +202,7 @@ TEST_F(FftSolver, WorksInThePencilsOfANodeAndSendsToTheOthers) {
 }
 
 TEST_F(FftSolver, LeavesRanksBeyondItsGridIdle) {
-  for (const Shape& shape : {Shape{2, 2, 9}, Shape{1, 1, 64}, Shape{1, 5, 7}, Shape{5, 1, 12}}) {
+  for (const Shape& shape : {Shape{2, 2, 2}, Shape{1, 1, 64}, Shape{1, 5, 3}, Shape{5, 1, 1}}) {
     const Problem problem{{{{shape[0]}, {shape[1]}, {shape[2], 1, Boundary::neumann}}}};
     EXPECT_TRUE(world_.size() < 6 || Plan(problem, {}, world_.size(), 1).grid().size() < world_.size());
     check(problem, {}, sharing(1, 3));

@@ -15,7 +15,7 @@ BY_FFTW = ["--transforms", "fftw"]
     [
         "--size 96,128,130",
         "--size 96,128,130 --exchange messages",
-        "--size 2,1,97",
+        "--size 1,1,97",
         "--size 21,22,97 --grid 1,3 --transpose alltoall --bc neumann",
     ],
 )
