@@ -64,16 +64,16 @@ class ThreadedPasses : public Operations {
 
   void fused_pass(const Region& region, Direction way, double* field, PencilParts modes,
                   Range planes) override {
-    // Writing u where its modes were just read finds it in the cache.
-    const bool overwrites = way == Direction::backward && plan_.works_in_solution();
-    const FieldView cells{field, overwrites ? Residence::cache : residence_};
     const int team = plan_.fused_team();
     region.parallel(team_in(region, team), [&](Worker& worker) {
       // The plan's shares, also if the region has fewer threads.
       const Range shares = worker.share({0, team});
-      for (Index i = shares.begin; i < shares.end; ++i)
-        worker.count(fuse(way, cells, {modes, residence_}, planes_of_thread(planes, team, i),
+      for (int i = to_int(shares.begin); i < shares.end; ++i) {
+        const Range mine = planes_of_thread(planes, team, i);
+        const Index inside = plan_.works_in_solution() ? planes_in_solution(plan_, i) : 0;
+        worker.count(fuse(way, {field, residence_, mine.begin + inside}, {modes, residence_}, mine,
                           spaces_[worker.index()]));
+      }
     });
   }
 
@@ -156,7 +156,7 @@ class ThreadedPasses : public Operations {
       work += kernels_.z_pass(way, axes_[2], field, in_cache, z_lines, space.tile);
     work += kernels_.y_pass(way, axes_[1], in_cache, modes, planes, y_lines, space.tile);
     if (way == Direction::backward)
-      work += kernels_.z_pass(way, axes_[2], field, in_cache, z_lines, space.tile);
+      work += kernels_.z_pass(way, axes_[2], field.for_plane(planes.begin), in_cache, z_lines, space.tile);
     return work;
   }
 

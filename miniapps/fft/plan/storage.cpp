@@ -179,6 +179,8 @@ std::vector<PencilPart> parts_at(const std::vector<PartSlot>& slots, const ByHom
   return parts;
 }
 
+Index planes_in_solution(const Plan& plan, int thread) { return PlanesInSolution(plan, thread).inside; }
+
 std::vector<double*> scattered_planes(const Plan& plan, const ByHome<double*>& arrays) {
   std::vector<double*> starts;
   starts.reserve(plan.problem().axes[0].cells);

@@ -87,6 +87,8 @@ struct PencilStorage {
   Index bytes(int threads) const { return own_bytes(threads) + 2 * field * double_bytes; }
 };
 
+/// How many of a thread's planes, its first, have their modes in u, if the plan works in the solution.
+Index planes_in_solution(const Plan& plan, int thread);
 /// Where each plane of the x pencil starts, if the plan works in the solution.
 std::vector<double*> scattered_planes(const Plan& plan, const ByHome<double*>& arrays);
 

@@ -32,6 +32,10 @@ struct PencilView {
 struct FieldView {
   double* data = nullptr;
   Residence residence = Residence::cache;
+  /// The planes before this one are written where their modes were just read, and so are in the cache.
+  Index first_fresh_plane = 0;
+
+  FieldView for_plane(Index x) const { return {data, x < first_fresh_plane ? Residence::cache : residence}; }
 };
 
 /// A part of the x pencil, whose planes are rows of columns.

@@ -68,7 +68,7 @@ class LengthwisePass {
 
   /// Backward, the z lines take longer than the strips, and so they prefetch the next plane's modes.
   void peek_backward(Index x, Index group, Lookahead& ahead) const {
-    for (Index r = 0; field_.residence == Residence::memory && r < radix_; ++r) {
+    for (Index r = 0; is_streamed_ && r < radix_; ++r) {
       const double* const first = line(x, group, r);
       if (starts_cache_line(first)) break;
       prefetch(first);  // Its ends are not streamed.
@@ -86,6 +86,7 @@ class LengthwisePass {
 
   template <Direction Way>
   void along_z(Index x) {
+    is_streamed_ = Way == Direction::backward && field_.for_plane(x).residence == Residence::memory;
     for (Index group = 0; group < groups_; ++group) {
       z_tile_.clear_lookahead();
       if constexpr (Way == Direction::forward) peek_forward(x, group + 1, z_tile_.ahead);
@@ -114,7 +115,7 @@ class LengthwisePass {
   /// Lines that are folded or streamed go through buffers, which follow the spectra.
   template <Direction Way>
   void transform_pair(const std::array<double*, 2>& lines, double* spectrum) {
-    const bool streams = Way == Direction::backward && field_.residence == Residence::memory;
+    const bool streams = Way == Direction::backward && is_streamed_;
     if (!streams && !z_.folds_cells()) {
       transform_lengthwise<Way>(z_, lines[0], lines[1], spectrum, z_tile_);
       return;
@@ -225,6 +226,7 @@ class LengthwisePass {
   Index groups_;
   Index strips_;
   bool parts_cut_butterflies_;
+  bool is_streamed_ = false;  ///< The plane of u at hand.
 };
 
 }  // namespace roofbeam::fft::cpu::ROOFBEAM_TARGET
