@@ -17,6 +17,7 @@ class ShellModelEngine : public Engine {
     configure(given, options_.options());
     outside_job("set_up", [&] {
       world().agree([&] { make_plan(); });
+      plan_->share_tables(ci::tables_on_nodes(world()));
       if (!plan_->choices.checkpoint.empty()) world().on_root([&] { require_room_for_checkpoints(); });
       solver_ = std::make_unique<ci::Solver>(*plan_, world(), profiler(), ci::backend_for(target()));
     });
@@ -75,7 +76,7 @@ class ShellModelEngine : public Engine {
   Json result() override { return ci::describe_result(*solver_, solver_->product(parity_of_job_)); }
 
   ci::SolverOptions options_;
-  std::unique_ptr<const ci::Plan> plan_;
+  std::unique_ptr<ci::Plan> plan_;
   std::unique_ptr<ci::Solver> solver_;
   std::vector<std::string> orbits_;
   int parity_of_job_ = 0;

@@ -9,17 +9,20 @@ roofbeam_add_library(ci
   cpu/operations.cpp
   cpu/single_product.cpp
   cpu/vector_operations.cpp
+  exchange/crew.cpp
   exchange/fragment_exchange.cpp
   model/expected_course.cpp
   model/forecast.cpp
   model/kernel_costs.cpp
   model/regions.cpp
+  model/schedule.cpp
   model/search.cpp
   model/set_up.cpp
   model/whole_run.cpp
   options.cpp
   outcome.cpp
   plan/basis.cpp
+  plan/dealing.cpp
   plan/intermediates.cpp
   plan/like_tasks.cpp
   plan/memory.cpp

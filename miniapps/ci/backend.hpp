@@ -37,6 +37,15 @@ struct Summand {
   const double* values;
 };
 
+/// What a crew works in. Each of its ranks has the same.
+struct BlockArrays {
+  const double* x = nullptr;  ///< The input fragment.
+  double* y = nullptr;        ///< The output fragment.
+  double* room = nullptr;
+  /// Returns when all the crew's ranks have called it, on the thread that calls MPI. Empty for a crew of one.
+  std::function<void()> meet;
+};
+
 /// One rank's work. Each operation that is given a region counts into it.
 class Operations {
  public:
@@ -47,15 +56,18 @@ class Operations {
   /// It outlasts this object.
   virtual const MemorySpace& memory() const = 0;
 
-  // This rank's share of its block of the matrix, from the input fragment `x` to the output fragment `y`.
+  // This rank's share of its block of the matrix. A crew's ranks make these calls together.
 
+  /// Before the others. Returns the values of room that the crew needs.
+  virtual Index take_place(const TeamPlace& place) = 0;
   /// For the blocked algorithm, or for the plan's. The operator is of the plan's structure.
   virtual std::unique_ptr<LoadedOperator> load(OperatorTables op, Algorithm algorithm) = 0;
-  /// By the blocked algorithm. The diagonal term sets all of `y`, and the others add to it.
-  virtual void multiply_term(const Region& region, LoadedOperator& op, int term, const double* x,
-                             double* y) = 0;
+  /// By the blocked algorithm. The diagonal term sets all of the output, and the others add to it. It ends
+  /// when the whole crew has done so, as does the next.
+  virtual void multiply_term(const Region& region, LoadedOperator& op, int term,
+                             const BlockArrays& arrays) = 0;
   /// All terms, by the one of the paper's algorithms that the operator was loaded for.
-  virtual void multiply_bundles(const Region& region, LoadedOperator& op, const double* x, double* y) = 0;
+  virtual void multiply_bundles(const Region& region, LoadedOperator& op, const BlockArrays& arrays) = 0;
 
   // On this rank's slices of vectors. A sum is over the slice, in an order that the layout alone decides.
 
@@ -63,7 +75,8 @@ class Operations {
   virtual void sum(const Region& region, std::span<const Summand> summands, double* y) = 0;
   /// To `random_entry`.
   virtual void set_random(const Region& region, Index seed, double* y) = 0;
-  virtual void copy(const Region& region, const double* x, double* y) = 0;
+  /// So many entries, which may be fewer than a slice has.
+  virtual void copy(const Region& region, const double* x, double* y, Index count) = 0;
   virtual void scale(const Region& region, double factor, double* y) = 0;
   /// Of some with each of the others in turn.
   virtual std::vector<double> dots(const Region& region, SomeVectors some, SomeVectors others) = 0;

@@ -7,6 +7,7 @@
 
 #include "common/base/or_null.hpp"
 #include "miniapps/ci/plan/basis.hpp"
+#include "miniapps/ci/plan/structure.hpp"
 #include "miniapps/ci/problem/nuclide.hpp"
 #include "miniapps/ci/problem/observables.hpp"
 
@@ -60,6 +61,10 @@ Interaction interaction_from_formula(const Space& space, const Nucleus& nucleus,
     throw InputError(fmt::format(
         "this space has {} pairs of orbits, and the limit is {}. Truncate further with --max-excitation",
         pairs, most_built_in_pairs));
+  // The elements of so many pairs take minutes to make, so the limits of the basis are checked first.
+  if (!nucleus.max_excitation && pairs > most_built_in_pairs / 4 && has_states(space, nucleus))
+      [[maybe_unused]]
+    const Structure within_limits(space, nucleus);
   return built_in_interaction(space, force, [&](int a, int b) { return truncation.may_hold_pair(a, b); });
 }
 
@@ -127,7 +132,7 @@ std::vector<Option> SolverOptions::options() {
         real_into(given_.checkpoint_seconds, 0, 1e9)},
        {"algorithm", "original|locality|balanced|blocked", "The paper's three, or the tuned one [blocked]",
         choice_into(given_.algorithm, algorithm_names)},
-       {"fragments", "F", "Parts of a vector; the matrix has up to F^2 blocks [about three ranks a block]",
+       {"fragments", "F", "Parts of a vector; the matrix has up to F^2 blocks [3 to 8 nodes a block]",
         integer_into(given_.fragments, 1, 2000)}});
   return all;
 }

@@ -8,21 +8,24 @@ namespace roofbeam::ci {
 
 Product::Product(const Plan& plan, const Communicator& world, Profiler& profiler, const Backend& backend)
     : plan_(plan), world_(world), profiler_(profiler) {
-  world.agree([&] {
+  {
     const Region region(profiler, "tasks", Activity::compute);
-    if (plan.teams.ranks() != world.size()) throw InputError("the plan was made for another number of ranks");
-    operations_ = backend(plan, world.rank(), profiler.threads());
-    if (world.size() > 1) exchange_.emplace(plan, *operations_, world, profiler);
-  });
+    world.agree([&] {
+      if (plan.teams.ranks() != world.size())
+        throw InputError("the plan was made for another number of ranks");
+      operations_ = backend(plan, world.rank(), profiler.threads());
+    });
+    crew_.emplace(plan, *operations_, world);
+    if (world.size() > 1) exchange_.emplace(plan, *operations_, *crew_, world, profiler);
+  }
   hamiltonian_ = load(plan.problem.interaction, plan.choices.algorithm);
 }
 
 std::unique_ptr<LoadedOperator> Product::load(const Interaction& interaction, Algorithm algorithm) {
   const Region region(profiler_, "operators", Activity::compute);
+  OperatorTables tables(plan_.structure, plan_.problem.space, interaction, tables_on_nodes(world_));
   std::unique_ptr<LoadedOperator> op;
-  world_.agree([&] {
-    op = operations_->load(OperatorTables(plan_.structure, plan_.problem.space, interaction), algorithm);
-  });
+  world_.agree([&] { op = operations_->load(std::move(tables), algorithm); });
   return op;
 }
 
@@ -34,22 +37,23 @@ Apply Product::product_with(const Interaction& interaction) {
 
 void Product::apply(LoadedOperator& op, Algorithm algorithm, const double* x, double* y) {
   if (!exchange_) {
-    multiply_block(op, algorithm, apart_from(y, x), y);
+    multiply_block(op, algorithm, {apart_from(y, x), y, crew_->arrays().room});
     return;
   }
-  multiply_block(op, algorithm, exchange_->gather(x), exchange_->output());
+  exchange_->gather(x);
+  multiply_block(op, algorithm, crew_->arrays());
   exchange_->reduce(y);
 }
 
-void Product::multiply_block(LoadedOperator& op, Algorithm algorithm, const double* x, double* y) {
+void Product::multiply_block(LoadedOperator& op, Algorithm algorithm, const BlockArrays& arrays) {
   if (algorithm != Algorithm::blocked) {
     const Region region(profiler_, name_of(algorithm, algorithm_names), Activity::compute);
-    operations_->multiply_bundles(region, op, x, y);
+    operations_->multiply_bundles(region, op, arrays);
     return;
   }
   for (int term = 0; term < terms; ++term) {
     const Region region(profiler_, plan_.structure.name(term), Activity::compute);
-    operations_->multiply_term(region, op, term, x, y);
+    operations_->multiply_term(region, op, term, arrays);
   }
 }
 
@@ -60,7 +64,7 @@ const double* Product::apart_from(const double* y, const double* x) {
     require_memory(world_, size * double_bytes);
     world_.agree([&] { input_copy_ = Array(size, operations_->memory()); });
   }
-  operations_->copy(Region(profiler_, "copy", Activity::pack), x, input_copy_.data());
+  operations_->copy(Region(profiler_, "copy", Activity::pack), x, input_copy_.data(), size);
   return input_copy_.data();
 }
 

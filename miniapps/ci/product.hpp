@@ -31,7 +31,7 @@ class Product {
  private:
   std::unique_ptr<LoadedOperator> load(const Interaction& interaction, Algorithm algorithm);
   void apply(LoadedOperator& op, Algorithm algorithm, const double* x, double* y);
-  void multiply_block(LoadedOperator& op, Algorithm algorithm, const double* x, double* y);
+  void multiply_block(LoadedOperator& op, Algorithm algorithm, const BlockArrays& arrays);
   /// `x`, or a copy if `y` overlaps it.
   const double* apart_from(const double* y, const double* x);
 
@@ -40,6 +40,7 @@ class Product {
   Profiler& profiler_;
   std::unique_ptr<Operations> operations_;
   std::unique_ptr<LoadedOperator> hamiltonian_;
+  std::optional<Crew> crew_;
   std::optional<FragmentExchange> exchange_;  ///< One rank needs none.
   Array input_copy_;
 };

@@ -43,7 +43,8 @@ const Spectrum& Solver::search(const OnOtherParity& on_other_parity) {
   require_memory(world_, plan_.peak_bytes() - plan_.table_bytes - (first_ ? plan_.product_bytes : 0));
   if (plan_.choices.states == 0) return spectrum_;
 
-  Spectrum found = search_each_parity(on_other_parity);
+  Spectrum found;
+  with_standing_team(profiler_.threads(), [&] { found = search_each_parity(on_other_parity); });
   if (found.levels.empty())
     throw InputError(
         "every state of this basis is a motion of the centre of mass, so it has no levels. "

@@ -1,6 +1,7 @@
 #include "miniapps/ci/app/app.hpp"
 
 #include "miniapps/ci/app/job.hpp"
+#include "miniapps/ci/exchange/crew.hpp"
 #include "miniapps/ci/model/forecast.hpp"
 #include "miniapps/ci/model/whole_run.hpp"
 
@@ -19,6 +20,9 @@ Forecast App::plan(const Resources& resources) {
   return forecast;
 }
 
-std::unique_ptr<Job> App::prepare(const Context& context) { return make_job(*plan_, context); }
+std::unique_ptr<Job> App::prepare(const Context& context) {
+  plan_->share_tables(tables_on_nodes(context.world));
+  return make_job(*plan_, context);
+}
 
 }  // namespace roofbeam::ci

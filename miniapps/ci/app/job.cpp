@@ -8,6 +8,7 @@
 #include "miniapps/ci/model/set_up.hpp"
 #include "miniapps/ci/model/whole_run.hpp"
 #include "miniapps/ci/outcome.hpp"
+#include "miniapps/ci/plan/side_by_side.hpp"
 #include "miniapps/ci/spectrum/vectors.hpp"
 
 namespace roofbeam::ci {
@@ -36,9 +37,9 @@ class KnownProduct {
       states[i] = stretch.begin + static_cast<Index>(uniform_at(i) * real(stretch.size()));
       vectors_.memory().copy(vectors_[1] + (states[i] - slice.begin), &outputs[i], double_bytes);
     }
-    double worst = 0;
-#pragma omp parallel for schedule(dynamic) reduction(max : worst)
-    for (Index i = 0; i < count; ++i) worst = std::max(worst, error_in_row(states[i], outputs[i]));
+    std::vector<double> errors(count + 1);
+    make_side_by_side(count, INT32_MAX, [&](Index i) { errors[i] = error_in_row(states[i], outputs[i]); });
+    const double worst = std::ranges::max(errors);
     return product_.world().reduced(worst, Reduction::max);
   }
 

@@ -17,29 +17,32 @@ BlockedProduct::BlockedProduct(const Structure& structure, const TeamPlace& assi
       output_states_(structure.basis.states_of(assignment.output)),
       like_{LikeProduct(structure, rows, assignment, kernels, threads),
             LikeProduct(structure, columns, assignment, kernels, threads)},
-      groups_(structure, assignment, mixed.waves, kernels, threads),
-      singles_(structure, assignment, std::move(mixed.rounds), kernels, threads) {}
+      groups_(structure, assignment, mixed.waves, kernels, mixed.threads),
+      singles_(structure, assignment, std::move(mixed.rounds), kernels, mixed.threads),
+      threads_{threads_for_entries(assignment.part_of(output_states_).size(), threads), like_[rows].threads(),
+               like_[columns].threads(), mixed.threads} {}
 
-double BlockedProduct::apply(Worker& worker, const OperatorTables& op, int term, const double* x, double* y) {
-  BusySeconds busy;
+void BlockedProduct::apply(Hand& hand, const OperatorTables& op, int term, const BlockArrays& arrays) {
   const double* const elements = op.elements[term].data();
   if (term == diagonal_term) {
-    worker.count(set_diagonal(op, worker, x, y));
+    hand.worker().count(set_diagonal(op, hand.worker(), arrays.x, arrays.y));
   } else if (term == mixed_term) {
-    groups_.add(worker, busy, elements, x, y);
-    singles_.add(worker, busy, elements, x, y);
+    groups_.add(hand, elements, arrays);
+    singles_.add(hand, elements, arrays.x, arrays.y);
   } else {
-    like_[term - rows_term].add(worker, busy, elements, x, y);
+    like_[term - rows_term].add(hand, elements, arrays);
   }
-  return busy.so_far();
 }
 
 Work BlockedProduct::set_diagonal(const OperatorTables& op, const Worker& worker, const double* x,
                                   double* y) const {
   const Basis& basis = structure_.basis;
-  const Range all = worker.share(output_states_);
-  const Range own = common_part(
-      all, share(common_part(input_states_, output_states_), assignment_.team_size, assignment_.member));
+  const Range all = worker.share(assignment_.part_of(output_states_));
+  const auto of_member = [&](Index member) {
+    return share(common_part(input_states_, output_states_), assignment_.team_size, member);
+  };
+  const Range own =
+      common_part(all, {of_member(assignment_.crew.begin).begin, of_member(assignment_.crew.end - 1).end});
   std::fill(y + (all.begin - output_states_.begin), y + (std::min(own.begin, all.end) - output_states_.begin),
             0.0);
   std::fill(y + (std::min(own.end, all.end) - output_states_.begin), y + (all.end - output_states_.begin),

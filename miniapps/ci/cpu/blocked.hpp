@@ -14,8 +14,12 @@ class BlockedProduct {
   BlockedProduct(const Structure& structure, const TeamPlace& assignment, const Kernels& kernels,
                  int threads);
 
-  /// One term, which all threads call together. Returns this thread's seconds, without its waits.
-  double apply(Worker& worker, const OperatorTables& op, int term, const double* x, double* y);
+  /// The values that the crew's waves need.
+  Index room() const { return std::max({like_[rows].room(), like_[columns].room(), groups_.room()}); }
+  /// That this term is worth.
+  int threads(int term) const { return threads_[term]; }
+  /// One term, which those threads of all the crew's ranks call together.
+  void apply(Hand& hand, const OperatorTables& op, int term, const BlockArrays& arrays);
 
  private:
   BlockedProduct(const Structure& structure, const TeamPlace& assignment, const Kernels& kernels, int threads,
@@ -30,6 +34,7 @@ class BlockedProduct {
   std::array<LikeProduct, 2> like_;
   GroupProduct groups_;
   SingleProduct singles_;
+  ByTerm<int> threads_;
 };
 
 }  // namespace roofbeam::ci::cpu

@@ -51,8 +51,18 @@ BundleProduct::BundleProduct(const Plan& plan, const OperatorTables& hamiltonian
       input_states_(structure_.basis.states_of(assignment.input)),
       output_states_(structure_.basis.states_of(assignment.output)) {
   const std::vector<ByTerm<Index>> writes = writes_to_rows(structure_, assignment.output, assignment.input);
-  const Range own = cut_by_writes(writes, assumed_weights, assignment.team_size)[assignment.member];
-  own_rows_ = {assignment.output.begin + own.begin, assignment.output.begin + own.end};
+  const std::vector<Range> cut = cut_by_writes(writes, assumed_weights, assignment.team_size);
+  const auto rows_of = [&](Range members) {
+    return Range{assignment.output.begin + cut[members.begin].begin,
+                 assignment.output.begin + cut[members.end - 1].end};
+  };
+  const Range own = cut[assignment.member];
+  own_rows_ = rows_of({assignment.member, assignment.member + 1});
+  const Range of_crew = structure_.basis.states_of(rows_of(assignment.crew));
+  zeroed_ = {assignment.part_of({output_states_.begin, of_crew.begin}), structure_.basis.states_of(own_rows_),
+             assignment.part_of({of_crew.end, output_states_.end})};
+  fragment_bytes_ = double_bytes * (assignment.part_of(input_states_).size() +
+                                    2 * assignment.part_of(output_states_).size());
   writes_.assign(writes.begin() + own.begin, writes.begin() + own.end);
   make_jumps();
   bundle_within_rows();
@@ -142,16 +152,16 @@ BundleProduct::Bundle BundleProduct::part_in_rows(Bundle bundle, Range region) {
 void BundleProduct::apply(const Region& region, const double* x, double* y, ProductTimes& times) {
   const bool owns_rows = algorithm_ == Algorithm::balanced;
   region.parallel([&](Worker& worker) {
-    const Range some = worker.share({0, output_states_.size()});
-    std::fill(y + some.begin, y + some.end, 0.0);
+    for (const Range& states : zeroed_) {
+      const Range some = worker.share(states);
+      std::fill_n(y + (some.begin - output_states_.begin), some.size(), 0.0);
+    }
     const std::span<const Range> own_runs =
         owns_rows ? regions_[worker.index()].runs : std::span<const Range>();
     ByTerm<double> seconds{};
     Index operations = 0;
     for (const Bundle& bundle : bundles_) {
-      if (!owns_rows || &bundle == bundles_.data()) {
-#pragma omp barrier
-      }
+      if (!owns_rows || &bundle == bundles_.data()) worker.barrier();
       const double start = omp_get_wtime();
       Index done = owns_rows ? 0 : run(part_of_thread(bundle, worker), x, y);
       for (const Range& some_rows : own_runs) done += run(part_in_rows(bundle, some_rows), x, y);
@@ -160,9 +170,7 @@ void BundleProduct::apply(const Region& region, const double* x, double* y, Prod
     }
     times.thread_seconds[worker.index()] = seconds;
     worker.count({.flops = 2 * operations});
-    if (worker.index() == 0)
-      worker.count({.bytes = double_bytes * (input_states_.size() + 2 * output_states_.size()) +
-                             row_jumps_ * Index{sizeof(LikeJump)}});
+    if (worker.index() == 0) worker.count({.bytes = fragment_bytes_ + row_jumps_ * Index{sizeof(LikeJump)}});
   });
   if (!owns_rows || times.seconds_per_operation) return;
   // An entry gets its terms in the same order whoever owns it, so no result changes.

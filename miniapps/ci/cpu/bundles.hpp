@@ -15,7 +15,8 @@ class BundleProduct {
   BundleProduct(const Plan& plan, const OperatorTables& hamiltonian, const TeamPlace& assignment,
                 int threads);
 
-  /// Sets all of `y`. After its first product, `balanced` cuts its regions anew by the times.
+  /// The crew's ranks set all of `y` between them. After its first product, `balanced` cuts its regions anew
+  /// by the times.
   void apply(const Region& region, const double* x, double* y, ProductTimes& times);
 
  private:
@@ -53,6 +54,9 @@ class BundleProduct {
   Range own_rows_;  ///< This member's part of the output fragment.
   Range input_states_;
   Range output_states_;
+  /// The states of its own rows, and its part of those before and after all that its crew writes to.
+  std::array<Range, 3> zeroed_;
+  Index fragment_bytes_;               ///< Its part of the crew's.
   std::vector<ByTerm<Index>> writes_;  ///< To its own rows.
   std::array<JumpLists<LikeJump>, 2> like_;
   std::array<JumpLists<OneBodyJump>, 2> one_body_;

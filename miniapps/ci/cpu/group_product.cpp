@@ -7,18 +7,34 @@
 
 namespace roofbeam::ci::cpu {
 
+namespace {
+
+/// Calls `visit(member, link, slot)` for the members' links to these rows that go through one of the slots.
+template <class Visit>
+void for_each_slotted_link(const Structure& structure, Range members, std::span<const Removal> slots,
+                           Range some_rows, const Visit& visit) {
+  std::vector<std::int32_t> slot_of_state(structure.basis.side(rows).states.size(), -1);
+  for (std::int32_t slot = 0; slot < std::ssize(slots); ++slot) slot_of_state[slots[slot].taken] = slot;
+  for (Index member = members.begin; member < members.end; ++member) {
+    for (const Removal& link : links_within(structure.mixed[rows][member], some_rows)) {
+      if (const Index slot = slot_of_state[link.taken]; slot >= 0) visit(member, link, slot);
+    }
+  }
+}
+
+}  // namespace
+
 GroupProduct::GroupProduct(const Structure& structure, const TeamPlace& assignment,
-                           const std::vector<GroupTask>& waves, const Kernels& kernels, int threads)
+                           const std::vector<Wave<GroupTask>>& waves, const Kernels& kernels, int threads)
     : structure_(structure),
       assignment_(assignment),
       kernels_(kernels),
-      tasks_(waves.size()),
+      waves_(waves.size()),
       scratch_(threads) {
   if (waves.empty()) return;
   make_tables();
-  make_side_by_side(std::ssize(waves), std::ssize(structure.mixed[rows].links),
-                    [&](Index task) { tasks_[task] = make_task(waves[task], task % threads != 0); });
-  make_room();
+  make_waves(waves);
+  make_scratch();
 }
 
 void GroupProduct::make_tables() {
@@ -51,12 +67,54 @@ void GroupProduct::make_tables() {
   }
 }
 
-void GroupProduct::make_room() {
+void GroupProduct::make_waves(const std::vector<Wave<GroupTask>>& waves) {
+  std::vector<std::pair<std::size_t, Index>> all;  // A wave and a task.
+  for (std::size_t wave = 0; wave < waves.size(); ++wave) {
+    waves_[wave].tasks.resize(waves[wave].own.size());
+    waves_[wave].additions.resize(OutputParts::of_a_rank(to_int(scratch_.size())));
+    for (Index task = 0; task < std::ssize(waves[wave].tasks); ++task) all.emplace_back(wave, task);
+  }
+  const auto own_task = [&](Index i) {
+    const auto [wave, task] = all[i];
+    return waves[wave].own.contains(task) ? &waves_[wave].tasks[task - waves[wave].own.begin] : nullptr;
+  };
+  std::vector<Patch> patches(all.size());
+  make_side_by_side(std::ssize(all), std::ssize(structure_.mixed[rows].links), [&](Index i) {
+    const GroupTask& planned = waves[all[i].first].tasks[all[i].second];
+    Task* const own = own_task(i);
+    if (all[i].second == 0) {
+      if (own != nullptr) *own = make_task(planned, nullptr);
+      return;
+    }
+    ReachedDeterminants reached = reached_by(planned);
+    const std::vector<std::int32_t> listed = reached.list();
+    patches[i] = lay_out_patch(listed);
+    if (own == nullptr) return;
+    *own = make_task(planned, &reached);
+    own->patch_starts = {0};
+    for (const Index row : listed)
+      own->patch_starts.push_back(own->patch_starts.back() +
+                                  structure_.basis.states_of({row, row + 1}).size());
+  });
+  for (Index i = 0, start = 0; i < std::ssize(all); ++i) {
+    if (all[i].second == 0) start = 0;
+    if (Task* const own = own_task(i)) own->start = start;
+    for (const auto& [part, addition] : std::exchange(patches[i].additions, {}))
+      waves_[all[i].first].additions[part].push_back({addition.entries, start + addition.start});
+    start += round_up(patches[i].size, cache_line_doubles);
+    room_ = std::max(room_, start);
+  }
+}
+
+void GroupProduct::make_scratch() {
   const Basis& basis = structure_.basis;
-  const Index strip = std::ranges::max_element(tasks_, {}, &Task::largest_strip)->largest_strip;
+  Index strip = 0;
+  for (const OwnWave& wave : waves_) {
+    for (const Task& task : wave.tasks) strip = std::max(strip, task.largest_strip);
+  }
   const Index links = largest_matrix(structure_) + links_at_once;
-  for (std::size_t thread = 0; thread < scratch_.size(); ++thread) {
-    for (Room& room : scratch_[thread].rooms) {
+  for (Scratch& scratch : scratch_) {
+    for (Room& room : scratch) {
       room.strip.hold(strip);
       room.first_lines.hold(std::ssize(basis.side(rows).states));
       room.row_slots.resize(basis.side(columns).sectors.size());
@@ -64,34 +122,63 @@ void GroupProduct::make_room() {
       room.pairs.resize(links);
       room.links.hold(links);
     }
-    Index patch = 0;
-    for (std::size_t task = thread; thread > 0 && task < tasks_.size(); task += scratch_.size())
-      patch = std::max(patch, tasks_[task].patch_starts.back());
-    scratch_[thread].patch.hold(patch);
   }
 }
 
-GroupProduct::Task GroupProduct::make_task(const GroupTask& groups, bool has_patch) const {
+std::vector<Removal> GroupProduct::output_slots(const GroupTask& task, const RowGroup& group) const {
+  std::vector<Removal> all = group.slots_within(assignment_.output);
+  if (!task.slots) return all;
+  return {all.begin() + task.slots->begin, all.begin() + task.slots->end};
+}
+
+ReachedDeterminants GroupProduct::reached_by(const GroupTask& task) const {
+  ReachedDeterminants reached(assignment_.output);
+  for (const Index index : task.groups) {
+    const RowGroup& group = structure_.row_groups.groups[index];
+    for_each_slotted_link(structure_, group.members, output_slots(task, group), assignment_.output,
+                          [&](Index, const Removal& link, Index) { reached.mark(link.determinant); });
+  }
+  return reached;
+}
+
+GroupProduct::Patch GroupProduct::lay_out_patch(std::span<const std::int32_t> reached) const {
+  const Range output = structure_.basis.states_of(assignment_.output);
+  const OutputParts parts(output, assignment_, to_int(scratch_.size()));
+  Patch patch;
+  for (auto row = reached.begin(); row != reached.end();) {
+    Range run{*row, *row};
+    for (; row != reached.end() && *row == run.end; ++row) ++run.end;
+    for (Range left = structure_.basis.states_of(run); !left.empty();) {
+      const auto [part_end, part] = parts.part_with(left.begin);
+      const Index end = std::min(part_end, left.end);
+      if (part != OutputParts::of_another_rank)
+        patch.additions.emplace_back(part,
+                                     Addition{{left.begin - output.begin, end - output.begin}, patch.size});
+      patch.size += end - std::exchange(left.begin, end);
+    }
+  }
+  return patch;
+}
+
+GroupProduct::Task GroupProduct::make_task(const GroupTask& planned, const ReachedDeterminants* patch) const {
   const Basis& basis = structure_.basis;
   const Index widest = panel_vectors * kernels_.lanes;
-  Task task;
-  const ReachedDeterminants patch = has_patch ? lay_out_patch(groups, task) : ReachedDeterminants({});
-  std::vector<Index> slot_of_state(basis.side(rows).states.size());
-  for (const Index index : groups) {
+  Task task{.is_square = assignment_.input == assignment_.output && !planned.slots};
+  for (const Index index : planned.groups) {
     const RowGroup& group = structure_.row_groups.groups[index];
     const std::vector<Removal> from = group.slots_within(assignment_.input);
-    const std::vector<Removal> to = group.slots_within(assignment_.output);
+    const std::vector<Removal> to = output_slots(planned, group);
     // The plan may be for wider vectors than these.
     for (Index first = group.members.begin; first < group.members.end; first += widest) {
       const Range members{first, std::min(first + widest, group.members.end)};
       task.groups.push_back({to_int(members.size()), to_int(from.size()), to_int(to.size())});
-      append_slots(members, from, assignment_.input, nullptr, slot_of_state, task.inputs);
-      append_slots(members, to, assignment_.output, has_patch ? &patch : nullptr, slot_of_state,
-                   task.outputs);
+      append_slots(members, from, assignment_.input, nullptr, task.inputs);
+      append_slots(members, to, assignment_.output, patch, task.outputs);
       task.largest_strip =
           std::max(task.largest_strip, std::max(entries_of(basis, from), entries_of(basis, to)) *
                                            round_up(members.size(), kernels_.lanes));
     }
+    if (planned.slots && planned.slots->begin > 0) continue;  // The first piece counts the group's traffic.
     for (Index member = group.members.begin; member < group.members.end; ++member) {
       const Index reads = entries_of(basis, links_within(structure_.mixed[rows][member], assignment_.input));
       const Index updates =
@@ -102,60 +189,43 @@ GroupProduct::Task GroupProduct::make_task(const GroupTask& groups, bool has_pat
   return task;
 }
 
-ReachedDeterminants GroupProduct::lay_out_patch(const GroupTask& groups, Task& task) const {
-  ReachedDeterminants reached(assignment_.output);
-  for (const Index index : groups) {
-    const Range members = structure_.row_groups.groups[index].members;
-    for (Index member = members.begin; member < members.end; ++member) {
-      for (const Removal& link : links_within(structure_.mixed[rows][member], assignment_.output))
-        reached.mark(link.determinant);
-    }
-  }
-  task.patch_starts = {0};
-  for (const Index row : reached.list()) {
-    const Range states = structure_.basis.states_of({row, row + 1});
-    if (task.runs.empty() || task.runs.back().states.end != states.begin)
-      task.runs.push_back({states, task.patch_starts.back()});
-    task.runs.back().states.end = states.end;
-    task.patch_starts.push_back(task.patch_starts.back() + states.size());
-  }
-  return reached;
-}
-
 void GroupProduct::append_slots(Range members, std::span<const Removal> slots, Range some_rows,
-                                const ReachedDeterminants* patch, std::vector<Index>& slot_of_state,
-                                Slots& list) const {
+                                const ReachedDeterminants* patch, Slots& list) const {
   const auto number_of = [&](Index row) { return patch != nullptr ? patch->number_of(row) : row; };
   const Index width = round_up(members.size(), kernels_.lanes);
   const Index first_slot = std::ssize(list.slots);
-  for (const Removal& slot : slots) {
-    slot_of_state[slot.taken] = std::ssize(list.slots) - first_slot;
+  for (const Removal& slot : slots)
     list.slots.push_back({to_int(number_of(slot.determinant)), static_cast<StateNumber>(slot.taken),
                           structure_.basis.side(rows).sector_of[slot.determinant]});
-  }
   const Index first_code = std::ssize(list.codes);
   list.codes.resize(first_code + std::ssize(slots) * width, no_row);
-  for (Index member = members.begin; member < members.end; ++member) {
-    for (const Removal& link : links_within(structure_.mixed[rows][member], some_rows)) {
-      const Index slot = slot_of_state[link.taken];
-      list.codes[first_code + slot * width + member - members.begin] = to_int(
-          2 * (number_of(link.determinant) - list.slots[first_slot + slot].first) + (link.sign < 0 ? 1 : 0));
-    }
+  for_each_slotted_link(structure_, members, slots, some_rows,
+                        [&](Index member, const Removal& link, Index slot) {
+                          list.codes[first_code + slot * width + member - members.begin] =
+                              to_int(2 * (number_of(link.determinant) - list.slots[first_slot + slot].first) +
+                                     (link.sign < 0 ? 1 : 0));
+                        });
+}
+
+void GroupProduct::add(Hand& hand, const double* elements, const BlockArrays& arrays) {
+  Worker& worker = hand.worker();
+  for (const OwnWave& wave : waves_) {
+    if (&wave != waves_.data()) hand.wait_for_all();
+    hand.take_tasks({0, std::ssize(wave.tasks)}, [&](Index task) {
+      worker.count(multiply(wave.tasks[task], elements, arrays, scratch_[worker.index()]));
+    });
+    hand.wait_for_all();
+    hand.take_tasks({0, std::ssize(wave.additions)}, [&](Index part) {
+      for (const auto& [entries, start] : wave.additions[part]) {
+        const double* const from = arrays.room + start;
+        double* const to = arrays.y + entries.begin;
+        for (Index i = 0, count = entries.size(); i < count; ++i) to[i] += from[i];
+      }
+    });
   }
 }
 
-void GroupProduct::add(Worker& worker, BusySeconds& busy, const double* elements, const double* x,
-                       double* y) {
-  for (std::size_t first = 0; first < tasks_.size(); first += scratch_.size()) {
-    if (first > 0) busy.wait_for_all();
-    worker.count(multiply(tasks_[first + worker.index()], elements, x, y, scratch_[worker.index()]));
-    busy.wait_for_all();
-    for (std::size_t thread = 1; thread < scratch_.size(); ++thread)
-      add_own_parts(worker, tasks_[first + thread], scratch_[thread].patch.data(), y);
-  }
-}
-
-Work GroupProduct::multiply(const Task& task, const double* elements, const double* x, double* y,
+Work GroupProduct::multiply(const Task& task, const double* elements, const BlockArrays& arrays,
                             Scratch& scratch) const {
   const Basis& basis = structure_.basis;
   const auto list_of = [&](const Slots& list, Range some_rows) {
@@ -169,13 +239,14 @@ Work GroupProduct::multiply(const Task& task, const double* elements, const doub
   GroupWork work{task.groups,
                  list_of(task.inputs, assignment_.input),
                  list_of(task.outputs, assignment_.output),
-                 assignment_.input == assignment_.output,
+                 task.is_square,
                  elements,
-                 {pointers_to(scratch.rooms[0]), pointers_to(scratch.rooms[1])}};
+                 {pointers_to(scratch[0]), pointers_to(scratch[1])}};
+  double* y = arrays.y;
   if (!task.patch_starts.empty()) {
     work.outputs.starts = task.patch_starts.data();
     work.outputs.first_entry = 0;
-    y = scratch.patch.data();
+    y = arrays.room + task.start;
     std::fill_n(y, task.patch_starts.back(), 0.0);
   }
   const GroupTables tables{row_sectors_.data(),
@@ -185,22 +256,7 @@ Work GroupProduct::multiply(const Task& task, const double* elements, const doub
                            structure_.mixed[columns].starts.data(),
                            structure_.places[mixed_term].places.data(),
                            std::ssize(basis.side(columns).states)};
-  return {2 * kernels_.groups(tables, work, x, y), task.bytes};
-}
-
-void GroupProduct::add_own_parts(const Worker& worker, const Task& task, const double* patch,
-                                 double* y) const {
-  const Range output = structure_.basis.states_of(assignment_.output);
-  for_each_own_part(worker, std::ssize(scratch_), output, [&](Range part) {
-    auto run = std::ranges::upper_bound(task.runs, part.begin, {},
-                                        [](const PatchRun& each) { return each.states.end; });
-    for (; run != task.runs.end() && run->states.begin < part.end; ++run) {
-      const Range both = common_part(run->states, part);
-      const double* const from = patch + run->start + (both.begin - run->states.begin);
-      double* const to = y + (both.begin - output.begin);
-      for (Index i = 0; i < both.size(); ++i) to[i] += from[i];
-    }
-  });
+  return {2 * kernels_.groups(tables, work, arrays.x, y), task.bytes};
 }
 
 }  // namespace roofbeam::ci::cpu

@@ -58,33 +58,81 @@ LikeProduct::LikeProduct(const Structure& structure, int which, const TeamPlace&
       kernels_(kernels),
       tasks_(plan_like_tasks(structure, which, assignment, threads, kernels.lanes)),
       sheets_(tasks_.pieces.size()),
-      scratch_(threads) {
-  make_side_by_side(std::ssize(sheets_), std::ssize(structure.like[which].links),
-                    [&](Index piece) { sheets_[piece] = make_sheet(tasks_.pieces[piece]); });
-  Index largest = 0;
-  for (const std::vector<LikeTask>* some : {&tasks_.whole, &tasks_.cut}) {
-    for (const LikeTask& task : *some) {
-      const Sheet& sheet = sheets_[task.piece];
-      largest =
-          std::max(largest, std::max(std::ssize(sheet.inputs), std::ssize(sheet.outputs)) *
-                                line_width(std::min(task.width, task.spectators.size()), kernels.lanes));
-    }
+      scratch_(tasks_.threads) {
+  std::vector<char> is_own(sheets_.size());
+  for (const LikeTask& task : tasks_.whole) is_own[task.piece] = 1;
+  for (const Wave<LikeTask>& wave : tasks_.cut) {
+    for (Index task = wave.own.begin; task < wave.own.end; ++task) is_own[wave.tasks[task].piece] = 1;
   }
-  const Index sums = largest_matrix(structure);
+  make_side_by_side(std::ssize(sheets_), std::ssize(structure.like[which].links), [&](Index piece) {
+    sheets_[piece] = make_sheet(tasks_.pieces[piece], is_own[piece] != 0, assignment);
+  });
+  for (const Wave<LikeTask>& wave : tasks_.cut) lay_out(wave);
+  make_scratch();
+}
+
+void LikeProduct::lay_out(const Wave<LikeTask>& wave) {
+  WaveLayout& layout = waves_.emplace_back();
+  layout.additions.resize(OutputParts::of_a_rank(tasks_.threads));
+  Index start = 0;
+  for (const LikeTask& task : wave.tasks) {
+    const Sheet& sheet = sheets_[task.piece];
+    const Index width = line_width(task.spectators.size(), kernels_.lanes);
+    for (const auto& [part, first, some] : sheet.own_lines)
+      layout.additions[part].push_back(
+          {task.spectators, std::span(sheet.added).subspan(some.begin, some.size()), start + first * width});
+    layout.starts.push_back(start);
+    start += round_up(sheet.output_lines * width, cache_line_doubles);
+  }
+  room_ = std::max(room_, start);
+}
+
+void LikeProduct::make_scratch() {
+  Index largest = 0;
+  const auto make_room_for = [&](const LikeTask& task) {
+    const Sheet& sheet = sheets_[task.piece];
+    largest = std::max(largest, std::max(std::ssize(sheet.inputs), std::ssize(sheet.outputs)) *
+                                    line_width(std::min(task.width, task.spectators.size()), kernels_.lanes));
+  };
+  std::ranges::for_each(tasks_.whole, make_room_for);
+  const Index of_whole = largest;
+  for (const Wave<LikeTask>& wave : tasks_.cut) std::ranges::for_each(wave.tasks, make_room_for);
+  const Index sums = largest_matrix(structure_);
   for (Scratch& scratch : scratch_) {
     scratch.input.hold(largest);
-    scratch.output.hold(largest);
+    scratch.output.hold(of_whole);
     scratch.sums.hold(sums);
   }
 }
 
-LikeProduct::Sheet LikeProduct::make_sheet(const LikePiece& piece) const {
+LikeProduct::Sheet LikeProduct::make_sheet(const LikePiece& piece, bool is_own,
+                                           const TeamPlace& assignment) const {
+  ReachedDeterminants outputs = reached_by(structure_.like[which_], piece, piece.output, &Jumps::to);
+  Sheet sheet;
+  std::vector<std::int32_t> lines = outputs.list();
+  sheet.output_lines = std::ssize(lines);
+  const OutputParts parts(piece.output, assignment, tasks_.threads);
+  for (auto first = lines.begin(); piece.is_cut && first != lines.end();) {
+    const auto [part_end, part] = parts.part_with(*first);
+    const auto end = std::lower_bound(first, lines.end(), part_end);
+    if (const Index before = std::ssize(sheet.added); part != OutputParts::of_another_rank) {
+      sheet.added.insert(sheet.added.end(), first, end);
+      sheet.own_lines.push_back({part, first - lines.begin(), {before, std::ssize(sheet.added)}});
+    }
+    first = end;
+  }
+  if (!is_own) return sheet;
+  sheet.outputs = std::move(lines);
+  list_links(piece, outputs, sheet);
+  return sheet;
+}
+
+void LikeProduct::list_links(const LikePiece& piece, const ReachedDeterminants& outputs, Sheet& sheet) const {
   const Intermediates& like = structure_.like[which_];
   const Place* const places = structure_.places[rows_term + which_].places.data();
   const bool is_square = piece.input == piece.output;
-  ReachedDeterminants inputs = reached_by(like, piece, piece.input, &Jumps::from);
-  ReachedDeterminants outputs = is_square ? inputs : reached_by(like, piece, piece.output, &Jumps::to);
-  Sheet sheet{inputs.list(), outputs.list()};
+  ReachedDeterminants inputs = is_square ? outputs : reached_by(like, piece, piece.input, &Jumps::from);
+  sheet.inputs = inputs.list();
   const Index each = like_links(structure_.basis.side(which_));
   sheet.links.reserve(std::min(like.starts[piece.intermediates.end] - like.starts[piece.intermediates.begin],
                                each * std::ssize(sheet.inputs)) +
@@ -115,29 +163,33 @@ LikeProduct::Sheet LikeProduct::make_sheet(const LikePiece& piece) const {
       sheet.batches.push_back(batch);
     }
   }
-  return sheet;
 }
 
-void LikeProduct::add(Worker& worker, BusySeconds& busy, const double* elements, const double* x, double* y) {
+void LikeProduct::add(Hand& hand, const double* elements, const BlockArrays& arrays) const {
+  Worker& worker = hand.worker();
   const Scratch& own = scratch_[worker.index()];
-  for (std::span<const LikeTask> left = tasks_.cut; !left.empty();) {
-    const std::span<const LikeTask> wave = left.first(std::min(left.size(), scratch_.size()));
-    if (worker.index() < std::ssize(wave))
-      worker.count(multiply(wave[worker.index()].piece, wave[worker.index()].spectators, elements, x, own));
-    busy.wait_for_all();
-    for (std::size_t thread = 0; thread < wave.size(); ++thread)
-      add_own_parts(worker, wave[thread], scratch_[thread], y);
-    busy.wait_for_all();
-    left = left.subspan(wave.size());
+  for (std::size_t wave = 0; wave < waves_.size(); ++wave) {
+    hand.take_tasks(tasks_.cut[wave].own, [&](Index i) {
+      const LikeTask& task = tasks_.cut[wave].tasks[i];
+      worker.count(multiply(task.piece, task.spectators, elements, arrays.x, own,
+                            arrays.room + waves_[wave].starts[i]));
+    });
+    hand.wait_for_all();
+    hand.take_tasks({0, std::ssize(waves_[wave].additions)}, [&](Index part) {
+      for (const auto& [spectators, determinants, start] : waves_[wave].additions[part])
+        kernels_.unpack(strip_of(spectators, determinants, first_output_), arrays.room + start, arrays.y);
+    });
+    hand.wait_for_all();
   }
-#pragma omp for schedule(dynamic) nowait
-  for (const LikeTask& task : tasks_.whole) {
+  hand.take_tasks({0, std::ssize(tasks_.whole)}, [&](Index i) {
+    const LikeTask& task = tasks_.whole[i];
     for (Index first = task.spectators.begin; first < task.spectators.end; first += task.width) {
       const Range spectators{first, std::min(first + task.width, task.spectators.end)};
-      worker.count(multiply(task.piece, spectators, elements, x, own));
-      kernels_.unpack(strip_of(spectators, sheets_[task.piece].outputs, first_output_), own.output.data(), y);
+      worker.count(multiply(task.piece, spectators, elements, arrays.x, own, own.output.data()));
+      kernels_.unpack(strip_of(spectators, sheets_[task.piece].outputs, first_output_), own.output.data(),
+                      arrays.y);
     }
-  }
+  });
 }
 
 Strip LikeProduct::strip_of(Range spectators, std::span<const std::int32_t> determinants,
@@ -153,29 +205,17 @@ Strip LikeProduct::strip_of(Range spectators, std::span<const std::int32_t> dete
 }
 
 Work LikeProduct::multiply(Index piece, Range spectators, const double* elements, const double* x,
-                           const Scratch& scratch) const {
+                           const Scratch& scratch, double* output) const {
   const LikePiece& its = tasks_.pieces[piece];
   const Sheet& sheet = sheets_[piece];
   const Index count = spectators.size();
   kernels_.pack(strip_of(spectators, sheet.inputs, first_input_), x, scratch.input.data());
-  std::fill_n(scratch.output.data(), std::ssize(sheet.outputs) * line_width(count, kernels_.lanes), 0.0);
+  std::fill_n(output, std::ssize(sheet.outputs) * line_width(count, kernels_.lanes), 0.0);
   const Index jumps = kernels_.like(
       {sheet.batches, sheet.links.data(), its.input == its.output, elements, count, scratch.sums.data()},
-      scratch.input.data(), scratch.output.data());
+      scratch.input.data(), output);
   return {2 * jumps * count,
           its.is_first ? double_bytes * count * (its.input.size() + 2 * its.output.size()) : 0};
-}
-
-void LikeProduct::add_own_parts(const Worker& worker, const LikeTask& task, const Scratch& scratch,
-                                double* y) const {
-  const std::vector<std::int32_t>& lines = sheets_[task.piece].outputs;
-  const Index width = line_width(task.spectators.size(), kernels_.lanes);
-  for_each_own_part(worker, std::ssize(scratch_), tasks_.pieces[task.piece].output, [&](Range part) {
-    const auto first = std::ranges::lower_bound(lines, part.begin);
-    kernels_.unpack(
-        strip_of(task.spectators, {first, std::ranges::lower_bound(lines, part.end)}, first_output_),
-        scratch.output.data() + (first - lines.begin()) * width, y);
-  });
 }
 
 }  // namespace roofbeam::ci::cpu

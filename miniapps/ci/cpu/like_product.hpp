@@ -13,16 +13,39 @@ class LikeProduct {
   LikeProduct(const Structure& structure, int which, const TeamPlace& assignment, const Kernels& kernels,
               int threads);
 
+  int threads() const { return tasks_.threads; }
+  Index room() const { return room_; }
   /// All threads call it together.
-  void add(Worker& worker, BusySeconds& busy, const double* elements, const double* x, double* y);
+  void add(Hand& hand, const double* elements, const BlockArrays& arrays) const;
 
  private:
-  /// A piece's links, between the lines of its strips.
+  /// Lines of a piece's output in one of this rank's `OutputParts`.
+  struct OwnLines {
+    Index part;
+    Index first;
+    Range determinants;  ///< In `Sheet::added`.
+  };
+
+  /// A piece's links, between the lines of its strips. Of another rank's piece, only what is added here.
   struct Sheet {
     std::vector<std::int32_t> inputs;
     std::vector<std::int32_t> outputs;
     std::vector<LinkBatch> batches;
     AlignedVector<LineLink> links;
+    Index output_lines = 0;
+    std::vector<std::int32_t> added;
+    std::vector<OwnLines> own_lines;
+  };
+
+  struct Addition {
+    Range spectators;
+    std::span<const std::int32_t> determinants;
+    Index start;  ///< In the room.
+  };
+
+  struct WaveLayout {
+    std::vector<Index> starts;                     ///< Of each task's strip.
+    std::vector<std::vector<Addition>> additions;  ///< By part.
   };
 
   struct Scratch {
@@ -31,12 +54,13 @@ class LikeProduct {
     Buffer<double> sums;
   };
 
-  Sheet make_sheet(const LikePiece& piece) const;
+  Sheet make_sheet(const LikePiece& piece, bool is_own, const TeamPlace& assignment) const;
+  void list_links(const LikePiece& piece, const ReachedDeterminants& outputs, Sheet& sheet) const;
+  void lay_out(const Wave<LikeTask>& wave);
+  void make_scratch();
   Strip strip_of(Range spectators, std::span<const std::int32_t> determinants, Index first_state) const;
-  /// Leaves the result in the scratch.
   Work multiply(Index piece, Range spectators, const double* elements, const double* x,
-                const Scratch& scratch) const;
-  void add_own_parts(const Worker& worker, const LikeTask& task, const Scratch& scratch, double* y) const;
+                const Scratch& scratch, double* output) const;
 
   const Structure& structure_;
   int which_;
@@ -45,6 +69,8 @@ class LikeProduct {
   Kernels kernels_;
   LikeTasks tasks_;
   std::vector<Sheet> sheets_;
+  std::vector<WaveLayout> waves_;
+  Index room_ = 0;
   std::vector<Scratch> scratch_;
 };
 

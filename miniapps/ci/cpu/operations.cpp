@@ -22,56 +22,47 @@ class ThreadedOperations : public VectorOperations {
                      const VectorKernels& on_vectors)
       : VectorOperations(plan, rank, threads, on_vectors),
         plan_(plan),
-        assignment_(plan.teams.assignment(rank)),
-        slice_(plan.teams.slice(rank)),
-        threads_(threads),
-        blocked_(plan.structure, assignment_, kernels, threads) {}
+        kernels_(kernels),
+        threads_(threads) {}
 
   const MemorySpace& memory() const override { return host_memory(); }
+
+  Index take_place(const TeamPlace& place) override {
+    place_ = place;
+    blocked_ = std::make_unique<BlockedProduct>(plan_.structure, place, kernels_, threads_);
+    return blocked_->room();
+  }
 
   std::unique_ptr<LoadedOperator> load(OperatorTables op, Algorithm algorithm) override {
     auto loaded = std::make_unique<HostOperator>(std::move(op));
     loaded->times.thread_seconds.resize(threads_);
     if (algorithm != Algorithm::blocked)
-      loaded->bundles = std::make_unique<BundleProduct>(plan_, loaded->values, assignment_, threads_);
+      loaded->bundles = std::make_unique<BundleProduct>(plan_, loaded->values, place_, threads_);
     return loaded;
   }
 
-  void multiply_term(const Region& region, LoadedOperator& op, int term, const double* x,
-                     double* y) override {
+  void multiply_term(const Region& region, LoadedOperator& op, int term, const BlockArrays& arrays) override {
     const OperatorTables& values = dynamic_cast<HostOperator&>(op).values;
-    region.parallel([&](Worker& worker) {
-      op.times.thread_seconds[worker.index()][term] = blocked_.apply(worker, values, term, x, y);
+    Tickets tickets;
+    region.parallel(blocked_->threads(term), [&](Worker& worker) {
+      Hand hand(worker, tickets, arrays.meet);
+      blocked_->apply(hand, values, term, arrays);
+      op.times.thread_seconds[worker.index()][term] = hand.busy_seconds();
     });
+    if (arrays.meet) arrays.meet();
   }
 
-  void multiply_bundles(const Region& region, LoadedOperator& op, const double* x, double* y) override {
-    dynamic_cast<HostOperator&>(op).bundles->apply(region, x, y, op.times);
-  }
-
-  void sum(const Region& region, std::span<const Summand> summands, double* y) override {
-    region.parallel([&](Worker& worker) {
-      const Range own = worker.share(slice_);
-      Index sums = 0;
-      for (Index first = own.begin; first < own.end; first += plan_.cached.sums) {
-        const Range some{first, std::min(own.end, first + plan_.cached.sums)};
-        std::fill_n(y + (first - slice_.begin), some.size(), 0.0);
-        for (const auto& [states, values] : summands) {
-          const Range both = common_part(some, states);
-          for (Index at = both.begin; at < both.end; ++at) y[at - slice_.begin] += values[at - states.begin];
-          sums += both.size();
-        }
-      }
-      worker.count({sums, double_bytes * (sums + own.size())});
-    });
+  void multiply_bundles(const Region& region, LoadedOperator& op, const BlockArrays& arrays) override {
+    dynamic_cast<HostOperator&>(op).bundles->apply(region, arrays.x, arrays.y, op.times);
+    if (arrays.meet) arrays.meet();
   }
 
  private:
   const Plan& plan_;
-  TeamPlace assignment_;
-  Range slice_;
+  Kernels kernels_;
   int threads_;
-  BlockedProduct blocked_;
+  TeamPlace place_;
+  std::unique_ptr<BlockedProduct> blocked_;
 };
 
 }  // namespace

@@ -65,13 +65,13 @@ void SingleProduct::make_lane_tables() {
   }
 }
 
-void SingleProduct::add(Worker& worker, BusySeconds& busy, const double* elements, const double* x,
-                        double* y) const {
+void SingleProduct::add(Hand& hand, const double* elements, const double* x, double* y) const {
+  Worker& worker = hand.worker();
   for (const std::vector<SingleTask>& round : rounds_) {
-    busy.wait_for_all();
-#pragma omp for schedule(dynamic) nowait
-    for (const SingleTask& task : round)
-      worker.count(add_task(task, elements, x, y, scratch_[worker.index()]));
+    hand.wait_for_all();
+    hand.take_tasks({0, std::ssize(round)}, [&](Index task) {
+      worker.count(add_task(round[task], elements, x, y, scratch_[worker.index()]));
+    });
   }
 }
 

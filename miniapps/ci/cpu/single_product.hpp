@@ -14,7 +14,7 @@ class SingleProduct {
                 const Kernels& kernels, int threads);
 
   /// All threads call it together.
-  void add(Worker& worker, BusySeconds& busy, const double* elements, const double* x, double* y) const;
+  void add(Hand& hand, const double* elements, const double* x, double* y) const;
 
  private:
   struct Scratch {

@@ -5,6 +5,9 @@
 namespace roofbeam::ci::cpu {
 namespace {
 
+/// Threads share a slice in whole cache lines of floats, and whole turns of the kernels' loops.
+constexpr Index entries_in_a_grain = 64;
+
 /// So many values for each thread, on cache lines of its own.
 class ThreadValues {
  public:
@@ -65,7 +68,7 @@ std::vector<double> VectorOperations::over_chunks(const Region& region, Work per
   region.parallel(threads_for_slice(), [&](Worker& worker) {
     double* const own_values = values.of(worker.index());
     std::fill_n(own_values, summed, 0.0);
-    const Range own = worker.share({0, slice_.size()}, length);
+    const Range own = worker.share({0, slice_.size()}, entries_in_a_grain);
     for (Index first = own.begin; first < own.end; first += length)
       body(Range{first, std::min(own.end, first + length)}, own_values);
     worker.count(own.size() * per_entry);
@@ -79,9 +82,29 @@ void VectorOperations::set_random(const Region& region, Index seed, double* y) {
   });
 }
 
-void VectorOperations::copy(const Region& region, const double* x, double* y) {
-  over_chunks(region, {.bytes = 2 * double_bytes}, 0, 0,
-              [&](Range chunk, double*) { std::copy_n(x + chunk.begin, chunk.size(), y + chunk.begin); });
+void VectorOperations::copy(const Region& region, const double* x, double* y, Index count) {
+  region.parallel(threads_for(count), [&](Worker& worker) {
+    const Range own = worker.share({0, count}, cache_line_doubles);
+    std::copy_n(x + own.begin, own.size(), y + own.begin);
+    worker.count({.bytes = 2 * double_bytes * own.size()});
+  });
+}
+
+void VectorOperations::sum(const Region& region, std::span<const Summand> summands, double* y) {
+  region.parallel(threads_for_slice(), [&](Worker& worker) {
+    const Range own = worker.share(slice_, cache_line_doubles);
+    Index sums = 0;
+    for (Index first = own.begin; first < own.end; first += plan_.cached.sums) {
+      const Range some{first, std::min(own.end, first + plan_.cached.sums)};
+      std::fill_n(y + (first - slice_.begin), some.size(), 0.0);
+      for (const auto& [states, values] : summands) {
+        const Range both = common_part(some, states);
+        for (Index at = both.begin; at < both.end; ++at) y[at - slice_.begin] += values[at - states.begin];
+        sums += both.size();
+      }
+    }
+    worker.count({sums, double_bytes * (sums + own.size())});
+  });
 }
 
 void VectorOperations::scale(const Region& region, double factor, double* y) {

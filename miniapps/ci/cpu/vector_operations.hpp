@@ -12,8 +12,9 @@ class VectorOperations : public Operations {
   VectorOperations(const Plan& plan, Index rank, int threads, const VectorKernels& kernels)
       : plan_(plan), slice_(plan.teams.slice(rank)), threads_(threads), kernels_(kernels) {}
 
+  void sum(const Region& region, std::span<const Summand> summands, double* y) override;
   void set_random(const Region& region, Index seed, double* y) override;
-  void copy(const Region& region, const double* x, double* y) override;
+  void copy(const Region& region, const double* x, double* y, Index count) override;
   void scale(const Region& region, double factor, double* y) override;
   std::vector<double> dots(const Region& region, SomeVectors some, SomeVectors others) override;
   std::vector<double> subtract(const Region& region, SomeVectors some, std::span<const double> multiples,
@@ -24,7 +25,8 @@ class VectorOperations : public Operations {
   std::vector<double> occupations(const Region& region, const double* x) override;
 
  private:
-  int threads_for_slice() const { return slice_.size() > plan_.cached.entries ? threads_ : 1; }
+  int threads_for(Index entries) const { return threads_for_entries(entries, threads_); }
+  int threads_for_slice() const { return threads_for(slice_.size()); }
   /// Calls `body(chunk, values)`, where each thread has its own values, which start at zero. Returns the
   /// sums over the threads of the first `summed`.
   template <class Body>

@@ -1,12 +1,13 @@
 #pragma once
 
-// Tasks that write to the same entries run in waves. Each thread works into a room of its own, which holds
-// just the determinants that its task reaches. Then every thread adds some parts of all rooms to the output.
+// Tasks that write to the same entries run in waves. Each works into a room of its own, which holds just
+// the determinants that it reaches. Then the crew's threads add all rooms to the output, part by part.
 
 #include <bit>
 #include <vector>
 
-#include "common/measure/profiler.hpp"
+#include "common/parallel/signal.hpp"
+#include "miniapps/ci/backend.hpp"
 
 namespace roofbeam::ci::cpu {
 
@@ -54,26 +55,76 @@ class ReachedDeterminants {
   std::vector<Word> words_;
 };
 
-/// The parts of the output that this thread adds to. They are spread out, since a task's entries cluster.
-template <class Visit>
-void for_each_own_part(const Worker& worker, Index threads, Range output, const Visit& visit) {
-  const Index parts = 4 * threads;
-  for (Index part = worker.index(); part < parts; part += threads)
-    visit(share_in_grains(output, cache_line_doubles, parts, part));
-}
-
-/// Of one thread, without its waits.
-class BusySeconds {
+/// The parts of the output that are added to side by side. They go round the crew's ranks, since a task's
+/// entries cluster.
+class OutputParts {
  public:
-  double so_far() const { return omp_get_wtime() - start_; }
+  static constexpr Index of_another_rank = -1;
 
-  void wait_for_all() {
-    const double before = omp_get_wtime();
-#pragma omp barrier
-    start_ += omp_get_wtime() - before;
+  struct Part {
+    Index end;
+    Index number;  ///< Among this rank's.
+  };
+
+  static Index of_a_rank(int threads) { return Index{4} * threads; }
+
+  OutputParts(Range output, const TeamPlace& place, int threads)
+      : first_(output.begin),
+        crew_size_(place.crew.size()),
+        own_(place.place_in_crew()),
+        length_(round_up(ceil_div(output.size(), crew_size_ * of_a_rank(threads)), cache_line_doubles)) {}
+
+  Part part_with(Index at) const {
+    const Index part = (at - first_) / length_;
+    return {first_ + (part + 1) * length_, part % crew_size_ == own_ ? part / crew_size_ : of_another_rank};
   }
 
  private:
+  Index first_;
+  Index crew_size_;
+  Index own_;
+  Index length_;
+};
+
+/// One thread of a crew, during one term.
+class Hand {
+ public:
+  /// The rank's threads have the same tickets.
+  Hand(Worker& worker, Tickets& tickets, const std::function<void()>& meet_crew)
+      : worker_(worker), tickets_(tickets), meet_crew_(meet_crew) {}
+
+  Worker& worker() const { return worker_; }
+  /// Without its waits.
+  double busy_seconds() const { return omp_get_wtime() - start_; }
+
+  void wait_for_all() {
+    const double before = omp_get_wtime();
+    worker_.barrier();
+    if (meet_crew_) {
+      if (worker_.index() == 0) meet_crew_();
+      worker_.barrier();
+    }
+    start_ += omp_get_wtime() - before;
+  }
+
+  /// Threads take the rank's tasks as they come free, or each its own if there are no more. They must wait
+  /// for all before they call this again.
+  template <class Run>
+  void take_tasks(Range tasks, const Run& run) {
+    if (tasks.size() <= worker_.team_size()) {
+      if (worker_.index() < tasks.size()) run(tasks.begin + worker_.index());
+      return;
+    }
+    for (Index next = tickets_.take() - taken_; next < tasks.size(); next = tickets_.take() - taken_)
+      run(tasks.begin + next);
+    taken_ += tasks.size() + worker_.team_size();  // Each thread's last ticket is a blank.
+  }
+
+ private:
+  Worker& worker_;
+  Tickets& tickets_;
+  const std::function<void()>& meet_crew_;
+  Index taken_ = 0;
   double start_ = omp_get_wtime();
 };
 

@@ -13,29 +13,28 @@ std::span<Value> values_of(Value* values, Index first, Range states) {
 
 }  // namespace
 
-FragmentExchange::FragmentExchange(const Plan& plan, Operations& operations, const Communicator& world,
-                                   Profiler& profiler)
+FragmentExchange::FragmentExchange(const Plan& plan, Operations& operations, Crew& crew,
+                                   const Communicator& world, Profiler& profiler)
     : operations_(operations),
+      crew_(crew),
       world_(world),
       profiler_(profiler),
       slice_(plan.teams.slice(world.rank())),
+      input_states_(plan.structure.basis.states_of(crew.place().input)),
+      output_states_(plan.structure.basis.states_of(crew.place().output)),
       gathering_(world, operations.memory()),
       reduction_(world, operations.memory()) {
-  const Basis& basis = plan.structure.basis;
+  const Range filled = crew.place().part_of(input_states_);
+  const Range emptied = crew.place().part_of(output_states_);
+  const std::array own{filled.begin, filled.end, emptied.begin, emptied.end};
+  const std::vector<Index> all = world.all_gather(own);
   const auto slice_of = [&](int rank) { return plan.teams.slice(rank); };
-  const auto input_of = [&](int rank) { return basis.states_of(plan.teams.assignment(rank).input); };
-  const auto output_of = [&](int rank) { return basis.states_of(plan.teams.assignment(rank).output); };
-  input_states_ = input_of(world.rank());
-  output_states_ = output_of(world.rank());
-  input_owners_ = pieces_of(input_states_, slice_of);
-  readers_ = pieces_of(slice_, input_of);
-
-  const std::vector<Piece> writers = pieces_of(slice_, output_of);
-  Index arriving = 0;
-  for (const auto& [peer, states] : writers) arriving += peer == world.rank() ? 0 : states.size();
-  input_ = Array(std::max(input_states_.size(), arriving), operations.memory());
-  output_ = Array(output_states_.size(), operations.memory());
-  list_reduction(writers, pieces_of(output_states_, slice_of));
+  const auto parts_at = [&](std::size_t at) {
+    return [&, at](int rank) { return Range{all[rank * own.size() + at], all[rank * own.size() + at + 1]}; };
+  };
+  input_owners_ = pieces_of(filled, slice_of);
+  readers_ = pieces_of(slice_, parts_at(0));
+  list_reduction(pieces_of(slice_, parts_at(2)), pieces_of(emptied, slice_of));
 }
 
 std::vector<FragmentExchange::Piece> FragmentExchange::pieces_of(
@@ -48,10 +47,12 @@ std::vector<FragmentExchange::Piece> FragmentExchange::pieces_of(
 }
 
 void FragmentExchange::list_reduction(const std::vector<Piece>& writers, const std::vector<Piece>& owners) {
-  double* next = input_.data();
+  Index arriving = 0;
+  for (const auto& [peer, states] : writers) arriving += peer == world_.rank() ? 0 : states.size();
+  double* next = crew_.make_room_to_receive(arriving);
   for (const auto& [peer, states] : writers) {
     if (peer == world_.rank()) {
-      summands_.push_back({states, values_of(output_.data(), output_states_.begin, states).data()});
+      summands_.push_back({states, values_of(crew_.arrays().y, output_states_.begin, states).data()});
       continue;
     }
     summands_.push_back({states, next});
@@ -59,27 +60,40 @@ void FragmentExchange::list_reduction(const std::vector<Piece>& writers, const s
     next += states.size();
   }
   for (const auto& [peer, states] : owners) {
-    if (peer != world_.rank()) reduction_.send(values_of(output_.data(), output_states_.begin, states), peer);
+    if (peer != world_.rank())
+      reduction_.send(values_of(crew_.arrays().y, output_states_.begin, states), peer);
   }
 }
 
-const double* FragmentExchange::gather(const double* slice) {
+void FragmentExchange::count_handed(Range fragment) const {
+  if (crew_.place().crew.size() > 1)
+    profiler_.count({.shared_bytes = double_bytes * crew_.place().part_of(fragment).size()});
+}
+
+void FragmentExchange::gather(const double* slice) {
   const Region region(profiler_, "gather", Activity::wait);
+  const auto in_input = [&](Range states) { return values_of(crew_.input(), input_states_.begin, states); };
+  const auto in_slice = [&](Range states) { return values_of(slice, slice_.begin, states); };
   gathering_.clear();  // Each call may bring another vector.
-  for (const auto& [peer, states] : input_owners_)
-    gathering_.receive(values_of(input_.data(), input_states_.begin, states), peer);
-  for (const auto& [peer, states] : readers_) {
-    gathering_.send(values_of(slice, slice_.begin, states), peer);
-    if (peer == world_.rank()) profiler_.count({.bytes = 2 * double_bytes * states.size()});
+  for (const auto& [peer, states] : input_owners_) {
+    if (peer != world_.rank()) gathering_.receive(in_input(states), peer);
   }
-  gathering_.run();
-  return input_.data();
+  for (const auto& [peer, states] : readers_) {
+    if (peer != world_.rank()) gathering_.send(in_slice(states), peer);
+  }
+  gathering_.start();
+  if (const Range kept = common_part(slice_, crew_.place().part_of(input_states_)); !kept.empty())
+    operations_.copy(region, in_slice(kept).data(), in_input(kept).data(), kept.size());
+  gathering_.finish();
+  count_handed(input_states_);
+  crew_.meet();
 }
 
 void FragmentExchange::reduce(double* slice) {
   const Region whole(profiler_, "reduce");
   {
     const Region region(profiler_, "wait", Activity::wait);
+    count_handed(output_states_);
     reduction_.run();
   }
   operations_.sum(Region(profiler_, "sum", Activity::compute), summands_, slice);

@@ -1,20 +1,21 @@
 #pragma once
 
-// Between the slices that ranks own and the fragments that they work on.
+// Between the slices that ranks own and the fragments that their crews work on. Each rank of a crew fills
+// a part of the input, and empties a part of the output.
 
-#include "common/parallel/exchange.hpp"
-#include "miniapps/ci/backend.hpp"
+#include "miniapps/ci/exchange/crew.hpp"
 
 namespace roofbeam::ci {
 
 class FragmentExchange {
  public:
-  FragmentExchange(const Plan& plan, Operations& operations, const Communicator& world, Profiler& profiler);
+  /// Collective, as are its calls.
+  FragmentExchange(const Plan& plan, Operations& operations, Crew& crew, const Communicator& world,
+                   Profiler& profiler);
 
-  /// Returns this rank's input fragment, which lasts until `reduce`. Collective.
-  const double* gather(const double* slice);
-  double* output() const { return output_.data(); }
-  /// Sums all ranks' outputs into their slices, in the order of the ranks. Collective.
+  /// Fills the crew's input, which lasts until `reduce`.
+  void gather(const double* slice);
+  /// Sums all crews' outputs into the slices, in the order of the ranks.
   void reduce(double* slice);
 
  private:
@@ -26,8 +27,11 @@ class FragmentExchange {
   /// The parts of these states, by the ranks for which `of_rank` gives them.
   std::vector<Piece> pieces_of(Range states, const std::function<Range(int)>& of_rank) const;
   void list_reduction(const std::vector<Piece>& writers, const std::vector<Piece>& owners);
+  /// Its part of a fragment, which the others of a crew work on in place.
+  void count_handed(Range fragment) const;
 
   Operations& operations_;
+  Crew& crew_;
   const Communicator& world_;
   Profiler& profiler_;
   Range slice_;
@@ -36,8 +40,6 @@ class FragmentExchange {
   std::vector<Piece> input_owners_;
   std::vector<Piece> readers_;  ///< Of this rank's slice.
   std::vector<Summand> summands_;
-  Array input_;  ///< Then, what arrives to be summed.
-  Array output_;
   Exchange gathering_;
   Exchange reduction_;
 };

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "miniapps/ci/model/regions.hpp"
+#include "miniapps/ci/model/schedule.hpp"
 #include "miniapps/ci/outcome.hpp"
 
 namespace roofbeam::ci {
@@ -10,15 +11,8 @@ namespace {
 
 /// Of the first rank's threads, by the weights that are assumed until a run has measured them.
 Json planned_work(const Plan& plan) {
-  const int threads = plan.target.threads;
-  const TeamPlace assignment = plan.teams.assignment(0);
-  const std::vector<ByTerm<Index>> writes =
-      writes_to_rows(plan.structure, assignment.output, assignment.input);
-  const Range own = cut_by_writes(writes, assumed_weights, assignment.team_size).front();
-  std::vector<double> work;
-  std::ranges::transform(regions_by_writes(std::span(writes).first(own.end), assumed_weights, threads),
-                         std::back_inserter(work), &ThreadRegion::work);
-  const double mean = std::max(1.0, std::accumulate(work.begin(), work.end(), 0.0)) / threads;
+  const std::vector<double> work = balanced_thread_work(plan);
+  const double mean = std::max(1.0, std::accumulate(work.begin(), work.end(), 0.0)) / plan.target.threads;
   return {{"least", std::ranges::min(work) / mean}, {"most", std::ranges::max(work) / mean}};
 }
 
@@ -65,6 +59,7 @@ Forecast make_forecast(const Plan& plan, const SolverOptions& options) {
       {"operations", by_term_name(plan.structure, operations)},
       {"blocks", plan.teams.blocks().size()},
       {"team_sizes", {{"least", team_sizes.begin}, {"most", team_sizes.end}}},
+      {"idle_ranks", plan.teams.idle_ranks()},
       {"vectors", plan.vectors}};
   if (plan.choices.algorithm == Algorithm::balanced)
     forecast.layout["planned_thread_work"] = planned_work(plan);

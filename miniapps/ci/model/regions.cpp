@@ -6,6 +6,7 @@
 #include "common/base/repeated_work.hpp"
 #include "common/base/text.hpp"
 #include "miniapps/ci/model/kernel_costs.hpp"
+#include "miniapps/ci/model/schedule.hpp"
 
 namespace roofbeam::ci {
 namespace {
@@ -51,16 +52,19 @@ void add_like_costs(const Plan& plan, int side, RegionModel& model) {
   model.steps = models::repeated(model.busiest.flops, cost.steps / real(model.total.flops));
 }
 
-RegionModel over_slices(const Teams& teams, std::string_view name, const std::vector<SliceTraffic>& traffic,
-                        const std::function<Work(const SliceTraffic&, Index)>& work_of) {
+RegionModel over_slices(const Teams& teams, std::string_view name, Index MatrixBlock::* fragment_of,
+                        Work (*work_of)(const SliceTraffic&)) {
   RegionModel model{.path = path_in_job(name)};
-  for (Index rank = 0; rank < teams.ranks(); ++rank) {
-    const Work work = work_of(traffic[rank], teams.slice(rank).size());
+  const auto traffic_of = [](const Work& work) {
+    return work.bytes + work.message_bytes + work.shared_bytes;
+  };
+  teams.for_each_slice(fragment_of, [&](const TeamPlace&, const SliceTraffic& slice) {
+    const Work work = work_of(slice);
     model.total += work;
-    if (work.bytes + work.message_bytes > model.busiest.bytes + model.busiest.message_bytes)
-      model.busiest = work;
-  }
-  model.working_set_bytes = model.busiest.bytes + model.busiest.message_bytes;
+    if (traffic_of(work) > traffic_of(model.busiest)) model.busiest = work;
+  });
+  model.mark_as_exchanged();
+  model.working_set_bytes = traffic_of(model.busiest);
   if (const Index members = std::min(teams.ranks(), model.busiest.messages + 1); members > 1) {
     model.patterns = {{models::Traffic::all_to_all, 1, real(model.busiest.message_bytes),
                        models::groups_of(members, teams.ranks() / members, teams.ranks())}};
@@ -75,24 +79,27 @@ std::vector<RegionModel> model_regions(const Plan& plan, Algorithm algorithm) {
   const bool is_blocked = algorithm == Algorithm::blocked;
   std::vector<RegionModel> regions;
   if (teams.ranks() > 1) {
-    regions.push_back(over_slices(
-        teams, "gather", teams.traffic(&MatrixBlock::input), [](const SliceTraffic& slice, Index) {
-          return Work{0, 2 * double_bytes * slice.kept, slice.peers, double_bytes * slice.values};
-        }));
+    regions.push_back(over_slices(teams, "gather", &MatrixBlock::input, [](const SliceTraffic& slice) {
+      return Work{0, 2 * double_bytes * slice.kept, slice.peers, double_bytes * slice.values,
+                  double_bytes * slice.handed};
+    }));
+    share_passes(plan, 1, regions.back());
   }
   const auto copies_bytes = [&](const MatrixBlock& block, Index fragment) {
-    return double_bytes * block.team.size() * teams.states_in(fragment).size();
+    return double_bytes * teams.crews_of(block) * teams.states_in(fragment).size();
   };
   for (int term = 0; is_blocked && term < terms; ++term) {
     regions.push_back(over_blocks(teams, plan.structure.name(term), [&](const MatrixBlock& block) {
-      // The first pass sets the whole output, on every rank of the team.
+      // The first pass sets the whole output, in every crew of the team.
       return Work{.flops = 2 * (term == mixed_term ? block.dense_operations : block.operations[term]),
                   .bytes = double_bytes * block.reads[term] + (term == diagonal_term
                                                                    ? copies_bytes(block, block.output)
                                                                    : 2 * double_bytes * block.updates[term])};
     }));
     RegionModel& model = regions.back();
+    if (term == diagonal_term) share_passes(plan, 1, model);
     if (term == diagonal_term || model.total.flops == 0) continue;
+    share_term(plan, term, model);
     term == mixed_term ? add_mixed_costs(plan, model) : add_like_costs(plan, term - rows_term, model);
   }
   if (!is_blocked) {
@@ -103,15 +110,16 @@ std::vector<RegionModel> model_regions(const Plan& plan, Algorithm algorithm) {
       for (const Index operations : block.operations) work.flops += 2 * operations;
       return work;
     }));
+    share_bundles(plan, algorithm, regions.back());
   }
   if (teams.ranks() > 1) {
-    const std::vector<SliceTraffic> traffic = teams.traffic(&MatrixBlock::output);
-    regions.push_back(over_slices(teams, "reduce/wait", traffic, [](const SliceTraffic& slice, Index) {
-      return Work{0, 0, slice.peers, double_bytes * slice.values};
+    regions.push_back(over_slices(teams, "reduce/wait", &MatrixBlock::output, [](const SliceTraffic& slice) {
+      return Work{0, 0, slice.peers, double_bytes * slice.values, double_bytes * slice.handed};
     }));
-    regions.push_back(over_slices(teams, "reduce/sum", traffic, [](const SliceTraffic& slice, Index size) {
-      return Work{slice.values + slice.kept, double_bytes * (slice.values + slice.kept + size)};
+    regions.push_back(over_slices(teams, "reduce/sum", &MatrixBlock::output, [](const SliceTraffic& slice) {
+      return Work{slice.values + slice.kept, double_bytes * (slice.values + slice.kept + slice.size)};
     }));
+    share_passes(plan, 1, regions.back());
   }
   return regions;
 }

@@ -4,6 +4,7 @@
 
 #include "common/base/repeated_work.hpp"
 #include "miniapps/ci/model/regions.hpp"
+#include "miniapps/ci/model/schedule.hpp"
 #include "miniapps/ci/model/set_up.hpp"
 
 namespace roofbeam::ci {
@@ -170,10 +171,12 @@ class SearchModel {
 
   static RegionModel over_entries(const Plan& plan, const Passes& passes) {
     const Index slice = ceil_div(plan.dimension(), plan.teams.ranks());
-    return {.calls = passes.calls,
-            .total = models::repeated(passes.work, real(plan.dimension())),
-            .busiest = models::repeated(passes.work, real(slice)),
-            .working_set_bytes = plan.vectors * slice * double_bytes};
+    RegionModel model{.calls = passes.calls,
+                      .total = models::repeated(passes.work, real(plan.dimension())),
+                      .busiest = models::repeated(passes.work, real(slice)),
+                      .working_set_bytes = plan.vectors * slice * double_bytes};
+    share_passes(plan, passes.calls, model);
+    return model;
   }
 
   /// Each nucleon of a row is a step. The columns' are few beside them.
@@ -200,8 +203,9 @@ class SearchModel {
     return {.calls = rehearsal.solves.calls,
             .total = models::repeated(rehearsal.solves.work, real(plan.teams.ranks())),
             .busiest = rehearsal.solves.work,
-            .lane_use = 2 / real(plan.target.threads * plan.target.lanes()),
-            .steps = steps_for_a_rotation * rehearsal.rotations * plan.target.threads};
+            .lane_use = 2 / real(plan.target.lanes()),
+            .steps = steps_for_a_rotation * rehearsal.rotations,
+            .thread_use = 1.0 / plan.target.threads};
   }
 
   double job_operations_;

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <map>
-#include <numeric>
+#include <optional>
 
 #include "common/base/random.hpp"
 #include "miniapps/ci/plan/side_by_side.hpp"
@@ -45,14 +46,18 @@ void for_each_removal(const Side& side, Range determinants, int bodies, Visit vi
 /// Finds the intermediates of some determinants, and numbers them in the order of their first links.
 class LinkSorter {
  public:
-  LinkSorter(const Side& side, Range determinants, int bodies, Index links)
+  /// It may find only one of so many `parts` of them, a power of two, by their keys.
+  LinkSorter(const Side& side, Range determinants, int bodies, Index links, Index part = 0, Index parts = 1)
       : side_(side),
         determinants_(determinants),
         bodies_(bodies),
-        table_(std::bit_ceil(links / 4 + 2ULL), none) {
-    numbers_.reserve(links);
+        part_(part),
+        part_mask_(parts - 1),
+        table_(std::bit_ceil(links / parts / 4 + 2ULL), none) {
+    numbers_.reserve(parts == 1 ? links : links / parts + links / parts / 8);
     std::vector<KeyedLink> waiting;
     for_each_removal(side, determinants, bodies, [&](const Removal& link, const SetKey& left) {
+      if (!owns(left)) return;
       __builtin_prefetch(&table_[home_of(left)]);
       waiting.push_back({left, link});
       if (waiting.size() == links_in_flight) number_all(waiting);
@@ -62,21 +67,19 @@ class LinkSorter {
 
   const std::vector<Removal>& first_links() const { return first_links_; }
 
-  /// Puts the links in their places from `start` on, with the intermediates in this order. Returns where
-  /// each of those ends.
-  std::vector<Index> write(std::span<const std::int32_t> order, Index start, Removal* links) const {
-    std::vector<Index> ends;
-    ends.reserve(order.size());
-    std::vector<Removal*> next(order.size());
-    for (const std::int32_t number : order) {
-      next[number] = links + start;
-      ends.push_back(start += sizes_[number]);
-    }
+  /// Gives an intermediate's links their places from `start` on, and returns where they end.
+  Index place(std::int32_t number, Index start) {
+    next_.resize(sizes_.size());
+    next_[number] = start;
+    return start + sizes_[number];
+  }
+
+  /// When all have their places.
+  void write(Removal* links) {
     for_each_removal(side_, determinants_, bodies_,
-                     [&, number = numbers_.data()](const Removal& link, const SetKey&) mutable {
-                       *next[*number++]++ = link;
+                     [&, number = numbers_.data()](const Removal& link, const SetKey& left) mutable {
+                       if (owns(left)) links[next_[*number++]++] = link;
                      });
-    return ends;
   }
 
  private:
@@ -100,6 +103,7 @@ class LinkSorter {
     waiting.clear();
   }
 
+  bool owns(const SetKey& key) const { return (key.high & part_mask_) == part_; }
   std::size_t home_of(const SetKey& key) const { return key.low & (table_.size() - 1); }
 
   std::int32_t& entry_of(const SetKey& key) {
@@ -125,14 +129,61 @@ class LinkSorter {
   const Side& side_;
   Range determinants_;
   int bodies_;
+  std::uint64_t part_;
+  std::uint64_t part_mask_;
   AlignedVector<std::int32_t> table_;  ///< By the keys' low bits, and at most half full.
   std::vector<SetKey> keys_;
   std::vector<Removal> first_links_;
   std::vector<std::int32_t> sizes_;
   AlignedVector<std::int32_t> numbers_;  ///< Of each link's intermediate.
+  std::vector<Index> next_;
 };
 
+/// Writes the like links of one family, on up to so many threads, and returns where each intermediate ends.
+std::vector<Index> sort_family(const Side& side, Range family, Index parts, Removal* links) {
+  const Index count = family.size() * like_links(side);
+  std::vector<std::optional<LinkSorter>> sorters(parts);
+  make_side_by_side(parts, count, [&](Index part) {
+    sorters[part].emplace(side, family, like_bodies(side), count, part, parts);
+  });
+  std::vector<Index> ends;
+  std::vector<std::int32_t> placed(parts);
+  Index start = family.begin * like_links(side);
+  // In the order of their first links, whatever the parts.
+  std::vector<std::array<std::int32_t, 3>> begun;
+  for (Index determinant = family.begin; determinant < family.end; ++determinant) {
+    begun.clear();
+    for (std::int32_t part = 0; part < parts; ++part) {
+      const std::vector<Removal>& firsts = sorters[part]->first_links();
+      for (std::int32_t& next = placed[part];
+           next < std::ssize(firsts) && firsts[next].determinant == determinant; ++next)
+        begun.push_back({firsts[next].taken, part, next});
+    }
+    if (parts > 1) std::ranges::sort(begun);
+    for (const auto& [taken, part, number] : begun)
+      ends.push_back(start = sorters[part]->place(number, start));
+  }
+  make_side_by_side(parts, count, [&](Index part) { sorters[part]->write(links); });
+  return ends;
+}
+
 }  // namespace
+
+void Intermediates::hold(AlignedVector<Removal> made) {
+  const auto held = std::make_shared<AlignedVector<Removal>>(std::move(made));
+  links = *held;
+  table = held;
+}
+
+void Intermediates::share(const TableMaker& make_table) {
+  const std::span<const std::byte> own = std::as_bytes(links);
+  if (std::ssize(own) < least_shared_table_bytes) return;
+  table = make_table(std::ssize(own), [&](std::span<std::byte> all, int part, int parts) {
+    const Range some = roofbeam::share(std::ssize(own), parts, part);
+    std::memcpy(all.data() + some.begin, own.data() + some.begin, some.size());
+  });
+  links = {static_cast<const Removal*>(table.get()), links.size()};
+}
 
 Index Intermediates::first_from(Index determinant) const {
   const std::span firsts = std::span(starts).first(size());
@@ -150,19 +201,25 @@ std::span<const Removal> links_within(std::span<const Removal> links, Range dete
 }
 
 Intermediates like_intermediates(const Side& side) {
-  Intermediates like;
-  const Index each = like_links(side);
-  like.links.resize(side.size() * each);
+  // Each part goes through all of its family's links, so more would gain little.
+  constexpr Index most_parts = 16;
+  AlignedVector<Removal> links(side.size() * like_links(side));
   std::vector<Range> families;
   for (Index first = 0; first < side.size(); first = families.back().end)
     families.push_back({first, side.sectors[side.sector(first).family.end - 1].determinants.end});
   std::vector<std::vector<Index>> ends(families.size());
-  make_side_by_side(std::ssize(families), std::ssize(like.links), [&](Index family) {
-    const LinkSorter sorter(side, families[family], like_bodies(side), families[family].size() * each);
-    std::vector<std::int32_t> order(sorter.first_links().size());
-    std::iota(order.begin(), order.end(), 0);
-    ends[family] = sorter.write(order, families[family].begin * each, like.links.data());
-  });
+  // A species that is alone has one family.
+  if (families.size() == 1) {
+    const unsigned threads =
+        threads_for_tables(most_parts, std::ssize(links) / most_parts, omp_get_max_threads());
+    ends.front() = sort_family(side, families.front(), std::bit_floor(threads), links.data());
+  } else {
+    make_side_by_side(std::ssize(families), std::ssize(links), [&](Index family) {
+      ends[family] = sort_family(side, families[family], 1, links.data());
+    });
+  }
+  Intermediates like;
+  like.hold(std::move(links));
   for (const std::vector<Index>& some : ends) like.starts.insert(like.starts.end(), some.begin(), some.end());
   return like;
 }
@@ -173,23 +230,26 @@ Numbers numbers_left(const Side& side, const Removal& one_taken) {
 
 Intermediates mixed_intermediates(const Side& side) {
   Intermediates mixed;
-  mixed.links.resize(side.size() * side.particles);
-  const LinkSorter sorter(side, {0, side.size()}, 1, std::ssize(mixed.links));
+  AlignedVector<Removal> links(side.size() * side.particles);
+  LinkSorter sorter(side, {0, side.size()}, 1, std::ssize(links));
   // Those whose first links add the same state are in lexical order, so neighbours share most particles.
   std::map<std::array<int, 4>, std::vector<std::int32_t>> kinds;
   for (std::int32_t number = 0; const Removal& link : sorter.first_links()) {
     const Numbers left = numbers_left(side, link);
     kinds[{left.weight, left.twice_m, left.parity, link.taken}].push_back(number++);
   }
-  std::vector<std::int32_t> order;
-  for (const auto& [kind, numbers] : kinds) order.insert(order.end(), numbers.begin(), numbers.end());
-  const std::vector<Index> ends = sorter.write(order, 0, mixed.links.data());
-  mixed.starts.insert(mixed.starts.end(), ends.begin(), ends.end());
+  for (const auto& [kind, numbers] : kinds) {
+    for (const std::int32_t number : numbers)
+      mixed.starts.push_back(sorter.place(number, mixed.starts.back()));
+  }
+  sorter.write(links.data());
+  mixed.hold(std::move(links));
   return mixed;
 }
 
 IntermediateSectors group_by_numbers(const Side& side, const Intermediates& mixed) {
   IntermediateSectors sectors;
+  AlignedVector<Removal> slots;
   for (Index first = 0; first < mixed.size(); first = sectors.members.back().end) {
     const Numbers numbers = numbers_left(side, mixed[first].front());
     std::vector<int> led_to(side.states.size(), -1);
@@ -198,7 +258,6 @@ IntermediateSectors group_by_numbers(const Side& side, const Intermediates& mixe
       for (const Removal& link : mixed[end])
         led_to[link.taken] = to_int(side.sector(link.determinant).determinants.begin);
     }
-    AlignedVector<Removal>& slots = sectors.slots.links;
     for (int state = 0; state < std::ssize(led_to); ++state) {
       if (led_to[state] >= 0) slots.push_back({led_to[state], state});
     }
@@ -208,6 +267,7 @@ IntermediateSectors group_by_numbers(const Side& side, const Intermediates& mixe
     sectors.members.push_back({first, end});
     sectors.numbers.push_back(numbers);
   }
+  sectors.slots.hold(std::move(slots));
   return sectors;
 }
 

@@ -4,8 +4,8 @@
 // the determinants that leave it. Any two links of one intermediate make a jump, so the links hold all jumps
 // in a small part of their room.
 
-#include "common/system/array.hpp"
 #include "miniapps/ci/plan/basis.hpp"
+#include "miniapps/ci/plan/tables.hpp"
 
 namespace roofbeam::ci {
 
@@ -18,17 +18,24 @@ struct Removal {
 
 /// Each one's links are in the order of their determinants.
 struct Intermediates {
-  AlignedVector<Removal> links;
+  std::span<const Removal> links;
   std::vector<Index> starts{0};
+  std::shared_ptr<const void> table;  ///< Holds the links.
+
+  void hold(AlignedVector<Removal> made);
+  /// Moves the links into a table of this maker's, if they are many.
+  void share(const TableMaker& make_table);
 
   Index size() const { return std::ssize(starts) - 1; }
   std::span<const Removal> operator[](Index i) const {
-    return std::span(links).subspan(starts[i], starts[i + 1] - starts[i]);
+    return links.subspan(starts[i], starts[i + 1] - starts[i]);
   }
   /// The first that leads to no determinant before this one, if they are in the order of their first.
   Index first_from(Index determinant) const;
-  Index bytes() const {
-    return std::ssize(links) * Index{sizeof(Removal)} + std::ssize(starts) * double_bytes;
+  /// For each of so many ranks that share them.
+  Index bytes(Index sharing) const {
+    return own_bytes_of_table(std::ssize(links) * Index{sizeof(Removal)}, sharing) +
+           std::ssize(starts) * double_bytes;
   }
 };
 

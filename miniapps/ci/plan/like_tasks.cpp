@@ -3,8 +3,6 @@
 #include <cmath>
 #include <map>
 
-#include "miniapps/ci/plan/dealing.hpp"
-
 namespace roofbeam::ci {
 namespace {
 
@@ -61,19 +59,22 @@ class LikePlanner {
   LikeTasks plan() {
     std::vector<SectorWork> sectors;
     for (const Sector& sector : structure_.basis.side(1 - which_).sectors) add_sector(sector, sectors);
-    const double total = total_cost(sectors);
-    for (const SectorWork& sector : sectors)
-      add_tasks(sector, total / real(assignment_.team_size * threads_));
+    const double of_a_rank = total_cost(sectors) / real(assignment_.team_size);
+    threads_ = threads_for_cycles(of_a_rank, threads_);
+    for (const SectorWork& sector : sectors) add_tasks(sector, of_a_rank / threads_);
 
-    LikeTasks own;
+    const Index in_a_wave = threads_ * strips_of_a_thread();
+    LikeTasks own{.threads = threads_,
+                  .whole = own_whole_tasks(),
+                  .cut = waves_of_crew(deal(std::move(cut_), assignment_.team_size), assignment_, in_a_wave)};
     std::map<Index, Index> kept;
-    const auto dealt = deal(std::move(tasks_), assignment_.team_size);
-    for (LikeTask task : dealt[assignment_.member]) {
+    const auto keep_piece = [&](LikeTask& task) {
       const auto [place, is_new] = kept.try_emplace(task.piece, std::ssize(own.pieces));
       if (is_new) own.pieces.push_back(pieces_[task.piece]);
       task.piece = place->second;
-      (own.pieces[task.piece].is_cut ? own.cut : own.whole).push_back(task);
-    }
+    };
+    std::ranges::for_each(own.whole, keep_piece);
+    for (Wave<LikeTask>& wave : own.cut) std::ranges::for_each(wave.tasks, keep_piece);
     return own;
   }
 
@@ -82,7 +83,8 @@ class LikePlanner {
     Range spectators;
     Index width;
     LikePiece whole;
-    double cost;
+    double jumps = 0;
+    double cost = 0;
 
     Index strips() const { return ceil_div(spectators.size(), width); }
   };
@@ -108,39 +110,81 @@ class LikePlanner {
                            like_.first_from(std::min(whole.input.end, whole.output.end))};
     const double part =
         real(whole.input.size()) * real(whole.output.size()) / std::pow(sector.partners.size(), 2);
-    work.cost = real(work.strips()) *
-                strip_cycles(structure_.basis.side(which_), ceil_div(work.spectators.size(), work.strips()),
-                             lanes_, part * real(jumps_beside(structure_.like_jumps[which_], sector)),
-                             real(whole.input.size() + whole.output.size()) / 2);
+    work.jumps = part * real(jumps_beside(structure_.like_jumps[which_], sector));
+    work.cost = cycles_of(work, work.spectators.size());
     sectors.push_back(work);
   }
+
+  /// For so many of its spectators, in strips of even width.
+  double cycles_of(const SectorWork& work, Index spectators) const {
+    const Index strips = ceil_div(spectators, work.width);
+    return real(strips) * strip_cycles(structure_.basis.side(which_), ceil_div(spectators, strips), lanes_,
+                                       work.jumps,
+                                       real(work.whole.input.size() + work.whole.output.size()) / 2);
+  }
+
+  Index grain_of(const SectorWork& work) const { return std::min(work.width, lanes_); }
 
   /// `fair` is the cost that each thread should get.
   void add_tasks(const SectorWork& work, double fair) {
     constexpr double tasks_of_a_thread = 32;
-    const double strip_cost = work.cost / real(work.strips());
-    const std::vector<WeighedPiece> pieces = cut(work.whole, pieces_for(strip_cost / fair));
+    // Narrower strips cost less than pieces do.
+    const bool can_stay_whole =
+        cycles_of(work, std::min(grain_of(work), work.spectators.size())) < 0.75 * fair;
+    const std::vector<WeighedPiece> pieces =
+        cut(work.whole, can_stay_whole ? 1 : pieces_for(work.cost / real(work.strips()) / fair));
+    const bool is_cut = pieces.front().piece.is_cut;
     // A short strip is not worth a task of its own.
     const Index most_tasks = std::max<Index>(1, std::llround(tasks_of_a_thread * work.cost / fair));
-    const bool joins_strips = !pieces.front().piece.is_cut && most_tasks < work.strips();
+    const bool joins_strips = !is_cut && most_tasks < work.strips();
     const Index tasks = joins_strips ? most_tasks : work.strips();
-    const Index grain = joins_strips ? work.width : std::min(work.width, lanes_);
     for (const auto& [piece, part] : pieces) {
       for (Index task = 0; task < tasks; ++task) {
-        const Range some = share_in_grains(work.spectators, grain, tasks, task);
-        tasks_.push_back({some, work.width, std::ssize(pieces_),
-                          part * work.cost * real(round_up(some.size(), grain)) /
-                              real(round_up(work.spectators.size(), grain))});
+        const Range some =
+            share_in_grains(work.spectators, joins_strips ? work.width : grain_of(work), tasks, task);
+        (is_cut ? cut_ : whole_)
+            .push_back({some, work.width, std::ssize(pieces_), part * cycles_of(work, some.size())});
+        if (!is_cut) sectors_of_whole_.push_back(&work);
       }
       pieces_.push_back(piece);
     }
+  }
+
+  /// In one wave.
+  Index strips_of_a_thread() const {
+    Index largest = 1;
+    for (const LikeTask& task : cut_)
+      largest =
+          std::max(largest, std::min(most_lines, pieces_[task.piece].output.size()) *
+                                std::clamp<Index>(task.width, 2, round_up(task.spectators.size(), lanes_)));
+    return strips_in_a_wave(structure_, largest, threads_);
+  }
+
+  std::vector<LikeTask> own_whole_tasks() const {
+    if (std::ssize(whole_) >= tasks_that_even_out * assignment_.team_size * threads_)
+      return deal(whole_, assignment_.team_size)[assignment_.member];
+    const auto spectators_in = [&](Index task, Range grains) {
+      const Range all = whole_[task].spectators;
+      const Index grain = grain_of(*sectors_of_whole_[task]);
+      return common_part(all, {all.begin + grains.begin * grain, all.begin + grains.end * grain});
+    };
+    std::vector<Index> grains(whole_.size());
+    for (std::size_t task = 0; task < whole_.size(); ++task)
+      grains[task] = ceil_div(whole_[task].spectators.size(), grain_of(*sectors_of_whole_[task]));
+    const auto dealt = cut_and_deal(grains, assignment_.team_size, threads_, [&](Index task, Range some) {
+      return cycles_of(*sectors_of_whole_[task], spectators_in(task, some).size());
+    });
+    std::vector<LikeTask> own;
+    for (const auto& [task, some, cost] : dealt[assignment_.member])
+      own.push_back({spectators_in(task, some), whole_[task].width, whole_[task].piece, cost});
+    return own;
   }
 
   /// For a strip that is so many threads' share. A wave waits for its slowest, so each thread gets several.
   Index pieces_for(double shares) const {
     constexpr double waves = 4;
     const Index workers = assignment_.team_size * threads_;
-    if (workers == 1 || shares < 0.75) return 1;
+    if (workers == 1) return 1;
     const Index pieces = std::llround(std::ceil(waves * shares));
     return 2 * pieces > workers ? workers : pieces;
   }
@@ -149,8 +193,9 @@ class LikePlanner {
     if (wanted == 1 && std::max(whole.input.size(), whole.output.size()) <= most_lines) return {{whole, 1}};
     std::vector<WeighedPiece> pieces = cut_within_reach(whole, wanted);
     // Those that were ended by their reach are uneven. A few more, of equal work, fill whole waves.
-    if (const Index count = std::ssize(pieces); count > wanted && threads_ > 1)
-      pieces = cut_within_reach(whole, round_up(count + count / 2, threads_));
+    const Index in_a_wave = threads_ * (assignment_.may_have_crews ? assignment_.team_size : 1);
+    if (const Index count = std::ssize(pieces); count > wanted && in_a_wave > 1)
+      pieces = cut_within_reach(whole, round_up(count + count / 2, in_a_wave));
     for (WeighedPiece& each : pieces) {
       each.piece.is_cut = true;
       each.piece.is_first = &each == pieces.data();
@@ -198,7 +243,9 @@ class LikePlanner {
   int threads_;
   Index lanes_;
   std::vector<LikePiece> pieces_;
-  std::vector<LikeTask> tasks_;
+  std::vector<LikeTask> whole_;
+  std::vector<const SectorWork*> sectors_of_whole_;
+  std::vector<LikeTask> cut_;
 };
 
 }  // namespace
@@ -207,6 +254,10 @@ LikeTasks plan_like_tasks(const Structure& structure, int which, const TeamPlace
                           Index lanes) {
   if (structure.like[which].size() == 0) return {};
   return LikePlanner(structure, which, assignment, threads, lanes).plan();
+}
+
+Index strips_in_a_wave(const Structure& structure, Index entries, int threads) {
+  return threads < many_threads ? 1 : std::max<Index>(1, structure.row_groups.usual_patch / entries);
 }
 
 Index strip_width(const Structure& structure, int which, const Sector& spectators, Index lanes) {

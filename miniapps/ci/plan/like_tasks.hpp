@@ -4,7 +4,7 @@
 // determinants that go with them. Where there are too few strips for the threads, as with one species alone,
 // or a strip would be too long, its intermediates are cut into pieces.
 
-#include "miniapps/ci/plan/teams.hpp"
+#include "miniapps/ci/plan/dealing.hpp"
 
 namespace roofbeam::ci {
 
@@ -25,17 +25,20 @@ struct LikeTask {
 };
 
 struct LikeTasks {
+  int threads = 1;  ///< That the work is worth.
   std::vector<LikePiece> pieces;
-  /// These write to different entries. Threads take them as they come free.
+  /// A rank's own. They write to different entries, and threads take them as they come free.
   std::vector<LikeTask> whole;
-  /// In each wave, every thread does one into its own strip, and then all add the strips to the output.
-  std::vector<LikeTask> cut;
+  /// Each of these goes into a strip of its own.
+  std::vector<Wave<LikeTask>> cut;
 };
 
 /// `lanes` are those of a vector.
 LikeTasks plan_like_tasks(const Structure& structure, int which, const TeamPlace& assignment, int threads,
                           Index lanes);
 
+/// That each thread may do, if they have so many entries.
+Index strips_in_a_wave(const Structure& structure, Index entries, int threads);
 /// The most spectators in a strip of this sector. One alone has the lanes go along the matrix instead.
 Index strip_width(const Structure& structure, int which, const Sector& spectators, Index lanes);
 /// Within the side, from the determinants that go with `spectators` to the same.

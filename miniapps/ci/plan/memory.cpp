@@ -10,17 +10,21 @@
 namespace roofbeam::ci {
 namespace {
 
-/// What arrives to be summed takes the place of the input.
-Index bytes_of_fragments(const Teams& teams) {
+/// On a rank that works alone, what arrives to be summed takes the place of the input.
+Index bytes_of_fragments(const Basis& basis, const Teams& teams) {
   if (teams.ranks() == 1) return 0;
-  const std::vector<SliceTraffic> traffic = teams.traffic(&MatrixBlock::output);
   Index most = 0;
-  for (const MatrixBlock& block : teams.blocks()) {
-    for (Index rank = block.team.begin; rank < block.team.end; ++rank)
-      most = std::max(most, teams.states_in(block.output).size() +
-                                std::max(teams.states_in(block.input).size(), traffic[rank].values));
-  }
+  teams.for_each_slice(&MatrixBlock::output, [&](const TeamPlace& place, const SliceTraffic& arriving) {
+    const Index input = place.part_of(basis.states_of(place.input)).size();
+    most = std::max(most,
+                    place.part_of(basis.states_of(place.output)).size() +
+                        (place.crew.size() > 1 ? input + arriving.values : std::max(input, arriving.values)));
+  });
   return double_bytes * most;
+}
+
+Index own_bytes_of_an_operator(const Structure& structure, const Target& target) {
+  return own_bytes_of_table(OperatorTables::bytes(structure), target.sharing_ranks());
 }
 
 }  // namespace
@@ -29,9 +33,9 @@ Index VectorBudget::vectors_for(Index states) const {
   return std::clamp(affordable, states + least_spare_vectors, usual_vectors(states));
 }
 
-Index bytes_of_tables(const Problem& problem, const Structure& structure) {
+Index bytes_of_tables(const Problem& problem, const Structure& structure, Index sharing) {
   constexpr Index element_bytes = 64;
-  return std::ssize(problem.interaction.two_body) * element_bytes + structure.bytes();
+  return std::ssize(problem.interaction.two_body) * element_bytes + structure.bytes(sharing);
 }
 
 Index bytes_of_jumps(const Structure& structure, const Teams& teams) {
@@ -44,13 +48,15 @@ Index bytes_of_jumps(const Structure& structure, const Teams& teams) {
   return jumps * jump_bytes;
 }
 
-Index bytes_of_product(const Structure& structure, const Teams& teams, Algorithm algorithm, int threads) {
-  return OperatorTables::bytes(structure) + bytes_of_panels(structure, teams, threads) +
-         bytes_of_fragments(teams) + (algorithm == Algorithm::blocked ? 0 : bytes_of_jumps(structure, teams));
+Index bytes_of_product(const Structure& structure, const Teams& teams, Algorithm algorithm,
+                       const Target& target) {
+  return own_bytes_of_an_operator(structure, target) + bytes_of_panels(structure, teams, target.threads) +
+         bytes_of_fragments(structure.basis, teams) +
+         (algorithm == Algorithm::blocked ? 0 : bytes_of_jumps(structure, teams));
 }
 
-Index bytes_of_observables(const Space& space, const Structure& structure) {
-  return (has_quanta(space) ? 3 : 2) * OperatorTables::bytes(structure);
+Index bytes_of_observables(const Space& space, const Structure& structure, const Target& target) {
+  return (has_quanta(space) ? 3 : 2) * own_bytes_of_an_operator(structure, target);
 }
 
 }  // namespace roofbeam::ci

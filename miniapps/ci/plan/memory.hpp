@@ -1,6 +1,7 @@
 #pragma once
 
-// What a rank holds besides its vectors, and so how many of those a search may take.
+// What a rank holds besides its vectors, and so how many of those a search may take. What ranks share
+// counts for each in equal parts.
 
 #include "miniapps/ci/plan/teams.hpp"
 #include "miniapps/ci/problem/problem.hpp"
@@ -19,12 +20,13 @@ struct VectorBudget {
   Index vectors_for(Index states) const;
 };
 
-Index bytes_of_tables(const Problem& problem, const Structure& structure);
+Index bytes_of_tables(const Problem& problem, const Structure& structure, Index sharing);
 /// The rows' jumps of the largest rank, and those of the columns, which every rank may need all of.
 Index bytes_of_jumps(const Structure& structure, const Teams& teams);
 /// The Hamiltonian, the room that its algorithm works in, and the largest rank's fragments.
-Index bytes_of_product(const Structure& structure, const Teams& teams, Algorithm algorithm, int threads);
+Index bytes_of_product(const Structure& structure, const Teams& teams, Algorithm algorithm,
+                       const Target& target);
 /// The operators that a search holds besides the Hamiltonian.
-Index bytes_of_observables(const Space& space, const Structure& structure);
+Index bytes_of_observables(const Space& space, const Structure& structure, const Target& target);
 
 }  // namespace roofbeam::ci

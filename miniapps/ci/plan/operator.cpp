@@ -38,8 +38,9 @@ struct Coupled {
 
 class Uncoupler {
  public:
-  Uncoupler(const Structure& structure, const Space& space)
-      : structure_(structure), space_(space), first_states_(space.size(), -1) {
+  /// Each M has its own matrices, of which this one makes one of so many parts.
+  Uncoupler(const Structure& structure, const Space& space, int part, int parts)
+      : structure_(structure), space_(space), part_(part), parts_(parts), first_states_(space.size(), -1) {
     for (const int which : {rows, columns}) {
       const std::vector<State>& states = structure.basis.side(which).states;
       for (int state = to_int(states.size()) - 1; state >= 0; --state)
@@ -47,8 +48,7 @@ class Uncoupler {
     }
   }
 
-  /// Each M has its own matrices, so threads take one each.
-  void add_two_body(const std::map<Element, double>& two_body, ByTerm<Array>& elements) {
+  void add_two_body(const std::map<Element, double>& two_body, const ByTerm<std::span<double>>& elements) {
     std::vector<Coupled> found;
     int highest = 0;
     for (const auto& [element, value] : two_body) {
@@ -63,6 +63,7 @@ class Uncoupler {
     }
     make_side_by_side(2 * highest + 1, std::ssize(found) * highest, [&](Index turn) {
       const Index m = turn % 2 == 0 ? turn / 2 : -(turn + 1) / 2;  // The largest matrices first.
+      if (!owns(to_int(2 * m))) return;
       for (const Coupled& each : found) {
         if (std::abs(m) <= each.j) each.add_part(m);
       }
@@ -70,27 +71,31 @@ class Uncoupler {
   }
 
   /// A move from orbit `from` to orbit `to`, shared among the pairs that the particle is part of.
-  void add_move(int to, int from, double value, ByTerm<Array>& elements) const {
+  void add_move(int to, int from, double value, const ByTerm<std::span<double>>& elements) const {
     if (std::min(first_states_[to], first_states_[from]) < 0) return;
     const Side& side = structure_.basis.side(side_of(to));
     const int term = rows_term + side_of(to);
     const auto add = [&](const Amplitude& bra, const Amplitude& ket, double share) {
       if (bra.place.exists() && ket.place.exists())
-        elements[term].data()[bra.place.row + ket.place.column] += share * value * bra.value * ket.value;
+        elements[term][bra.place.row + ket.place.column] += share * value * bra.value * ket.value;
     };
     for (int m = 0; m < space_.orbits[to].size(); ++m) {
       const int final_state = first_states_[to] + m;
       const int first_state = first_states_[from] + m;
-      if (side.particles == 1)
+      const int twice_m = side.states[first_state].numbers.twice_m;
+      if (side.particles == 1 && owns(twice_m))
         add({structure_.places[term].places[final_state], 1},
             {structure_.places[term].places[first_state], 1}, 1);
-      for (int other = 0; side.particles > 1 && other < std::ssize(side.states); ++other)
-        add(like_pair(term, final_state, other), like_pair(term, first_state, other),
-            1.0 / (side.particles - 1));
+      for (int other = 0; side.particles > 1 && other < std::ssize(side.states); ++other) {
+        if (owns(twice_m + side.states[other].numbers.twice_m))
+          add(like_pair(term, final_state, other), like_pair(term, first_state, other),
+              1.0 / (side.particles - 1));
+      }
     }
   }
 
  private:
+  bool owns(int twice_m) const { return (twice_m / 2 + highest_twice_j) % parts_ == part_; }
   int side_of(int orbit) const { return structure_.basis.side_of(space_.orbits[orbit].species); }
 
   Amplitude like_pair(int term, int first, int second) const {
@@ -138,41 +143,88 @@ class Uncoupler {
 
   const Structure& structure_;
   const Space& space_;
+  int part_;
+  int parts_;
   std::vector<int> first_states_;  ///< Of each orbit on its side, or -1 if the basis does not reach it.
   std::map<std::array<int, 3>, CoupledPair> coupled_;
   std::map<std::array<int, 3>, std::vector<double>> couplings_;
 };
 
+/// Where an operator's values lie in its table.
+class TableLayout {
+ public:
+  explicit TableLayout(const Structure& structure) {
+    for (int term = 0; term < terms; ++term) elements_[term] = next(structure.places[term].elements);
+    for (const int which : {rows, columns}) energies_[which] = next(structure.basis.side(which).size());
+  }
+
+  Index size() const { return size_; }
+  template <class Value>
+  ByTerm<std::span<Value>> elements(Value* table) const {
+    return spans_of(table, elements_);
+  }
+  template <class Value>
+  std::array<std::span<Value>, 2> energies(Value* table) const {
+    return spans_of(table, energies_);
+  }
+
+ private:
+  Range next(Index count) {
+    size_ += count;
+    return {size_ - count, size_};
+  }
+
+  template <class Value, std::size_t Count>
+  static std::array<std::span<Value>, Count> spans_of(Value* table, const std::array<Range, Count>& ranges) {
+    std::array<std::span<Value>, Count> spans;
+    for (std::size_t i = 0; i < Count; ++i) spans[i] = {table + ranges[i].begin, table + ranges[i].end};
+    return spans;
+  }
+
+  Index size_ = 0;
+  ByTerm<Range> elements_;
+  std::array<Range, 2> energies_;
+};
+
+void sum_energies(const Side& side, std::span<const double> of_orbits, Range some,
+                  std::span<double> energies) {
+  share_among_threads(some.size(), values_worth_a_thread / 4, [&](Range own, int) {
+    for (Index determinant = some.begin + own.begin; determinant < some.begin + own.end; ++determinant) {
+      for (const StateNumber state : side.occupied(determinant))
+        energies[determinant] += of_orbits[side.states[state].orbit];
+    }
+  });
+}
+
 }  // namespace
 
-OperatorTables::OperatorTables(const Structure& structure, const Space& space,
-                               const Interaction& interaction) {
-  require_valid(space, interaction);
-  if (!structure.basis.lies_in(space)) throw InputError("the basis was made for another space");
-  std::vector<double> of_orbits(space.size());
-  for (int a = 0; a < space.size(); ++a) of_orbits[a] = interaction.one(a, a);
-  for (const int which : {rows, columns}) {
-    const Side& side = structure.basis.side(which);
-    energies[which].resize(side.size());
-    for (Index determinant = 0; determinant < side.size(); ++determinant) {
-      for (const StateNumber state : side.occupied(determinant))
-        energies[which][determinant] += of_orbits[side.states[state].orbit];
+OperatorTables::OperatorTables(const Structure& structure, const Space& space, const Interaction& interaction,
+                               const TableMaker& make_table) {
+  const TableLayout layout(structure);
+  table = make_table(bytes(structure), [&](std::span<std::byte> room, int part, int parts) {
+    require_valid(space, interaction);
+    if (!structure.basis.lies_in(space)) throw InputError("the basis was made for another space");
+    auto* const values = reinterpret_cast<double*>(room.data());
+    std::vector<double> of_orbits(space.size());
+    for (int a = 0; a < space.size(); ++a) of_orbits[a] = interaction.one(a, a);
+    for (const int which : {rows, columns}) {
+      const Side& side = structure.basis.side(which);
+      sum_energies(side, of_orbits, share(side.size(), parts, part), layout.energies(values)[which]);
     }
-  }
-  for (int term = rows_term; term < terms; ++term) elements[term] = Array(structure.places[term].elements);
-  Uncoupler uncoupler(structure, space);
-  uncoupler.add_two_body(interaction.two_body, elements);
-  for (const auto& [orbits, value] : interaction.one_body) {
-    if (orbits[0] == orbits[1]) continue;
-    uncoupler.add_move(orbits[0], orbits[1], value, elements);
-    uncoupler.add_move(orbits[1], orbits[0], value, elements);
-  }
+    Uncoupler uncoupler(structure, space, part, parts);
+    uncoupler.add_two_body(interaction.two_body, layout.elements(values));
+    for (const auto& [orbits, value] : interaction.one_body) {
+      if (orbits[0] == orbits[1]) continue;
+      uncoupler.add_move(orbits[0], orbits[1], value, layout.elements(values));
+      uncoupler.add_move(orbits[1], orbits[0], value, layout.elements(values));
+    }
+  });
+  energies = layout.energies(static_cast<const double*>(table.get()));
+  elements = layout.elements(static_cast<const double*>(table.get()));
 }
 
 Index OperatorTables::bytes(const Structure& structure) {
-  Index values = structure.basis.side(rows).size() + structure.basis.side(columns).size();
-  for (const PairPlaces& places : structure.places) values += places.elements;
-  return values * double_bytes;
+  return TableLayout(structure).size() * double_bytes;
 }
 
 }  // namespace roofbeam::ci

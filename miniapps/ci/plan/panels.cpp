@@ -13,35 +13,52 @@ constexpr Index code_bytes = sizeof(std::uint32_t);
 /// Every sector of spectators has its own list of links, and a rank needs those of its own strips.
 Index bytes_of_like(const Structure& structure, int which, Index ranks, int threads) {
   const Index each = like_links(structure.basis.side(which));
+  if (each == 0) return 0;
   Index links = 0;
-  Index strips = 0;
+  Index most_strips = 0;
   Index largest_strip = 0;
+  Index entries = 0;
   for (const Sector& sector : structure.basis.side(1 - which).sectors) {
     const Index width = std::min(strip_width(structure, which, sector, structure.lanes),
                                  round_up(sector.determinants.size(), structure.lanes));
+    const Index strips = ceil_div(sector.determinants.size(), width);
     links += sector.partners.size() * each;
-    strips = std::max(strips, ceil_div(sector.determinants.size(), width));
-    if (each > 0)
-      largest_strip =
-          std::max(largest_strip, std::min(most_lines, sector.partners.size()) * std::max<Index>(2, width));
+    most_strips = std::max(most_strips, strips);
+    largest_strip =
+        std::max(largest_strip, std::min(most_lines, sector.partners.size()) * std::max<Index>(2, width));
+    entries += strips * sector.partners.size() * std::max<Index>(2, width);
   }
-  return code_bytes * (links / ceil_div(ranks, strips)) + 2 * double_bytes * largest_strip * threads;
+  // A strip that is cut lies in as many pieces as its determinants have links, at most.
+  const Index in_pieces = std::max(largest_strip, entries * each / ranks);
+  const bool is_cut = most_strips * std::ssize(structure.basis.side(1 - which).sectors) < threads;
+  const Index outputs = threads * (is_cut ? strips_in_a_wave(structure, largest_strip, threads) : 1);
+  return code_bytes * (links / ceil_div(ranks, most_strips)) +
+         double_bytes *
+             (std::min(largest_strip * threads, in_pieces) + std::min(largest_strip * outputs, in_pieces));
 }
 
 Index bytes_of_groups(const Structure& structure, const Teams& teams, int threads) {
   Index codes = 0;
   Index largest_strip = 0;
+  Index all_strips = 0;
   for (const RowGroup& group : structure.row_groups.groups) {
     const Index width = round_up(group.members.size(), structure.lanes);
     codes += std::ssize(group.slots) * (width + 2);
     const std::vector<Removal> slots = group.slots_within({0, structure.basis.side(rows).size()});
-    largest_strip = std::max(largest_strip, width * entries_of(structure.basis, slots));
+    const Index strip = width * entries_of(structure.basis, slots);
+    largest_strip = std::max(largest_strip, strip);
+    all_strips += strip;
   }
   if (codes == 0) return 0;
-  const Index patch = std::min(std::max(usual_patch, least_groups_in_a_task * largest_strip),
-                               structure.basis.dimension() / std::ssize(teams.fragments()));
+  const Index of_a_rank = std::max(largest_strip, all_strips / teams.ranks());
+  const Index patch =
+      std::min(std::max(structure.row_groups.usual_patch, tasks_that_even_out * largest_strip),
+               structure.basis.dimension() / std::ssize(teams.fragments()));
+  const Index patches = threads - (teams.assignment(0).may_have_crews ? 0 : 1);
+  // The pieces of a group each pack all of its input, and a part of its output.
   return code_bytes * (2 * codes / teams.ranks() + std::ssize(structure.mixed[columns].links)) +
-         double_bytes * (2 * largest_strip * threads + patch * (threads - 1));
+         double_bytes * (largest_strip * threads + std::min(largest_strip * threads, of_a_rank)) +
+         double_bytes * std::min(patch * patches, of_a_rank);
 }
 
 Index bytes_of_singles(const Structure& structure, int threads) {

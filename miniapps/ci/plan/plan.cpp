@@ -47,11 +47,12 @@ Plan::Plan(Problem posed, Choices chosen, Index ranks, const Target& planned_for
       target(planned_for),
       cached(target),
       structure(problem.space, problem.nucleus, target, ranks),
-      teams(structure, choices.algorithm, ranks, choices.fragments),
+      teams(structure, choices.algorithm, ranks, choices.fragments, target.sharing_ranks()),
       budget_gigabytes(choices.memory_gigabytes.value_or(gigabytes_for_a_thread * target.threads)),
-      table_bytes(bytes_of_tables(problem, structure)),
-      product_bytes(bytes_of_product(structure, teams, choices.algorithm, target.threads)) {
+      table_bytes(bytes_of_tables(problem, structure, target.sharing_ranks())),
+      product_bytes(bytes_of_product(structure, teams, choices.algorithm, target)) {
   require_solvable(*this);
+  leave_small_crew_idle();
   if (choices.with_other_parity) {
     other_parity = plan_other_parity();
     table_bytes += other_parity->table_bytes;
@@ -59,7 +60,19 @@ Plan::Plan(Problem posed, Choices chosen, Index ranks, const Target& planned_for
   share_out_memory(bytes_beside);
 }
 
-std::unique_ptr<const Plan> Plan::plan_other_parity() const {
+/// The few ranks of a last node hold as large fragments as the many of a full one.
+void Plan::leave_small_crew_idle() {
+  constexpr double most_growth = 1.25;
+  std::optional<Teams> fewer = teams.without_last_node();
+  if (!fewer) return;
+  const Index fewer_bytes = bytes_of_product(structure, *fewer, choices.algorithm, target);
+  const Index beside = program_bytes + table_bytes + vectors * vector_bytes();
+  if (real(beside + product_bytes) <= most_growth * real(beside + fewer_bytes)) return;
+  teams = std::move(*fewer);
+  product_bytes = fewer_bytes;
+}
+
+std::unique_ptr<Plan> Plan::plan_other_parity() const {
   Problem other = problem;
   other.nucleus = problem.nucleus.with_other_parity();
   Choices its = choices;
@@ -80,7 +93,7 @@ std::unique_ptr<const Plan> Plan::plan_other_parity() const {
 
 void Plan::share_out_memory(Index bytes_beside) {
   const Index fixed_bytes = bytes_beside + table_bytes + product_bytes +
-                            (levels() > 0 ? bytes_of_observables(problem.space, structure) : 0);
+                            (levels() > 0 ? bytes_of_observables(problem.space, structure, target) : 0);
   const Index affordable =
       (static_cast<Index>(budget_gigabytes * 1e9) - program_bytes - fixed_bytes) / vector_bytes();
   budget = {affordable, choices.memory_gigabytes.has_value()};
@@ -92,6 +105,19 @@ void Plan::share_out_memory(Index bytes_beside) {
                                  budget_gigabytes, vectors, format_bytes(array_bytes + program_bytes)));
   }
   budget_gigabytes = real(ceil_div(array_bytes + program_bytes, 100'000'000)) / 10;
+}
+
+Index Plan::peak_bytes() const {
+  Index while_planning = bytes_of_tables(problem, structure, 1);
+  if (!other_parity) return std::max(while_planning, array_bytes);
+  while_planning += bytes_of_tables(other_parity->problem, other_parity->structure, 1);
+  return std::max({while_planning, array_bytes, other_parity->array_bytes});
+}
+
+void Plan::share_tables(const TableMaker& make_table) {
+  if (target.sharing_ranks() == 1) return;
+  structure.share_links(make_table);
+  if (other_parity) other_parity->share_tables(make_table);
 }
 
 const Plan* Plan::of_parity(int sign) const {

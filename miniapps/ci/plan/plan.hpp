@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "common/base/thread_bound.hpp"
 #include "common/system/target.hpp"
 #include "miniapps/ci/plan/memory.hpp"
 
@@ -18,6 +19,12 @@ struct CachedLengths {
   Index jumps;    ///< Of the columns, against the rows.
 };
 
+/// Of `all`, for a pass over so many entries of some vectors.
+constexpr int threads_for_entries(Index entries, int all) {
+  constexpr Index entries_worth_a_thread = 4096;
+  return threads_worth_waking(entries, entries_worth_a_thread, all);
+}
+
 class Plan {
  public:
   /// `bytes_beside` stay allocated while it runs. Throws InputError.
@@ -30,7 +37,9 @@ class Plan {
   /// InputError if it has, and they were left out.
   const Plan* of_parity(int sign) const;
   /// On the largest rank, over the searches of both parities.
-  Index peak_bytes() const { return std::max(array_bytes, other_parity ? other_parity->array_bytes : 0); }
+  Index peak_bytes() const;
+  /// Every rank makes its own plan. Afterwards, those of a node can keep its large tables once.
+  void share_tables(const TableMaker& make_table);
 
   Problem problem;
   Choices choices;
@@ -46,12 +55,13 @@ class Plan {
   Index product_bytes;
   Index array_bytes = 0;
   /// Of the second search, which takes the place of the first in memory.
-  std::unique_ptr<const Plan> other_parity;
+  std::unique_ptr<Plan> other_parity;
 
  private:
   Index levels() const { return std::min(choices.states, dimension()); }
   Index vector_bytes() const { return ceil_div(dimension(), teams.ranks()) * double_bytes; }
-  std::unique_ptr<const Plan> plan_other_parity() const;
+  void leave_small_crew_idle();
+  std::unique_ptr<Plan> plan_other_parity() const;
   void share_out_memory(Index bytes_beside);
 };
 

@@ -1,76 +1,79 @@
 #include "miniapps/ci/plan/row_groups.hpp"
 
 #include <algorithm>
+#include <cmath>
 
+#include "common/base/thread_bound.hpp"
+#include "miniapps/ci/plan/side_by_side.hpp"
 #include "miniapps/ci/plan/structure.hpp"
 
 namespace roofbeam::ci {
 namespace {
 
+/// Idle cores leave more of the last cache, but a strip is slow by then.
+constexpr Index most_shared_bytes = Index{4} << 20;
+
+Index shared_cache_bytes(const Target& target) {
+  return std::min(most_shared_bytes, target.last_cache_share());
+}
+
+/// One way to go through a sector.
+struct Filling {
+  Index width = 0;      ///< Zero for singles.
+  double cycles = 0;    ///< In all.
+  double repeated = 0;  ///< What each piece of a group does again.
+
+  /// Groups are cut about once for each thread's `share` of the work.
+  double cycles_within(double share) const {
+    return repeated < share / 2 ? cycles * share / (share - repeated) : HUGE_VAL;
+  }
+};
+
 class RowGrouper {
  public:
-  RowGrouper(const Structure& structure, const Target& target, Index ranks)
+  RowGrouper(const Structure& structure, Index sector)
       : structure_(structure),
-        sectors_(structure.mixed_sectors[rows]),
-        cached_bytes_(target.core_cache_bytes +
-                      std::min(most_shared_bytes, target.last_cache_bytes / target.last_cache_cores)),
-        reached_(structure.basis.side(rows).states.size()) {
-    double total = 0;
-    for (Index sector = 0; sector < sectors_.slots.size(); ++sector)
-      total += cycles_of_a_single(sector) * real(sectors_.members[sector].size());
-    // Groups take about half the time of singles, and each thread should have two.
-    const Index workers = ranks * target.threads;
-    most_cycles_ = workers == 1 ? total : total / real(4 * workers);
+        members_(structure.mixed_sectors[rows].members[sector]),
+        slots_(structure.mixed_sectors[rows].slots[sector]),
+        reached_(structure.basis.side(rows).states.size()) {}
+
+  /// Those whose strips fit, by a few samples of each.
+  std::vector<Filling> fillings(Index cached_bytes) {
+    constexpr Index most_samples = 8;
+    const std::span<const Removal> links = structure_.mixed[rows][members_.begin + members_.size() / 2];
+    std::vector<Filling> all{{0, single_cycles(structure_, links, links) * real(members_.size())}};
+    const Index lines = entries_of(structure_.basis, slots_);
+    for (Index vectors = 1; vectors <= panel_vectors && lines <= most_lines; ++vectors) {
+      const Index width = vectors * structure_.lanes;
+      if (2 * lines * width * double_bytes > cached_bytes) break;
+      const Index groups = ceil_div(members_.size(), width);
+      const Index samples = std::min(groups, most_samples);
+      Filling& filling = all.emplace_back(Filling{width});
+      Index members = 0;
+      for (Index sample = 0; sample < samples; ++sample) {
+        const RowGroup group = make_group(width, share(groups, samples, sample).begin);
+        const std::vector<Removal> slots = group.slots_within({0, structure_.basis.side(rows).size()});
+        filling.cycles += group_cycles(structure_, group.members.size(), slots, slots);
+        filling.repeated += group_cycles(structure_, group.members.size(), slots, {}) / real(samples);
+        members += group.members.size();
+      }
+      filling.cycles *= real(members_.size()) / real(members);
+    }
+    return all;
   }
 
-  void add_sector(Index sector, RowGroups& all) {
-    const Range members = sectors_.members[sector];
-    const Index width = best_width(sector);
-    for (Index i = members.begin; width == 0 && i < members.end; ++i) all.singles.push_back(i);
-    for (Index i = 0; width > 0 && i < ceil_div(members.size(), width); ++i)
-      all.groups.push_back(make_group(sector, width, i));
+  RowGroups fill(Index width) {
+    RowGroups made;
+    for (Index i = members_.begin; width == 0 && i < members_.end; ++i) made.singles.push_back(i);
+    for (Index i = 0; width > 0 && i < ceil_div(members_.size(), width); ++i)
+      made.groups.push_back(make_group(width, i));
+    return made;
   }
 
  private:
-  /// Idle cores leave more of the last cache, but a strip is slow by then.
-  static constexpr Index most_shared_bytes = Index{4} << 20;
-
-  double cycles_of_a_single(Index sector) const {
-    const Range members = sectors_.members[sector];
-    const std::span<const Removal> links = structure_.mixed[rows][members.begin + members.size() / 2];
-    return single_cycles(structure_, links, links);
-  }
-
-  /// By a few samples of each. Zero for singles.
-  Index best_width(Index sector) {
-    constexpr Index most_samples = 8;
-    const Index lines = entries_of(structure_.basis, sectors_.slots[sector]);
-    double least = cycles_of_a_single(sector);
-    Index best = 0;
-    for (Index vectors = 1; vectors <= panel_vectors && lines <= most_lines; ++vectors) {
-      const Index width = vectors * structure_.lanes;
-      if (2 * lines * width * double_bytes > cached_bytes_) break;
-      const Index groups = ceil_div(sectors_.members[sector].size(), width);
-      const Index samples = std::min(groups, most_samples);
-      double cycles = 0;
-      Index members = 0;
-      for (Index sample = 0; sample < samples; ++sample) {
-        const RowGroup group = make_group(sector, width, share(groups, samples, sample).begin);
-        const std::vector<Removal> slots = group.slots_within({0, structure_.basis.side(rows).size()});
-        cycles += group_cycles(structure_, group.members.size(), slots, slots);
-        members += group.members.size();
-      }
-      if (cycles / real(samples) > most_cycles_ || cycles / real(members) >= least) continue;
-      least = cycles / real(members);
-      best = width;
-    }
-    return best;
-  }
-
-  RowGroup make_group(Index sector, Index width, Index index) {
-    const Range all = sectors_.members[sector];
-    RowGroup group{share_in_grains(all, structure_.lanes, ceil_div(all.size(), width), index)};
-    for (const Removal& slot : sectors_.slots[sector]) reached_[slot.taken] = {slot.taken, INT32_MAX, -1};
+  RowGroup make_group(Index width, Index index) {
+    RowGroup group{share_in_grains(members_, structure_.lanes, ceil_div(members_.size(), width), index)};
+    for (const Removal& slot : slots_) reached_[slot.taken] = {slot.taken, INT32_MAX, -1};
     for (Index member = group.members.begin; member < group.members.end; ++member) {
       for (const Removal& link : structure_.mixed[rows][member]) {
         GroupSlot& slot = reached_[link.taken];
@@ -78,17 +81,16 @@ class RowGrouper {
         slot.highest_row = std::max(slot.highest_row, link.determinant);
       }
     }
-    group.slots.reserve(sectors_.slots[sector].size());
-    for (const Removal& slot : sectors_.slots[sector]) {
+    group.slots.reserve(slots_.size());
+    for (const Removal& slot : slots_) {
       if (reached_[slot.taken].highest_row >= 0) group.slots.push_back(reached_[slot.taken]);
     }
     return group;
   }
 
   const Structure& structure_;
-  const IntermediateSectors& sectors_;
-  Index cached_bytes_;
-  double most_cycles_;              ///< Of one group.
+  Range members_;
+  std::span<const Removal> slots_;
   std::vector<GroupSlot> reached_;  ///< By state.
 };
 
@@ -112,11 +114,34 @@ Index RowGroups::bytes() const {
 }
 
 RowGroups group_rows(const Structure& structure, const Target& target, Index ranks) {
-  RowGrouper grouper(structure, target, ranks);
-  RowGroups all;
-  for (Index sector = 0; sector < structure.mixed_sectors[rows].slots.size(); ++sector)
-    grouper.add_sector(sector, all);
+  const Index sectors = structure.mixed_sectors[rows].slots.size();
+  const Index links = std::ssize(structure.mixed[rows].links);
+  std::vector<std::vector<Filling>> fillings(sectors);
+  make_side_by_side(sectors, links, [&](Index sector) {
+    fillings[sector] =
+        RowGrouper(structure, sector).fillings(target.core_cache_bytes + shared_cache_bytes(target));
+  });
+  double total = 0;
+  for (const std::vector<Filling>& some : fillings)
+    total += std::ranges::min(some, {}, &Filling::cycles).cycles;
+  const Index workers = ranks * threads_for_cycles(total / real(ranks), target.threads);
+  std::vector<RowGroups> of_sectors(sectors);
+  make_side_by_side(sectors, links, [&](Index sector) {
+    const Filling best = std::ranges::min(fillings[sector], {}, [&](const Filling& each) {
+      return workers == 1 ? each.cycles : each.cycles_within(total / real(workers));
+    });
+    of_sectors[sector] = RowGrouper(structure, sector).fill(best.width);
+  });
+  RowGroups all{.usual_patch = std::max(target.core_cache_bytes, shared_cache_bytes(target)) / double_bytes};
+  for (RowGroups& some : of_sectors) {
+    std::ranges::move(some.groups, std::back_inserter(all.groups));
+    all.singles.insert(all.singles.end(), some.singles.begin(), some.singles.end());
+  }
   return all;
+}
+
+int threads_for_cycles(double cycles, int all) {
+  return threads_worth_waking(static_cast<Index>(cycles / cycles_worth_a_thread), 1, all);
 }
 
 Index entries_of(const Basis& basis, std::span<const Removal> links) {

@@ -3,7 +3,8 @@
 // The force between the sides has two ways to fill the lanes. A *single* intermediate of the rows has the
 // columns' intermediates in the lanes, and gathers an entry once for each of its column's particles. A
 // *group* of them lies in the lanes itself. It turns its rows into a strip once, and then needs only whole
-// vectors. That is quicker wherever the strip stays in a cache, and there are enough groups for the threads.
+// vectors. That is quicker wherever the strip stays in a cache, and a thread's share of the work is worth
+// packing one.
 
 #include "common/system/target.hpp"
 #include "miniapps/ci/plan/intermediates.hpp"
@@ -38,6 +39,7 @@ struct RowGroup {
 struct RowGroups {
   std::vector<RowGroup> groups;
   std::vector<Index> singles;
+  Index usual_patch = 0;  ///< The entries that a thread keeps in its caches beside its strips.
 
   Index bytes() const;
 };
@@ -49,6 +51,9 @@ RowGroups group_rows(const Structure& structure, const Target& target, Index ran
 Index entries_of(const Basis& basis, std::span<const Removal> links);
 
 // Rough times, which only weigh one piece of work against another.
+inline constexpr double cycles_worth_a_thread = 20'000;
+/// Of `all`, on a rank with so much work.
+int threads_for_cycles(double cycles, int all);
 double single_cycles(const Structure& structure, std::span<const Removal> from, std::span<const Removal> to);
 double group_cycles(const Structure& structure, Index members, std::span<const Removal> from,
                     std::span<const Removal> to);

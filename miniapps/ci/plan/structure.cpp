@@ -122,11 +122,18 @@ std::string_view Structure::name(int term) const {
   return basis.side(term - rows_term).species == proton ? "pp" : "nn";
 }
 
-Index Structure::bytes() const {
+void Structure::share_links(const TableMaker& make_table) {
+  for (const int which : {rows, columns}) {
+    like[which].share(make_table);
+    mixed[which].share(make_table);
+  }
+}
+
+Index Structure::bytes(Index sharing) const {
   Index total = std::ssize(basis.row_starts()) * double_bytes + row_groups.bytes();
   for (const int which : {rows, columns}) {
     const Side& side = basis.side(which);
-    total += like[which].bytes() + mixed[which].bytes() +
+    total += like[which].bytes(sharing) + mixed[which].bytes(sharing) +
              side.size() * (side.particles + 1) * Index{sizeof(StateNumber)};
   }
   for (const PairPlaces& each : places) total += each.bytes();

@@ -55,7 +55,9 @@ struct Structure {
 
   /// "spe", "pp", "nn" or "pn".
   std::string_view name(int term) const;
-  Index bytes() const;
+  /// For each of so many ranks that share its links.
+  Index bytes(Index sharing) const;
+  void share_links(const TableMaker& make_table);
 
   Index lanes;  ///< Of the vectors that it is planned for.
   Basis basis;

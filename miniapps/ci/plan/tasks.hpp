@@ -3,7 +3,7 @@
 // The force between the sides as pieces of work, which are dealt to the ranks of a team by their cost. Each
 // entry gets its terms in an order that the plan fixes, so the result does not depend on the threads' timing.
 
-#include "miniapps/ci/plan/teams.hpp"
+#include "miniapps/ci/plan/dealing.hpp"
 
 namespace roofbeam::ci {
 
@@ -14,20 +14,22 @@ struct SingleTask {
   bool is_first_piece = true;  ///< Pieces that differ only in their output read the same input.
 };
 
-/// The tasks of a round write to different rows. Threads take them as they come free.
+/// A rank's tasks. All that its crew has in one round write to different rows.
 using Rounds = std::vector<std::vector<SingleTask>>;
 
-/// Some of the structure's groups.
-using GroupTask = std::vector<Index>;
-
-/// Nearly all groups share rows. So in each wave, every thread but the first adds its task into a patch of
-/// its own, with just the rows that it reaches, and then all add the patches to the output. A patch has at
-/// most about this many entries, unless its few groups need more.
-inline constexpr Index usual_patch = 1 << 19;
-inline constexpr Index least_groups_in_a_task = 4;
+/// Some of the structure's groups, or a piece of one.
+struct GroupTask {
+  std::vector<Index> groups;
+  /// Of a piece: those of its group's slots in the output that it writes to. It reads all the input.
+  std::optional<Range> slots;
+  double cost = 0;
+};
 
 struct MixedTasks {
-  std::vector<GroupTask> waves;  ///< By wave, and then by thread.
+  int threads = 1;  ///< That the work is worth.
+  /// Nearly all groups share rows. So every task of a wave but the first writes into a patch, with just the
+  /// rows that it reaches. A patch has about the usual size at most, unless its few groups need more.
+  std::vector<Wave<GroupTask>> waves;
   Rounds rounds;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <queue>
 
@@ -155,6 +156,24 @@ double cost_of(const Basis& basis, const MatrixBlock& block, Algorithm algorithm
   return cost;
 }
 
+constexpr Index least_nodes_in_a_team = 3;
+
+/// Larger teams are better balanced, and nodes with several ranks have the memory for their larger fragments.
+Index usual_fragments(Index ranks, Index sharing) {
+  const Index nodes_in_a_team = std::min<Index>(8, least_nodes_in_a_team * sharing);
+  return std::max<Index>(1, static_cast<Index>(std::sqrt(real(ranks / sharing) / real(nodes_in_a_team))));
+}
+
+/// How many of the `parts` that `share` makes of `whole` meet `some` of it, which is not empty.
+Index parts_meeting(Range whole, Index parts, Range some) {
+  const Index least = whole.size() / parts;
+  const Index larger = whole.size() % parts;
+  const auto part_with = [&](Index at) {
+    return at < larger * (least + 1) ? at / (least + 1) : (at - larger) / least;
+  };
+  return part_with(some.end - 1 - whole.begin) - part_with(some.begin - whole.begin) + 1;
+}
+
 }  // namespace
 
 double blocked_cost(const Basis& basis, int term, Index multiply_adds, Index entries) {
@@ -168,11 +187,13 @@ double blocked_cost(const Basis& basis, int term, Index multiply_adds, Index ent
   return real(multiply_adds) + per_entry[term] * real(entries);
 }
 
-Teams::Teams(const Structure& structure, Algorithm algorithm, Index ranks, std::optional<Index> fragments) {
+Teams::Teams(const Structure& structure, Algorithm algorithm, Index ranks, std::optional<Index> fragments,
+             Index sharing)
+    : ranks_(ranks), sharing_(std::min(sharing, ranks)) {
   if (ranks < 1 || fragments.value_or(1) < 1)
     throw InputError("a product needs a rank and a fragment at least");
   const Basis& basis = structure.basis;
-  const Index wanted = fragments.value_or(std::max<Index>(1, static_cast<Index>(std::sqrt(real(ranks) / 3))));
+  const Index wanted = fragments.value_or(usual_fragments(ranks, sharing_));
   for (Index part = 0, first = 0; part < wanted; ++part) {
     const Index end =
         std::ranges::lower_bound(basis.row_starts(), share(basis.dimension(), wanted, part).end) -
@@ -184,20 +205,38 @@ Teams::Teams(const Structure& structure, Algorithm algorithm, Index ranks, std::
   if (std::ssize(blocks_) > ranks)
     throw InputError(fmt::format("--fragments {} makes {} blocks, which is more than the {} ranks", wanted,
                                  blocks_.size(), ranks));
+  apportion_ranks(basis, algorithm);
+}
 
-  // Each further rank goes to the team whose members have most to do.
-  std::vector<Index> sizes(blocks_.size(), 1);
+void Teams::apportion_ranks(const Basis& basis, Algorithm algorithm) {
+  // Teams take whole nodes if there are enough, since a small crew would hold as much as a large one.
+  const Index step = ranks_ / sharing_ >= least_nodes_in_a_team * std::ssize(blocks_) ? sharing_ : 1;
+  std::vector<Index> sizes(blocks_.size(), step);
   std::priority_queue<std::pair<double, std::size_t>> loads;
   for (std::size_t i = 0; i < blocks_.size(); ++i) loads.emplace(cost_of(basis, blocks_[i], algorithm), i);
-  for (Index given = std::ssize(blocks_); given < ranks; ++given) {
+  // Each further step goes to the team whose members have most to do.
+  for (Index given = step * std::ssize(blocks_); given + step <= ranks_; given += step) {
     const auto [load, i] = loads.top();
     loads.pop();
-    loads.emplace(load * real(sizes[i]) / real(sizes[i] + 1), i);
-    ++sizes[i];
+    loads.emplace(load * real(sizes[i]) / real(sizes[i] + step), i);
+    sizes[i] += step;
+  }
+  if (const std::size_t neediest = loads.top().second; ranks_ % step > 0) {
+    sizes[neediest] += ranks_ % step;
+    std::swap(sizes[neediest], sizes.back());
+    std::swap(blocks_[neediest], blocks_.back());
   }
   Index first = 0;
   for (std::size_t i = 0; i < blocks_.size(); first += sizes[i++])
     blocks_[i].team = {first, first + sizes[i]};
+}
+
+std::optional<Teams> Teams::without_last_node() const {
+  const Index end = ranks_ - ranks_ % sharing_;
+  if (end == ranks_ || end <= blocks_.back().team.begin) return std::nullopt;
+  Teams fewer = *this;
+  fewer.blocks_.back().team.end = end;
+  return fewer;
 }
 
 double Teams::operations() const {
@@ -208,32 +247,55 @@ double Teams::operations() const {
   return sum;
 }
 
-TeamPlace Teams::assignment(Index rank) const {
-  const MatrixBlock& block =
-      *std::ranges::upper_bound(blocks_, rank, {}, [](const MatrixBlock& each) { return each.team.end; });
-  return {fragments_[block.output], fragments_[block.input], block.team.size(), rank - block.team.begin};
+TeamPlace Teams::place_in(const MatrixBlock& block, Index rank) const {
+  const Index node = rank - rank % sharing_;
+  const Range crew = common_part(block.team, {node, node + sharing_});
+  return {fragments_[block.output],
+          fragments_[block.input],
+          block.team.size(),
+          rank - block.team.begin,
+          {crew.begin - block.team.begin, crew.end - block.team.begin},
+          sharing_ > 1 && block.team.size() > 1};
 }
 
-std::vector<SliceTraffic> Teams::traffic(Index MatrixBlock::* fragment_of) const {
-  std::vector<Index> holders(fragments_.size());
-  for (const MatrixBlock& block : blocks_) holders[block.*fragment_of] += block.team.size();
-  std::vector<SliceTraffic> of_ranks(ranks());
+TeamPlace Teams::assignment(Index rank) const {
+  const auto block =
+      std::ranges::upper_bound(blocks_, rank, {}, [](const MatrixBlock& each) { return each.team.end; });
+  return block == blocks_.end() ? TeamPlace{} : place_in(*block, rank);
+}
+
+void Teams::for_each_slice(Index MatrixBlock::* fragment_of,
+                           CallableRef<const TeamPlace&, const SliceTraffic&> visit) const {
+  std::vector<std::map<Index, Index>> crews_by_size(fragments_.size());
   for (const MatrixBlock& block : blocks_) {
-    for (Index rank = block.team.begin; rank < block.team.end; ++rank) {
-      const Range own = slice(rank);
-      SliceTraffic& its = of_ranks[rank];
-      its.kept = common_part(own, states_in(block.*fragment_of)).size();
-      its.peers = its.kept > 0 ? -1 : 0;
-      its.values = -its.kept;
-      Index part =
-          std::ranges::upper_bound(fragment_states_, own.begin, {}, &Range::end) - fragment_states_.begin();
-      for (; !own.empty() && part < std::ssize(holders) && states_in(part).begin < own.end; ++part) {
-        its.peers += holders[part];
-        its.values += holders[part] * common_part(own, states_in(part)).size();
-      }
+    for (Index rank = block.team.begin; rank < block.team.end;) {
+      const Index size = place_in(block, rank).crew.size();
+      ++crews_by_size[block.*fragment_of][size];
+      rank += size;
     }
   }
-  return of_ranks;
+  Index first_fragment = 0;
+  const auto visit_rank = [&](Index rank, const TeamPlace& place, Range copied) {
+    const Range own = slice(rank);
+    const Range part = place.part_of(copied);
+    const Index kept = common_part(own, part).size();
+    SliceTraffic its{own.size(), kept > 0 ? -1 : 0, -kept, kept, place.crew.size() > 1 ? part.size() : 0};
+    while (!own.empty() && states_in(first_fragment).end <= own.begin) ++first_fragment;
+    for (Index i = first_fragment; !own.empty() && i < std::ssize(fragments_) && states_in(i).begin < own.end;
+         ++i) {
+      const Range both = common_part(own, states_in(i));
+      for (const auto& [size, crews] : crews_by_size[i]) {
+        its.peers += crews * parts_meeting(states_in(i), size, both);
+        its.values += crews * both.size();
+      }
+    }
+    visit(place, its);
+  };
+  for (const MatrixBlock& block : blocks_) {
+    for (Index rank = block.team.begin; rank < block.team.end; ++rank)
+      visit_rank(rank, place_in(block, rank), states_in(block.*fragment_of));
+  }
+  for (Index rank = ranks_ - idle_ranks(); rank < ranks_; ++rank) visit_rank(rank, {}, {});
 }
 
 }  // namespace roofbeam::ci

@@ -2,7 +2,10 @@
 
 // The rows are cut into fragments, and so the matrix into blocks. Each block that has work gets a team of
 // ranks, in proportion to that work. Apart from this, every rank owns an equal slice of each vector.
+// The members of a team that share memory are a crew. They have one copy of each fragment between them, and
+// work in it as one rank's threads do.
 
+#include "common/base/callable_ref.hpp"
 #include "miniapps/ci/plan/choices.hpp"
 #include "miniapps/ci/plan/structure.hpp"
 
@@ -35,27 +38,40 @@ inline constexpr ByTerm<double> assumed_weights{0.3, 0.15, 1, 1};
 /// for every way of taking particles out.
 double blocked_cost(const Basis& basis, int term, Index multiply_adds, Index entries);
 
-/// One rank's place in the product.
+/// One rank's place in the product. An idle rank has no rows.
 struct TeamPlace {
   Range output;  ///< Rows.
   Range input;
   Index team_size = 1;
   Index member = 0;
+  Range crew{0, 1};             ///< Members, with this one.
+  bool may_have_crews = false;  ///< Of several ranks. The whole team agrees on this.
+
+  Index place_in_crew() const { return member - crew.begin; }
+  /// What this rank fills or empties of its crew's copy of these states.
+  Range part_of(Range states) const { return share(states, crew.size(), place_in_crew()); }
 };
 
-/// What a rank's slice of a vector has to do with the ranks that hold copies of it.
+/// What a rank's slice of a vector has to do with the crews that hold copies of it.
 struct SliceTraffic {
+  Index size = 0;
   Index peers = 0;
   Index values = 0;  ///< Over all its peers.
-  Index kept = 0;    ///< In its own copy.
+  Index kept = 0;    ///< In the rank's own part of a copy.
+  Index handed = 0;  ///< All of that part, if others work on it in place.
 };
 
 class Teams {
  public:
-  /// By default, as many fragments as leave a block about three ranks. Throws InputError.
-  Teams(const Structure& structure, Algorithm algorithm, Index ranks, std::optional<Index> fragments);
+  /// Each node holds `sharing` ranks in a row, but for the last. Throws InputError.
+  Teams(const Structure& structure, Algorithm algorithm, Index ranks, std::optional<Index> fragments,
+        Index sharing = 1);
 
-  Index ranks() const { return blocks_.back().team.end; }
+  Index ranks() const { return ranks_; }
+  /// The last ones. They own slices, and have no team.
+  Index idle_ranks() const { return ranks_ - blocks_.back().team.end; }
+  /// The same teams without the ranks of a last node that is not full, if they can do without.
+  std::optional<Teams> without_last_node() const;
   /// Of rows.
   const std::vector<Range>& fragments() const { return fragments_; }
   Range states_in(Index fragment) const { return fragment_states_[fragment]; }
@@ -63,13 +79,22 @@ class Teams {
   Range slice(Index rank) const { return share(fragment_states_.back().end, ranks(), rank); }
   /// In the order of their teams.
   const std::vector<MatrixBlock>& blocks() const { return blocks_; }
+  Index crews_of(const MatrixBlock& block) const {
+    return ceil_div(block.team.end, sharing_) - block.team.begin / sharing_;
+  }
   /// Of all terms and blocks.
   double operations() const;
   TeamPlace assignment(Index rank) const;
-  /// For each rank, with the copies of the blocks' input or of their output.
-  std::vector<SliceTraffic> traffic(Index MatrixBlock::* fragment_of) const;
+  /// For each rank in turn, with the copies of the blocks' input or of their output.
+  void for_each_slice(Index MatrixBlock::* fragment_of,
+                      CallableRef<const TeamPlace&, const SliceTraffic&> visit) const;
 
  private:
+  void apportion_ranks(const Basis& basis, Algorithm algorithm);
+  TeamPlace place_in(const MatrixBlock& block, Index rank) const;
+
+  Index ranks_;
+  Index sharing_;
   std::vector<Range> fragments_;
   std::vector<Range> fragment_states_;
   std::vector<MatrixBlock> blocks_;

@@ -38,7 +38,7 @@ void Vectors::set_random(Index i, Index seed) {
 }
 
 void Vectors::copy(Index from, Index to) {
-  product_.operations().copy(computing(), (*this)[from], (*this)[to]);
+  product_.operations().copy(computing(), (*this)[from], (*this)[to], slice().size());
 }
 
 void Vectors::scale(Index i, double factor) { product_.operations().scale(computing(), factor, (*this)[i]); }

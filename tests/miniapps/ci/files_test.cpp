@@ -41,8 +41,8 @@ bool gives_finite_elements(const SampleFiles& files) {
   }
   const Plan plan(options.problem(), {}, 1, 1);
   const OperatorTables hamiltonian(plan.structure, plan.problem.space, plan.problem.interaction);
-  return std::ranges::all_of(hamiltonian.elements, [](const Array& elements) {
-    return std::ranges::all_of(elements.span(), [](double value) { return std::isfinite(value); });
+  return std::ranges::all_of(hamiltonian.elements, [](std::span<const double> elements) {
+    return std::ranges::all_of(elements, [](double value) { return std::isfinite(value); });
   });
 }
 

@@ -1,9 +1,12 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include <omp.h>
 #include <numeric>
+#include <random>
 #include <set>
 
+#include "miniapps/ci/model/regions.hpp"
 #include "miniapps/ci/plan/like_tasks.hpp"
 #include "miniapps/ci/plan/plan.hpp"
 #include "miniapps/ci/plan/tasks.hpp"
@@ -149,6 +152,97 @@ TEST(Tasks, OfOneRoundWriteToDifferentRows) {
   EXPECT_EQ(writes, 4 * all.size());
 }
 
+Target node_of(Index ranks, int threads = 1) {
+  Target target(threads, InstructionSet::avx512,
+                std::array{Cache{1, 32 << 10}, Cache{2, 1 << 20}, Cache{3, 32 << 20, 64, 8}});
+  target.exchange = ExchangeKind::shared;
+  target.ranks_per_node = ranks;
+  return target;
+}
+
+Plan chromium_on(Index ranks, const Target& target) {
+  return {{.space = oscillator_shells(3, 3), .nucleus = {.valence = {4, 4}}}, {.states = 0}, ranks, target};
+}
+
+TEST(Tasks, KeepManyThreadsBusy) {
+  for (const int threads : {7, 64, 128, 192}) {
+    for (const models::RegionModel& region : model_regions(chromium_on(1, node_of(1, threads))))
+      EXPECT_GT(region.thread_use, 0.85) << region.path << " on " << threads;
+  }
+}
+
+TEST(Tasks, OfASmallNucleusWakeFewThreads) {
+  const Plan plan({.space = oscillator_shells(2, 2), .nucleus = {.valence = {2, 2}}}, {}, 1, node_of(1, 128));
+  for (const models::RegionModel& region : model_regions(plan))
+    EXPECT_LE(128 * region.thread_use, 8) << region.path;
+}
+
+TEST(Tasks, AreDealtEvenlyToTheRanksOfANode) {
+  for (const Index ranks : {2, 7, 16, 61, 127}) {
+    const Plan plan = chromium_on(ranks, node_of(ranks));
+    std::array<std::vector<double>, 2> loads;
+    for (Index rank = 0; rank < ranks; ++rank) {
+      const TeamPlace place = plan.teams.assignment(rank);
+      const MixedTasks mixed = plan_mixed_tasks(plan.structure, place, 1);
+      double& load = loads[0].emplace_back();
+      for (const std::vector<SingleTask>& round : mixed.rounds) load += total_cost(round);
+      for (const Wave<GroupTask>& wave : mixed.waves) {
+        for (Index task = wave.own.begin; task < wave.own.end; ++task) load += wave.tasks[task].cost;
+      }
+      loads[1].push_back(total_cost(plan_like_tasks(plan.structure, rows, place, 1, 8).whole));
+    }
+    for (const std::vector<double>& each : loads)
+      EXPECT_LT(std::ranges::max(each) * real(ranks), 1.1 * std::reduce(each.begin(), each.end())) << ranks;
+  }
+}
+
+RC_GTEST_PROP(CutAndDeal, GivesOutEachUnitOnce, ()) {
+  const auto units = *rc::gen::container<std::vector<Index>>(rc::gen::inRange<Index>(1, 20));
+  std::vector<Index> given(units.size());
+  std::set<std::pair<Index, Index>> seen;
+  const auto cost_of = [](Index task, Range some) { return real(task % 5 + (1 + task % 3) * some.size()); };
+  for (const auto& own : cut_and_deal(units, *rc::gen::inRange(1, 30), *rc::gen::inRange(1, 30), cost_of)) {
+    for (const auto& [task, some, cost] : own) {
+      given[task] += some.size();
+      for (Index unit = some.begin; unit < some.end; ++unit)
+        RC_ASSERT(unit < units[task] && seen.emplace(task, unit).second);
+    }
+  }
+  RC_ASSERT(given == units);
+}
+
+TEST(Plan, NeedsLittleMoreMemoryOnAnyCountOfRanksThanOnASmallerOne) {
+  const Problem iron{.space = oscillator_shells(3, 3), .nucleus = {.valence = {4, 6}}};
+  std::mt19937 chance(20);
+  for (const Index on_a_node : {1, 16}) {
+    double least = HUGE_VAL;
+    Index idle = 0;
+    for (Index ranks = 16; ranks < 5000;
+         ranks += ranks == 16 ? 1 : std::uniform_int_distribution<Index>(1, 3 * ranks)(chance)) {
+      const Plan plan(iron, {.states = 0}, ranks, node_of(on_a_node));
+      const double bytes = real(plan.peak_bytes() + program_bytes);
+      EXPECT_LE(bytes, 1.3 * least) << ranks << " ranks, " << on_a_node << " on a node";
+      least = std::min(least, bytes);
+      idle += plan.teams.idle_ranks();
+    }
+    EXPECT_EQ(idle > 0, on_a_node > 1);
+  }
+}
+
+TEST(Intermediates, OfOneFamilyAreTheSameOnAnyThreads) {
+  const Basis basis(oscillator_shells(4, 4), {.valence = {0, 7}, .twice_m = 1});
+  const int usual = omp_get_max_threads();
+  const auto found_by = [&](int threads) {
+    omp_set_num_threads(threads);
+    return like_intermediates(basis.side(rows));
+  };
+  const Intermediates alone = found_by(1);
+  const Intermediates together = found_by(5);
+  omp_set_num_threads(usual);
+  EXPECT_EQ(alone.starts, together.starts);
+  EXPECT_TRUE(std::ranges::equal(std::as_bytes(alone.links), std::as_bytes(together.links)));
+}
+
 TEST(RowGroups, FillTheLanesWhereThereIsOneProton) {
   for (const InstructionSet set : {InstructionSet::avx2, InstructionSet::avx512}) {
     const Structure structure(oscillator_shells(3, 3), {.valence = {1, 6}, .twice_m = 1, .parity = 1},
@@ -166,23 +260,22 @@ TEST(LikeTasks, ShareOneSpeciesEvenlyInPiecesThatAStripHolds) {
   ASSERT_GT(all.size(), 2 * most_lines);
   for (const int threads : {1, 3, 128}) {
     const LikeTasks tasks = plan_like_tasks(structure, rows, {all, all}, threads, 8);
-    ASSERT_GE(std::ssize(tasks.cut), threads);
     std::vector<int> visits(structure.like[rows].size());
-    double of_slowest = 0;
-    double work = 0;
-    for (std::size_t task = 0; task < tasks.cut.size(); ++task) {
-      const Range intermediates = tasks.pieces[tasks.cut[task].piece].intermediates;
-      std::vector<bool> is_reached(all.size());
-      for (Index i = intermediates.begin; i < intermediates.end; ++i) {
-        ++visits[i];
-        for (const Removal& link : structure.like[rows][i]) is_reached[link.determinant] = true;
+    ThreadPhases phases(threads);
+    for (const Wave<LikeTask>& wave : tasks.cut) {
+      phases.add_queue(costs_of(wave.tasks));
+      for (const LikeTask& task : wave.tasks) {
+        const Range intermediates = tasks.pieces[task.piece].intermediates;
+        std::vector<bool> is_reached(all.size());
+        for (Index i = intermediates.begin; i < intermediates.end; ++i) {
+          ++visits[i];
+          for (const Removal& link : structure.like[rows][i]) is_reached[link.determinant] = true;
+        }
+        EXPECT_LE(std::ranges::count(is_reached, true), most_lines);
       }
-      EXPECT_LE(std::ranges::count(is_reached, true), most_lines);
-      work += tasks.cut[task].cost;
-      if (task % threads == 0) of_slowest += tasks.cut[task].cost;
     }
     EXPECT_EQ(visits, std::vector(visits.size(), 1));
-    EXPECT_GT(work / threads, 0.75 * of_slowest) << threads;
+    EXPECT_GT(phases.thread_use(), 0.75) << threads;
   }
 }
 

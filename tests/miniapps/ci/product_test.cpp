@@ -80,15 +80,21 @@ struct Setting {
   int threads;
   Index planned_lanes;
   bool has_room_for_groups = true;
+  int on_a_node = 1;  ///< Ranks that share memory.
+  int planned_on_a_node = on_a_node;
+  std::optional<Index> fragments =
+      threads == 2 ? 1 : static_cast<Index>(std::sqrt(Communicator(MPI_COMM_WORLD).size()));
 };
 
 Target target_of(const Setting& setting) {
   // From a first cache that holds next to nothing to one that holds every list.
-  const Index cache_bytes = Index{1} << (7 * setting.threads);
+  const Index cache_bytes = Index{1} << (7 * std::min(3, setting.threads));
   Target target(setting.threads,
                 static_cast<InstructionSet>(std::countr_zero<unsigned>(to_int(setting.planned_lanes / 2))),
                 std::array{Cache{1, cache_bytes}, Cache{2, cache_bytes}});
   target.core_cache_bytes = target.last_cache_bytes = setting.has_room_for_groups ? 8 << 20 : 1;
+  target.exchange = ExchangeKind::shared;
+  target.ranks_per_node = setting.planned_on_a_node;
   return target;
 }
 
@@ -98,7 +104,14 @@ void expect_counts_as_modelled(const Communicator& world, const std::vector<Regi
   for (const models::RegionModel& model : model_regions(plan)) {
     const auto region = std::ranges::find(counted, model.path, &RegionSummary::path);
     ASSERT_NE(region, counted.end()) << model.path;
-    EXPECT_EQ(models::describe(region->work), models::describe(model.total)) << model.path;
+    // Which messages stay within a node is for the frame to say.
+    const auto on_any_way = [&](const Work& work) {
+      return plan.target.sharing_ranks() == 1
+                 ? work
+                 : Work{work.flops, work.bytes, 0, work.message_bytes + work.shared_bytes};
+    };
+    EXPECT_EQ(models::describe(on_any_way(region->work)), models::describe(on_any_way(model.total)))
+        << model.path;
   }
 }
 
@@ -107,9 +120,12 @@ void expect_product(const Problem& problem, Algorithm algorithm, const cpu::Kern
   Communicator world(MPI_COMM_WORLD);
   Profiler profiler(setting.threads);
   world.count_into(&profiler);
-  const Index fragments = setting.threads == 2 ? 1 : static_cast<Index>(std::sqrt(world.size()));
-  const Plan plan(problem, {.algorithm = algorithm, .fragments = fragments}, world.size(),
-                  target_of(setting));
+  if (setting.on_a_node > 1) world.choose_exchange(ExchangeKind::shared, setting.on_a_node);
+  Plan plan(problem, {.algorithm = algorithm, .fragments = setting.fragments}, world.size(),
+            target_of(setting));
+  plan.share_tables(tables_on_nodes(world));
+  if (auto fewer = plan.teams.without_last_node(); fewer && setting.threads == 3)
+    plan.teams = std::move(*fewer);
   Product product(plan, world, profiler, cpu::backend(set, cpu::vector_kernels(InstructionSet::baseline)));
   Vectors vectors(3, product);
   vectors.set_random(0, 1);
@@ -120,7 +136,7 @@ void expect_product(const Problem& problem, Algorithm algorithm, const cpu::Kern
     const Region region(profiler, models::job_region);
     product.apply(vectors[0], vectors[1]);
   }
-  expect_counts_as_modelled(world, profiler.take(), plan);
+  if (setting.on_a_node == setting.planned_on_a_node) expect_counts_as_modelled(world, profiler.take(), plan);
   EXPECT_LT(direct.distance_from(plan, product.slice(), vectors[1]), 1e-11);
   EXPECT_TRUE(std::equal(vectors[1], vectors[1] + product.slice().size(), vectors[2])) << "a repeat differs";
 }
@@ -144,6 +160,10 @@ TEST(Product, EqualsTheDirectRowsAndCountsWhatIsModelled) {
       SCOPED_TRACE(name_of(algorithm, algorithm_names));
       expect_product(problem, algorithm, sets.back().second, {1 + turn++ % 3, 2}, direct);
     }
+    SCOPED_TRACE("in crews");
+    for (const Algorithm algorithm : {Algorithm::blocked, static_cast<Algorithm>(seed % 3)})
+      expect_product(problem, algorithm, sets.back().second,
+                     {1 + seed % 3, 2, seed % 5 < 3, seed % 4 < 2 ? 3 : 16}, direct);
   }
 }
 
@@ -168,6 +188,18 @@ TEST(Product, EqualsSampledRowsOfLargerNuclei) {
       expect_product(problem, Algorithm::blocked, set, {1 + turn++ % 3, set.lanes}, direct);
     }
     ++turn;
+    const cpu::Kernels& set = sets.front().second;
+    if (ranks == 1) {
+      SCOPED_TRACE("on many threads");
+      expect_product(problem, Algorithm::blocked, set, {61, set.lanes}, direct);
+      continue;
+    }
+    SCOPED_TRACE("in crews");
+    // One node; several, of which the last is idle; no groups; and other nodes than were planned for.
+    for (const Setting& setting :
+         {Setting{1, set.lanes, true, 16, 16, {}}, Setting{3, set.lanes, true, 2, 2, {}},
+          Setting{2, set.lanes, false, 4}, Setting{1, set.lanes, true, 2, 5}})
+      expect_product(problem, Algorithm::blocked, set, setting, direct);
   }
 }
 

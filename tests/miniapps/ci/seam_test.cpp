@@ -14,17 +14,17 @@ class GuardedOperations : public Operations {
       : inner_(std::move(inner)), memory_(memory) {}
 
   const MemorySpace& memory() const override { return memory_; }
+  Index take_place(const TeamPlace& place) override { return inner_->take_place(place); }
   std::unique_ptr<LoadedOperator> load(OperatorTables op, Algorithm algorithm) override {
     return inner_->load(std::move(op), algorithm);
   }
-  void multiply_term(const Region& region, LoadedOperator& op, int term, const double* x,
-                     double* y) override {
+  void multiply_term(const Region& region, LoadedOperator& op, int term, const BlockArrays& arrays) override {
     const GuardedMemory::Access access(memory_);
-    inner_->multiply_term(region, op, term, x, y);
+    inner_->multiply_term(region, op, term, arrays);
   }
-  void multiply_bundles(const Region& region, LoadedOperator& op, const double* x, double* y) override {
+  void multiply_bundles(const Region& region, LoadedOperator& op, const BlockArrays& arrays) override {
     const GuardedMemory::Access access(memory_);
-    inner_->multiply_bundles(region, op, x, y);
+    inner_->multiply_bundles(region, op, arrays);
   }
   void sum(const Region& region, std::span<const Summand> summands, double* y) override {
     const GuardedMemory::Access access(memory_);
@@ -34,9 +34,9 @@ class GuardedOperations : public Operations {
     const GuardedMemory::Access access(memory_);
     inner_->set_random(region, seed, y);
   }
-  void copy(const Region& region, const double* x, double* y) override {
+  void copy(const Region& region, const double* x, double* y, Index count) override {
     const GuardedMemory::Access access(memory_);
-    inner_->copy(region, x, y);
+    inner_->copy(region, x, y, count);
   }
   void scale(const Region& region, double factor, double* y) override {
     const GuardedMemory::Access access(memory_);

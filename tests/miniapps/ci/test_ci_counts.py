@@ -37,10 +37,21 @@ def test_boron_is_planned_evenly_for_256_threads():
 
 
 @needs_open_mpi
-def test_messages_are_those_that_open_mpi_sees():
-    record, messages, size = monitored_sends("ci", "--states", 0, "--fragments", 2, ranks=7, kind="E")
+@pytest.mark.parametrize("exchange", ["messages", "shared"])
+def test_messages_are_those_that_open_mpi_sees(exchange):
+    options = ["--states", 0, "--fragments", 2, "--exchange", exchange]
+    record, messages, size = monitored_sends("ci", *options, ranks=7, kind="E")
     assert (record["job"]["messages"], record["job"]["message_bytes"]) == (messages, size)
-    assert messages > 0
+    assert (messages > 0) == (exchange == "messages")
+
+
+def test_a_lone_rank_on_a_last_node_is_left_idle():
+    def layout(ranks):
+        return record_of("ci", *IRON, "--dry-run", "--ranks", ranks, "--ranks-per-node", 128)["layout"]
+
+    full, awkward = layout(128), layout(129)
+    assert (full["idle_ranks"], awkward["idle_ranks"]) == (0, 1)
+    assert awkward["modelled_memory_bytes"] <= full["modelled_memory_bytes"]
 
 
 def test_balanced_measures_its_weights_and_times_each_thread():

@@ -81,6 +81,7 @@ class GroupSide {
     for (std::int32_t slot = 0; slot < slots_; ++slot) {
       const SectorOfRows sector = sector_of(slot);
       room_.first_lines[slot] = std::exchange(lines, lines + sector.length);
+      longest_row_ = std::max<Index>(longest_row_, sector.length);
       most_weight_ = std::max(most_weight_, sector.room);
       for (Index partner = sector.first_partner; partner < sector.end_of_partners; ++partner) {
         Stretch& its = room_.row_slots[partner];
@@ -98,6 +99,7 @@ class GroupSide {
     }
   }
 
+  Index longest_row() const { return longest_row_; }
   int most_weight() const { return most_weight_; }
   Place place() const { return place_; }
 
@@ -183,6 +185,7 @@ class GroupSide {
   SlotList list_;
   Index slots_;
   StripRoom room_;
+  Index longest_row_ = 0;
   int most_weight_ = INT32_MIN;  ///< Of its columns.
   Index listed_ = 0;             ///< The sector's slots that are light enough.
   Place place_;                  ///< Of one of the pairs.
@@ -211,7 +214,8 @@ Index multiply_group(const GroupTables& tables, const GroupWork& work, const Gro
   GroupSide from(tables, work.inputs, shape.inputs, work.rooms[0]);
   GroupSide to(tables, work.outputs, shape.outputs, work.rooms[1]);
   // Each strip serves as the other's spare rows while it is idle.
-  std::memset(work.rooms[1].strip, 0, std::max(from.open(), to.open()) * Width * sizeof(Vector));
+  from.open();
+  std::memset(work.rooms[1].strip, 0, std::max(from.longest_row(), to.open() * Width) * sizeof(Vector));
   from.pack<Width>(x, work.rooms[1].strip);
   Index done = 0;
   for (const ColumnSector& sector : tables.column_sectors) {
