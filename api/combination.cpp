@@ -64,7 +64,7 @@ class CombinationEngine : public Engine, private combi::Task {
     });
     std::vector<double> found;
     through_solver([&] { found = solver_->evaluate(points); });
-    if (!choices_.failures.empty()) combi::share_values(world(), values.size(), found);
+    if (solver_->has_bystanders()) combi::share_values(world(), values.size(), found);
     std::ranges::copy(found, values.begin());
   }
 
@@ -86,7 +86,7 @@ class CombinationEngine : public Engine, private combi::Task {
     call([&] { error = thrown_by(step); });
     if (error) drop_solve();
     if (recovers()) drop_lost_ranks();
-    if (!choices_.failures.empty()) share_error(*solver_, world(), error);
+    if (solver_->has_bystanders()) share_error(*solver_, world(), error);
     if (error) std::rethrow_exception(error);
   }
 

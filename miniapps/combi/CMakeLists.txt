@@ -1,13 +1,16 @@
 roofbeam_add_library(combi
   backend.cpp
   combiner.cpp
+  cpu/batches.cpp
   cpu/interpolation.cpp
   cpu/kernels/dispatch.cpp
   cpu/operations.cpp
   cpu/row_lists.cpp
+  cpu/task_graph.cpp
   cpu/threaded_sweeps.cpp
   cpu/visits.cpp
   exchange/box_exchange.cpp
+  exchange/counterpart_sum.cpp
   exchange/ghosts.cpp
   exchange/joint_reducer.cpp
   exchange/membership.cpp
@@ -18,16 +21,19 @@ roofbeam_add_library(combi
   model/regions.cpp
   model/split_axes.cpp
   model/stepping.cpp
+  model/threads.cpp
   options.cpp
   outcome.cpp
   plan/axis_points.cpp
   plan/choices.cpp
   plan/field_part.cpp
+  plan/footprints.cpp
   plan/groups.cpp
   plan/new_coefficients.cpp
   plan/plan.cpp
   plan/scheme.cpp
   plan/strided_box.cpp
+  plan/sweep_schedule.cpp
   solver.cpp
   solver_recovery.cpp
   task.cpp

@@ -8,14 +8,16 @@ Combiner::Combiner(Plan plan, const Communicator& ranks, Workbench& bench, GridV
       membership_(plan_, ranks),
       gathers_grids_(plan_.variant() == Variant::gather_grids && membership_.team.size() > 1),
       all_members_(plan_.scheme().levels().size(), true),
+      sum_(membership_.counterparts, plan_.target(), *bench.operations, bench.profiler),
       own_(plan_, plan_.groups()[membership_.group_number], membership_.group, bench, values,
-           !gathers_grids_),
+           gathers_grids_ ? Allocator() : sparse_grid_allocator()),
       team_channel_(membership_.team, bench.profiler, *bench.operations) {
   if (gathers_grids_) {
     const Group as_leaders{plan_.common(), plan_.groups()[membership_.group_number].grids};
     GridValues none;
     if (membership_.leads())
-      of_team_ = std::make_unique<GridSet>(plan_, as_leaders, membership_.group_leaders, bench, none, true);
+      of_team_ = std::make_unique<GridSet>(plan_, as_leaders, membership_.group_leaders, bench, none,
+                                           sparse_grid_allocator());
     grid_gather_ = plan_gather(plan_, membership_, own_.fields(),
                                of_team_ ? of_team_->fields() : std::span<const FieldPart>());
   }
@@ -23,8 +25,18 @@ Combiner::Combiner(Plan plan, const Communicator& ranks, Workbench& bench, GridV
   const std::span exchanged = (of_team_ ? *of_team_ : own_).subspaces().first(plan_.exchanged());
   reducer_ = plan_.variant() == Variant::joint
                  ? make_joint_reducer(plan_, membership_, exchanged, *bench.operations, bench.profiler)
-                 : make_team_reducer(plan_, membership_, exchanged, gathers_grids_, *bench.operations,
+                 : make_team_reducer(plan_, membership_, exchanged, gathers_grids_, sum_, *bench.operations,
                                      bench.profiler);
+}
+
+Allocator Combiner::sparse_grid_allocator() {
+  return [this](Index size) {
+    if (plan_.exchanged() > 0 && plan_.variant() != Variant::joint &&
+        sums_in_sparse_grid(plan_, membership_, gathers_grids_))
+      return sum_.allocate(size);
+    private_sparse_grid_ = Array(size, bench_.operations->memory());
+    return private_sparse_grid_.span();
+  };
 }
 
 void Combiner::reduce(GridSet& set) {

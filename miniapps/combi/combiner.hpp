@@ -22,6 +22,7 @@ class Combiner {
   void restore(std::span<const double> solution, const std::vector<bool>& wanted);
 
  private:
+  Allocator sparse_grid_allocator();
   void reduce(GridSet& set);
 
   Plan plan_;
@@ -29,6 +30,8 @@ class Combiner {
   Membership membership_;
   bool gathers_grids_;
   std::vector<bool> all_members_;
+  CounterpartSum sum_;
+  Array private_sparse_grid_;
   GridSet own_;
   /// For variant 1, on a leader.
   std::unique_ptr<GridSet> of_team_;

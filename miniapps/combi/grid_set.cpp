@@ -3,14 +3,13 @@
 namespace roofbeam::combi {
 
 GridSet::GridSet(const Plan& plan, const Group& group, const Communicator& ranks, Workbench& bench,
-                 GridValues& values, bool has_sparse_grid)
+                 GridValues& values, const Allocator& for_sparse_grid)
     : bench_(bench),
       seat_{plan.scheme(), group.parts, coordinates_of(group.parts, ranks.rank())},
       channel_(ranks, bench.profiler, *bench.operations),
       sparse_channel_(ranks, bench.profiler, *bench.operations),
       task_channel_(ranks, bench.profiler, *bench.on_host),
       shapes_(plan.scheme(), seat_.portion(), true) {
-  const MemorySpace& memory = bench.operations->memory();
   Index largest = 0;
   for (const int member : group.grids) {
     largest = std::max(largest, fields_.emplace_back(shapes_.grid(member)).size);
@@ -24,12 +23,13 @@ GridSet::GridSet(const Plan& plan, const Group& group, const Communicator& ranks
     grids_.emplace_back(std::move(field), seat_, task_channel_, bench.guard);
   }
   grid_ghosts_ = {seat_, fields_};
-  if (!has_sparse_grid) return;
+  if (!for_sparse_grid) return;
 
   for (const int member : plan.summed()) subspaces_.push_back(shapes_.subspace(member));
-  sparse_grid_ = place_fields(subspaces_, memory);
-  channel_.idle = sparse_grid();
-  if (is_on_host()) task_channel_.idle = sparse_grid();
+  channel_.idle = for_sparse_grid(std::max(values_in(subspaces_), grid_ghosts_.room()));
+  sparse_grid_ = channel_.idle.first(values_in(subspaces_));
+  place_fields(subspaces_, sparse_grid_.data());
+  if (is_on_host()) task_channel_.idle = channel_.idle;
   sparse_ghosts_ = {seat_, subspaces().first(plan.exchanged())};
   sweeps_ = bench.operations->plan_sweeps(plan, fields_, subspaces_);
 }

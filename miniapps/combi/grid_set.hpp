@@ -19,12 +19,15 @@ struct Workbench {
 /// A rank's values of some grids, by their members. Each pointer keeps its array, which others may share.
 using GridValues = std::map<int, std::shared_ptr<double>>;
 
+/// Gives so many zeroed values in the back end's memory, which must outlive their user.
+using Allocator = std::function<std::span<double>(Index)>;
+
 class GridSet {
  public:
   /// `ranks` are those of the decomposition. It takes from `values` those of its grids that are there, which
-  /// must be of the same part. Without `has_sparse_grid`, it only holds the grids.
+  /// must be of the same part. Without an allocator for the sparse grid, it only holds the grids.
   GridSet(const Plan& plan, const Group& group, const Communicator& ranks, Workbench& bench,
-          GridValues& values, bool has_sparse_grid);
+          GridValues& values, const Allocator& for_sparse_grid);
 
   const Seat& seat() const { return seat_; }
   bool is_on_host() const { return &bench_.operations->memory() == &host_memory(); }
@@ -32,7 +35,7 @@ class GridSet {
   std::span<const FieldPart> fields() const { return fields_; }
   std::span<const FieldPart> subspaces() const { return subspaces_; }
   /// From `hierarchize` until the grids next exchange anything, for which it serves as room.
-  std::span<double> sparse_grid() const { return sparse_grid_.span(); }
+  std::span<double> sparse_grid() const { return sparse_grid_; }
 
   /// Shows each grid in turn, with its values on the host.
   void for_each_grid(const std::function<void(Grid&)>& visit);
@@ -62,7 +65,7 @@ class GridSet {
   Array shown_;  ///< The grid that a task sees, unless the back end's memory is the host's.
   std::deque<Grid> grids_;
   std::vector<FieldPart> subspaces_;
-  Array sparse_grid_;
+  std::span<double> sparse_grid_;
   GhostExchange grid_ghosts_;
   GhostExchange sparse_ghosts_;
   std::unique_ptr<Sweeps> sweeps_;

@@ -45,11 +45,12 @@ Plan current_plan(const Solver& solver, const Communicator& world) {
   const Json told = from_an_active_rank(solver, world, [&] {
     const Plan& plan = solver.combiner().plan();
     Json groups = Json::array();
-    for (const Group& group : plan.groups()) groups.push_back(Json::array({group.parts, group.grids}));
+    for (const Group& group : plan.groups())
+      groups.push_back(Json::array({group.parts, group.grids, group.idle_ranks}));
     return Json{{"groups", groups}, {"variant", plan.variant()}, {"keeps_solution", plan.keeps_solution()}};
   });
   std::vector<Group> groups;
-  for (const Json& group : told["groups"]) groups.push_back({group[0], group[1]});
+  for (const Json& group : told["groups"]) groups.push_back({group[0], group[1], group[2]});
   return {solver.scheme(), groups, told["variant"], told["keeps_solution"], solver.target()};
 }
 

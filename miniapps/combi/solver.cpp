@@ -5,7 +5,6 @@
 
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "common/base/errors.hpp"
 
@@ -31,6 +30,16 @@ void require_same_points(const Communicator& ranks, std::span<const double> poin
   if (extremes[0] != -extremes[1]) throw InputError("all ranks must evaluate at the same points");
 }
 
+std::vector<Index> working_ranks(const std::vector<Group>& groups) {
+  std::vector<Index> ranks;
+  Index next = 0;
+  for (const Group& group : groups) {
+    for (Index i = size_of(group.parts); i > 0; --i) ranks.push_back(next++);
+    next += group.idle_ranks;
+  }
+  return ranks;
+}
+
 void require_counts(Index steps, Index every) {
   if (steps < 0) throw InputError(fmt::format("the number of steps must not be negative, as {} is", steps));
   if (every < 0)
@@ -47,16 +56,17 @@ Solver::Solver(const Scheme& scheme, const Task& task, Choices choices, const Co
       target_(target ? *target : Target(profiler.threads())),
       bench_(std::make_unique<Workbench>(Workbench{profiler, backend(), kernels(InstructionSet::baseline)(),
                                                    TaskGuard(task.needs_guard())})),
-      ranks_(std::make_unique<Communicator>(world.split(0))),
       first_number_(world.rank()),
-      numbers_(world.size()),
       costs_(agreed_costs(scheme, choices_.grids, costs_of(task, scheme), world)),
-      groups_(arrange_groups(scheme, cost_by_member(), choices_, world.size())) {
+      groups_(arrange_groups(scheme, cost_by_member(), choices_, world.size())),
+      numbers_(working_ranks(groups_)),
+      has_bystanders_(!choices_.failures.empty() || std::ssize(numbers_) < world.size()) {
   check_failures(choices_, world.size(), std::numeric_limits<Index>::max());
   if (std::ranges::any_of(choices_.failures, &Failure::kills) && !Communicator::survives_lost_ranks())
     throw InputError("killing a rank needs an MPI that was launched with ULFM");
-  std::iota(numbers_.begin(), numbers_.end(), 0);
-  rebuild(recovers());
+  const bool works = std::ranges::binary_search(numbers_, first_number_);
+  ranks_ = std::make_unique<Communicator>(world.split(works ? 0 : 1));
+  if (works) rebuild(recovers());
 }
 
 void Solver::solve(Index steps, Index every) {
@@ -114,7 +124,8 @@ void Solver::first_run() {
   restart();
   if (is_active()) {
     const Region region(bench_->profiler, "first_run", Activity::compute);
-    if (!run_task([&](Grid& grid) { start_grid(grid); })) throw_task_error();
+    const bool is_done = may_run_together() && task_.first_run_together(region, combiner_->own().grids());
+    if (!is_done && !run_task([&](Grid& grid) { start_grid(grid); })) throw_task_error();
   }
   has_run_ = true;
 }
@@ -127,9 +138,7 @@ void Solver::next_run(Range steps) {
   steps_taken_.reset();
   if (!is_active()) return;
   const Region region(bench_->profiler, "next_run", Activity::compute);
-  GridSet& own = combiner_->own();
-  if (own.is_on_host() && !bench_->guard.is_on() && task_.next_run_together(region, own.grids(), steps))
-    return;
+  if (may_run_together() && task_.next_run_together(region, combiner_->own().grids(), steps)) return;
   if (!run_task([&](Grid& grid) { task_.next_run(grid, steps); })) throw_task_error();
 }
 
@@ -156,7 +165,7 @@ std::vector<double> Solver::evaluate(std::span<const double> points) {
 }
 
 Combiner& Solver::combiner() const {
-  if (!is_active()) throw InputError("this rank was lost, and has no grids");
+  if (!is_active()) throw InputError("this rank is idle or was lost, and has no grids");
   return *combiner_;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 // The combination technique in its four phases: first run, next run, combine and evaluate. Every rank follows
-// the same schedule, so none is a manager. All calls are collective, also over ranks that were lost by
-// request. They throw InputError for a bad argument or a call out of order.
+// the same schedule, so none is a manager. All calls are collective, also over ranks that are idle or were
+// lost by request. They throw InputError for a bad argument or a call out of order.
 
 #include "miniapps/combi/combiner.hpp"
 #include "miniapps/combi/plan/new_coefficients.hpp"
@@ -56,6 +56,8 @@ class Solver {
 
   /// A rank that is not has no grids, and `evaluate` gives it nothing.
   bool is_active() const { return combiner_ != nullptr; }
+  /// Whether any rank is idle or is told to fail, and so hears of no result or error unless it is shared.
+  bool has_bystanders() const { return has_bystanders_; }
   /// Only on an active rank.
   Combiner& combiner() const;
   const std::vector<Loss>& losses() const { return losses_; }
@@ -64,6 +66,7 @@ class Solver {
 
  private:
   bool recovers() const { return choices_.recovery != Recovery::none; }
+  bool may_run_together() const { return combiner_->own().is_on_host() && !bench_->guard.is_on(); }
   std::function<double(int)> cost_by_member() const;
   void require_first_run(std::string_view call) const;
   std::string describe_steps() const;
@@ -94,11 +97,12 @@ class Solver {
   Choices choices_;
   Target target_;
   std::unique_ptr<Workbench> bench_;
-  std::unique_ptr<Communicator> ranks_;
-  Index first_number_;  ///< This rank's, at the start.
-  std::vector<Index> numbers_;
+  Index first_number_;         ///< This rank's, at the start.
   std::vector<double> costs_;  ///< By member.
   std::vector<Group> groups_;
+  std::vector<Index> numbers_;  ///< Of the groups' ranks.
+  bool has_bystanders_;
+  std::unique_ptr<Communicator> ranks_;
   std::unique_ptr<Combiner> combiner_;
   GridValues kept_;  ///< Between two combiners.
 

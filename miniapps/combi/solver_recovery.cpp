@@ -89,14 +89,8 @@ void Solver::keep_solution() {
     solution_ = {};  // So that the two never take memory at once.
     solution_ = Array(std::ssize(sparse_grid), memory);
   }
-  constexpr Index values_in_a_copy = Index{1} << 16;  // The threads share the copies.
-  std::vector<BoxCopy> copies;
-  for (Index first = 0; first < solution_.size(); first += values_in_a_copy) {
-    const StridedBox part{
-        sparse_grid.data() + first, 1, {std::min(values_in_a_copy, solution_.size() - first)}, {1}};
-    copies.push_back({part, part.packed_at(solution_.data() + first)});
-  }
-  bench_->operations->copy(region, copies);
+  const StridedBox all{sparse_grid.data(), 1, {solution_.size()}, {1}};
+  bench_->operations->copy(region, std::array{BoxCopy{all, all.packed_at(solution_.data())}});
   has_solution_.assign(groups_.size(), true);
 }
 
@@ -143,6 +137,7 @@ void Solver::regroup(const std::vector<Index>& survivors, Loss& loss) {
       orphans.insert(orphans.end(), groups_[i].grids.begin(), groups_[i].grids.end());
     }
     groups.insert(groups.end(), parts.begin(), parts.end());
+    if (!is_whole && !groups.empty()) groups.back().idle_ranks += groups_[i].idle_ranks;
     has_solution.resize(groups.size(), is_whole && has_solution_[i]);
   }
   assign_grids(orphans, choices_.assignment, cost_by_member(), groups);

@@ -16,6 +16,10 @@ class Task {
   virtual void first_run(Grid& grid) const = 0;
   /// Takes these time steps, counted from zero.
   virtual void next_run(Grid& grid, Range steps) const = 0;
+  /// As `next_run_together`, and the values are then not cleared.
+  virtual bool first_run_together(const Region& /*region*/, std::deque<Grid>& /*grids*/) const {
+    return false;
+  }
   /// May take them on all of a rank's grids at once, as with a thread for each small one, and says whether it
   /// did. Only a task without a guard is asked, and only where all grids lie on the host.
   virtual bool next_run_together(const Region& /*region*/, std::deque<Grid>& /*grids*/,

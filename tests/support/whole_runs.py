@@ -1,6 +1,6 @@
 """What a record counted and modelled outside its job."""
 
-WORK = ["flops", "bytes", "messages", "message_bytes"]
+WORK = ["flops", "bytes", "messages", "message_bytes", "shared_bytes"]
 
 
 def models_outside(record):

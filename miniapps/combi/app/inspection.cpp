@@ -3,6 +3,8 @@
 #include <cmath>
 #include <random>
 
+#include "common/parallel/loops.hpp"
+
 namespace roofbeam::combi {
 namespace {
 
@@ -56,18 +58,34 @@ void take_in(const double* values, Index count, SumAndLargest& found) {
   for (; i < count; ++i) found = {found.sum + values[i], std::max(found.largest, std::abs(values[i]))};
 }
 
-/// In pieces of a fixed size, so that the sum is accurate and the same on any number of threads.
-SumAndLargest sum_and_largest(const StridedBox& box) {
-  constexpr Index piece_values = 4096;
-  const Index size = box.size();
-  std::vector<SumAndLargest> pieces(ceil_div(size, piece_values));
-#pragma omp parallel for if (size > values_worth_sharing)
-  for (Index piece = 0; piece < std::ssize(pieces); ++piece) {
-    SumAndLargest found;
-    for_each_run(box, common_part(Range{piece * piece_values, (piece + 1) * piece_values}, {0, size}),
-                 [&](const double* values, Index count) { take_in(values, count, found); });
-    pieces[piece] = found;
-  }
+/// Sums go in pieces of a fixed size, so that they are accurate and the same on any number of threads.
+constexpr Index piece_values = 4096;
+
+struct GridPieces {
+  int member;
+  StridedBox values;
+  std::vector<SumAndLargest> pieces;
+};
+
+void measure_pieces(std::span<GridPieces> grids) {
+  const auto pieces_of = [](const GridPieces& grid) { return std::ssize(grid.pieces); };
+  Index all = 0;
+  for (const GridPieces& grid : grids) all += pieces_of(grid);
+  share_among_threads(all, ceil_div(values_worth_a_task, piece_values), [&](Range mine, int /*thread*/) {
+    for_each_share(grids, pieces_of, mine, [](GridPieces& grid, Range pieces) {
+      for (Index piece = pieces.begin; piece < pieces.end; ++piece) {
+        SumAndLargest found;
+        for_each_run(
+            grid.values,
+            common_part(Range{piece * piece_values, (piece + 1) * piece_values}, {0, grid.values.size()}),
+            [&](const double* values, Index count) { take_in(values, count, found); });
+        grid.pieces[piece] = found;
+      }
+    });
+  });
+}
+
+SumAndLargest sum_and_largest(std::span<const SumAndLargest> pieces) {
   long double sum = 0;
   double largest = 0;
   for (const SumAndLargest& piece : pieces) {
@@ -109,11 +127,20 @@ void compare_at_points(Combiner& combiner, const Separable& expected, Inspection
 Inspection inspect(Combiner& combiner, const Separable& expected) {
   const Scheme& scheme = combiner.plan().scheme();
   Inspection found;
+  const bool sees_all = combiner.own().is_on_host();
+  std::vector<GridPieces> grids;
   combiner.own().for_each_grid([&](const Grid& grid) {
-    const auto [sum, largest] = sum_and_largest(grid.own_values());
-    found.largest = std::max(found.largest, largest);
-    found.mean += scheme.coefficients()[grid.member()] * sum / real(scheme.grid_points(grid.member()));
+    const StridedBox values = grid.own_values();
+    grids.push_back(
+        {grid.member(), values, std::vector<SumAndLargest>(ceil_div(values.size(), piece_values))});
+    if (!sees_all) measure_pieces(std::span(grids).last(1));
   });
+  if (sees_all) measure_pieces(grids);
+  for (const GridPieces& grid : grids) {
+    const auto [sum, largest] = sum_and_largest(grid.pieces);
+    found.largest = std::max(found.largest, largest);
+    found.mean += scheme.coefficients()[grid.member] * sum / real(scheme.grid_points(grid.member));
+  }
   found.largest = combiner.membership().all.reduced(found.largest, Reduction::max);
   found.mean = combiner.membership().all.reduced(found.mean, Reduction::sum);
   compare_at_points(combiner, expected, found);

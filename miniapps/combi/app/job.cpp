@@ -33,10 +33,12 @@ class StepJob : public Job {
         solver_(request_.scheme, *task_, request_.choices, world_, context.profiler,
                 backend_for(context.target), context.target) {
     const Region region(context.profiler, "solve");
-    solver_.solve(request_.steps, request_.solver.steps_between_combinations());
+    with_standing_team(context.profiler.threads(),
+                       [&] { solver_.solve(request_.steps, request_.solver.steps_between_combinations()); });
     context.world.drop_lost_ranks();
-    // A rank that was made to fail has left the solve early, and may be the one whose times are kept.
-    if (!request_.choices.failures.empty()) world_.barrier();
+    // A rank that is idle or was made to fail has left the solve early, and may be the one whose times are
+    // kept.
+    if (solver_.has_bystanders()) world_.barrier();
   }
 
   void run() override { solver_.combine(); }

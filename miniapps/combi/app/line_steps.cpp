@@ -1,5 +1,7 @@
 #include "miniapps/combi/app/line_steps.hpp"
 
+#include "common/parallel/loops.hpp"
+
 namespace roofbeam::combi {
 namespace {
 
@@ -74,13 +76,25 @@ void step_in_sequence(const Lines& lines, Range outers, const LineWeights weight
 
 }  // namespace
 
-void step_lines(const Lines& lines, LineWeights weights, bool on_all_threads) {
-  if (lines.outers == 0) return;
+void step_lines(const Lines& lines, LineWeights weights, bool may_start_threads) {
+  const Index values = lines.outers * lines.length * lines.inners;
+  // Even a team of one takes longer to start than a small grid to step.
+  if (may_start_threads && values >= 2 * values_worth_a_task) {
+    share_among_threads(values, values_worth_a_task,
+                        [&](Range some, int /*thread*/) { step_some_lines(lines, weights, some); });
+  } else if (values > 0) {
+    step_some_lines(lines, weights, {0, values});
+  }
+}
+
+void step_some_lines(const Lines& lines, LineWeights weights, Range values) {
   const bool is_narrow = lines.inners < fewest_lines;
   const Index bundles = ceil_div(lines.inners, most_lines);
   const Index outers_at_once = std::max<Index>(1, values_at_once / (lines.length * lines.inners));
   const Index parts = is_narrow ? ceil_div(lines.outers, outers_at_once) : lines.outers * bundles;
-  const auto step_part = [&](Index part) {
+  const Index all = lines.outers * lines.length * lines.inners;
+  const auto part_at = [&](Index value) { return value == all ? parts : value / ceil_div(all, parts); };
+  for (Index part = part_at(values.begin), end = part_at(values.end); part < end; ++part) {
     if (is_narrow) {
       step_in_sequence(
           lines, common_part(Range{part * outers_at_once, (part + 1) * outers_at_once}, {0, lines.outers}),
@@ -88,14 +102,7 @@ void step_lines(const Lines& lines, LineWeights weights, bool on_all_threads) {
     } else {
       step_side_by_side(lines, part / bundles, share(lines.inners, bundles, part % bundles), weights);
     }
-  };
-  // Even a team of one takes longer to start than a small grid to step.
-  if (!on_all_threads) {
-    for (Index part = 0; part < parts; ++part) step_part(part);
-    return;
   }
-#pragma omp parallel for
-  for (Index part = 0; part < parts; ++part) step_part(part);
 }
 
 }  // namespace roofbeam::combi

@@ -22,6 +22,8 @@ inline constexpr Index most_lines = 256;
 inline constexpr Index fewest_lines = 16;
 
 /// Lines without `before` and `after` wrap around. Their ghosts get meaningless values.
-void step_lines(const Lines& lines, LineWeights weights, bool on_all_threads);
+void step_lines(const Lines& lines, LineWeights weights, bool may_start_threads);
+/// The same for about these of their values, on this thread. Ranges that follow each other leave none out.
+void step_some_lines(const Lines& lines, LineWeights weights, Range values);
 
 }  // namespace roofbeam::combi

@@ -13,6 +13,8 @@ struct Separable {
   double at(std::span<const double> point) const;
   /// On all threads.
   void fill(const FieldPart& field) const;
+  /// About these of its values, on this thread. Ranges that follow each other leave none out.
+  void fill(const FieldPart& field, Range values) const;
 };
 
 }  // namespace roofbeam::combi

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "miniapps/combi/app/line_steps.hpp"
+#include "common/parallel/signal.hpp"
 
 namespace roofbeam::combi {
 namespace {
@@ -24,7 +24,22 @@ Lines wrapping_lines(const FieldPart& field, int axis) {
           nullptr};
 }
 
+Index values_of_grid(const Grid& grid) { return grid.field().size; }
+
 }  // namespace
+
+bool KnownTask::first_run_together(const Region& region, std::deque<Grid>& grids) const {
+  const Separable start = solution(0);
+  Index all = 0;
+  for (const Grid& grid : grids) all += values_of_grid(grid);
+  region.parallel(threads_for_values(all, region.threads()), [&](Worker& worker) {
+    const Range mine = worker.share({0, all});
+    for_each_share(grids, values_of_grid, mine,
+                   [&](const Grid& grid, Range its) { start.fill(grid.field(), its); });
+    worker.count({.bytes = mine.size() * double_bytes});
+  });
+  return true;
+}
 
 Separable InterpolationTask::solution(Index /*steps*/) const {
   const auto term = [function = function_](std::size_t axis, double x) {
@@ -64,16 +79,32 @@ Stepping Advection::stepping() const {
   return {.point_work = work_of_a_point, .lines_at_once = {fewest_lines, most_lines + 1}};
 }
 
+LineWeights Advection::weights_along(const Grid& grid, int axis) const {
+  const double cells = real(Index{1} << grid.level()[axis]);
+  const double courant = time_step_ * cells / number_of(axis);
+  const double spread = courant * courant / 2 + diffusivity_ * time_step_ * cells * cells;
+  return {spread + courant / 2, 1 - 2 * spread, spread - courant / 2};
+}
+
+void Advection::share_steps(Worker& worker, std::deque<Grid>& grids, Index values, Index steps) const {
+  const Range mine = worker.share({0, values});
+  const Index axes = std::ssize(grids.front().level());
+  for (Index sweep = 0; sweep < steps * axes; ++sweep) {
+    if (sweep > 0) worker.barrier();
+    const int axis = to_int(sweep % axes);
+    for_each_share(grids, values_of_grid, mine, [&](const Grid& grid, Range its) {
+      step_some_lines(wrapping_lines(grid.field(), axis), weights_along(grid, axis), its);
+    });
+    worker.count(mine.size() * work_of_a_point);
+  }
+}
+
 Work Advection::take_steps(Grid& grid, Index steps, bool may_start_threads) const {
   Work work;
   for (Index step = 0; step < steps; ++step) {
     for (int axis = 0; axis < std::ssize(grid.level()); ++axis) {
-      const double cells = real(Index{1} << grid.level()[axis]);
-      const double courant = time_step_ * cells / number_of(axis);
-      const double spread = courant * courant / 2 + diffusivity_ * time_step_ * cells * cells;
       const Lines lines = grid.is_split(axis) ? grid.lines(axis) : wrapping_lines(grid.field(), axis);
-      step_lines(lines, {spread + courant / 2, 1 - 2 * spread, spread - courant / 2},
-                 may_start_threads && grid.field().size > values_worth_sharing);
+      step_lines(lines, weights_along(grid, axis), may_start_threads);
       work += lines.outers * lines.own.size() * lines.inners * work_of_a_point;
     }
   }
@@ -92,17 +123,27 @@ bool Advection::next_run_together(const Region& region, std::deque<Grid>& grids,
     all += grid.field().size;
     largest = std::max(largest, grid.field().size);
   }
-  // Threads that would wait for the largest grid do better to share each.
-  if (largest > values_worth_sharing && 4 * largest * region.threads() > all) return false;
+  // Threads that would wait for the largest grid do better to share the grids: each in turn, while it is in
+  // the cache, if the mean one has work for them all.
+  const bool is_balanced = largest <= 2 * values_worth_a_task || 4 * largest * region.threads() <= all;
+  if (!is_balanced && threads_for_values(all / std::ssize(grids), region.threads()) == region.threads())
+    return false;
   constexpr Index values_between_reports = 100'000'000;
   const Index at_once = ceil_div(values_between_reports, all);
   for (Index first = steps.begin; first < steps.end; first += at_once) {
     if (first > steps.begin)
       grids.front().profiler().report_progress(
           [&] { return fmt::format("step {} of {}", first, steps.end); });
-    region.parallel([&](Worker& worker) {
-#pragma omp for schedule(dynamic) nowait
-      for (Grid& grid : grids) worker.count(take_steps(grid, std::min(at_once, steps.end - first), false));
+    const Index count = std::min(at_once, steps.end - first);
+    const Index between_meetings = is_balanced ? all * count * std::ssize(grids.front().level()) : all;
+    Tickets tickets;
+    region.parallel(threads_for_values(between_meetings, region.threads()), [&](Worker& worker) {
+      if (!is_balanced) {
+        share_steps(worker, grids, all, count);
+        return;
+      }
+      for (Index next = tickets.take(); next < std::ssize(grids); next = tickets.take())
+        worker.count(take_steps(grids[next], count, false));
     });
   }
   return true;

@@ -2,6 +2,7 @@
 
 // The built-in tasks. Axes count from k = 1.
 
+#include "miniapps/combi/app/line_steps.hpp"
 #include "miniapps/combi/app/separable.hpp"
 #include "miniapps/combi/model/stepping.hpp"
 #include "miniapps/combi/task.hpp"
@@ -15,6 +16,7 @@ class KnownTask : public Task {
   /// What it does for each point. The schedule is left to the caller.
   virtual Stepping stepping() const = 0;
   void first_run(Grid& grid) const override { solution(0).fill(grid.field()); }
+  bool first_run_together(const Region& region, std::deque<Grid>& grids) const override;
 };
 
 /// Π 4x(1 - x), 1/(1 + Σ x/k), Π (1 + kx) and exp Σ x/k.
@@ -47,6 +49,9 @@ class Advection : public KnownTask {
   bool next_run_together(const Region& region, std::deque<Grid>& grids, Range steps) const override;
 
  private:
+  LineWeights weights_along(const Grid& grid, int axis) const;
+  /// All threads share each sweep of all grids, which are not split.
+  void share_steps(Worker& worker, std::deque<Grid>& grids, Index values, Index steps) const;
   /// Returns its work. It starts threads or sends messages only where the grid is large or split.
   Work take_steps(Grid& grid, Index steps, bool may_start_threads) const;
 

@@ -75,7 +75,8 @@ std::vector<double> interpolate_grids(const Region& region, const Seat& seat,
   const auto add = interpolants_by_axes(std::make_integer_sequence<int, most_dimensions>())[dimensions - 1];
   std::vector<double> values(points.size() / dimensions);
   std::vector<Index> numbers(values.size());
-  region.parallel([&](Worker& worker) {
+  const Index corners = (std::ssize(values) * std::ssize(grids)) << dimensions;
+  region.parallel(threads_for_values(corners, region.threads()), [&](Worker& worker) {
     const Range mine = worker.share({0, std::ssize(values)});
     Index owned = 0;
     for (Index i = mine.begin; i < mine.end; ++i) {

@@ -20,19 +20,22 @@ class ThreadedOperations : public Operations {
   void copy(const Region& region, std::span<const BoxCopy> copies) override {
     Index values = 0;
     for (const BoxCopy& each : copies) values += each.from.size();
-    region.parallel(values > values_worth_sharing ? region.threads() : 1, [&](Worker& worker) {
+    region.parallel(threads_for_values(values, region.threads()), [&](Worker& worker) {
       Index copied = 0;
-#pragma omp for schedule(dynamic) nowait
-      for (const BoxCopy& each : copies) {
-        copy_box(each.from, each.to);
-        copied += each.from.size();
-      }
+      const auto size_of_copy = [](const BoxCopy& each) { return each.from.size(); };
+      for_each_share(copies, size_of_copy, worker.share({0, values}), [&](const BoxCopy& each, Range its) {
+        const BoxCopy& part = its.size() == each.from.size() ? each : part_of(each, its);
+        copy_box(part.from, part.to);
+        copied += part.from.size();
+      });
       worker.count({.bytes = 2 * copied * double_bytes});
     });
   }
 
   void add(const Region& region, std::span<const Addition> additions) override {
-    region.parallel([&](Worker& worker) {
+    Index values = 0;
+    for (const Addition& each : additions) values += std::ssize(each.to);
+    region.parallel(threads_for_values(values, region.threads()), [&](Worker& worker) {
       for (const auto& [to, from] : additions) {
         const Range mine = worker.share({0, std::ssize(to)});
         for (Index i = mine.begin; i < mine.end; ++i) to[i] += from[i];

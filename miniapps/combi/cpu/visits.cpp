@@ -1,14 +1,20 @@
 #include "miniapps/combi/cpu/visits.hpp"
 
-#include <bit>
 #include <utility>
 
-#include "miniapps/combi/plan/scheme.hpp"
-
 namespace roofbeam::combi::cpu {
-namespace {
 
-/// The indices under a point's hat.
+Visit visit_at(const AxisPoints& points, Index index) {
+  const AxisLevels& axis = points.axis();
+  const int level = axis.level_of(index);
+  const Index reach = level == axis.coarsest ? 0 : axis.reach(level);
+  const Index number = index >> (axis.finest - level + (level == axis.coarsest ? 0 : 1));
+  // Past the end of a whole periodic axis lies its start.
+  return {to_int(points.position(index)), to_int(points.position(index - reach)),
+          to_int(points.position(index + reach) % points.size()), level - axis.coarsest,
+          to_int(number - points.first_number(level))};
+}
+
 Range support(const AxisPoints& points, const Visit& point) {
   const AxisLevels& axis = points.axis();
   const Index at = points.index(point.at);
@@ -17,26 +23,14 @@ Range support(const AxisPoints& points, const Visit& point) {
           at == 0 && axis.periodic ? axis.cells() : std::min(axis.cells(), at + reach)};
 }
 
-Index power_of_two_within(Index number) {
-  return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max<Index>(1, number))));
-}
-
-}  // namespace
-
 std::vector<Visit> by_level(const AxisPoints& points) {
   const AxisLevels& axis = points.axis();
   std::vector<Visit> visits;
   visits.reserve(points.size());
   for (int level = axis.coarsest; level < points.levels().end; ++level) {
     const Range numbers = axis.held(points.own(), level);
-    for (Index number = numbers.begin; number < numbers.end; ++number) {
-      const Index at = axis.index(level, number);
-      const Index reach = level == axis.coarsest ? 0 : axis.reach(level);
-      // Past the end of a whole periodic axis lies its start.
-      visits.push_back({to_int(points.position(at)), to_int(points.position(at - reach)),
-                        to_int(points.position(at + reach) % points.size()), level - axis.coarsest,
-                        to_int(number - numbers.begin)});
-    }
+    for (Index number = numbers.begin; number < numbers.end; ++number)
+      visits.push_back(visit_at(points, axis.index(level, number)));
   }
   return visits;
 }
@@ -57,19 +51,25 @@ std::vector<Visit> children_first(const AxisPoints& points) {
   return visits;
 }
 
-SliceTurns::SliceTurns(Range own, int threads, Index tiles)
-    : tile_cells_(power_of_two_within(own.size() / std::max<Index>(1, tiles))) {
-  const Index grain = power_of_two_within(own.size() / (Index{4} * threads));
-  for (int thread = 1; thread < threads; ++thread)
-    cuts_.push_back((share(own, threads, thread).begin + grain / 2) / grain * grain);
+CutAxis::CutAxis(const AxisPoints& points, std::span<const Visit> visits, Index spacing) : points_(points) {
+  for (const Visit& point : visits) {
+    const bool is_cut = (points.index(point.at) & (spacing - 1)) == 0;
+    (is_cut ? cuts_ : stretches_).push_back(point);
+    if (is_cut && point.level > 0) cuts_with_parents_.push_back(point);
+  }
+  // The others follow each other task by task already, since no hat of theirs leaves its task.
+  std::ranges::sort(cuts_, {}, &Visit::at);
 }
 
-SliceTurn SliceTurns::of(const AxisPoints& points, const Visit& point) const {
-  const Range hat = support(points, point);
-  const auto stretch = std::ranges::upper_bound(cuts_, hat.begin);
-  if (stretch == cuts_.end() || *stretch >= hat.end)
-    return {0, stretch - cuts_.begin(), (hat.end - 1) / tile_cells_};
-  return {1 + highest_level - point.level, points.index(point.at)};
+std::span<const Visit> CutAxis::visits_of(const SweepTask& task) const {
+  const std::vector<Visit>& visits = task.kind == SweepTask::Kind::stretch ? stretches_
+                                     : task.kind == SweepTask::Kind::cut   ? cuts_
+                                                                           : cuts_with_parents_;
+  const auto first_from = [&](Index index) {
+    return std::ranges::partition_point(visits,
+                                        [&](const Visit& point) { return points_.index(point.at) < index; });
+  };
+  return {first_from(task.indices.begin), first_from(task.indices.end)};
 }
 
 }  // namespace roofbeam::combi::cpu

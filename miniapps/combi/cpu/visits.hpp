@@ -2,39 +2,34 @@
 
 // The orders in which the kernels go through a grid's points along one axis.
 
-#include <compare>
-
 #include "miniapps/combi/cpu/kernels/kernels.hpp"
 #include "miniapps/combi/plan/axis_points.hpp"
+#include "miniapps/combi/plan/sweep_schedule.hpp"
 
 namespace roofbeam::combi::cpu {
+
+/// Of a point that the rank holds.
+Visit visit_at(const AxisPoints& points, Index index);
+/// The indices under a point's hat.
+Range support(const AxisPoints& points, const Visit& point);
 
 std::vector<Visit> by_level(const AxisPoints& points);
 /// Children before their parents, in an order that returns to parents soon.
 std::vector<Visit> children_first(const AxisPoints& points);
 
-/// When a slice is hierarchized. Waves follow each other, the lists of a wave go to different threads, and a
-/// list goes through all grids for each of its tiles.
-struct SliceTurn {
-  Index wave = 0;
-  Index list = 0;
-  Index tile = 0;
-
-  auto operator<=>(const SliceTurn&) const = default;
-};
-
-/// Each thread takes a stretch of the axis. The few hats across two stretches follow, level by level. A point
-/// has the same turn on every grid, so no two threads add to the same surpluses.
-class SliceTurns {
+/// An axis's points, by the tasks that take them.
+class CutAxis {
  public:
-  /// `own` are the rank's indices, which are cut into about so many tiles.
-  SliceTurns(Range own, int threads, Index tiles);
+  /// `visits` have children first, and so has each task.
+  CutAxis(const AxisPoints& points, std::span<const Visit> visits, Index spacing);
 
-  SliceTurn of(const AxisPoints& points, const Visit& point) const;
+  std::span<const Visit> visits_of(const SweepTask& task) const;
 
  private:
-  std::vector<Index> cuts_;
-  Index tile_cells_;
+  const AxisPoints& points_;
+  std::vector<Visit> stretches_;
+  std::vector<Visit> cuts_with_parents_;
+  std::vector<Visit> cuts_;
 };
 
 }  // namespace roofbeam::combi::cpu

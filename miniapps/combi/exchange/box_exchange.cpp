@@ -13,6 +13,14 @@ void BoxExchange::add(Side& side, Index peer, const StridedBox& box) {
   listed.size += box.size();
 }
 
+Index BoxExchange::values() const {
+  Index total = 0;
+  for (const Side& side : sides_) {
+    for (const auto& [peer, listed] : side) total += listed.size;
+  }
+  return total;
+}
+
 std::vector<BoxCopy> BoxExchange::list_messages(int side, bool sends, Channel& channel) const {
   const int me = channel.ranks.rank();
   std::array<Index, 2> totals{};

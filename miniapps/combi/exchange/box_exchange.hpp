@@ -32,6 +32,8 @@ class BoxExchange {
   void add_incoming(Index peer, const StridedBox& box) { add(sides_[1], peer, box); }
 
   bool empty() const { return sides_[0].empty() && sides_[1].empty(); }
+  /// Outgoing and incoming.
+  Index values() const;
   void run(Channel& channel) const { move(channel, 0); }
   /// From where the boxes arrive to where they start.
   void run_back(Channel& channel) const { move(channel, 1); }

@@ -24,6 +24,12 @@ GhostExchange::GhostExchange(const Seat& seat, std::span<const FieldPart> fields
   }
 }
 
+Index GhostExchange::room() const {
+  Index most = 0;
+  for (const BoxExchange& exchange : axes_) most = std::max(most, exchange.values());
+  return most;
+}
+
 void GhostExchange::run(Channel& channel) const {
   if (axes_.empty()) return;
   const Region region(channel.profiler, "ghosts");

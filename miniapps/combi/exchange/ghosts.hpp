@@ -11,6 +11,8 @@ class GhostExchange {
   GhostExchange(const Seat& seat, std::span<const FieldPart> fields);
 
   void run(Channel& channel) const;
+  /// The values that its messages take at once.
+  Index room() const;
 
  private:
   std::vector<BoxExchange> axes_;

@@ -20,12 +20,14 @@ Forecast make_forecast(const Plan& plan, const Choices& choices) {
   if (!choices.failures.empty()) forecast.assumptions.emplace_back("The groups are those before any loss.");
 
   Index grids = 0;
+  Index idle_ranks = 0;
   Index sparse_points = 0;
   Index exchanged_points = 0;
   Json teams;
   Json grids_of_groups;
   for (Index group = 0; group < std::ssize(groups); ++group) {
     for (const int grid : groups[group].grids) forecast.unknowns += scheme.grid_points(grid);
+    idle_ranks += groups[group].idle_ranks;
     grids += std::ssize(groups[group].grids);
     grids_of_groups.push_back(groups[group].grids.size());
     teams.push_back(size_of(plan.team_parts(group)));
@@ -39,6 +41,7 @@ Forecast make_forecast(const Plan& plan, const Choices& choices) {
                      {"sparse_grid_points", sparse_points},
                      {"exchanged_points", exchanged_points},
                      {"common_decomposition", format_decomposition(plan.common())},
+                     {"idle_ranks", idle_ranks},
                      {"team_sizes", teams},
                      {"grids_of_groups", grids_of_groups},
                      {"gather_by_geometry", messages_of(gather_by_geometry(plan))},

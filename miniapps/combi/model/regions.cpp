@@ -6,7 +6,9 @@
 #include <span>
 
 #include "miniapps/combi/model/split_axes.hpp"
+#include "miniapps/combi/model/threads.hpp"
 #include "miniapps/combi/plan/field_part.hpp"
+#include "miniapps/combi/plan/footprints.hpp"
 #include "miniapps/combi/plan/row_axes.hpp"
 
 namespace roofbeam::combi {
@@ -35,6 +37,27 @@ Index points_at(const Axes& axes, const Fields& fields, Index rank, bool any) {
   return total;
 }
 
+/// One rank of each kind that owns the same numbers of points, and how many there are of it.
+std::vector<std::pair<Index, Index>> kinds_of_ranks(const Axes& axes) {
+  std::vector<std::pair<Index, Index>> kinds{{0, 1}};
+  Index stride = 1;
+  for (const SplitAxis& axis : axes) {
+    std::map<std::vector<Index>, std::pair<Index, Index>> kinds_of_parts;
+    std::vector<Index> owned(axis.owned.size());
+    for (Index part = 0; part < axis.parts(); ++part) {
+      for (std::size_t level = 0; level < owned.size(); ++level)
+        owned[level] = axis.owned[level].by_part[part];
+      ++kinds_of_parts.try_emplace(owned, part, 0).first->second.second;
+    }
+    for (const auto& [rank, ranks] : std::exchange(kinds, {})) {
+      for (const auto& [points, kind] : kinds_of_parts)
+        kinds.emplace_back(rank + stride * kind.first, ranks * kind.second);
+    }
+    stride *= axis.parts();
+  }
+  return kinds;
+}
+
 bool leads(const Axes& axes, const Axes& common, Index rank) {
   for (std::size_t a = 0; a < axes.size(); rank /= axes[a++].parts()) {
     if (rank % axes[a].parts() % (axes[a].parts() / common[a].parts()) != 0) return false;
@@ -60,10 +83,12 @@ Work ghost_work(const Axes& axes, const Fields& fields, std::size_t a) {
           values * double_bytes};
 }
 
-Work ghost_work(const Axes& axes, const Fields& fields) {
-  Work work;
-  for (std::size_t a = 0; a < axes.size(); ++a) work += ghost_work(axes, fields, a);
-  return work;
+std::vector<Work> ghost_work_by_axis(const Axes& axes, const Fields& fields) {
+  std::vector<Work> by_axis(axes.size());
+  for (std::size_t a = 0; a < axes.size(); ++a) {
+    if (axes[a].parts() > 1) by_axis[a] = ghost_work(axes, fields, a);
+  }
+  return by_axis;
 }
 
 /// Three flops for each point and each axis along which it has parents.
@@ -119,15 +144,20 @@ class StepModel {
         ranks_(plan.first_rank(std::ssize(plan.groups()))) {
     for (int axis = 0; axis < plan.scheme().dimensions(); ++axis)
       refinement_cells_ *= std::ssize(common_refinement(plan, axis)) - 1;
-    for (Index leader = 0; leader < leaders_ && plan.variant() != Variant::joint; ++leader) {
-      const Index values = points_at(common_, exchanged_, leader, false);
-      reductions_ += ceil_div(values, allreduce_values);
-      most_of_a_leader_ = std::max(most_of_a_leader_, values);
-    }
   }
 
   std::vector<RegionModel> regions() {
     for (const Group& group : plan_.groups()) add_group(group);
+    if (plan_.exchanged() > 0 && plan_.variant() != Variant::joint) add_sum_of_leaders();
+    add_schedules(plan_, by_name_["hierarchize"], by_name_["dehierarchize"]);
+    for (const char* name : {"gather", "ghosts", "copy", "scatter", "allreduce"}) {
+      RegionModel& model = by_name_[name];
+      if (std::string_view(name) == "allreduce" && plan_.variant() != Variant::joint) continue;
+      model.mark_as_exchanged();
+      // Each exchange packs and unpacks.
+      const Index passes = 2 * std::max<Index>(1, std::ssize(model.patterns));
+      share_passes(model, passes, model.busiest.bytes / passes / (2 * double_bytes), plan_.target().threads);
+    }
     std::vector<RegionModel> all;
     for (const char* name :
          {"gather", "ghosts", "hierarchize", "copy", "allreduce", "scatter", "dehierarchize"}) {
@@ -154,10 +184,12 @@ class StepModel {
   void add_ghosts(const Group& group, const Axes& axes, const Fields& grids) {
     Work all;
     std::vector<Pattern> patterns;
-    for (const Fields& fields : {grids, exchanged_}) {
+    std::vector<Work>& of_subspaces = sparse_ghosts_[group.parts];
+    if (of_subspaces.empty()) of_subspaces = ghost_work_by_axis(axes, exchanged_);
+    for (const std::vector<Work>& by_axis : {ghost_work_by_axis(axes, grids), of_subspaces}) {
       Index stride = 1;
       for (std::size_t a = 0; a < axes.size(); stride *= group.parts[a++]) {
-        const Work work = ghost_work(axes, fields, a);
+        const Work& work = by_axis[a];
         all += work;
         if (work.messages == 0) continue;
         const Index parts = axes[a].parts();
@@ -211,13 +243,48 @@ class StepModel {
     }
     if (gathers_grids && leaders_ > 1) add("copy", {.bytes = 4 * exchanged_values_ * double_bytes}, leaders_);
     if (!gathers_grids && workers > 1) add_gather(of_group, exchanged_, team);
+  }
+
+  /// The leaders of one part that share a node each sum a share there, and then with the other nodes.
+  void add_sum_of_leaders() {
+    const Target& target = plan_.target();
     const Index groups = std::ssize(plan_.groups());
-    const double pieces = real(std::max<Index>(1, ceil_div(most_of_a_leader_, allreduce_values)));
-    add("allreduce", {0, 0, reductions_, exchanged_values_ * double_bytes}, leaders_,
-        {{Traffic::allreduce,
-          pieces,
-          real(most_of_a_leader_ * double_bytes) / pieces,
-          {{leaders_, std::max<Index>(1, ranks_ / groups / leaders_)}, {groups, ranks_ / groups, 1}}}});
+    const Index stride = ranks_ / groups;
+    const Index sharers = ranks_ <= target.sharing_ranks()
+                              ? groups
+                              : std::clamp<Index>(target.sharing_ranks() / stride, 1, groups);
+    const Index nodes = ceil_div(groups, sharers);
+    Index reductions = 0;
+    Index most_values = 0;
+    for (const auto& [leader, alike] : kinds_of_ranks(common_)) {
+      const Index values = points_at(common_, exchanged_, leader, false);
+      reductions += alike * sharers * ceil_div(ceil_div(values, sharers), allreduce_values);
+      most_values = std::max(most_values, values);
+    }
+    const Index of_share = ceil_div(most_values, sharers);
+    const Index added = (groups - nodes) * exchanged_values_;
+    Work work{.flops = added, .bytes = 5 * added * double_bytes, .shared_bytes = 2 * added * double_bytes};
+    std::vector<Pattern> patterns;
+    if (sharers > 1) {
+      patterns.push_back({Traffic::all_to_all, 2, real((sharers - 1) * of_share * double_bytes),
+                          groups_of(sharers, stride, ranks_)});
+    }
+    if (nodes > 1) {
+      work += {.messages = nodes * reductions, .message_bytes = nodes * exchanged_values_ * double_bytes};
+      const double pieces = real(std::max<Index>(1, ceil_div(of_share, allreduce_values)));
+      patterns.push_back({Traffic::allreduce,
+                          pieces,
+                          real(of_share * double_bytes) / pieces,
+                          {{leaders_ * sharers, std::max<Index>(1, stride / leaders_)},
+                           {groups / sharers, stride * sharers, 1}}});
+    }
+    add("allreduce", work, groups * leaders_, patterns);
+    if (sharers == 1) return;
+    RegionModel& model = by_name_["allreduce"];
+    model.passage = models::Passage::in_place;
+    const Index at_once = std::max<Index>(
+        1, nodes > 1 ? of_share : std::min(of_share, values_summed_in_place(target, sharers)));
+    share_passes(model, 2 * ceil_div(of_share, at_once), (sharers - 1) * at_once, target.threads);
   }
 
   /// A leader copies its own part. The others' parts are packed, sent and unpacked.
@@ -263,9 +330,8 @@ class StepModel {
   Index leaders_;
   Index ranks_;
   Index refinement_cells_ = 1;
-  Index reductions_ = 0;
-  Index most_of_a_leader_ = 0;
   Index working_set_ = 0;
+  std::map<Decomposition, std::vector<Work>> sparse_ghosts_;
   std::map<std::string, RegionModel> by_name_;
 };
 
@@ -283,30 +349,28 @@ std::array<Index, 3> largest_team(const Plan& plan) {
 std::vector<RegionModel> model_regions(const Plan& plan) { return StepModel(plan).regions(); }
 
 Index array_bytes(const Plan& plan) {
-  const Variant variant = plan.variant();
-  const Index copies = plan.keeps_solution() ? 2 : 1;
   const Index leaders = size_of(plan.common());
-  const Index of_leader = largest_team(plan)[2] / double_bytes / leaders;
-  Index most = 0;
+  const double of_leader = real(largest_team(plan)[2] / double_bytes / leaders);
+  std::map<Decomposition, Index> sparse_points;
+  double most = 0;
   for (const Group& group : plan.groups()) {
     const Axes axes = split_axes(plan.scheme(), group.parts);
     const Index ranks = ranks_of(axes);
-    const Index team = ranks / leaders;
-    const Index grids = points_of(axes, &SplitAxis::held, grids_of(plan, group)) / ranks;
-    const Index sparse =
-        copies * points_of(axes, &SplitAxis::held, {plan.scheme(), plan.summed(), false}) / ranks;
-    const Index messages = 2 * ghost_work(axes, grids_of(plan, group)).message_bytes / double_bytes / ranks;
-    // The ghosts pass through the sparse grid's memory if they fit.
-    Index values = grids + sparse + (messages > sparse / copies ? messages : 0);
-    if (variant == Variant::joint) values += 2 * of_leader / team;
-    if (variant != Variant::joint && ranks > 1) values += team > 1 ? 2 * of_leader : of_leader;
-    if (variant == Variant::gather_grids && team > 1) values += (2 * team - 1) * grids + (team - 1) * sparse;
+    const Fields grids = grids_of(plan, group);
+    const auto [sparse, is_new] = sparse_points.try_emplace(group.parts);
+    if (is_new) sparse->second = points_of(axes, &SplitAxis::held, {plan.scheme(), plan.summed(), false});
+    Index ghosts = 0;
+    for (const Work& work : ghost_work_by_axis(axes, grids))
+      ghosts = std::max(ghosts, work.message_bytes / double_bytes);
+    double values = largest_rank_values({real(points_of(axes, &SplitAxis::held, grids) / ranks),
+                                         real(sparse->second / ranks), real(ghosts / ranks), of_leader},
+                                        ranks, ranks / leaders, plan.variant(), plan.keeps_solution());
     // The lists of points along the axes.
     for (const SplitAxis& axis : axes)
-      values += 12 * along(axis, &SplitAxis::held, to_int(axis.held.size()) - 1, true, 0, 1);
+      values += 12 * real(along(axis, &SplitAxis::held, to_int(axis.held.size()) - 1, true, 0, 1));
     most = std::max(most, values);
   }
-  return most * double_bytes;
+  return std::llround(most) * double_bytes + schedule_bytes(plan);
 }
 
 Work gather_by_geometry(const Plan& plan) {

@@ -9,11 +9,12 @@ Axes split_axes(const Scheme& scheme, const Decomposition& parts) {
   for (std::size_t a = 0; a < parts.size(); ++a) {
     const AxisLevels& axis = scheme.axes()[a];
     for (int level = axis.coarsest; level <= axis.finest; ++level) {
-      auto& owned = axes[a].owned.emplace_back();
-      auto& held = axes[a].held.emplace_back();
+      auto& [owned, all_owned] = axes[a].owned.emplace_back();
+      auto& [held, all_held] = axes[a].held.emplace_back();
       for (Index part = 0; part < parts[a]; ++part) {
-        owned.push_back(axis.within(axis.part(parts[a], part), level).size());
-        held.push_back(axis.held(axis.part(parts[a], part), level).size());
+        const Range own = axis.part(parts[a], part);
+        all_owned += owned.emplace_back(to_int(axis.within(own, level).size()));
+        all_held += held.emplace_back(to_int(axis.held(own, level).size()));
       }
     }
   }
@@ -28,7 +29,12 @@ Index ranks_of(const Axes& axes) {
 Index along(const SplitAxis& axis, Table table, int level, bool is_grid, Index first, Index end, Index step) {
   Index points = 0;
   for (int each = is_grid ? 0 : level; each <= level; ++each) {
-    for (Index part = first; part < end; part += step) points += (axis.*table)[each][part];
+    const auto& [by_part, in_all] = (axis.*table)[each];
+    if (end - first == axis.parts() && step == 1) {
+      points += in_all;
+      continue;
+    }
+    for (Index part = first; part < end; part += step) points += by_part[part];
   }
   return points;
 }
@@ -47,7 +53,7 @@ Index points_of(const Axes& axes, Table table, const Fields& fields, const Axes*
 
 Work divided(const Work& work, Index ranks) {
   return {ceil_div(work.flops, ranks), ceil_div(work.bytes, ranks), ceil_div(work.messages, ranks),
-          ceil_div(work.message_bytes, ranks)};
+          ceil_div(work.message_bytes, ranks), ceil_div(work.shared_bytes, ranks)};
 }
 
 }  // namespace roofbeam::combi

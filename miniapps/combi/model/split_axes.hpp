@@ -9,17 +9,21 @@
 
 namespace roofbeam::combi {
 
-/// The points along one axis of a decomposition. Each table is by the level above the coarsest, and then by
-/// the part.
-struct SplitAxis {
-  std::vector<std::vector<Index>> owned;
-  std::vector<std::vector<Index>> held;
+struct LevelPoints {
+  std::vector<int> by_part;
+  Index in_all = 0;
+};
 
-  Index parts() const { return std::ssize(owned.front()); }
+/// The points along one axis of a decomposition. Each table is by the level above the coarsest.
+struct SplitAxis {
+  std::vector<LevelPoints> owned;
+  std::vector<LevelPoints> held;
+
+  Index parts() const { return std::ssize(owned.front().by_part); }
 };
 
 using Axes = std::vector<SplitAxis>;
-using Table = std::vector<std::vector<Index>> SplitAxis::*;
+using Table = std::vector<LevelPoints> SplitAxis::*;
 
 Axes split_axes(const Scheme& scheme, const Decomposition& parts);
 Index ranks_of(const Axes& axes);

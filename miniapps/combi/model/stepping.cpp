@@ -5,6 +5,7 @@
 #include "common/base/repeated_work.hpp"
 #include "miniapps/combi/model/regions.hpp"
 #include "miniapps/combi/model/split_axes.hpp"
+#include "miniapps/combi/model/threads.hpp"
 #include "miniapps/combi/plan/field_part.hpp"
 
 namespace roofbeam::combi {
@@ -33,14 +34,17 @@ RegionModel over_groups(const Plan& plan, const std::string& path,
   }
   busiest.path = path;
   busiest.total = total;
+  busiest.mark_as_exchanged();
   return busiest;
 }
 
 /// One pass over some points, with so many words of traffic and steps for each.
-RegionModel pass_over(Index points, const Axes& axes, Index words, double steps) {
-  return {.total = {.bytes = words * points * double_bytes},
-          .working_set_bytes = points / ranks_of(axes) * double_bytes,
-          .steps = models::repeated(points, steps)};
+RegionModel pass_over(const Plan& plan, Index points, const Axes& axes, Index words, double steps) {
+  RegionModel model{.total = {.bytes = words * points * double_bytes},
+                    .working_set_bytes = points / ranks_of(axes) * double_bytes,
+                    .steps = models::repeated(points, steps)};
+  share_passes(model, 1, points / ranks_of(axes), plan.target().threads);
+  return model;
 }
 
 /// The parts that own a point of a grid.
@@ -83,6 +87,10 @@ RegionModel time_step(const Plan& plan, const Group& group, const Axes& axes, co
     }
   }
   const double sweeps = real(std::ssize(group.grids));
+  // Split grids are swept one by one, and others all at once.
+  const Index turns = ranks > 1 ? std::max<Index>(1, std::ssize(group.grids)) : 1;
+  share_passes(model, turns * std::ssize(axes), points_of(axes, &SplitAxis::held, grids) / ranks / turns,
+               plan.target().threads);
   Index stride = 1;
   for (std::size_t a = 0; a < axes.size(); stride *= axes[a++].parts()) {
     model.total += sent[a];
@@ -97,7 +105,7 @@ RegionModel time_step(const Plan& plan, const Group& group, const Axes& axes, co
 double traffic_of(const Plan& plan) {
   double bytes = 0;
   for (const RegionModel& region : model_regions(plan))
-    bytes += real(region.busiest.bytes + region.busiest.message_bytes);
+    bytes += real(region.busiest.bytes + region.busiest.message_bytes + region.busiest.shared_bytes);
   return bytes;
 }
 
@@ -119,11 +127,13 @@ std::vector<models::OutsideModel> model_stepping(const Plan& plan, Recovery reco
                                                  const Stepping& stepping) {
   const auto over_grids = [&](const std::string& path, Index words, double steps) {
     return over_groups(plan, path, [&](const Group& group, const Axes& axes) {
-      return pass_over(points_of(axes, &SplitAxis::held, grids_of(plan, group)), axes, words, steps);
+      return pass_over(plan, points_of(axes, &SplitAxis::held, grids_of(plan, group)), axes, words, steps);
     });
   };
   const Index combinations = stepping.combinations();
-  const RegionModel first_run = over_grids("set_up/solve/first_run", 2, stepping.first_value_cost);
+  // A grid is cleared first where it is started alone.
+  const RegionModel first_run =
+      over_grids("set_up/solve/first_run", recovery == Recovery::none ? 1 : 2, stepping.first_value_cost);
   RegionModel next_run = models::repeated(over_groups(plan, "set_up/solve/next_run",
                                                       [&](const Group& group, const Axes& axes) {
                                                         return stepping.point_work == Work{}
@@ -143,8 +153,8 @@ std::vector<models::OutsideModel> model_stepping(const Plan& plan, Recovery reco
     const Plan keeping(plan.scheme(), plan.groups(), plan.variant(), true, plan.target());
     jobs *= traffic_of(keeping) / traffic_of(plan);
     const RegionModel copy = over_groups(plan, "set_up/solve/keep", [&](const Group&, const Axes& axes) {
-      return pass_over(points_of(axes, &SplitAxis::held, {plan.scheme(), keeping.summed(), false}), axes, 2,
-                       0);
+      return pass_over(plan, points_of(axes, &SplitAxis::held, {plan.scheme(), keeping.summed(), false}),
+                       axes, 2, 0);
     });
     outside.push_back({RunPart::solving, models::repeated(copy, real(combinations))});
     outside.back().region.calls = combinations;

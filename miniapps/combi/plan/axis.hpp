@@ -4,6 +4,8 @@
 // The coarsest level holds all points down from it, and each finer level the points between those before.
 // Within a level, points have numbers from zero.
 
+#include <bit>
+
 #include "common/parallel/box.hpp"
 
 namespace roofbeam::combi {
@@ -19,6 +21,9 @@ struct AxisLevels {
   Index reach(int level) const { return Index{1} << (finest - level); }
   Index index(int level, Index number) const {
     return level == coarsest ? number * reach(level) : (2 * number + 1) * reach(level);
+  }
+  int level_of(Index at) const {
+    return std::max(coarsest, finest - std::countr_zero(static_cast<std::uint64_t>(at)));
   }
 
   /// The indices of one of some parts. Cuts depend on no level, and those of a divisor are among them.
@@ -41,6 +46,12 @@ struct AxisLevels {
     if (own.empty()) return {};
     const Index end = own == whole() ? own.end : std::min(cells() + 1, own.end + reach(level));
     return within({std::max<Index>(0, own.begin - reach(level) + 1), end}, level);
+  }
+  /// How many points the part holds of a grid.
+  Index held_up_to(Range own, int level) const {
+    Index points = 0;
+    for (int each = coarsest; each <= level; ++each) points += held(own, each).size();
+    return points;
   }
 };
 

@@ -10,6 +10,7 @@ AxisPoints::AxisPoints(const AxisLevels& axis, Range own, Range levels, bool wit
   for (int level = to_int(levels.begin); level < levels.end; ++level) {
     const Range numbers = with_ghosts ? axis.held(own, level) : axis.within(own, level);
     level_sizes_.push_back(numbers.size());
+    first_numbers_.push_back(numbers.begin);
     std::vector<int> of_level(numbers.size());
     for (Index i = 0; i < numbers.size(); ++i) of_level[i] = to_int(axis.index(level, numbers.begin + i));
     const std::vector<int> coarser =

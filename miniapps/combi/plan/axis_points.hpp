@@ -25,6 +25,8 @@ class AxisPoints {
     return std::ranges::lower_bound(indices_, index) - indices_.begin();
   }
   Range positions(Range indices) const { return {position(indices.begin), position(indices.end)}; }
+  /// The number of the first point of a level.
+  Index first_number(int level) const { return first_numbers_[level - levels_.begin]; }
   std::span<const Index> level_sizes() const { return level_sizes_; }
 
  private:
@@ -34,6 +36,7 @@ class AxisPoints {
   Range levels_;
   std::vector<int> indices_;
   std::vector<Index> level_sizes_;
+  std::vector<Index> first_numbers_;
   /// The rank's own points are evenly spaced, so finding one takes no search.
   Range even_indices_;
   Index first_even_ = 0;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "common/base/errors.hpp"
+#include "miniapps/combi/plan/footprints.hpp"
 
 namespace roofbeam::combi {
 
@@ -35,13 +36,25 @@ std::vector<Group> arrange_groups(const Scheme& scheme, const std::function<doub
                                   const Choices& choices, Index ranks) {
   if (ranks < 1) throw InputError(fmt::format("the groups need at least one rank, and have {}", ranks));
   const std::vector<int> grids = chosen_grids(scheme, choices.grids);
+  const auto with_grids = [&](std::vector<Group> groups) {
+    assign_grids(grids, choices.assignment, cost, groups);
+    return groups;
+  };
+  // A rank that is told to fail must have something to lose.
+  const bool may_idle = ranks > 1 && choices.failures.empty();
+  Footprints footprints(scheme, grids, choices);
+  if (!choices.groups.empty()) {
+    return with_grids(parse_groups(choices.groups, scheme, ranks, [&](Index size) {
+      return may_idle ? footprints.split(size, ranks) : decompose(scheme, size);
+    }));
+  }
   // A second group keeps the solution that the first loses.
-  std::vector<Group> groups =
-      choices.groups.empty()
-          ? choose_groups(scheme, ranks, std::ssize(grids), choices.recovery == Recovery::none ? 1 : 2)
-          : parse_groups(choices.groups, scheme, ranks);
-  assign_grids(grids, choices.assignment, cost, groups);
-  return groups;
+  const Index fewest = std::min<Index>(ranks, choices.recovery == Recovery::none ? 1 : 2);
+  std::vector<Group> on_all = with_grids(choose_groups(scheme, ranks, std::ssize(grids), fewest));
+  if (!may_idle) return on_all;
+  std::vector<Group> better =
+      footprints.better_than(on_all, fewest, most_chosen_groups(std::ssize(grids), fewest));
+  return better.empty() ? on_all : with_grids(std::move(better));
 }
 
 }  // namespace roofbeam::combi

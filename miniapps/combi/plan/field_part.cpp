@@ -60,13 +60,14 @@ FieldPart FieldShapes::from(const Level& lowest, int member) {
   return field;
 }
 
-Array place_fields(std::vector<FieldPart>& fields, const MemorySpace& memory) {
+Index values_in(std::span<const FieldPart> fields) {
   Index total = 0;
   for (const FieldPart& field : fields) total += field.size;
-  Array values(total, memory);
-  double* next = values.data();
-  for (FieldPart& field : fields) field.values = std::exchange(next, next + field.size);
-  return values;
+  return total;
+}
+
+void place_fields(std::vector<FieldPart>& fields, double* start) {
+  for (FieldPart& field : fields) field.values = std::exchange(start, start + field.size);
 }
 
 }  // namespace roofbeam::combi

@@ -55,7 +55,8 @@ class FieldShapes {
   std::map<std::array<int, 3>, AxisPoints> points_;
 };
 
-/// Returns zeroed memory in which the fields follow each other.
-Array place_fields(std::vector<FieldPart>& fields, const MemorySpace& memory);
+Index values_in(std::span<const FieldPart> fields);
+/// Lets the fields follow each other from there.
+void place_fields(std::vector<FieldPart>& fields, double* start);
 
 }  // namespace roofbeam::combi

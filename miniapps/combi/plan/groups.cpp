@@ -24,8 +24,39 @@ std::vector<Index> prime_factors(Index number) {
   return factors;
 }
 
-/// Each factor goes where a part of the coarsest grid is longest. So the decompositions of powers of two
-/// nest. Later axes that the scheme refines come first, since their slices are contiguous in memory.
+/// All that the ranks hold of the coarsest grid, over its points.
+double share_held(const Scheme& scheme, const Decomposition& parts) {
+  double share = 1;
+  for (int axis = 0; axis < scheme.dimensions(); ++axis) {
+    const double ghosts =
+        real(parts[axis] - 1) * (std::has_single_bit(static_cast<std::uint64_t>(parts[axis])) ? 1 : 2);
+    share *= 1 + std::ldexp(ghosts, -scheme.axes()[axis].coarsest);
+  }
+  return share;
+}
+
+Group parse_group(const std::string& item, const Scheme& scheme, Index ranks,
+                  const std::function<Decomposition(Index)>& split) {
+  std::string text = lower_case(item);
+  std::ranges::replace(text, 'x', ',');
+  Decomposition parts;
+  double size = 1;
+  for (const std::string& along : split_list(text))
+    size *= real(parts.emplace_back(parse_integer(along, 1, Index{1} << 31)));
+  if (size > real(ranks))
+    throw InputError(fmt::format("'{}' has more than the {} ranks of this run", item, ranks));
+  if (parts.size() == 1) {
+    const Decomposition chosen = split ? split(parts.front()) : decompose(scheme, parts.front());
+    return {chosen, {}, parts.front() - size_of(chosen)};
+  }
+  if (std::ssize(parts) != scheme.dimensions())
+    throw InputError(
+        fmt::format("'{}' has {} axes, and the scheme has {}", item, parts.size(), scheme.dimensions()));
+  return {parts};
+}
+
+}  // namespace
+
 Decomposition decompose(const Scheme& scheme, Index size) {
   Decomposition parts(scheme.dimensions(), 1);
   const auto length = [&](int axis) {
@@ -41,34 +72,17 @@ Decomposition decompose(const Scheme& scheme, Index size) {
   return parts;
 }
 
-/// All that the ranks hold of the coarsest grid, over its points.
-double share_held(const Scheme& scheme, const Decomposition& parts) {
-  double share = 1;
-  for (int axis = 0; axis < scheme.dimensions(); ++axis) {
-    const double ghosts =
-        real(parts[axis] - 1) * (std::has_single_bit(static_cast<std::uint64_t>(parts[axis])) ? 1 : 2);
-    share *= 1 + std::ldexp(ghosts, -scheme.axes()[axis].coarsest);
-  }
-  return share;
+Decomposition common_decomposition(const std::vector<Group>& groups) {
+  Decomposition common = groups.front().parts;
+  for (const Group& group : groups)
+    std::ranges::transform(common, group.parts, common.begin(),
+                           [](Index a, Index b) { return std::gcd(a, b); });
+  return common;
 }
 
-Decomposition parse_decomposition(const std::string& item, const Scheme& scheme, Index ranks) {
-  std::string text = lower_case(item);
-  std::ranges::replace(text, 'x', ',');
-  Decomposition parts;
-  double size = 1;
-  for (const std::string& along : split_list(text))
-    size *= real(parts.emplace_back(parse_integer(along, 1, Index{1} << 31)));
-  if (size > real(ranks))
-    throw InputError(fmt::format("'{}' has more than the {} ranks of this run", item, ranks));
-  if (parts.size() == 1) return decompose(scheme, parts.front());
-  if (std::ssize(parts) != scheme.dimensions())
-    throw InputError(
-        fmt::format("'{}' has {} axes, and the scheme has {}", item, parts.size(), scheme.dimensions()));
-  return parts;
+Index most_chosen_groups(Index grids, Index fewest) {
+  return std::clamp<Index>(grids / 2, fewest, most_groups / 2);
 }
-
-}  // namespace
 
 Index size_of(const Decomposition& parts) {
   return std::accumulate(parts.begin(), parts.end(), Index{1}, std::multiplies());
@@ -107,15 +121,16 @@ std::vector<std::string> describe_groups(const std::vector<Group>& groups) {
   return described;
 }
 
-std::vector<Group> parse_groups(const std::string& text, const Scheme& scheme, Index ranks) {
+std::vector<Group> parse_groups(const std::string& text, const Scheme& scheme, Index ranks,
+                                const std::function<Decomposition(Index)>& split) {
   std::string list = text;
   std::ranges::replace(list, '+', ',');
   std::vector<Group> groups;
   Index total = 0;
   try {
     for (const std::string& item : split_list(list)) {
-      groups.push_back({parse_decomposition(item, scheme, ranks)});
-      total += size_of(groups.back().parts);
+      groups.push_back(parse_group(item, scheme, ranks, split));
+      total += size_of(groups.back().parts) + groups.back().idle_ranks;
     }
     if (std::ssize(groups) > most_groups)
       throw InputError(fmt::format("the limit is {} groups", most_groups));
@@ -130,8 +145,7 @@ std::vector<Group> parse_groups(const std::string& text, const Scheme& scheme, I
 std::vector<Group> choose_groups(const Scheme& scheme, Index ranks, Index grids, Index fewest) {
   constexpr double most_held = 1.3;
   fewest = std::min(fewest, ranks);
-  // A group needs a few grids for the groups to balance.
-  const Index most = std::clamp<Index>(grids / 2, fewest, most_groups / 2);
+  const Index most = most_chosen_groups(grids, fewest);
   Index count = 0;
   for (Index groups = fewest; groups <= std::min(most, ranks); ++groups) {
     if (ranks % groups != 0) continue;

@@ -35,12 +35,23 @@ struct Seat {
 struct Group {
   Decomposition parts;
   std::vector<int> grids;
+  Index idle_ranks = 0;  ///< They follow its own, and no plan counts them.
 };
+
+/// Each factor goes where a part of the coarsest grid is longest. So the decompositions of powers of two
+/// nest. Later axes that the scheme refines come first, since their slices are contiguous in memory.
+Decomposition decompose(const Scheme& scheme, Index size);
+/// The finest that every group's refines.
+Decomposition common_decomposition(const std::vector<Group>& groups);
+/// A group needs a few grids for the groups to balance.
+Index most_chosen_groups(Index grids, Index fewest);
 
 /// Their decompositions.
 std::vector<std::string> describe_groups(const std::vector<Group>& groups);
-/// From sizes or decompositions between commas or plus signs. Throws InputError.
-std::vector<Group> parse_groups(const std::string& text, const Scheme& scheme, Index ranks);
+/// From sizes or decompositions between commas or plus signs. `split` may decompose a size into fewer parts,
+/// which leaves the other ranks idle. Throws InputError.
+std::vector<Group> parse_groups(const std::string& text, const Scheme& scheme, Index ranks,
+                                const std::function<Decomposition(Index)>& split = {});
 /// As few groups as leave each rank few ghosts, and at least `fewest` if the ranks allow.
 std::vector<Group> choose_groups(const Scheme& scheme, Index ranks, Index grids, Index fewest);
 /// Groups for fewer ranks than a decomposition has, each of which it refines.

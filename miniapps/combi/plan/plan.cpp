@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
 #include <set>
 
 #include "common/base/errors.hpp"
@@ -37,7 +36,7 @@ Plan::Plan(Scheme scheme, std::vector<Group> groups, Variant variant, bool keep_
       variant_(keep_solution && variant == Variant::gather_grids ? Variant::gather_surpluses : variant),
       keeps_solution_(keep_solution),
       target_(target),
-      common_(groups_.front().parts) {
+      common_(common_decomposition(groups_)) {
   if (variant < Variant::gather_grids || variant > Variant::joint)
     throw InputError(fmt::format("the variant must be 1, 2 or 3, and is {}", static_cast<int>(variant)));
   struct Holders {
@@ -48,8 +47,6 @@ Plan::Plan(Scheme scheme, std::vector<Group> groups, Variant variant, bool keep_
   std::vector<Holders> holders(scheme_.levels().size());
   for (const Group& group : groups_) {
     first_ranks_.push_back(first_ranks_.back() + size_of(group.parts));
-    std::ranges::transform(common_, group.parts, common_.begin(),
-                           [](Index a, Index b) { return std::gcd(a, b); });
     for (const int grid : group.grids) {
       for (const int subspace : scheme_.below(grid)) {
         ++holders[subspace].grids;

@@ -10,6 +10,12 @@ namespace roofbeam::combi {
 /// Leaders sum at most this many values at once, which bounds the memory that MPI takes for it.
 inline constexpr Index allreduce_values = Index{1} << 19;
 
+/// Leaders that share memory sum so many values at once, which then fill half their threads' caches.
+inline Index values_summed_in_place(const Target& target, Index leaders) {
+  constexpr Index fewest = 512;
+  return target.threads * std::max(fewest, target.core_cache_bytes / 2 / double_bytes / leaders);
+}
+
 class Plan {
  public:
   /// With `keep_solution`, every group gets every subspace, so that any can restore another's grids.

@@ -1,6 +1,6 @@
 #pragma once
 
-// How the transforms divide a grid. Threads share its slices along the last axis in memory. A slice consists
+// How the transforms divide a grid. Threads share its slices along the last axes in memory. A slice consists
 // of rows, and a row of runs, whose values are all treated alike.
 
 #include <span>
@@ -9,11 +9,14 @@
 
 namespace roofbeam::combi {
 
-/// Whether grids are cut into slices at all. With one refined axis, each is a single row.
-inline bool has_slices(const Scheme& scheme) {
-  return std::ranges::count_if(scheme.axes(),
-                               [](const AxisLevels& axis) { return axis.finest > axis.coarsest; }) > 1;
+/// How many of the last axes may be cut into slices. The first refined axis is left to the rows.
+inline std::size_t axes_to_cut(const Scheme& scheme) {
+  const auto is_refined = [](const AxisLevels& axis) { return axis.finest > axis.coarsest; };
+  return std::max<Index>(0, std::ranges::count_if(scheme.axes(), is_refined) - 1);
 }
+
+/// With one refined axis, each grid is a single row.
+inline bool has_slices(const Scheme& scheme) { return axes_to_cut(scheme) > 0; }
 
 /// What a rank holds of a grid along an axis.
 struct HeldAxis {

@@ -42,6 +42,18 @@ void copy_axes(const BoxCopy& boxes, int axis, const double* from, double* to) {
 
 }  // namespace
 
+BoxCopy part_of(const BoxCopy& copy, Range values) {
+  BoxCopy part = with_fewest_axes(copy.from, copy.to);
+  const int last = part.from.dimensions - 1;
+  if (last < 0) return part;
+  const Index slice = part.from.size() / part.from.extents[last];
+  for (StridedBox* box : {&part.from, &part.to}) {
+    box->first += values.begin / slice * box->strides[last];
+    box->extents[last] = values.end / slice - values.begin / slice;
+  }
+  return part;
+}
+
 void copy_box(const StridedBox& from, const StridedBox& to) {
   if (from.size() == 0) return;
   const BoxCopy boxes = with_fewest_axes(from, to);

@@ -2,12 +2,30 @@
 
 #include <array>
 
+#include "common/base/thread_bound.hpp"
 #include "miniapps/combi/plan/scheme.hpp"
 
 namespace roofbeam::combi {
 
-/// A pass over fewer values is left to one thread.
-inline constexpr Index values_worth_sharing = 20'000;
+/// A thread is woken for no fewer values.
+inline constexpr Index values_worth_a_task = 10'000;
+
+constexpr int threads_for_values(Index values, int all) {
+  return threads_worth_waking(values, values_worth_a_task, all);
+}
+
+/// Where the values of some items count one after the other, calls `visit(item, its values)` for each that
+/// has any of these.
+template <class Items, class Size, class Visit>
+void for_each_share(Items&& items, const Size& size_of_item, Range values, const Visit& visit) {
+  Index before = 0;
+  for (auto& item : items) {
+    const Index size = size_of_item(item);
+    const Range its = common_part(Range{values.begin - before, values.end - before}, {0, size});
+    if (!its.empty()) visit(item, its);
+    before += size;
+  }
+}
 
 /// A box within an array, by its axes in memory, the contiguous one first.
 struct StridedBox {
@@ -61,6 +79,9 @@ void for_each_run(const StridedBox& box, Range values, const Visit& visit) {
     offset += box.strides[axis];
   }
 }
+
+/// About these of a copy's values. Ranges that follow each other give parts that do.
+BoxCopy part_of(const BoxCopy& copy, Range values);
 
 /// Between two boxes of the same extents, with any strides.
 void copy_box(const StridedBox& from, const StridedBox& to);

@@ -4,7 +4,10 @@
 #include <rapidcheck.h>
 
 #include <numeric>
+#include <random>
+#include <set>
 
+#include "miniapps/combi/model/regions.hpp"
 #include "miniapps/combi/plan/new_coefficients.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/plain_combination.hpp"
@@ -96,6 +99,52 @@ TEST(CombinationGroups, AreEqualWhereARemainderWouldMakeLargeTeams) {
     const std::vector<Group> groups = choose_groups(scheme, ranks, 195, 1);
     EXPECT_EQ(groups.front().parts, groups.back().parts) << ranks;
   }
+}
+
+Plan plan_on(const Scheme& scheme, Index ranks, const Choices& choices = {}, const Target& target = {}) {
+  const auto cost = [&](int grid) { return real(scheme.grid_points(grid)); };
+  return {scheme, arrange_groups(scheme, cost, choices, ranks), choices.variant, false, target};
+}
+
+TEST(CombinationGroups, NeedLittleMoreMemoryOnAnyCountThanOnASmallerOne) {
+  std::mt19937 random(20);
+  std::set<Index> counts{127, 128, 1009, 1024, 999'983};
+  for (Index ranks = 1; ranks < 1'000'000; ranks += 1 + static_cast<Index>(random() % (1 + ranks / 2)))
+    counts.insert(ranks);
+  for (const Scheme& scheme :
+       {Scheme(Level(5, 5), Level(5, 10), false), Scheme({3, 1, 5, 5, 5}, {3, 1, 7, 7, 7}, false),
+        Scheme(Level(3, 2), Level(3, 15), true), Scheme({12, 12}, {20, 20}, false)}) {
+    double least = HUGE_VAL;
+    for (const Index ranks : counts) {
+      const Plan plan = plan_on(scheme, ranks);
+      Index idle = 0;
+      for (const Group& group : plan.groups()) idle += group.idle_ranks;
+      EXPECT_EQ(plan.first_rank(std::ssize(plan.groups())) + idle, ranks);
+      const double bytes = real(array_bytes(plan) + program_bytes);
+      EXPECT_LE(bytes, 1.3 * least) << ranks << " ranks in " << scheme.dimensions() << " dimensions";
+      least = std::min(least, bytes);
+    }
+  }
+}
+
+TEST(CombinationGroups, OfAGivenSizeMayLeaveRanksIdleAndOfAGivenShapeNot) {
+  const Scheme scheme(Level(5, 5), Level(5, 10), false);
+  const Group group = plan_on(scheme, 127, {.groups = "127"}).groups().front();
+  EXPECT_GT(group.idle_ranks, 0);
+  EXPECT_EQ(size_of(group.parts) + group.idle_ranks, 127);
+  EXPECT_EQ(plan_on(scheme, 127, {.groups = "1x1x1x1x127"}).groups().front().idle_ranks, 0);
+  EXPECT_EQ(plan_on(scheme, 128, {.groups = "128"}).groups().front().idle_ranks, 0);
+}
+
+TEST(CombinationSchedule, HasWorkForManyThreadsAndWakesFewForLittle) {
+  for (const Scheme& scheme :
+       {Scheme({3, 1, 5, 5, 5}, {3, 1, 7, 7, 7}, false), Scheme(Level(3, 4), Level(3, 10), false)}) {
+    for (const models::RegionModel& region : model_regions(plan_on(scheme, 1, {}, Target(128))))
+      EXPECT_GT(128 * region.thread_use, 100) << region.path;
+  }
+  for (const models::RegionModel& region :
+       model_regions(plan_on(Scheme({2, 2}, {6, 6}, false), 1, {}, Target(128))))
+    EXPECT_EQ(region.meetings, 0) << region.path;
 }
 
 TEST(CombinationGroups, GetGridsInProportionToTheirSize) {

@@ -156,6 +156,57 @@ TEST_F(CombinationSolver, CombinesRowsAndSlicesOfEveryKind) {
   }
 }
 
+std::vector<double> all_values(Solver& solver) {
+  std::vector<double> values;
+  for (const Grid& grid : solver.combiner().own().grids()) {
+    const StridedBox own = grid.own_values();
+    for_each_run(own, {0, own.size()},
+                 [&](const double* run, Index length) { values.insert(values.end(), run, run + length); });
+  }
+  return values;
+}
+
+TEST_F(CombinationSolver, GivesTheSameBitsOnAnyNumberOfThreads) {
+  const std::vector<std::pair<Level, Level>> levels{
+      {{3, 3, 3}, {7, 7, 7}},       {{0, 1, 0}, {9, 9, 9}}, {{2, 1, 3, 3, 2}, {2, 1, 5, 5, 4}},
+      {{1, 1, 1, 1}, {6, 6, 6, 6}}, {{1, 2}, {12, 13}},     {{7, 5, 0}, {9, 7, 2}}};
+  const GivenValues task(
+      [](int grid, std::span<const double> x) { return (grid + x.front()) / (3 + x[1] + 7 * x.back()); },
+      true);
+  Profiler several(world.size() <= 2 ? 3 : 1);
+  for (std::size_t trial = 0; trial < 2 * levels.size() && world.size() <= 4; ++trial) {
+    const Scheme scheme(levels[trial / 2].first, levels[trial / 2].second, trial % 2 == 0);
+    const Choices choices{.groups = random_groups(scheme.dimensions())};
+    const auto values_for = [&](int threads) {
+      Solver solver(scheme, task, choices, world, several, best, Target(threads));
+      solver.solve(2, 1);
+      return all_values(solver);
+    };
+    const std::vector<double> expected = values_for(1);
+    for (const int threads : {2, 7, 192})
+      EXPECT_TRUE(values_for(threads) == expected) << trial << " on " << threads;
+  }
+}
+
+TEST_F(CombinationSolver, SumsWithinNodesAndBetweenThem) {
+  const GivenValues task(noise);
+  for (const int most_on_a_node : {INT32_MAX, 2, 3}) {
+    Communicator nodes(MPI_COMM_WORLD);
+    nodes.choose_exchange(ExchangeKind::shared, most_on_a_node);
+    for (int trial = 0; trial < 4; ++trial) {
+      const Scheme scheme({2, 1, 2}, {5, 4, 5}, trial % 2 == 0);
+      Choices choices{.groups = random_groups(3), .variant = static_cast<Variant>(1 + trial % 3)};
+      if (trial % 3 == 0) choices.groups = fmt::to_string(fmt::join(std::vector(world.size(), 1), ","));
+      Target target;
+      target.core_cache_bytes = 4096;  // So that the sum goes in several pieces.
+      Solver solver(scheme, task, choices, nodes, profiler, best, target);
+      solver.solve(1, 1);
+      SCOPED_TRACE(testing::Message() << choices.groups << " on nodes of " << most_on_a_node);
+      expect_combined(solver, scheme, scheme.coefficients());
+    }
+  }
+}
+
 TEST_F(CombinationSolver, InterpolatesInEveryDimension) {
   for (int dimensions = 1; dimensions <= most_dimensions; ++dimensions) {
     Level lmax(dimensions);

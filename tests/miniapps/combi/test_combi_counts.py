@@ -5,7 +5,8 @@ import pytest
 from support.running import monitored_sends, needs_open_mpi, record_of
 
 SCHEME = ["--lmin", "2,1,3,3", "--lmax", "2,1,6,6"]
-WORK = ["flops", "bytes", "messages", "message_bytes"]
+WORK = ["flops", "bytes", "messages", "message_bytes", "shared_bytes"]
+MESSAGES = ["--exchange", "messages"]
 
 
 def regions_of(record):
@@ -19,7 +20,7 @@ def regions_of(record):
 @pytest.mark.parametrize(("groups", "team"), [("4,4", 1), ("4,2", 2), ("4,1", 4), ("8,1", 8)])
 def test_the_gather_is_that_of_the_model(groups, team):
     sizes = [int(size) for size in groups.split(",")]
-    record = record_of("combi", *SCHEME, "--groups", groups, "--repeat", 1, ranks=sum(sizes))
+    record = record_of("combi", *SCHEME, *MESSAGES, "--groups", groups, "--repeat", 1, ranks=sum(sizes))
     layout, gather = record["layout"], regions_of(record)["gather"]
     assert layout["team_sizes"] == [team, 1]
     assert gather["counted"] == {key: gather["modelled"][key] for key in WORK}
@@ -37,9 +38,10 @@ def test_the_gather_is_that_of_the_model(groups, team):
     )
 
 
+@pytest.mark.parametrize("exchange", ["shared", "messages"])
 @pytest.mark.parametrize("variant", [1, 2, 3])
 @pytest.mark.parametrize(("groups", "is_even"), [("4,2", True), ("3,1x1x2x1", False)])
-def test_every_region_counts_what_its_model_says(groups, is_even, variant):
+def test_every_region_counts_what_its_model_says(groups, is_even, variant, exchange):
     record = record_of(
         "combi",
         *SCHEME,
@@ -47,6 +49,8 @@ def test_every_region_counts_what_its_model_says(groups, is_even, variant):
         groups,
         "--variant",
         variant,
+        "--exchange",
+        exchange,
         "--repeat",
         1,
         ranks=6 if is_even else 5,
@@ -55,10 +59,26 @@ def test_every_region_counts_what_its_model_says(groups, is_even, variant):
     for name, region in regions_of(record).items():
         # Shares of a cell are rounded, and uneven cuts leave ghosts that the model does not place.
         slack = 0.01 if variant == 3 and name == "allreduce" else 0
-        keys = WORK if is_even or name != "ghosts" else ["bytes", "message_bytes"]
+        keys = WORK if is_even or name != "ghosts" else ["bytes", "message_bytes", "shared_bytes"]
         assert [region["counted"][key] for key in keys] == pytest.approx(
             [region["modelled"][key] for key in keys], rel=slack, abs=0
         ), name
+
+
+def test_many_threads_count_their_further_pass():
+    scheme = ("--lmin", "2,2,2", "--lmax", "9,9,9", "--repeat", 1)
+    one, many = (regions_of(record_of("combi", *scheme, threads=threads)) for threads in (1, 37))
+    for name, region in many.items():
+        assert region["counted"] == {key: region["modelled"][key] for key in WORK}
+        assert region["counted"]["flops"] == one[name]["counted"]["flops"]
+    assert many["hierarchize"]["counted"]["bytes"] > one["hierarchize"]["counted"]["bytes"]
+
+
+def test_idle_ranks_change_no_answer():
+    problem = ("--lmin", "2,2,2,2,2", "--lmax", "7,7,7,7,7", "--at", "0.3,0.1,0.7,0.9,0.5", "--repeat", 1)
+    alone, awkward = (record_of("combi", *problem, "--groups", ranks, ranks=ranks) for ranks in (1, 5))
+    assert (alone["layout"]["idle_ranks"], awkward["layout"]["idle_ranks"]) == (0, 1)
+    assert awkward["result"]["value"] == pytest.approx(alone["result"]["value"], rel=1e-13)
 
 
 def test_a_dry_run_of_the_thesis():
@@ -71,9 +91,10 @@ def test_a_dry_run_of_the_thesis():
 
 
 @needs_open_mpi
-def test_exchanges_agree_with_open_mpi():
+@pytest.mark.parametrize("exchange", ["shared", "messages"])
+def test_exchanges_agree_with_open_mpi(exchange):
     record, messages, size = monitored_sends(
-        "combi", *SCHEME, "--groups", "4,2", "--variant", 3, ranks=6, kind="E"
+        "combi", *SCHEME, "--groups", "4,2", "--variant", 3, "--exchange", exchange, ranks=6, kind="E"
     )
     assert (messages, size) == (record["job"]["messages"], record["job"]["message_bytes"])
 

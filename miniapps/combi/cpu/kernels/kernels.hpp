@@ -52,14 +52,39 @@ struct Surpluses {
 };
 
 struct Sweep {
-  double* values = nullptr;
   GridRow row;
   std::span<const Layer> layers;  ///< The innermost first, and at least one.
   /// By the levels along the row and the layers, the innermost fastest.
   std::span<const Surpluses> subspaces;
-  double coefficient = 1;
-  /// What the thread needs after this call. It is fetched meanwhile, so that memory never stands idle.
-  std::span<const double> ahead;
+};
+
+/// The slices that the outer layers have chosen: their levels, and their place among those levels' points.
+struct SlicePlace {
+  Index subspace = 0;
+  Index row = 0;
+
+  SlicePlace inside(const Layer& layer, const Visit& point) const {
+    return {subspace * std::ssize(layer.level_sizes) + point.level,
+            row * layer.level_sizes[point.level] + point.number};
+  }
+};
+
+/// Some slices along one layer, within one slice of each layer outside it.
+struct Slices {
+  double* values = nullptr;  ///< Where the layer starts.
+  SlicePlace place;
+  std::span<const Visit> visits;
+  Index width = 0;  ///< The layer's stride. For `take_in_parents` it may be less.
+  int layer = 0;
+  bool have_parents = true;  ///< Otherwise `take_in_parents` sees to those along this layer.
+};
+
+/// Values that are all treated alike, with their parents along one axis.
+struct RunWithParents {
+  double* at = nullptr;
+  const double* left = nullptr;
+  const double* right = nullptr;
+  Index size = 0;
 };
 
 /// What a kernel has done. The words are those that it reads or writes once in a grid or in the sparse grid.
@@ -68,14 +93,18 @@ struct SweepCounts {
   Index words = 0;
 };
 
-/// Each takes some slices along the outermost layer.
+/// `ahead` is what the thread needs after the call. It is fetched meanwhile, so that memory never stands
+/// idle. A value meets the same arithmetic however its grid is divided into rows and slices.
 struct Kernels {
   /// Adds the coefficient times the surpluses to the sparse grid. Only those that stay are left in the grid.
   /// `is_finite` may be null. It is cleared if a value in the slices of the finest level, or in their
   /// parents, is not.
-  SweepCounts (*hierarchize)(const Sweep& sweep, std::span<const Visit> slices, bool* is_finite);
+  SweepCounts (*hierarchize)(const Sweep& sweep, const Slices& slices, std::span<const double> ahead,
+                             double coefficient, bool* is_finite);
   /// Goes through the slices backwards.
-  SweepCounts (*dehierarchize)(const Sweep& sweep, std::span<const Visit> slices);
+  SweepCounts (*dehierarchize)(const Sweep& sweep, const Slices& slices, std::span<const double> ahead);
+  /// Adds a factor times the parents, and fetches the start of the `next` run.
+  SweepCounts (*take_in_parents)(const RunWithParents& run, double factor, const RunWithParents& next);
 };
 
 Kernels kernels(InstructionSet set);

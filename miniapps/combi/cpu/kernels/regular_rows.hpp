@@ -162,7 +162,7 @@ ROOFBEAM_INLINE void hierarchize_regular(const GridRow& shape, const RowAt& row,
   }
   if (base == 0 && has_end) {
     double& sum = coarsest[sizes[1]];
-    sum = coefficient * row.values[all_cells] + (row.subspaces[0].is_first ? 0 : sum);
+    sum = (row.subspaces[0].is_first ? 0 : sum) + coefficient * row.values[all_cells];
   }
 }
 

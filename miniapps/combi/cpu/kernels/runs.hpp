@@ -34,9 +34,9 @@ ROOFBEAM_INLINE void store_narrow(double* to, Values values) {
   __builtin_memcpy(to, &values, sizeof(values));
 }
 
-/// own * at + parents * (left + right).
+/// scale * (at + parents * (left + right)).
 struct RunTerms {
-  double own = 1;
+  double scale = 1;
   const double* at = nullptr;
   double parents = 0;
   const double* left = nullptr;
@@ -45,11 +45,11 @@ struct RunTerms {
 
 template <Index Width, bool Keeps, bool HasParents>
 ROOFBEAM_INLINE auto mixed(const double* to, const RunTerms& terms, Index i) {
-  auto value = terms.own * load_narrow<Width>(terms.at + i);
-  if constexpr (Keeps) value += load_narrow<Width>(to + i);
+  auto value = load_narrow<Width>(terms.at + i);
   if constexpr (HasParents)
     value += terms.parents * (load_narrow<Width>(terms.left + i) + load_narrow<Width>(terms.right + i));
-  return value;
+  if constexpr (Keeps) return load_narrow<Width>(to + i) + terms.scale * value;
+  return terms.scale * value;
 }
 
 /// Sets at least `Width` values to the terms or, with `Keeps`, adds those. It fetches as many `ahead`.

@@ -7,15 +7,10 @@ ROOFBEAM_BEGIN_TARGET
 namespace roofbeam::combi::cpu::ROOFBEAM_TARGET {
 namespace {
 
-/// The slices that the outer layers have chosen: their levels, and their place among those levels' points.
-struct Place {
-  Index subspace = 0;
-  Index row = 0;
-
-  Place inside(const Layer& layer, const Visit& point) const {
-    return {subspace * std::ssize(layer.level_sizes) + point.level,
-            row * layer.level_sizes[point.level] + point.number};
-  }
+/// A call of a kernel.
+struct SweepCall : Sweep {
+  std::span<const double> ahead;
+  double coefficient = 1;
 };
 
 /// How far a call of a kernel has come, in values.
@@ -25,7 +20,7 @@ struct SweepTally {
   Index in_sparse_grid = 0;
 };
 
-ROOFBEAM_INLINE RowAt begin_row(const Sweep& sweep, double* values, Place place, SweepTally& tally) {
+ROOFBEAM_INLINE RowAt begin_row(const SweepCall& sweep, double* values, SlicePlace place, SweepTally& tally) {
   const Index before =
       std::exchange(tally.in_rows, tally.in_rows + std::ssize(sweep.row.points) * sweep.row.run);
   return {values, &sweep.subspaces[place.subspace * sweep.row.subspace_sizes.size()], place.row,
@@ -59,8 +54,8 @@ ROOFBEAM_INLINE void add_to_sparse_grid(const ListedPoints& listed, double coeff
   const Index run = Width == 1 ? 1 : listed.run;
   Index done = 0;
   for (const Visit& point : listed.points) {
-    RunTerms terms = with_parents(listed.row, point, run, -coefficient / 2);
-    terms.own = coefficient;
+    RunTerms terms = with_parents(listed.row, point, run, -0.5);
+    terms.scale = coefficient;
     mix<Width, Keeps, HasParents>(to + done, terms, run, listed.ahead + done);
     done += run;
   }
@@ -91,7 +86,7 @@ ROOFBEAM_INLINE void add_parents_in_grid(const ListedPoints& listed, double fact
 
 /// The first so many subspaces of a row, whose runs have at least `Width` values, or with 1 just that.
 template <Index Width>
-ROOFBEAM_INLINE void hierarchize_listed(const Sweep& sweep, const RowAt& row, Index subspaces,
+ROOFBEAM_INLINE void hierarchize_listed(const SweepCall& sweep, const RowAt& row, Index subspaces,
                                         SweepTally& tally) {
   const GridRow& shape = sweep.row;
   Index first = 0;
@@ -141,10 +136,11 @@ ROOFBEAM_INLINE void dehierarchize_listed(const GridRow& shape, const RowAt& row
   }
 }
 
-/// Along the further axes of a row, in place.
+/// Along the further axes of a row, in place, and in the order that layers would have.
 template <bool Hierarchizes>
 void transform_across(const GridRow& shape, double* row, SweepTally& tally) {
-  for (const auto [children, stride] : shape.across) {
+  for (std::size_t turn = 0; turn < shape.across.size(); ++turn) {
+    const auto [children, stride] = shape.across[Hierarchizes ? shape.across.size() - 1 - turn : turn];
     const Index count = std::ssize(children);
     for (Index i = 0; i < count; ++i)
       add_parents(row, children[Hierarchizes ? count - 1 - i : i], stride, Hierarchizes ? -0.5 : 0.5);
@@ -153,7 +149,7 @@ void transform_across(const GridRow& shape, double* row, SweepTally& tally) {
 }
 
 template <Index Width>
-ROOFBEAM_INLINE void hierarchize_row(const Sweep& sweep, const RowAt& row, SweepTally& tally) {
+ROOFBEAM_INLINE void hierarchize_row(const SweepCall& sweep, const RowAt& row, SweepTally& tally) {
   const GridRow& shape = sweep.row;
   Index listed = std::ssize(shape.subspace_sizes);
   if (Width == 1 && takes_regular_way(shape, row)) {
@@ -179,11 +175,12 @@ ROOFBEAM_INLINE void dehierarchize_row(const GridRow& shape, const RowAt& row, S
 
 /// A slice's parents come after it, so they are still as they were along the inner layers too.
 template <Index Width>
-void hierarchize_layer(const Sweep& sweep, std::size_t depth, std::span<const Visit> visits, double* slices,
-                       Place outer, SweepTally& tally, bool* is_finite) {
+void hierarchize_layer(const SweepCall& sweep, std::size_t depth, std::span<const Visit> visits,
+                       double* slices, SlicePlace outer, SweepTally& tally, bool* is_finite,
+                       bool have_parents = true) {
   const Layer& layer = sweep.layers[depth];
   for (const Visit& point : visits) {
-    if (point.level > 0) {
+    if (point.level > 0 && have_parents) {
       add_parents(slices, point, layer.stride, -0.5);
       tally.with_parents += layer.stride;
     }
@@ -192,7 +189,7 @@ void hierarchize_layer(const Sweep& sweep, std::size_t depth, std::span<const Vi
     if (is_finite != nullptr && point.level + 1 == std::ssize(layer.level_sizes) &&
         !are_finite(slice, layer.stride))
       *is_finite = false;
-    const Place place = outer.inside(layer, point);
+    const SlicePlace place = outer.inside(layer, point);
     if (depth == 0) {
       hierarchize_row<Width>(sweep, begin_row(sweep, slice, place, tally), tally);
     } else {
@@ -203,18 +200,18 @@ void hierarchize_layer(const Sweep& sweep, std::size_t depth, std::span<const Vi
 }
 
 template <Index Width>
-void dehierarchize_layer(const Sweep& sweep, std::size_t depth, std::span<const Visit> visits, double* slices,
-                         Place outer, SweepTally& tally) {
+void dehierarchize_layer(const SweepCall& sweep, std::size_t depth, std::span<const Visit> visits,
+                         double* slices, SlicePlace outer, SweepTally& tally, bool have_parents = true) {
   const Layer& layer = sweep.layers[depth];
   for (const Visit& point : std::views::reverse(visits)) {
     double* slice = slices + point.at * layer.stride;
-    const Place place = outer.inside(layer, point);
+    const SlicePlace place = outer.inside(layer, point);
     if (depth == 0) {
       dehierarchize_row<Width>(sweep.row, begin_row(sweep, slice, place, tally), tally);
     } else {
       dehierarchize_layer<Width>(sweep, depth - 1, sweep.layers[depth - 1].visits, slice, place, tally);
     }
-    if (point.level > 0) {
+    if (point.level > 0 && have_parents) {
       add_parents(slices, point, layer.stride, 0.5);
       tally.with_parents += layer.stride;
     }
@@ -228,29 +225,50 @@ constexpr Index update_words = 2;
 
 /// These two take the widest vectors that a run fills.
 template <Index Width = lanes>
-SweepCounts hierarchize(const Sweep& sweep, std::span<const Visit> slices, bool* is_finite) {
+SweepCounts hierarchize(const Sweep& sweep, const Slices& slices, std::span<const double> ahead,
+                        double coefficient, bool* is_finite) {
   if constexpr (Width > 1) {
-    if (sweep.row.run < Width) return hierarchize<Width / 2>(sweep, slices, is_finite);
+    if (sweep.row.run < Width) return hierarchize<Width / 2>(sweep, slices, ahead, coefficient, is_finite);
   }
   SweepTally tally;
-  hierarchize_layer<Width>(sweep, sweep.layers.size() - 1, slices, sweep.values, {}, tally, is_finite);
+  hierarchize_layer<Width>({sweep, ahead, coefficient}, slices.layer, slices.visits, slices.values,
+                           slices.place, tally, is_finite, slices.have_parents);
   return {parent_flops * tally.with_parents + sum_flops * tally.in_sparse_grid,
           update_words * (tally.in_rows + tally.in_sparse_grid)};
 }
 
 template <Index Width = lanes>
-SweepCounts dehierarchize(const Sweep& sweep, std::span<const Visit> slices) {
+SweepCounts dehierarchize(const Sweep& sweep, const Slices& slices, std::span<const double> ahead) {
   if constexpr (Width > 1) {
-    if (sweep.row.run < Width) return dehierarchize<Width / 2>(sweep, slices);
+    if (sweep.row.run < Width) return dehierarchize<Width / 2>(sweep, slices, ahead);
   }
   SweepTally tally;
-  dehierarchize_layer<Width>(sweep, sweep.layers.size() - 1, slices, sweep.values, {}, tally);
+  dehierarchize_layer<Width>({sweep, ahead}, slices.layer, slices.visits, slices.values, slices.place, tally,
+                             slices.have_parents);
   return {parent_flops * tally.with_parents, update_words * tally.in_rows + tally.in_sparse_grid};
+}
+
+SweepCounts take_in_parents(const RunWithParents& run, double factor, const RunWithParents& next) {
+  constexpr Index values_ahead = 256;
+  const RunTerms terms{1, run.at, factor, run.left, run.right};
+  const Index lead = std::min(values_ahead, run.size);
+  Index i = 0;
+  for (; i + lanes <= run.size; i += lanes) {
+    const bool is_ending = i + lead >= run.size;
+    const RunWithParents& coming = is_ending ? next : run;
+    if (const Index place = i + lead - (is_ending ? run.size : 0); place < coming.size) {
+      for (const double* values : {static_cast<const double*>(coming.at), coming.left, coming.right})
+        prefetch(values + place);
+    }
+    store_narrow(run.at + i, mixed<lanes, false, true>(nullptr, terms, i));
+  }
+  for (; i < run.size; ++i) run.at[i] = mixed<1, false, true>(nullptr, terms, i);
+  return {parent_flops * run.size, update_words * run.size};
 }
 
 }  // namespace
 
-Kernels kernels() { return {hierarchize<lanes>, dehierarchize<lanes>}; }
+Kernels kernels() { return {hierarchize<lanes>, dehierarchize<lanes>, take_in_parents}; }
 
 }  // namespace roofbeam::combi::cpu::ROOFBEAM_TARGET
 ROOFBEAM_END_TARGET
