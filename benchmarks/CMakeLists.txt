@@ -10,6 +10,9 @@ if(TARGET roofbeam_fortran)
   target_compile_definitions(region-cost PRIVATE ROOFBEAM_HAS_FORTRAN)
 endif()
 
+add_executable(partition-cost partition_cost.cpp)
+target_link_libraries(partition-cost PRIVATE roofbeam_fmm)
+
 add_executable(streaming-peer streaming_peer.cpp)
 target_link_libraries(streaming-peer PRIVATE roofbeam_common)
 target_compile_options(streaming-peer PRIVATE -march=native)

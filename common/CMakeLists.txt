@@ -42,6 +42,7 @@ roofbeam_add_library(core
   parallel/redistribution.cpp
   parallel/scans.cpp
   parallel/signal.cpp
+  parallel/sparse_exchange.cpp
   parallel/thread_team.cpp
   poisson/built_in.cpp
   poisson/field_options.cpp

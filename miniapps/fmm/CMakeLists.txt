@@ -31,7 +31,8 @@ roofbeam_add_library(fmm
   exchange/courier.cpp
   exchange/halo.cpp
   exchange/migration.cpp
-  exchange/outline.cpp
+  exchange/peers.cpp
+  exchange/team_reduction.cpp
   model/census.cpp
   model/forecast.cpp
   model/regions.cpp
@@ -39,6 +40,7 @@ roofbeam_add_library(fmm
   model/thread_use.cpp
   options.cpp
   outcome.cpp
+  partitioner.cpp
   periodic_images.cpp
   plan/costs.cpp
   plan/ewald_split.cpp
@@ -50,10 +52,12 @@ roofbeam_add_library(fmm
   plan/operators/surface_fit.cpp
   plan/plan.cpp
   plan/tasks.cpp
+  plan/tree/dealer.cpp
   plan/tree/lists.cpp
   plan/tree/neighbours.cpp
-  plan/tree/partition.cpp
+  plan/tree/outline.cpp
   plan/tree/root.cpp
+  plan/tree/stages.cpp
   plan/tree/tree.cpp
   plan/tree/work_estimate.cpp
   plan/tree_shape.cpp

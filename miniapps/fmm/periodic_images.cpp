@@ -6,7 +6,7 @@
 #include <limits>
 #include <map>
 
-#include "common/parallel/exchange.hpp"
+#include "common/parallel/sparse_exchange.hpp"
 
 namespace roofbeam::fmm {
 namespace {
@@ -146,7 +146,7 @@ int owner_of(double key, int ranks) { return to_int(static_cast<Index>((key + 1)
 
 /// The sites in this rank's stretches of the line, and those just beyond.
 std::vector<Site> deal_sites(const Communicator& world, const HostSets& sets, const ImageMatcher& matcher) {
-  std::vector<std::vector<Site>> dealt(world.size());
+  std::vector<Addressed<Site>> dealt;
   for (int set = 0; set < std::ssize(sets); ++set) {
     for (Index row = 0; 3 * row < std::ssize(sets[set]); ++row) {
       const Position at{sets[set][3 * row], sets[set][3 * row + 1], sets[set][3 * row + 2]};
@@ -156,31 +156,24 @@ std::vector<Site> deal_sites(const Communicator& world, const HostSets& sets, co
                         owner_of(site.key + matcher.window(), world.size())};
       std::ranges::sort(owners);
       for (const int owner : std::span(owners.begin(), std::ranges::unique(owners).begin()))
-        dealt[owner].push_back(site);
+        dealt.push_back({owner, site});
     }
   }
-  if (world.size() == 1) return std::move(dealt.front());
-  dealt = exchange_lists(world, dealt);
-  std::vector<Site> sites;
-  for (const std::vector<Site>& part : dealt) sites.insert(sites.end(), part.begin(), part.end());
-  return sites;
+  return deliver(world, std::move(dealt), {0, world.size()});
 }
 
 /// Returns whether any rank's point has moved.
 bool move_images(const Communicator& world, const ImageMatcher& matcher, HostSets& sets) {
   std::vector<Site> sites = deal_sites(world, sets, matcher);
-  std::vector<std::vector<Site>> moves(world.size());
-  bool has_moved = false;
+  std::vector<Addressed<Site>> moves;
   matcher.match(sites, [&](Site site, const Position& place) {
     if (owner_of(site.key, world.size()) != world.rank()) return;
     site.at = place;
-    moves[site.rank].push_back(site);
-    has_moved = true;
+    moves.push_back({site.rank, site});
   });
-  if (world.first_rank_where(has_moved) == world.size()) return false;
-  for (const std::vector<Site>& part : exchange_lists(world, moves)) {
-    for (const Site& site : part) std::ranges::copy(site.at, &sets[site.set][3 * site.row]);
-  }
+  if (world.first_rank_where(!moves.empty()) == world.size()) return false;
+  for (const Site& site : deliver(world, std::move(moves), {0, world.size()}))
+    std::ranges::copy(site.at, &sets[site.set][3 * site.row]);
   return true;
 }
 

@@ -83,6 +83,7 @@ void Solver::copy_and_build(std::span<const Strided> points) {
       copies.push_back(copy_of(points[set], 3, copied_points_[set]));
     }
   });
+  summation_->expect_similar_points();
   build_in_place(copies);
 }
 

@@ -20,7 +20,8 @@ class Solver {
   /// computes operators only if the order or the precision changes. There is then no tree.
   void expect(Index sources, Index targets, bool is_mutual);
   /// Builds the tree over rows that start with x, y and z, which it copies. The settings say which form
-  /// applies. Throws InputError, and then has no tree.
+  /// applies. Points that have hardly moved since the last tree keep its splitters. Throws InputError, and
+  /// then has no tree.
   void build(const Strided& points);
   void build(const Strided& sources, const Strided& targets);
   /// With a charge for each source, as often as wanted. `results` takes φ, ∂φ/∂x, ∂φ/∂y and ∂φ/∂z for each

@@ -6,9 +6,7 @@
 #include "common/parallel/node_memory.hpp"
 #include "miniapps/fmm/accuracy/likely_errors.hpp"
 #include "miniapps/fmm/arguments.hpp"
-#include "miniapps/fmm/exchange/outline.hpp"
 #include "miniapps/fmm/periodic_images.hpp"
-#include "miniapps/fmm/plan/tree/partition.hpp"
 #include "miniapps/fmm/plan/tree/root.hpp"
 
 namespace roofbeam::fmm {
@@ -18,10 +16,9 @@ Summation::Summation(const Plan& plan, const Communicator& world, Profiler& prof
       world_(world),
       profiler_(profiler),
       operations_(operations),
-      over_ranks_{[&world](std::span<Index> values) { world.all_reduce(values, Reduction::sum); },
-                  [&world](std::span<double> values) { world.all_reduce(values, Reduction::max); }},
       records_{Records(operations.memory()), Records(operations.memory())},
       migrations_{Migration(world, profiler, operations), Migration(world, profiler, operations)},
+      partitioner_(plan, world.size(), world.rank(), profiler, operations),
       source_courier_(world, profiler, operations, Cargo::sources, "p2p_halo"),
       multipole_courier_(world, profiler, operations, Cargo::expansions, "m2l_halo"),
       global_courier_(world, profiler, operations, Cargo::expansions, "global_tree") {
@@ -30,6 +27,7 @@ Summation::Summation(const Plan& plan, const Communicator& world, Profiler& prof
 
 void Summation::adopt(const Plan& plan) {
   plan_ = plan;
+  partitioner_.forget_splitters();
   provide_operators();
 }
 
@@ -50,15 +48,12 @@ void Summation::build(std::span<const Strided> given) {
   const Region whole(profiler_, "tree");
   const std::span sets = std::span(records_).first(given.size());
   plant(given);
-  if (world_.size() > 1) partition(sets);
-  const int global_nodes = to_int(tree_.nodes.size());
+  RealPeers peers(world_, migrations_);
+  partitioner_.partition(plan_, tree_, sets, peers);
   operations_.sort(computing("sort"), plan_, tree_, sets, plan_.leaf_size, {});
   find_neighbours();
   if (world_.size() > 1) {
-    {
-      const Region region(profiler_, "halo_plan", Activity::wait);
-      exchange_outlines(world_, tree_, global_nodes);
-    }
+    partitioner_.learn_outlines(plan_, tree_, peers);
     find_neighbours();
   }
   operations_.make_lists(computing("lists"), plan_, tree_);
@@ -89,20 +84,6 @@ Extent Summation::plant_over(std::span<const Strided> points, const Region& regi
   world_.all_reduce(count, Reduction::sum);
   plant_root(tree_, extent, count, plan_);
   return extent;
-}
-
-void Summation::partition(std::span<Records> sets) {
-  {
-    const Region region = computing("partition");
-    grow_blocks(tree_, world_.size(), plan_.leaf_size,
-                [&](Index limit) { operations_.sort(region, plan_, tree_, sets, limit, over_ranks_); });
-    Neighbours of_all_blocks;
-    operations_.find_neighbours(region, tree_, tree_.levels(), of_all_blocks);
-    deal_blocks(tree_, of_all_blocks, plan_, world_.size());
-    tree_.rank = world_.rank();
-  }
-  for (std::size_t set = 0; set < sets.size(); ++set)
-    migrations_[set].move(tree_, static_cast<Set>(set), sets[set]);
 }
 
 void Summation::find_neighbours() {
@@ -176,7 +157,7 @@ void Summation::upward_pass() {
   operations_.p2m(computing("p2m"));
   for (Index level = levels - 1; level >= 0; --level) {
     global_courier_.carry(halo_.upward[level]);
-    if (level + 1 < levels) operations_.m2m(computing("m2m"), level);
+    if (level + 1 < levels || !halo_.upward[level].empty()) operations_.m2m(computing("m2m"), level);
   }
 }
 
@@ -194,11 +175,11 @@ void Summation::give_results(double unit, const Results& results) {
     operations_.give_results(Region(profiler_, "reorder", Activity::pack), unit, results);
     return;
   }
-  double* owned = as_doubles(records_[0].spare, 4 * owned_targets());
+  Migration& migration = migration_of_targets();
+  double* owned = as_doubles(records_[0].spare, 4 * migration.most_points());
   operations_.give_results(Region(profiler_, "reorder", Activity::pack), unit,
                            Results::in_rows({owned, owned + 4 * owned_targets()}));
-  migrations_[plan_.mutual ? source_set : target_set].back(
-      owned, as_doubles(records_[0].sorted, 4 * results.count), results);
+  migration.back(owned, as_doubles(records_[0].sorted, 4 * migration.most_points()), results);
 }
 
 Norms Summation::translated() {
@@ -211,9 +192,10 @@ Norms Summation::translated() {
 ConstResults Summation::likely_errors(Wanted wanted) {
   const Region region(profiler_, "likely_errors");
   operations_.begin_sums(region, 1, records_[0].sorted);
-  guess_likely_errors(world_, operations_, tree_, translated_, region);
+  guess_likely_errors(world_, operations_, tree_, halo_, translated_, region);
   const Index given = 4 * summed_points_[target_set].count;
-  const std::span rows(as_doubles(records_[0].spare, std::max(given, 4 * owned_targets())), given);
+  const std::span rows(
+      as_doubles(records_[0].spare, std::max(given, 4 * migration_of_targets().most_points())), given);
   give_results(1, Results::in_rows(rows));
   return ConstResults::in_rows(rows, wanted);
 }

@@ -4,7 +4,7 @@
 // nor its accuracy, which is left to `Solver`. Everything but the queries is collective.
 
 #include "miniapps/fmm/exchange/halo.hpp"
-#include "miniapps/fmm/exchange/migration.hpp"
+#include "miniapps/fmm/partitioner.hpp"
 
 namespace roofbeam::fmm {
 
@@ -18,6 +18,8 @@ class Summation {
   /// Builds the tree over the sources, and the targets unless they are the same. Rows start with x, y and z.
   /// Throws InputError for a coordinate that is not a number or too large.
   void build(std::span<const Strided> given);
+  /// Lets the next `build` keep the splitters of the last, if the points have hardly moved.
+  void expect_similar_points() { partitioner_.expect_similar_points(); }
   /// With a charge for each source, as often as wanted. Throws InputError likewise.
   void evaluate(const Strided& charges, const Results& results);
 
@@ -39,6 +41,7 @@ class Summation {
   const Plan& plan() const { return plan_; }
   const Counts& counts() const { return counts_; }
   const EssentialTree& tree() const { return tree_; }
+  const Partitioner& partitioner() const { return partitioner_; }
   const Halo& halo() const { return halo_; }
 
  private:
@@ -49,7 +52,7 @@ class Summation {
   Extent plant_over(std::span<const Strided> points, const Region& region);
   /// Those whose sums this rank finds, wherever they were given.
   Index owned_targets() const { return records_[plan_.mutual ? source_set : target_set].count; }
-  void partition(std::span<Records> sets);
+  Migration& migration_of_targets() { return migrations_[plan_.mutual ? source_set : target_set]; }
   void find_neighbours();
   void take_charges(const Strided& charges);
   void sum_directly();
@@ -65,13 +68,13 @@ class Summation {
   Profiler& profiler_;
   Operations& operations_;
   std::optional<Plan> of_operators_;  ///< The plan that the present ones were computed for.
-  Reductions over_ranks_;
   std::array<Strided, 2> summed_points_{};
   std::vector<Array> merged_;
   double unit_ = 1;  ///< Of charge.
   EssentialTree tree_;
   std::array<Records, 2> records_;
   std::array<Migration, 2> migrations_;
+  Partitioner partitioner_;
   Halo halo_;
   Courier source_courier_;
   Courier multipole_courier_;

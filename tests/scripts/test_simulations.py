@@ -103,7 +103,7 @@ def test_modelled_computation_is_charged_to_the_clock():
     [
         ("fft", 'size = "8,8,256"'),
         ("mg", "size = 32, tolerance = 1e-3"),
-        ("fmm", "particles = 16000, tolerance = 1e-3"),
+        ("fmm", "particles = 4000, tolerance = 1e-3"),
     ],
 )
 def test_the_data_on_a_rank_stay_flat_up_to_512(app, share):
@@ -112,6 +112,13 @@ def test_the_data_on_a_rank_stay_flat_up_to_512(app, share):
     )
     assert [record["verification"]["passed"] for record in records] == [True] * 3
     assert max(record["peak_memory_bytes"] for record in records) < 1.3 * records[0]["peak_memory_bytes"]
+
+
+def test_the_fmm_balances_a_plummer_set_through_several_stages():
+    options = 'particles = 500000, distribution = "plummer", tolerance = 1e-3'
+    for record in simulate(f'[[series]]\napp = "fmm"\nranks = [37, 64]\noptions = {{ {options} }}'):
+        assert record["verification"]["passed"]
+        assert record["regions"][0]["flop_imbalance"] < 0.15
 
 
 @pytest.mark.parametrize("options", ['app = "combi"', 'app = "ci"\noptions = { states = 0 }'])

@@ -6,7 +6,7 @@
 // Both functions are collective, and take what `Operations::translated_strengths` gave.
 
 #include "miniapps/fmm/accuracy/norms.hpp"
-#include "miniapps/fmm/backend.hpp"
+#include "miniapps/fmm/exchange/halo.hpp"
 
 namespace roofbeam::fmm {
 
@@ -15,6 +15,6 @@ Norms translated_norms(const Communicator& world, const Tree& tree, std::span<co
 
 /// Writes each target's into its sums, which must be zero.
 void guess_likely_errors(const Communicator& world, Operations& operations, const Tree& tree,
-                         std::vector<double> translated, const Region& region);
+                         const Halo& halo, std::vector<double> translated, const Region& region);
 
 }  // namespace roofbeam::fmm

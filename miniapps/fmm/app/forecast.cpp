@@ -11,7 +11,7 @@ constexpr Index most_surveyed = 2'000'000;
 
 /// Each further level multiplies the points in a volume by 8, and on a surface by 4, and leaves leaves as
 /// full.
-Census surveyed_census(const Request& request, const Plan& plan, Distribution distribution) {
+Census surveyed_census(const Request& request, const Plan& plan, Distribution distribution, Index ranks) {
   const Index growth = distribution == Distribution::sphere ? 4 : 8;
   Index scale = 1;
   while (request.likely_sources() / scale > most_surveyed) scale *= growth;
@@ -19,6 +19,7 @@ Census surveyed_census(const Request& request, const Plan& plan, Distribution di
   const std::vector<double> rows = built_in_particles(distribution, plan.period.value_or(1), {0, count});
   Census census = survey({rows.data(), count, 4}, plan).scaled(static_cast<double>(scale));
   census.sources = census.targets = static_cast<double>(request.likely_sources());
+  census.idle_ranks = std::max(0.0, real(ranks) - census.leaves);
   return census;
 }
 
@@ -53,7 +54,7 @@ bool fills_a_cube(const Request& request) {
 
 Census expected_census(const Request& request, const Plan& plan, const Resources& resources) {
   if (resources.dry_run && is_surveyed(request))
-    return surveyed_census(request, plan, request.distribution.value_or(Distribution::cube));
+    return surveyed_census(request, plan, request.distribution.value_or(Distribution::cube), resources.ranks);
   return even_census(plan, request.likely_sources(), request.likely_targets(), resources.ranks);
 }
 

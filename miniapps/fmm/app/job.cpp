@@ -74,8 +74,10 @@ class SumJob : public Job {
   void revise(Forecast& forecast) const override {
     const Communicator& world = context_.world;
     const Resources resources{world.size(), context_.profiler.threads()};
-    const Census census = fills_a_cube(request_) ? expected_census(request_, solver_.settings(), resources)
-                                                 : census_over_ranks(solver_.summation(), world);
+    const Census counted = census_over_ranks(solver_.summation(), world);
+    Census census =
+        fills_a_cube(request_) ? expected_census(request_, solver_.settings(), resources) : counted;
+    census.idle_ranks = counted.idle_ranks;
     // The set-up and the first check were those of the first plan.
     auto outside = std::move(forecast.outside);
     forecast = make_forecast(request_, solver_.settings(), census, resources);

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "common/parallel/sparse_exchange.hpp"
+
 namespace roofbeam::fmm {
 namespace {
 
 struct Wish {
-  Index node;     ///< The owner's number.
+  Index name;
   Index sources;  ///< How many, or none for its multipole.
 };
 
@@ -24,13 +26,11 @@ class HaloPlanner {
       for (const int number : tree_.by_level[level])
         link_shared(number, halo_.upward[level], halo_.downward[level]);
     }
-    std::vector<std::vector<Wish>> requests(world.size());
+    ListsByRank<Wish> requests;
     ask_for(sources_wanted(), true, requests);
     ask_for(multipoles_wanted(), false, requests);
-    requests = exchange_lists(world, requests);
-    for (int peer = 0; peer < world.size(); ++peer) {
-      for (const Wish& request : requests[peer])
-        add(&HaloRoute::sent, peer, to_int(request.node), request.sources);
+    for (const auto& [peer, wishes] : exchange_sparsely(world, requests)) {
+      for (const Wish& wish : wishes) add(&HaloRoute::sent, peer, tree_.named[wish.name], wish.sources);
     }
     return std::move(halo_);
   }
@@ -57,17 +57,18 @@ class HaloPlanner {
 
   void link_shared(int number, HaloRoute& upward, HaloRoute& downward) {
     const Node& box = tree_.nodes[number];
-    int last_owner = box.first_rank;
+    std::vector<int> served;
     for (int child = box.first_child; box.is_shared() && child < box.end_of_children(); ++child) {
-      const int owner = tree_.nodes[child].first_rank;
-      if (owner == box.first_rank || (!tree_.owns(box) && owner != tree_.rank)) continue;
-      const int peer = tree_.owns(box) ? owner : box.first_rank;
+      const int owner = tree_.nodes[child].owner;
+      if (owner == box.owner || (!tree_.owns(box) && owner != tree_.rank)) continue;
+      const int peer = tree_.owns(box) ? owner : box.owner;
       if (tree_.nodes[child].count[source_set] > 0) {
         give_slot(child);
         (tree_.owns(box) ? upward.received : upward.sent).add(peer, 0, child, terms_);
       }
-      if (std::exchange(last_owner, owner) != owner && box.count[target_set] > 0)
-        (tree_.owns(box) ? downward.sent : downward.received).add(peer, 0, number, terms_);
+      if (box.count[target_set] == 0 || std::ranges::count(served, owner) > 0) continue;
+      served.push_back(owner);
+      (tree_.owns(box) ? downward.sent : downward.received).add(peer, 0, number, terms_);
     }
   }
 
@@ -131,15 +132,15 @@ class HaloPlanner {
     }
   }
 
-  void ask_for(std::vector<int> numbers, bool for_sources, std::vector<std::vector<Wish>>& requests) {
+  void ask_for(std::vector<int> numbers, bool for_sources, ListsByRank<Wish>& requests) {
     std::ranges::sort(numbers, {}, [&](int number) {
-      return std::array<int, 3>{tree_.nodes[number].first_rank, tree_.nodes[number].level, number};
+      return std::array<int, 3>{tree_.nodes[number].owner, tree_.nodes[number].level, number};
     });
     for (const int number : numbers) {
       const Node& node = tree_.nodes[number];
       const Index sources = for_sources ? node.distinct(source_set) : 0;
-      add(&HaloRoute::received, node.first_rank, number, sources);
-      requests[node.first_rank].push_back({node.number_on_owner, sources});
+      add(&HaloRoute::received, node.owner, number, sources);
+      requests[node.owner].push_back({node.name, sources});
     }
   }
 
@@ -152,6 +153,39 @@ class HaloPlanner {
 
 Halo plan_halo(const Communicator& world, EssentialTree& tree, Index own_sources, Index terms) {
   return HaloPlanner(tree, terms).plan(world, own_sources);
+}
+
+void pass_down_to_sharers(const Communicator& world, const Tree& tree, const Halo& halo,
+                          std::span<double> of_nodes) {
+  for (Index level = 0; level < std::ssize(halo.downward); ++level) {
+    // A box's owner has the values of its ancestors by now, and sends them along.
+    const auto ancestry_of = [&](const PackingList& list) {
+      std::vector<int> numbers;
+      for (const int box : list.nodes()) {
+        for (int number = box; number != no_node; number = tree.nodes[number].parent)
+          numbers.push_back(number);
+      }
+      return numbers;
+    };
+    const auto part_for = [&](const PackingList& list, const PackingList::Message& message,
+                              std::vector<double>& values) {
+      const Index terms = list.values_of(0).size();
+      return std::span(values).subspan(message.values.begin / terms * (level + 1),
+                                       message.values.size() / terms * (level + 1));
+    };
+    const auto& [sent, received] = halo.downward[level];
+    std::vector<double> outgoing;
+    for (const int number : ancestry_of(sent)) outgoing.push_back(of_nodes[number]);
+    const std::vector<int> arriving = ancestry_of(received);
+    std::vector<double> incoming(arriving.size());
+    Exchange exchange(world);
+    for (const auto& message : sent.messages())
+      exchange.send(part_for(sent, message, outgoing), message.peer);
+    for (const auto& message : received.messages())
+      exchange.receive(part_for(received, message, incoming), message.peer);
+    exchange.run();
+    for (std::size_t i = 0; i < arriving.size(); ++i) of_nodes[arriving[i]] = incoming[i];
+  }
 }
 
 }  // namespace roofbeam::fmm

@@ -1,6 +1,7 @@
 #include "miniapps/fmm/exchange/migration.hpp"
 
-#include <map>
+#include "common/parallel/sparse_exchange.hpp"
+#include "miniapps/fmm/exchange/team_reduction.hpp"
 
 namespace roofbeam::fmm {
 
@@ -9,7 +10,6 @@ Migration::Migration(const Communicator& world, Profiler& profiler, Operations& 
       profiler_(profiler),
       operations_(operations),
       exchange_(world, operations.memory()),
-      origins_(operations.memory()),
       charges_(operations.memory()) {}
 
 void Migration::transfer(const std::vector<Part>& outgoing, const void* from,
@@ -18,61 +18,82 @@ void Migration::transfer(const std::vector<Part>& outgoing, const void* from,
   const auto bytes_of = [point_bytes](auto* first, const Part& part) {
     return std::span(first + part.points.begin * point_bytes, part.points.size() * point_bytes);
   };
-  const int me = world_.rank();
-  const auto turn_of = [&](int sender, int receiver) {
-    return (receiver - sender + world_.size()) % world_.size() / migration_peers_at_once;
-  };
-  std::map<int, std::array<std::vector<Part>, 2>> turns;
-  for (const Part& part : incoming) turns[turn_of(part.peer, me)][0].push_back(part);
-  for (const Part& part : outgoing) turns[turn_of(me, part.peer)][1].push_back(part);
-  for (const auto& [turn, parts] : turns) {
-    exchange_.clear();
-    for (const Part& part : parts[0])
-      exchange_.receive(bytes_of(static_cast<std::byte*>(to), part), part.peer);
-    for (const Part& part : parts[1])
-      exchange_.send(bytes_of(static_cast<const std::byte*>(from), part), part.peer);
-    exchange_.run();
-  }
+  exchange_.clear();
+  for (const Part& part : incoming) exchange_.receive(bytes_of(static_cast<std::byte*>(to), part), part.peer);
+  for (const Part& part : outgoing)
+    exchange_.send(bytes_of(static_cast<const std::byte*>(from), part), part.peer);
+  exchange_.run();
 }
 
-void Migration::move(const Tree& tree, Set set, Records& records) {
-  given_ = records.count;
-  sent_.clear();
-  tree.for_each_leaf(0, [&](int block) {
-    const Node& node = tree.nodes[block];
-    if (!sent_.empty() && sent_.back().peer == node.first_rank) return;
-    if (!sent_.empty()) sent_.back().points.end = node.first[set];
-    sent_.push_back({node.first_rank, {node.first[set], given_}});
-  });
-  std::vector<Index> counts(world_.size());
-  for (const Part& part : sent_) counts[part.peer] = part.points.size();
+/// Points stay on a rank that is in their part. The others are spread evenly over the part's ranks, in the
+/// order of their senders. So no rank is swamped on the way, however the caller has laid them out.
+std::vector<Migration::Part> Migration::spread(const Stage& stage, std::span<const Range> runs) const {
+  std::vector<Index> entering(runs.size());
+  std::ranges::transform(runs, entering.begin(), &Range::size);
+  entering[stage.own_part] = 0;
+  const std::vector<Index> before = stage.is_last ? std::vector<Index>(runs.size())
+                                                  : TeamReduction(world_, stage.team).sum_and_scan(entering);
+  std::vector<Part> parts{{world_.rank(), runs[stage.own_part]}};
+  for (Index part = 0; part < std::ssize(runs); ++part) {
+    const Index for_each = ceil_div(entering[part], stage.parts[part].size());
+    for (Range left = runs[part]; part != stage.own_part && !left.empty();) {
+      const Index place = before[part] + left.begin - runs[part].begin;
+      const Index end = std::min(left.end, left.begin + for_each - place % for_each);
+      parts.push_back({to_int(stage.parts[part].begin + place / for_each), {left.begin, end}});
+      left.begin = end;
+    }
+  }
+  return parts;
+}
+
+void Migration::move(const Stage& stage, std::span<const Range> runs, Records& records) {
+  if (travelled_ == legs_.size()) legs_.push_back({Buffer<Index>(operations_.memory())});
+  Leg& leg = legs_[travelled_++];
+  leg.given = records.count;
+  leg.arrived = 0;
+  leg.received.clear();
   {
     const Region region(profiler_, "migrate", Activity::wait);
-    counts = world_.all_to_all(counts);
+    leg.sent = spread(stage, runs);
+    std::map<int, Index> counts;
+    for (const Part& part : leg.sent) counts[part.peer] = part.points.size();
+    for (const auto& [peer, count] : find_senders(world_, counts, stage.team)) {
+      leg.received.push_back({peer, {leg.arrived, leg.arrived + count}});
+      leg.arrived += count;
+    }
   }
-  received_.clear();
-  arrived_ = 0;
-  for (int peer = 0; peer < world_.size(); arrived_ += counts[peer++]) {
-    if (counts[peer] > 0) received_.push_back({peer, {arrived_, arrived_ + counts[peer]}});
-  }
-  transfer(sent_, records.sorted.data(), received_, records.spare.hold(arrived_), sizeof(Record));
+  transfer(leg.sent, records.sorted.data(), leg.received, records.spare.hold(leg.arrived), sizeof(Record));
 
-  operations_.renumber(Region(profiler_, "reorder", Activity::pack), records.sorted.part({0, given_}),
-                       origins_.hold(given_), records.spare.part({0, arrived_}));
+  operations_.renumber(reordering(), records.sorted.part({0, leg.given}), leg.origins.hold(leg.given),
+                       records.spare.part({0, leg.arrived}));
   std::swap(records.sorted, records.spare);
-  records.count = arrived_;
+  records.count = leg.arrived;
 }
 
-Strided Migration::forward(const Strided& charges) {
-  double* leaving = charges_.hold(given_ + arrived_);
-  operations_.gather(Region(profiler_, "reorder", Activity::pack), charges, origins_.data(), leaving);
-  transfer(sent_, leaving, received_, leaving + given_, double_bytes);
-  return {leaving + given_, arrived_};
+Index Migration::most_points() const {
+  Index most = 0;
+  for (const Leg& leg : legs_) most = std::max({most, leg.given, leg.arrived});
+  return most;
 }
 
-void Migration::back(const double* arrived, double* room, const Results& results) {
-  transfer(received_, arrived, sent_, room, 4 * double_bytes);
-  operations_.scatter(Region(profiler_, "reorder", Activity::pack), room, origins_.data(), results);
+Strided Migration::forward(Strided charges) {
+  double* leaving = charges_.hold(2 * most_points());
+  double* arriving = leaving + most_points();
+  for (const Leg& leg : legs_) {
+    operations_.gather(reordering(), charges, leg.origins.data(), leaving);
+    transfer(leg.sent, leaving, leg.received, arriving, double_bytes);
+    charges = {arriving, leg.arrived};
+  }
+  return charges;
+}
+
+void Migration::back(double* arrived, double* room, const Results& results) {
+  for (Index number = std::ssize(legs_) - 1; number >= 0; --number) {
+    const Leg& leg = legs_[number];
+    transfer(leg.received, arrived, leg.sent, room, 4 * double_bytes);
+    operations_.scatter(reordering(), room, leg.origins.data(),
+                        number == 0 ? results : Results::in_rows({arrived, arrived + 4 * leg.given}));
+  }
 }
 
 }  // namespace roofbeam::fmm

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "common/parallel/box.hpp"
+#include "miniapps/fmm/plan/tree/stages.hpp"
 
 namespace roofbeam::fmm {
 namespace {
@@ -29,7 +29,7 @@ Census Census::scaled(double factor) const {
   return all;
 }
 
-GlobalTree EvenCube::global_tree() const {
+std::vector<StageSize> EvenCube::stages() const {
   const LeafGrid leaves = grid();
   const double all = std::max(sources, targets);
   const auto boxes_on = [&](int level) {
@@ -42,20 +42,24 @@ GlobalTree EvenCube::global_tree() const {
                                     : std::min(real(leaves.cells) / 2, std::ldexp(1.0, leaves.depth - level));
     return all * cubed(cells / real(leaves.cells));
   };
-  GlobalTree tree;
-  int depth = 0;
-  const auto grow = [&](double limit) {
-    while (depth < leaves.depth && fullest_on(depth) > limit) tree.boxes += boxes_on(++depth);
+  const Stages stages(ranks, plan);
+  std::vector<StageSize> sizes;
+  for (int number = 0; number < stages.count(); ++number) {
+    const Stage stage = stages.of(ranks - 1, number);
+    const Index teams = stages.teams_before(number);
+    StageSize size{teams, stage.team.size(), real(stages.teams_before(number + 1)) / real(teams),
+                   stage.is_last};
+    const auto of_team = [&](int level) { return std::ceil(boxes_on(level) / real(teams)); };
+    const double limit = real(stage.block_limit(std::llround(all / real(teams)), plan.leaf_size));
+    int depth = 0;
+    while (depth < leaves.depth && fullest_on(depth) > limit) size.boxes += of_team(++depth);
     for (int level = 0, levels = 1; level < depth; level += std::exchange(levels, 1)) {
       while (levels < levels_in_a_pass && fullest_on(level) > std::ldexp(limit, 3 * levels - 1)) ++levels;
-      tree.summed_counts.push_back(std::ldexp(boxes_on(level), 3 * levels));
+      size.summed_counts.push_back(std::ldexp(of_team(level), 3 * levels));
     }
-  };
-  const BlockLimits limits(std::llround(all), ranks, plan.leaf_size);
-  if (limits.blocks) grow(8 * real(limits.points));
-  const bool splits = fullest_on(depth) > real(limits.points);
-  if (!limits.blocks || !splits || boxes_on(depth + 1) <= real(*limits.blocks)) grow(real(limits.points));
-  return tree;
+    sizes.push_back(std::move(size));
+  }
+  return sizes;
 }
 
 LeafGrid EvenCube::grid() const {
@@ -74,6 +78,7 @@ Census EvenCube::census() const {
   const auto side = static_cast<double>(cells);
   const bool periodic = plan.period.has_value();
   Census census{.sources = sources, .targets = targets, .leaves = cubed(side), .boxes = 1};
+  census.idle_ranks = std::max(0.0, real(ranks) - census.leaves);
   census.sorted_points =
       (plan.mutual ? sources : sources + targets) * static_cast<double>(ceil_div(depth, levels_in_a_pass));
   for (int above = 0; above < depth; ++above) {

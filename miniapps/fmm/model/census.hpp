@@ -24,20 +24,25 @@ struct Census {
   std::array<double, offset_count> m2l{};
   double adaptive_boxes = 0;  ///< In the M2P lists, and as many in the P2L lists.
   double adaptive_points = 0;
+  double idle_ranks = 0;  ///< Those that get no leaf.
 
   /// All but `m2l`.
   auto totals() {
-    return std::array{&sources, &targets,     &leaves,       &boxes,          &sorted_points,
-                      &pairs,   &mutual_sums, &one_way_sums, &adaptive_boxes, &adaptive_points};
+    return std::array{&sources,     &targets,      &leaves,         &boxes,           &sorted_points, &pairs,
+                      &mutual_sums, &one_way_sums, &adaptive_boxes, &adaptive_points, &idle_ranks};
   }
   double m2l_pairs() const;
   Census scaled(double factor) const;
 };
 
-/// What growing the global tree takes, for evenly spread points.
-struct GlobalTree {
+/// What a stage of partitioning takes of a team, for evenly spread points.
+struct StageSize {
+  Index teams = 1;
+  Index ranks = 1;  ///< In the largest.
+  double parts = 1;
+  bool is_last = false;
   double boxes = 1;
-  std::vector<double> summed_counts;  ///< In each of its reductions.
+  std::vector<double> summed_counts{};  ///< In the reduction of each pass.
 };
 
 /// So many points on all ranks, spread evenly.
@@ -49,7 +54,7 @@ struct EvenCube {
 
   LeafGrid grid() const;
   Census census() const;
-  GlobalTree global_tree() const;
+  std::vector<StageSize> stages() const;
 };
 
 }  // namespace roofbeam::fmm

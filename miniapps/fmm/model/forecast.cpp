@@ -22,6 +22,7 @@ Forecast make_forecast(const Plan& plan, const Census& census, const Resources& 
   const HaloSize halo = setup.halo();
   const Json layout{{"terms", plan.method.terms()},
                     {"leaves", std::llround(census.leaves)},
+                    {"idle_ranks", std::llround(census.idle_ranks)},
                     {"pairs", std::llround(census.pairs)},
                     {"m2l_pairs", std::llround(census.m2l_pairs())},
                     {"halo_leaves", std::llround(halo.leaves)},

@@ -30,8 +30,12 @@ constexpr double box_bytes = 112 + 2 * 108;
 constexpr double around = 27;
 constexpr double well_separated = 189;
 
-/// A node of the global tree, and the room that the list of nodes grows into.
-constexpr double global_box_bytes = 180;
+/// A block or a box above it, with its neighbours and its estimate, and the room that lists grow into.
+constexpr double dealt_box_bytes = 330;
+/// What tells a rank how much another has for it, what asks about a box, and what answers.
+constexpr double note_bytes = 24;
+constexpr double question_bytes = 8;
+constexpr double report_bytes = 32;
 
 /// Of what M2L keeps for each source box.
 Index m2l_box_bytes(const Plan& plan) {
@@ -71,6 +75,11 @@ struct Amounts {
   double message_bytes = 0;
   double steps = 0;
 
+  Amounts& operator+=(const Amounts& more) {
+    return *this = {flops + more.flops, bytes + more.bytes, messages + more.messages,
+                    message_bytes + more.message_bytes, steps + more.steps};
+  }
+
   Work over(double ranks) const {
     constexpr double most_counted = 2e18;
     if (std::max({flops, bytes, messages, message_bytes}) > most_counted)
@@ -97,7 +106,7 @@ class RegionList {
         terms_(real(method_.terms())),
         points_(census_.sources + (setup.plan.mutual ? 0 : census_.targets)),
         halo_(setup.halo()),
-        global_(setup.ranks > 1 ? setup.global_tree() : GlobalTree{}) {}
+        stages_(setup.stages()) {}
 
   std::vector<RegionModel> all() {
     add_tree();
@@ -106,7 +115,11 @@ class RegionList {
     } else {
       add_kernels();
     }
-    if (setup_.ranks > 1) add_exchanges();
+    if (setup_.ranks == 1) return std::move(regions_);
+    add_partition();
+    add_migration();
+    add_halo_plan();
+    add_halos();
     return std::move(regions_);
   }
 
@@ -131,16 +144,47 @@ class RegionList {
                        Pattern{Traffic::allreduce, times, values * word, everyone()});
   }
 
-  /// Each rank tells each other one a number.
-  Pattern counts(double times) const {
-    return {Traffic::butterfly, times, word * ranks_ / 2 * std::ceil(std::log2(ranks_)), everyone()};
+  static double doublings_to(Index ranks) { return std::ceil(std::log2(real(ranks))); }
+
+  /// Messages of so many bytes in log P rounds, within each team.
+  Pattern in_rounds(Index team, double times, double bytes) const {
+    return {Traffic::butterfly, times, bytes * doublings_to(team), groups_of(team, 1, setup_.ranks)};
   }
 
-  /// With fewer points than turns, most turns have nothing to wait for.
-  Pattern migration(double times, double all_bytes) const {
-    const double busy = std::min(1.0, 2 * points_ / ranks_ * migration_peers_at_once / ranks_);
-    return {Traffic::all_to_all, times * busy, all_bytes / ranks_ / times / busy, everyone(),
-            migration_peers_at_once};
+  void add_team_reduction(const StageSize& stage, double times, double bytes, Amounts& total,
+                          std::vector<Pattern>& patterns) const {
+    const double messages = 2 * times * (ranks_ - real(stage.teams));
+    total += {.messages = messages, .message_bytes = messages * bytes};
+    patterns.push_back(in_rounds(stage.ranks, 2 * times, bytes));
+  }
+
+  /// Ranks find their senders. About half of a rank's notes go on in each round.
+  void add_discovery(Index team, double times, double partners, Amounts& total,
+                     std::vector<Pattern>& patterns) const {
+    const double messages = times * ranks_ * doublings_to(team);
+    const double bytes = word + note_bytes * (partners + 1) / 2;
+    total += {.messages = messages, .message_bytes = messages * bytes};
+    patterns.push_back(in_rounds(team, times, bytes));
+  }
+
+  /// Points start on any rank, whatever their place. Before the last stage, about one of a rank's runs is
+  /// split between two receivers.
+  void add_leg(const StageSize& stage, double points, double bytes_of_each, Amounts& total,
+               std::vector<Pattern>& patterns) const {
+    const double partners = stage.parts - (stage.is_last ? 1 : 0);
+    const double leaving = points * (1 - 1 / stage.parts);
+    total += {.messages = std::min(ranks_ * partners, leaving), .message_bytes = leaving * bytes_of_each};
+    const Index parts = std::llround(std::ceil(stage.parts));
+    patterns.push_back({Traffic::all_to_all, 1, leaving * bytes_of_each / ranks_,
+                        groups_of(parts, std::max<Index>(1, stage.ranks / parts), setup_.ranks)});
+  }
+
+  RegionModel& add_exchanged(const std::string& path, const Amounts& total, Index calls,
+                             std::vector<Pattern> patterns) {
+    RegionModel& model = add(path, total, calls);
+    model.patterns = std::move(patterns);
+    model.mark_as_exchanged();
+    return model;
   }
 
   /// `bytes` are those of a mean rank, and an inner one sends the most.
@@ -169,7 +213,7 @@ class RegionList {
          .steps = 3 * census_.sorted_points + 2 * points_},
         2);
     add_lists();
-    const double moved = setup_.ranks > 1 ? 3 * census_.sources + 9 * census_.targets : 0;
+    const double moved = real(std::ssize(stages_)) * (3 * census_.sources + 9 * census_.targets);
     add("evaluate/reorder",
         {0, word * (5 * census_.sources + 13 * census_.targets + moved), reduces, word * reduces,
          census_.sources + 3 * census_.targets},
@@ -187,7 +231,7 @@ class RegionList {
   /// its halo. Then it goes over those of its own boxes about three times.
   void add_lists() {
     const double own = census_.boxes / ranks_;
-    const double searched = setup_.ranks == 1 ? own : 2 * (own + global_.boxes) + halo_.multipoles;
+    const double searched = setup_.ranks == 1 ? own : 2 * own + halo_.multipoles;
     add("tree/lists", {.bytes = box_bytes * census_.boxes, .steps = ranks_ * around * (searched + 3 * own)},
         3);
   }
@@ -246,42 +290,69 @@ class RegionList {
         {16 * steps * census_.targets, word * (11 * census_.targets + terms_ * census_.leaves)});
   }
 
-  /// Points start on any rank, whatever their place.
-  void add_exchanges() {
-    const double others = ranks_ - 1;
-    const double sets = setup_.plan.mutual ? 1 : 2;
-    const double leaving = others / ranks_;
-    const double passes = real(std::ssize(global_.summed_counts));
-    const double summed = std::accumulate(global_.summed_counts.begin(), global_.summed_counts.end(), 0.0);
-    RegionModel& partition = add("tree/partition", {0, 3 * point_bytes * points_ * passes,
-                                                    sets * passes * ranks_, sets * ranks_ * summed * word});
-    partition.steps = std::llround(global_.boxes * well_separated);
-    for (const double values : global_.summed_counts)
-      partition.patterns.push_back(sums(sets, values).front());
-    add("tree/reorder", {0, 2 * (point_bytes + word) * points_});
+  double sets() const { return setup_.plan.mutual ? 1 : 2; }
 
-    const double there = leaving * point_bytes * points_;
-    add("tree/migrate", {0, 0, 2 * sets * ranks_ * others, sets * word * ranks_ * others + there}, 2)
-        .patterns = {counts(sets), migration(sets, there)};
-    const double charges = leaving * word * census_.sources;
-    const double back = leaving * point_bytes * census_.targets;
-    add("evaluate/migrate", {0, 0, 2 * ranks_ * others, charges + back}, 2).patterns = {migration(1, charges),
-                                                                                        migration(1, back)};
-    const double plan_bytes = 48 * halo_.multipoles + 16 * halo_.leaves;
-    // It goes over the neighbours of its boxes and the M2L lists of those near its surface. It also sorts
-    // what it wants, and looks at every box of the global tree and at every rank.
+  void add_partition() {
+    Amounts total;
+    std::vector<Pattern> patterns;
+    for (const StageSize& stage : stages_) {
+      total += {.bytes = 3 * point_bytes * points_ * real(std::ssize(stage.summed_counts)),
+                .steps = ranks_ * stage.boxes * well_separated};
+      for (const double values : stage.summed_counts)
+        add_team_reduction(stage, sets(), word * values, total, patterns);
+    }
+    add_exchanged("tree/partition", total, std::ssize(stages_), patterns);
+  }
+
+  void add_migration() {
+    const Index legs = std::ssize(stages_);
+    add("tree/reorder", {0, 2 * (point_bytes + word) * points_ * real(legs)}, legs);
+    Amounts of_points;
+    Amounts of_values;
+    std::vector<Pattern> there;
+    std::vector<Pattern> there_and_back;
+    for (const StageSize& stage : stages_) {
+      if (!stage.is_last) add_team_reduction(stage, sets(), 1.5 * word * stage.parts, of_points, there);
+      add_discovery(stage.ranks, sets(), stage.parts - 1, of_points, there);
+      add_leg(stage, census_.sources, point_bytes, of_points, there);
+      if (!setup_.plan.mutual) add_leg(stage, census_.targets, point_bytes, of_points, there);
+      add_leg(stage, census_.sources, word, of_values, there_and_back);
+      add_leg(stage, census_.targets, point_bytes, of_values, there_and_back);
+    }
+    add_exchanged("tree/migrate", of_points, 2 * legs, there);
+    add_exchanged("evaluate/migrate", of_values, 2 * legs, there_and_back);
+  }
+
+  /// Questions and answers follow each stage but the first, and the growth of a rank's own tree. Then a rank
+  /// goes over the M2L lists near its surface, and sorts and sends what it wants.
+  void add_halo_plan() {
     const double own = census_.boxes / ranks_;
-    const double planning = 2 * around * own + well_separated * std::min(own, halo_.multipoles) +
-                            50 * (halo_.multipoles + halo_.leaves) + 10 * (global_.boxes + ranks_);
-    add("tree/halo_plan",
-        {0, 0, 2 * ranks_ * (others + halo_.leaf_messages), ranks_ * (2 * word * others + plan_bytes),
-         on_one_thread(planning)},
-        2)
-        .patterns = {counts(2), to_neighbours(2, plan_bytes / 2)};
+    Amounts total{.steps = on_one_thread(2 * around * own + well_separated * std::min(own, halo_.multipoles) +
+                                         50 * (halo_.multipoles + halo_.leaves))};
+    std::vector<Pattern> patterns;
+    const auto add_sparse = [&](double times, double bytes) {
+      add_discovery(setup_.ranks, times, halo_.leaf_messages, total, patterns);
+      total += {.messages = times * ranks_ * halo_.leaf_messages, .message_bytes = ranks_ * bytes};
+      patterns.push_back(to_neighbours(times, bytes / times));
+    };
+    double known = 0;
+    for (const StageSize& stage : stages_) {
+      total.steps += on_one_thread(around * stage.boxes / stage.parts + 10 * stage.boxes);
+      // Two layers of blocks lie around a part, on the sides where it has other teams.
+      const double side = std::cbrt(stage.boxes / stage.parts);
+      known = std::min(halo_.multipoles, cubed(side + 4) - cubed(side));
+      if (stage.teams > 1)
+        add_sparse(2, (question_bytes + report_bytes) * known * (1 - 1 / std::cbrt(real(stage.teams))));
+    }
+    add_sparse(2, report_bytes * (halo_.multipoles - known));
+    add_sparse(1, 2 * word * (halo_.multipoles + halo_.leaves));
+    add_exchanged("tree/halo_plan", total, std::ssize(stages_) + 2, patterns);
+  }
 
+  void add_halos() {
     const auto add_halo = [&](const std::string& path, double messages, double bytes) {
-      add(path, {0, 4 * ranks_ * bytes, ranks_ * messages, ranks_ * bytes}, 2).patterns = {
-          to_neighbours(1, bytes)};
+      add_exchanged(path, {0, 4 * ranks_ * bytes, ranks_ * messages, ranks_ * bytes}, 2,
+                    {to_neighbours(1, bytes)});
     };
     const double source_bytes = halo_.leaves * point_bytes * census_.sources / census_.leaves;
     add_halo("evaluate/p2p_halo", halo_.leaf_messages, source_bytes);
@@ -306,6 +377,7 @@ class RegionList {
            real(children - 1) * word * terms_,
            {{children, apart, 1}, {std::max<Index>(1, setup_.ranks / apart / 8), 8 * apart}}});
     }
+    up_and_down.mark_as_exchanged();
   }
 
   const RunModel& setup_;
@@ -315,7 +387,7 @@ class RegionList {
   double terms_;
   double points_;
   HaloSize halo_;
-  GlobalTree global_;
+  std::vector<StageSize> stages_;
   std::vector<RegionModel> regions_;
 };
 
@@ -354,8 +426,8 @@ HaloSize RunModel::halo() const {
   return halo;
 }
 
-GlobalTree RunModel::global_tree() const {
-  return EvenCube{plan, census.sources, census.targets, ranks}.global_tree();
+std::vector<StageSize> RunModel::stages() const {
+  return EvenCube{plan, census.sources, census.targets, ranks}.stages();
 }
 
 std::vector<models::RegionModel> RunModel::regions() const {
@@ -367,11 +439,13 @@ std::vector<models::RegionModel> RunModel::regions() const {
 Index RunModel::array_bytes() const {
   const HaloSize received = halo();
   const double share = 1 / real(ranks);
+  const std::vector<StageSize> partition = stages();
+  const double legs = real(std::ssize(partition));
   const double points = census.sources + (plan.mutual ? 0 : census.targets);
   const double row = word * real(round_up(plan.method.terms(), 16));
   const double box = real(m2l_box_bytes(plan));
   // The caller's rows, two buffers of records, the sorted points with their origins, and the results.
-  double bytes = share * (points * (4 * point_bytes + word + 2 + (ranks > 1 ? 3 * word : 0)) +
+  double bytes = share * (points * (4 * point_bytes + word + 2 + (ranks > 1 ? (2 + legs) * word : 0)) +
                           census.targets * (point_bytes + word));
   if (plan.is_direct) return std::llround(bytes);
   bytes += share * census.boxes * (row + box + 3 * box_bytes);
@@ -380,7 +454,7 @@ Index RunModel::array_bytes() const {
   bytes += (census.adaptive_boxes > 0 ? 2.4 : of_even_points) *
            (received.multipoles * (3 * row + box + box_bytes) +
             received.leaves * 3 * point_bytes * census.sources / census.leaves);
-  if (ranks > 1) bytes += global_tree().boxes * global_box_bytes;
+  if (ranks > 1) bytes += std::ranges::max(partition, {}, &StageSize::boxes).boxes * dealt_box_bytes;
   bytes += operator_bytes(plan) + threads * (real(plan.boxes_in_a_chunk()) * box + 600'000);
   if (plan.period) bytes += ewald_bytes(plan, census.sources, real(ranks), threads);
   // Each thread that sets up holds an operator between polynomials, twice, and its halves by parity.

@@ -23,7 +23,7 @@ struct RunModel {
   Index ranks = 1;
   int threads = 1;
 
-  GlobalTree global_tree() const;
+  std::vector<StageSize> stages() const;
   HaloSize halo() const;
   std::vector<models::RegionModel> regions() const;
   /// On each rank, with the caller's points and results.

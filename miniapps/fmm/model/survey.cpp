@@ -38,6 +38,7 @@ Census take_census(const EssentialTree& tree, bool mutual) {
         static_cast<double>((node.count[source_set] + (mutual ? 0 : node.count[target_set])) *
                             ceil_div(node.level, levels_in_a_pass));
   }
+  census.idle_ranks = census.leaves == 0 ? 1 : 0;
   count_pairs(tree, tree.lists.p2p, mutual, census);
   for (Index i = 0; i < tree.lists.m2p.size(); ++i) {
     const auto boxes = static_cast<double>(tree.lists.m2p.sources(i).size());

@@ -36,9 +36,6 @@ constexpr double rounding_of(Arithmetic arithmetic) {
 
 /// M2L takes its target boxes in chunks of at most so many.
 inline constexpr Index most_chunk_boxes = 192;
-/// Any rank may have points for any other. They take turns, so many at a time, to keep few messages in
-/// flight.
-inline constexpr int migration_peers_at_once = 16;
 
 class Plan {
  public:
@@ -60,6 +57,8 @@ class Plan {
   /// All pairs go through P2P, so that there are no expansions and no operators. The root is split at most
   /// once, which leaves all boxes neighbours.
   bool is_direct = false;
+  /// In a stage of partitioning, a team of ranks splits into at most two to the power of this.
+  int halvings_in_a_stage = 4;
 
   /// Whether a direct sum over this many sources or targets is as quick, and the choices allow it.
   bool may_be_direct(Index points) const;

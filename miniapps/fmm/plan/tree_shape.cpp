@@ -29,13 +29,4 @@ LeafGrid leaf_grid(const std::array<double, 3>& extents, double points, Index le
   return grid;
 }
 
-BlockLimits::BlockLimits(Index all_points, Index ranks, Index leaf_size) {
-  const Index wanted = std::clamp<Index>(4096 / ranks, 16, 128);
-  // So that the global tree stays smaller than a rank's own points, while that leaves each a few blocks.
-  const Index affordable = std::max<Index>(3500, all_points / ranks / 8);
-  const Index blocks_for_each = std::clamp<Index>(affordable / ranks, 4, wanted);
-  points = std::max(leaf_size, all_points / (ranks * blocks_for_each));
-  if (blocks_for_each < wanted) blocks = std::max(2 * affordable, 32 * ranks);
-}
-
 }  // namespace roofbeam::fmm

@@ -1,9 +1,8 @@
 #pragma once
 
-// The rules for the root, the leaves and the part of the tree that all ranks share.
+// The rules for the root and the leaves.
 
 #include <array>
-#include <optional>
 
 #include "common/base/index.hpp"
 
@@ -27,14 +26,5 @@ double typical_occupancy(Index leaf_size);
 /// The grid on which evenly spread points would fill each leaf with the typical number. A root that just
 /// held the points would offer that number only within a factor of eight.
 LeafGrid leaf_grid(const std::array<double, 3>& extents, double points, Index leaf_size);
-
-/// How far the tree that every rank holds is grown. Its leaves are the blocks that are dealt to the ranks.
-struct BlockLimits {
-  Index points = 1;  ///< The most in a block.
-  /// Where there is one, the last level is left out if it would make more blocks.
-  std::optional<Index> blocks;
-
-  BlockLimits(Index all_points, Index ranks, Index leaf_size);
-};
 
 }  // namespace roofbeam::fmm

@@ -137,6 +137,57 @@ TEST_F(FmmSolver, SumsAwkwardSetsThroughEveryList) {
   EXPECT_GT(world.reduced(through_adaptive_lists, Reduction::sum), 0);
 }
 
+/// Teams only halve, so that a few ranks go through several stages.
+Plan in_many_stages(const Choices& choices, bool mutual) {
+  Plan plan(choices, 1'000'000, mutual);
+  plan.halvings_in_a_stage = 1;
+  plan.direct_limit = 0;  // Or the lists would differ where a small box is shared.
+  return plan;
+}
+
+TEST_F(FmmSolver, GivesOneRanksSumsThroughAnyStagesAndExchanges) {
+  const Communicator alone(MPI_COMM_SELF);
+  const std::unique_ptr<Operations> of_one_rank = best();
+  for (int kind = 0; kind < 4; ++kind) {
+    const bool mutual = kind % 2 == 0;
+    const Plan plan = in_many_stages({.period = kind < 2 ? std::nullopt : std::optional(1.0),
+                                      .order = 3,
+                                      .leaf_size = 4,
+                                      .precision = Precision::double_precision},
+                                     mutual);
+    Communicator ranks(MPI_COMM_WORLD);
+    ranks.choose_exchange(kind == 1 ? ExchangeKind::messages : ExchangeKind::shared, 1 + 2 * kind);
+    Summation together(plan, ranks, profiler, *operations);
+    Summation single(plan, alone, profiler, *of_one_rank);
+    for (std::uint64_t seed = 0; seed < 6; ++seed) {
+      const Rows sources = awkward_points(seed + 7 * kind, std::array{3, 60, 3000}[seed % 3]);
+      const Rows targets = mutual ? sources : awkward_points(seed, 500);
+      const std::array all{strided(sources), strided(targets)};
+      single.build(std::span(all).first(mutual ? 1 : 2));
+      Rows expected(targets.size());
+      single.evaluate(strided(sources, 3), Results::in_rows(expected));
+      const std::span mine = my_part(expected);
+      // At so low an order, any box in another list would show.
+      EXPECT_LT(error_of(sum(together, sources, targets), Rows(mine.begin(), mine.end())), 1e-7)
+          << kind << ' ' << seed;
+      EXPECT_EQ(world.reduced(together.counts().m2l, Reduction::sum), single.counts().m2l);
+    }
+  }
+}
+
+TEST_F(FmmSolver, KeepsItsSplittersWhileThePointsHardlyMove) {
+  Solver solver(in_many_stages({.tolerance = 1e-2, .leaf_size = 10}, true), world, profiler, best);
+  const auto stages_kept_for = [&](const Rows& rows) {
+    EXPECT_LT(error_of(solver, rows, rows), 1e-2);
+    return solver.summation().partitioner().stages_kept();
+  };
+  Rows rows = built_in_particles(Distribution::plummer, 1, {0, 4000});
+  EXPECT_EQ(stages_kept_for(rows), 0);
+  for (std::size_t i = 0; i < rows.size(); ++i) rows[i] += 1e-4 * uniform_at(i);
+  EXPECT_EQ(stages_kept_for(rows), std::ceil(std::log2(world.size())));
+  EXPECT_EQ(stages_kept_for(built_in_particles(Distribution::cube, 1, {0, 2000})), 0);
+}
+
 TEST_F(FmmSolver, ResolvesClosePairsInSinglePrecision) {
   Solver solver = solver_for({.leaf_size = 40});
   for (const double gap : {1e-3, 1e-5, 1e-9, 1e-14}) {

@@ -32,9 +32,10 @@ def test_a_uniform_tree_counts_what_its_model_says(m2l):
 
 @needs_open_mpi
 @pytest.mark.resources
-def test_sixty_four_ranks_receive_the_boxes_of_table_one(monkeypatch):
+@pytest.mark.parametrize("exchange", ["messages", "shared"])
+def test_sixty_four_ranks_receive_the_boxes_of_table_one(monkeypatch, exchange):
     monkeypatch.setenv("ROOFBEAM_MOST_RANKS", "64")
-    record = uniform_periodic_tree(cells=64, ranks=64)
+    record = uniform_periodic_tree("--exchange", exchange, cells=64, ranks=64)
     result, layout = record["result"], record["layout"]
     assert result["halo_multipoles"][3:] == [(2**i + 4) ** 3 - 8**i for i in (1, 2, 3)]
     assert 0 < max(result["halo_multipoles"][:3]) <= 26 * 8
@@ -44,8 +45,8 @@ def test_sixty_four_ranks_receive_the_boxes_of_table_one(monkeypatch):
     for name in ("p2p", "m2l"):
         assert region(record, name)["counted"]["flops"] == region(record, name)["modelled"]["flops"]
     for name in ("p2p_halo", "m2l_halo"):
-        for key in ("messages", "message_bytes"):
-            assert region(record, name)["counted"][key] == region(record, name)["modelled"][key]
+        for key in ("messages", "message_bytes", "shared_bytes"):
+            assert region(record, name)["counted"].get(key) == region(record, name)["modelled"].get(key)
 
 
 def test_a_free_lattice_has_the_pairs_of_a_cube_with_faces():
@@ -77,15 +78,35 @@ def test_work_on_a_plummer_set_is_balanced_over_eight_ranks():
 @needs_open_mpi
 def test_halos_agree_with_open_mpi():
     options = ["--particles", 5000, "--distribution", "plummer", "--tolerance", 1e-2]
-    record, messages, size = monitored_sends("fmm", *options, ranks=3, kind="E")
-    exchanges = [
-        each["counted"]
-        for each in record["regions"]
-        if each["path"].split("/")[-1] in ("migrate", "halo_plan", "post")
-    ]
-    in_collectives = 3 * 3 * 2  # Three exchanges of counts among three ranks.
-    assert messages == sum(counted["messages"] for counted in exchanges) - in_collectives
-    assert size == sum(counted["message_bytes"] for counted in exchanges) - 8 * in_collectives
+    counted = {}
+    for exchange in ("messages", "shared"):
+        record, messages, size = monitored_sends("fmm", *options, "--exchange", exchange, ranks=3, kind="E")
+        exchanges = [
+            each["counted"]
+            for each in record["regions"]
+            if each["path"].split("/")[-1] in ("partition", "migrate", "halo_plan", "post")
+        ]
+        assert messages == sum(each["messages"] for each in exchanges)
+        assert size == sum(each["message_bytes"] for each in exchanges)
+        counted[exchange] = (size, sum(each.get("shared_bytes", 0) for each in exchanges))
+    assert counted["messages"][0] > 0
+    assert counted["shared"] == counted["messages"][::-1]
+
+
+def test_partitioning_sends_what_its_model_says():
+    options = ["--particles", 40_000, "--tolerance", 1e-2, "--leaf-size", 20, "--exchange", "messages"]
+    regions = {each["path"]: each for each in record_of("fmm", *options, *ONCE, ranks=8)["regions"]}
+    for name in ("tree/partition", "tree/migrate", "evaluate/migrate"):
+        counted, modelled = regions[f"job/{name}"]["counted"], regions[f"job/{name}"]["modelled"]
+        assert counted["messages"] == modelled["messages"], name
+        assert counted["message_bytes"] == pytest.approx(modelled["message_bytes"], rel=0.05), name
+
+
+def test_ranks_without_a_leaf_are_said_to_be_idle():
+    options = ["--particles", 20, "--tolerance", 1e-2]
+    assert record_of("fmm", *options, *ONCE, ranks=3)["layout"]["idle_ranks"] == 2
+    assert record_of("fmm", *options, "--dry-run", "--ranks", 999_983)["layout"]["idle_ranks"] == 999_982
+    assert record_of("fmm", "--dry-run", "--ranks", 7)["layout"]["idle_ranks"] == 0
 
 
 @pytest.mark.resources

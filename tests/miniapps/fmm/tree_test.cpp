@@ -2,10 +2,12 @@
 #include <rapidcheck.h>
 
 #include "miniapps/fmm/backend.hpp"
+#include "miniapps/fmm/model/regions.hpp"
 #include "miniapps/fmm/model/survey.hpp"
-#include "miniapps/fmm/plan/tree/partition.hpp"
+#include "miniapps/fmm/plan/tree/dealer.hpp"
 #include "miniapps/fmm/plan/tree/root.hpp"
 #include "tests/support/awkward_points.hpp"
+#include "tests/support/played_rank.hpp"
 
 namespace roofbeam::fmm {
 namespace {
@@ -30,11 +32,6 @@ struct SerialTree {
   void grow(Index limit) {
     operations->sort(region, plan, tree, sets, limit, {});
     operations->find_neighbours(region, tree, tree.levels(), tree.neighbours);
-  }
-
-  Index grow_global_tree(Index ranks, Index leaf_size) {
-    grow_blocks(tree, ranks, leaf_size, [&](Index limit) { grow(limit); });
-    return std::ranges::count_if(tree.nodes, &Node::is_leaf);
   }
 };
 
@@ -138,29 +135,68 @@ TEST(FmmTree, HoldsTheWorkOfTheFormulasOnALattice) {
   }
 }
 
-TEST(FmmTree, KeepsTheGlobalTreeSmallAndEveryRankSomeBlocks) {
-  const std::vector<double> rows = lattice(64);
-  const Settings settings({.period = 1, .leaf_size = 4}, 1, true);
-  for (const Index ranks : {31, 64, 100, 250, 509, 1000, 1100}) {
-    const Index blocks =
-        SerialTree(std::array{rows_of(rows)}, settings, INT32_MAX).grow_global_tree(ranks, 4);
-    EXPECT_GE(blocks, 4 * ranks);
-    EXPECT_LE(blocks, std::max<Index>(7000, 32 * ranks));
-  }
+TEST(FmmTree, SplitsAnyNumberOfRanksIntoNestedTeams) {
+  EXPECT_TRUE(rc::check([] {
+    const Index ranks = *rc::gen::inRange<Index>(1, Index{2} << *rc::gen::inRange(0, 20));
+    const Index rank = *rc::gen::inRange<Index>(0, ranks);
+    const Stages stages(ranks, Plan({}, 1, true));
+    RC_ASSERT(stages.count() <= std::ceil(std::log2(real(ranks)) / 4));
+    Range team{0, ranks};
+    for (int number = 0; number < stages.count(); ++number) {
+      const Stage stage = stages.of(rank, number);
+      RC_ASSERT(stage.team.begin == team.begin && stage.parts.back().end == team.end);
+      RC_ASSERT(std::ssize(stage.parts) <= 16);
+      Index next = team.begin;
+      for (const Range part : stage.parts)
+        RC_ASSERT(std::exchange(next, part.end) == part.begin && !part.empty());
+      team = stage.parts[stage.own_part];
+    }
+    RC_ASSERT(team.begin == rank && team.size() == 1);
+  }));
 }
 
-TEST(FmmTree, DealsRunsOfAboutEqualSizeToManyRanks) {
-  constexpr int ranks = 509;
-  const std::vector<double> rows = lattice(64);
+TEST(FmmTree, NeedsLittleMoreMemoryOnMoreRanks) {
+  EXPECT_TRUE(rc::check([](bool periodic) {
+    const auto any_up_to = [](int bits) {
+      return *rc::gen::inRange<Index>(1, Index{2} << *rc::gen::resize(100, rc::gen::inRange(0, bits)));
+    };
+    const Index points = any_up_to(40);
+    const Plan plan({.period = periodic ? std::optional(1.0) : std::nullopt}, points, true);
+    const auto bytes_on = [&](Index ranks) {
+      return real(
+          RunModel{plan, EvenCube{plan, real(points), real(points), ranks}.census(), ranks}.array_bytes());
+    };
+    constexpr double of_any_process = 10e6;
+    const Index fewer = any_up_to(19);
+    RC_ASSERT(of_any_process + bytes_on(fewer + any_up_to(19)) <= 1.3 * (of_any_process + bytes_on(fewer)));
+  }));
+}
+
+TEST(FmmTree, DealsRunsInProportionToUnequalTeams) {
+  const std::vector<double> rows = lattice(32);
   const Settings settings({.period = 1, .leaf_size = 16}, 1, true);
-  SerialTree built(std::array{rows_of(rows)}, settings, INT32_MAX);
-  built.grow_global_tree(ranks, 16);
-  deal_blocks(built.tree, built.tree.neighbours, settings, ranks);
-  std::vector<int> owners;
-  built.tree.for_each_leaf(0, [&](int block) { owners.push_back(built.tree.nodes[block].first_rank); });
-  EXPECT_TRUE(std::ranges::is_sorted(owners));
-  for (int rank = 0; rank < ranks; ++rank)
-    EXPECT_LE(std::abs(std::ranges::count(owners, rank) - std::ssize(owners) / ranks), 8) << rank;
+  SerialTree built(std::array{rows_of(rows)}, settings, 16);
+  const Stage stage = Stages(37, settings).of(0, 0);
+  Dealer dealer(built.tree, stage);
+  dealer.deal_by_work(built.tree.neighbours, settings);
+  const std::vector<Range> runs = dealer.runs(source_set, rows_of(rows).count);
+  ASSERT_EQ(runs.size(), stage.parts.size());
+  for (std::size_t part = 0; part < runs.size(); ++part)
+    EXPECT_NEAR(real(runs[part].size()) / real(rows_of(rows).count * stage.parts[part].size()) * 37, 1, 0.02);
+}
+
+TEST(FmmTree, CostsARankLittleMoreAmongAMillion) {
+  constexpr Index points = 20'000;
+  for (const Index ranks : {509, 100'000, 999'983}) {
+    for (const Index rank : {Index{0}, ranks / 3, ranks / 2}) {
+      const PlayedRank::Costs costs = PlayedRank(ranks, rank, points).play();
+      EXPECT_LE(costs.stages, 5);
+      EXPECT_LT(costs.most_boxes * Index{sizeof(Node) + sizeof(Around)}, 3'000'000);
+      EXPECT_LT(costs.summed_values, 20'000 * costs.stages);
+      EXPECT_LT(costs.partners, 100 * costs.stages);
+      EXPECT_NEAR(real(costs.own_points), points, 0.4 * points);
+    }
+  }
 }
 
 }  // namespace

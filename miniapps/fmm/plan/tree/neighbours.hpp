@@ -9,6 +9,27 @@ namespace roofbeam::fmm {
 /// In each direction from a node: the node of its level there, or else a larger leaf, or else none.
 using Around = std::array<int, 27>;
 
+/// A child's neighbour is this child of this neighbour of its parent.
+struct Cousin {
+  std::uint8_t direction = 0;
+  std::uint8_t octant = 0;
+};
+
+/// By the child's octant and the direction.
+inline constexpr auto cousins = [] {
+  std::array<std::array<Cousin, 27>, 8> table{};
+  for (int octant = 0; octant < 8; ++octant) {
+    for (int direction = 0; direction < 27; ++direction) {
+      for (int axis = 0, digit = 1; axis < 3; ++axis, digit *= 3) {
+        const int place = 2 + (octant >> axis & 1) + step_along(direction, axis);
+        table[octant][direction].direction += static_cast<std::uint8_t>(place / 2 * digit);
+        table[octant][direction].octant += static_cast<std::uint8_t>(place % 2 << axis);
+      }
+    }
+  }
+  return table;
+}();
+
 /// A table of 27 for each node. The M2L lists follow from it, and would take seven times the room.
 class Neighbours {
  public:

@@ -1,5 +1,7 @@
 #include "miniapps/fmm/plan/tree/tree.hpp"
 
+#include <algorithm>
+
 namespace roofbeam::fmm {
 namespace {
 
@@ -32,6 +34,8 @@ void Tree::plant(const Centre& centre, double root_side, const std::array<Index,
   side = root_side;
   rank = 0;
   filled = {};
+  only_towards.reset();
+  named.clear();
   nodes.assign(1, {.centre = centre, .count = count, .faces = static_cast<std::uint8_t>(periodic ? 63 : 0)});
 }
 
@@ -49,8 +53,7 @@ void Tree::make_child(int number, int parent, int octant, const std::array<Index
   Node child{.centre = above.centre,
              .count = count,
              .parent = parent,
-             .first_rank = above.first_rank,
-             .last_rank = above.last_rank,
+             .owner = above.owner,
              .level = static_cast<std::int16_t>(above.level + 1),
              .octant = static_cast<std::uint8_t>(octant),
              .faces = static_cast<std::uint8_t>(above.faces & ((7 - octant) | octant << 3))};
@@ -58,6 +61,34 @@ void Tree::make_child(int number, int parent, int octant, const std::array<Index
   for (int axis = 0; axis < 3; ++axis)
     move_along(child.centre, axis, (octant >> axis & 1) != 0 ? quarter : -quarter);
   nodes[number] = child;
+}
+
+void Tree::name_new_nodes() {
+  for (int number = 0; number < std::ssize(nodes); ++number) {
+    if (nodes[number].name != no_node) continue;
+    nodes[number].name = to_int(named.size());
+    named.push_back(number);
+  }
+}
+
+void Tree::narrow_to(int team) {
+  rank = team;
+  for (Node& node : nodes) node.has_own_part = false;
+  for (auto node = nodes.rbegin(); node->parent != no_node; ++node)
+    nodes[node->parent].has_own_part |= has_part_in(*node);
+}
+
+Path Tree::path_to(const Node& node) const {
+  Path path(node.level, 0);
+  for (const Node* box = &node; box->parent != no_node; box = &nodes[box->parent])
+    path[box->level - 1] = static_cast<char>(box->octant);
+  return path;
+}
+
+bool Tree::leads_to_any(const Node& node, const std::vector<Path>& paths) const {
+  const Path own = path_to(node);
+  return std::ranges::any_of(
+      paths, [&](const Path& path) { return path.size() > own.size() && path.starts_with(own); });
 }
 
 double Tree::filled_share(const Node& node) const {
@@ -87,6 +118,15 @@ NodesByLevel Tree::levels() const {
         if (has_part_in(nodes[child])) next.push_back(child);
       }
     }
+  }
+  return all;
+}
+
+NodesByLevel Tree::all_levels() const {
+  NodesByLevel all;
+  for (int number = 0; number < std::ssize(nodes); ++number) {
+    if (nodes[number].level == std::ssize(all)) all.emplace_back();
+    all[nodes[number].level].push_back(number);
   }
   return all;
 }

@@ -1,11 +1,12 @@
 #pragma once
 
 // An adaptive oct-tree, as one rank knows it.
-//   - Every rank holds the same global tree, under the same node numbers. Its leaves are the blocks, which
-//     are dealt to the ranks in Morton order.
-//   - Below its own blocks a rank holds its local trees, and below other blocks only what lies near them.
+//   - A rank holds its own boxes with their ancestors, and of the others only what lies near them.
+//   - While the tree is dealt out, a team of ranks acts as one, under the number of its first rank. The
+//   leaves
+//     that are dealt are called blocks. Each rank ends up with a run of them in Morton order.
 //   - A node comes after its parent, and its children follow each other. Empty boxes have no node.
-//   - A box over the blocks of several ranks is shared, and the first of those ranks owns it.
+//   - A box over the blocks of several ranks is shared, and one of those ranks owns it.
 //
 // An octant has bits 1, 2 and 4 for the upper half along x, y and z. A direction is a number below 27, with a
 // digit for each axis, x the lowest: 0 for down, 1 for neither, and 2 for up.
@@ -13,6 +14,7 @@
 #include <bit>
 #include <cmath>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "common/parallel/box.hpp"
@@ -42,9 +44,8 @@ struct Node {
   std::array<Index, 2> first{};  ///< In this rank's arrays, if it has the points.
   int parent = no_node;
   int first_child = no_node;
-  int first_rank = 0;
-  int last_rank = 0;
-  int number_on_owner = no_node;
+  int owner = 0;
+  int name = no_node;  ///< By which other ranks ask its owner for it.
   int slot = no_node;  ///< Of its expansions.
   std::int16_t level = 0;
   std::uint8_t octant = 0;
@@ -52,9 +53,11 @@ struct Node {
   std::uint8_t faces = 0;     ///< Those of a periodic root that it touches: bits 0 to 2 down, and 3 to 5 up.
   /// A leaf that is too full, but whose points are all at one place. The first stands for them all.
   bool coincident = false;
+  bool shared = false;
+  bool has_own_part = false;  ///< This rank owns a box under it.
 
   bool is_leaf() const { return children == 0; }
-  bool is_shared() const { return first_rank != last_rank; }
+  bool is_shared() const { return shared; }
   Index size() const { return std::max(count[source_set], count[target_set]); }
   /// Whether a larger leaf nearby sums its points directly.
   bool is_small(Index direct_limit) const { return size() <= direct_limit && !is_shared(); }
@@ -72,6 +75,8 @@ struct Node {
 void move_along(Centre& centre, int axis, double distance);
 
 using NodesByLevel = std::vector<std::vector<int>>;
+/// The octants from the root down to a box. Paths compare in Morton order.
+using Path = std::string;
 
 /// Points in a smaller box count as one, since the square of their distance could underflow.
 inline constexpr double smallest_side = 1e-140;
@@ -87,6 +92,9 @@ struct Tree {
     int level = 0;
     Box cells{};
   } filled;
+  /// If set, only the boxes on the way to these are split.
+  std::optional<std::vector<Path>> only_towards;
+  std::vector<int> named;  ///< The number for each name, of the nodes that this rank has a part in.
 
   /// Leaves only a root, with these counts.
   void plant(const Centre& centre, double root_side, const std::array<Index, 2>& count, bool periodic);
@@ -95,19 +103,28 @@ struct Tree {
   /// The same, in a node that is already there. Threads may call it at once for different parents.
   void make_child(int number, int parent, int octant, const std::array<Index, 2>& count);
 
+  void name_new_nodes();
+  /// Takes the view of one of the teams that the blocks have been dealt to.
+  void narrow_to(int team);
+
+  Path path_to(const Node& node) const;
   double side_of(const Node& node) const { return std::ldexp(side, -node.level); }
   /// The share of a box that lies in the filled part.
   double filled_share(const Node& node) const;
-  bool owns(const Node& node) const { return node.first_rank == rank; }
-  bool has_part_in(const Node& node) const { return node.first_rank <= rank && rank <= node.last_rank; }
+  bool owns(const Node& node) const { return node.owner == rank; }
+  bool has_part_in(const Node& node) const { return owns(node) || node.has_own_part; }
   /// Whether a leaf holds too many points. One that juts out of them counts as if it were full, or it would
   /// be a large leaf among small ones.
   bool is_too_full(const Node& leaf, Index limit) const {
     if (leaf.coincident || leaf.level == last_level) return false;
-    return real(leaf.size()) > real(limit) * std::max(1.0 / 8, filled_share(leaf));
+    return real(leaf.size()) > real(limit) * std::max(1.0 / 8, filled_share(leaf)) &&
+           (!only_towards || leads_to_any(leaf, *only_towards));
   }
+  bool leads_to_any(const Node& node, const std::vector<Path>& paths) const;
   /// The nodes that this rank has a part in, for each level, in Morton order.
   NodesByLevel levels() const;
+  /// All nodes, in any order within a level.
+  NodesByLevel all_levels() const;
   /// Calls `visit(number)` for the leaves under a node, in Morton order.
   template <class Visit>
   void for_each_leaf(int number, const Visit& visit) const {

@@ -16,17 +16,17 @@ double touched(int direction, double side) {
 
 WorkEstimate::WorkEstimate(const Tree& tree, const Neighbours& neighbours, const Plan& plan)
     : tree_(tree), neighbours_(neighbours), plan_(plan), costs_(plan), far_field_(tree.nodes.size()) {
-  for (int number = 0; number < std::ssize(far_field_); ++number) far_field_[number] = far_field(number);
-}
-
-int WorkEstimate::leaf_level(const Node& node) const {
-  int level = node.level;
-  for (Index room = plan_.leaf_size; node.size() > room && !node.coincident; room *= 8) ++level;
-  return level;
+  for (const Node& node : tree.nodes) {
+    int& level = leaf_levels_.emplace_back(node.level);
+    for (Index room = plan.leaf_size; node.size() > room && !node.coincident; room *= 8) ++level;
+  }
+  for (int number = 0; number < std::ssize(far_field_); ++number) {
+    if (tree.has_part_in(tree.nodes[number])) far_field_[number] = far_field(number);
+  }
 }
 
 bool WorkEstimate::is_mutual(const Node& block, const Node& other) const {
-  return plan_.mutual && !other.is_shared() && other.first_rank == block.first_rank;
+  return plan_.mutual && !other.is_shared() && other.owner == block.owner;
 }
 
 double WorkEstimate::far_field(int number) const {
@@ -98,7 +98,7 @@ std::vector<double> WorkEstimate::of_each_node() const {
   for (int number = 0; number < std::ssize(far_field_); ++number) {
     const Node& node = tree_.nodes[number];
     if (!node.is_leaf()) continue;
-    tally.sources[number] += sources_near(number);
+    if (far_field_[number] > 0) tally.sources[number] += sources_near(number);
     for (int direction = 0; leaf_level(node) == node.level && direction < 27; ++direction) {
       const int beside = neighbours_.around(number)[direction];
       if (beside == no_node) continue;

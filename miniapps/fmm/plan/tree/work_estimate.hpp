@@ -1,7 +1,7 @@
 #pragma once
 
-// The work that the lists will hold, from the global tree alone. Blocks that are leaves are priced as the
-// lists will treat them. In the others, the points are taken to be evenly spread.
+// The work that the lists will hold, from a team's blocks and the boxes around them. Blocks that are leaves
+// are priced as the lists will treat them. In the others, the points are taken to be evenly spread.
 
 #include "miniapps/fmm/plan/costs.hpp"
 #include "miniapps/fmm/plan/tree/neighbours.hpp"
@@ -10,7 +10,7 @@ namespace roofbeam::fmm {
 
 class WorkEstimate {
  public:
-  /// `neighbours` are those of all nodes.
+  /// For the nodes that `tree.rank` has a part in now. `neighbours` are those of all nodes.
   WorkEstimate(const Tree& tree, const Neighbours& neighbours, const Plan& plan);
 
   /// With the nodes' present owners, since a pair that two ranks share is summed by both.
@@ -22,7 +22,7 @@ class WorkEstimate {
     std::vector<double> sources;  ///< For each target under the node.
   };
 
-  int leaf_level(const Node& node) const;
+  int leaf_level(const Node& node) const { return leaf_levels_[&node - tree_.nodes.data()]; }
   bool is_mutual(const Node& block, const Node& other) const;
   double far_field(int number) const;
   double sources_near(int block) const;
@@ -32,7 +32,8 @@ class WorkEstimate {
   const Neighbours& neighbours_;
   const Plan& plan_;
   KernelCosts costs_;
-  std::vector<double> far_field_;
+  std::vector<double> far_field_;  ///< Zero for other teams' nodes.
+  std::vector<int> leaf_levels_;
 };
 
 }  // namespace roofbeam::fmm

@@ -1,0 +1,125 @@
+#include "miniapps/fmm/plan/tree/dealer.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "miniapps/fmm/plan/tree/work_estimate.hpp"
+
+namespace roofbeam::fmm {
+
+Dealer::Dealer(Tree& tree, const Stage& stage) : tree_(tree), stage_(stage), starts_(stage.parts.size() + 1) {
+  list(0, 0);
+  starts_.back() = std::ssize(blocks_);
+}
+
+void Dealer::list(int number, int largest) {
+  const Node& node = tree_.nodes[number];
+  if (!tree_.has_part_in(node)) return;
+  const std::size_t place = boxes_.size();
+  if (!node.is_shared()) {
+    boxes_.push_back({number, {std::ssize(blocks_), 0}});
+  } else if (tree_.owns(node)) {
+    shared_.push_back(number);
+  }
+  if (node.is_leaf()) blocks_.push_back({number, largest});
+  for (int child = node.first_child; child < node.end_of_children(); ++child)
+    list(child, child == node.first_child ? largest : child);
+  if (!node.is_shared()) boxes_[place].blocks.end = std::ssize(blocks_);
+}
+
+void Dealer::cut(const std::vector<double>& estimate) {
+  // A cut between larger boxes leaves a smaller halo, which is worth this much of a share for each level.
+  const double cost_of_level = stage_.is_last ? 0.01 : 0.003;
+  // A box's own work goes with its first block.
+  std::vector<double> before(blocks_.size() + 1);
+  for (const int number : shared_) before[0] += estimate[number];
+  for (const DealtBox& box : boxes_) before[box.blocks.begin + 1] += estimate[box.node];
+  std::partial_sum(before.begin(), before.end(), before.begin());
+  const double share = before.back() / real(std::ssize(stage_.parts));
+  for (std::size_t part = 1; part < stage_.parts.size(); ++part) {
+    const double ideal =
+        before.back() * real(stage_.parts[part].begin - stage_.team.begin) / real(stage_.team.size());
+    const auto fault = [&](Index block) {
+      const int level = block < std::ssize(blocks_) ? tree_.nodes[blocks_[block].largest].level : 0;
+      return std::abs(before[block] - ideal) + share * cost_of_level * level;
+    };
+    Index best = starts_[part - 1];
+    for (Index block = best; block < std::ssize(blocks_) && before[block] <= ideal + share / 2; ++block) {
+      if (fault(block + 1) < fault(best)) best = block + 1;
+    }
+    starts_[part] = best;
+  }
+}
+
+void Dealer::set_owners() {
+  for (const auto& [number, blocks] : boxes_) {
+    const auto part_of = [&](Index block) {
+      return std::ranges::upper_bound(starts_, block) - starts_.begin() - 1;
+    };
+    Index part = part_of(blocks.begin);
+    Node& node = tree_.nodes[number];
+    node.shared = blocks.end > starts_[part + 1];
+    // A shared box stays with the first rank of its team, whose own points will be those at the team's start.
+    if (node.shared && stage_.parts[part].size() > 1 && blocks.begin > starts_[part])
+      part = part_of(starts_[part + 1]);
+    node.owner = to_int(stage_.parts[part].begin);
+  }
+}
+
+void Dealer::deal_by_work(const Neighbours& neighbours, const Plan& plan) {
+  const WorkEstimate estimate(tree_, neighbours, plan);
+  // Between single ranks the estimate depends on the owners, and soon settles.
+  for (int round = 0; round < (stage_.is_last ? 3 : 1); ++round) {
+    cut(estimate.of_each_node());
+    set_owners();
+  }
+}
+
+bool Dealer::deal_as_before(const Splitters& before) {
+  for (std::size_t part = 1; part < stage_.parts.size(); ++part) {
+    starts_[part] =
+        std::ranges::lower_bound(blocks_, before.firsts[part - 1], {},
+                                 [&](const Block& block) { return tree_.path_to(tree_.nodes[block.node]); }) -
+        blocks_.begin();
+  }
+  const auto is_alike = [](const std::array<Index, 2>& now, const std::array<Index, 2>& then) {
+    return 50 * (std::abs(now[0] - then[0]) + std::abs(now[1] - then[1])) <= then[0] + then[1];
+  };
+  if (!std::ranges::equal(counts(), before.counts, is_alike)) return false;
+  set_owners();
+  return true;
+}
+
+std::vector<std::array<Index, 2>> Dealer::counts() const {
+  std::vector<std::array<Index, 2>> all(stage_.parts.size());
+  for (std::size_t part = 0; part < all.size(); ++part) {
+    for (Index block = starts_[part]; block < starts_[part + 1]; ++block) {
+      for (const Set set : {source_set, target_set})
+        all[part][set] += tree_.nodes[blocks_[block].node].count[set];
+    }
+  }
+  return all;
+}
+
+Splitters Dealer::splitters() const {
+  const Path beyond_all{8};
+  Splitters found{.counts = counts()};
+  for (std::size_t part = 1; part < stage_.parts.size(); ++part) {
+    const Index block = starts_[part];
+    found.firsts.push_back(block < std::ssize(blocks_) ? tree_.path_to(tree_.nodes[blocks_[block].largest])
+                                                       : beyond_all);
+  }
+  return found;
+}
+
+std::vector<Range> Dealer::runs(Set set, Index records) const {
+  const auto first_of = [&](Index block) {
+    return block < std::ssize(blocks_) ? tree_.nodes[blocks_[block].node].first[set] : records;
+  };
+  std::vector<Range> all(stage_.parts.size());
+  for (std::size_t part = 0; part < all.size(); ++part)
+    all[part] = {first_of(starts_[part]), first_of(starts_[part + 1])};
+  return all;
+}
+
+}  // namespace roofbeam::fmm

@@ -1,0 +1,54 @@
+#pragma once
+
+// Deals a team's blocks to the parts that it splits into, in Morton order, and sets the owners of its boxes.
+// All of the team's ranks hold the same tree, and come to the same result.
+
+#include "miniapps/fmm/plan/plan.hpp"
+#include "miniapps/fmm/plan/tree/neighbours.hpp"
+#include "miniapps/fmm/plan/tree/stages.hpp"
+
+namespace roofbeam::fmm {
+
+/// Where a team's points were cut, and how many each part got.
+struct Splitters {
+  std::vector<Path> firsts;  ///< Of each part but the first: the box that it starts with.
+  std::vector<std::array<Index, 2>> counts;
+};
+
+class Dealer {
+ public:
+  Dealer(Tree& tree, const Stage& stage);
+
+  /// In proportion to the parts' ranks. `neighbours` are those of all nodes.
+  void deal_by_work(const Neighbours& neighbours, const Plan& plan);
+  /// Unless a part would then get clearly more or fewer points than it got. Returns whether it has dealt.
+  bool deal_as_before(const Splitters& before);
+
+  Splitters splitters() const;
+  /// For each part, which of this rank's sorted records are its.
+  std::vector<Range> runs(Set set, Index records) const;
+
+ private:
+  struct Block {
+    int node;
+    int largest;  ///< The largest box that starts with it.
+  };
+  struct DealtBox {
+    int node;
+    Range blocks;
+  };
+
+  void list(int number, int largest);
+  void cut(const std::vector<double>& estimate);
+  std::vector<std::array<Index, 2>> counts() const;
+  void set_owners();
+
+  Tree& tree_;
+  const Stage& stage_;
+  std::vector<Block> blocks_;
+  std::vector<DealtBox> boxes_;  ///< Those that the team has to itself.
+  std::vector<int> shared_;      ///< Those that it owns and shares. They stay with its first rank.
+  std::vector<Index> starts_;    ///< Each part's first block, and then the end.
+};
+
+}  // namespace roofbeam::fmm

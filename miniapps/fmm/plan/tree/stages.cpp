@@ -1,0 +1,37 @@
+#include "miniapps/fmm/plan/tree/stages.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace roofbeam::fmm {
+
+Index Stage::block_limit(Index points, Index leaf_size) const {
+  const Index blocks_for_each = std::min<Index>(128, (is_last ? 1024 : 512) / std::ssize(parts));
+  return std::max(leaf_size, points / (std::ssize(parts) * blocks_for_each));
+}
+
+/// Before the last stage, teams split into a power of two, as boxes do.
+Stages::Stages(Index ranks, const Plan& plan) : ranks_(ranks) {
+  Index halvings = std::bit_width(static_cast<std::uint64_t>(ranks - 1));
+  for (Index left = ceil_div(halvings, plan.halvings_in_a_stage); left > 0; --left) {
+    teams_.push_back(std::min(ranks, teams_.back() << (halvings / left)));
+    halvings -= halvings / left;
+  }
+}
+
+Range Stages::team_of(Index rank, int stage) const {
+  const Index teams = teams_[stage];
+  const Index team = ((rank + 1) * teams - 1) / ranks_;
+  return {team * ranks_ / teams, (team + 1) * ranks_ / teams};
+}
+
+Stage Stages::of(Index rank, int stage) const {
+  Stage made{.team = team_of(rank, stage), .is_last = stage + 1 == count()};
+  for (Index first = made.team.begin; first < made.team.end; first = made.parts.back().end) {
+    if (first <= rank) made.own_part = std::ssize(made.parts);
+    made.parts.push_back(team_of(first, stage + 1));
+  }
+  return made;
+}
+
+}  // namespace roofbeam::fmm
