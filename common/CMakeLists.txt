@@ -44,6 +44,7 @@ roofbeam_add_library(core
   parallel/signal.cpp
   parallel/sparse_exchange.cpp
   parallel/thread_team.cpp
+  parallel/window_pages.cpp
   poisson/built_in.cpp
   poisson/field_options.cpp
   poisson/problem_options.cpp

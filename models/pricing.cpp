@@ -194,9 +194,8 @@ std::vector<std::string> gaps_in_probe(const Machine& machine, const Layout& lay
   }
   if (share_in_other_domains(machine, layout) > 0 && !machine.numa.remote_bandwidth_ratio) {
     gaps.emplace_back(
-        "A rank's threads span NUMA domains, and remote memory was never probed, so the model takes it to "
-        "have "
-        "half the bandwidth.");
+        "A rank's threads span NUMA domains, and remote memory was never probed, so the model takes it "
+        "to have half the bandwidth.");
   }
   const Network& network = machine.network;
   if (layout.nodes() > 2 && network.shape == NetworkShape::unknown) {

@@ -1,21 +1,15 @@
 #include "common/parallel/node_window.hpp"
 
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
-#include <cerrno>
-#include <cstdint>
 #include <filesystem>
-#include <fstream>
 #include <mutex>
-#include <optional>
-#include <sstream>
 
 #include "common/parallel/communicator.hpp"
-#include "common/parallel/loops.hpp"
+#include "common/parallel/window_pages.hpp"
 #include "common/system/shared_pages.hpp"
 
 namespace roofbeam {
@@ -89,61 +83,39 @@ class LeftWindows {
   std::atomic<Index> serial_ = 0;
 };
 
+/// A part up to this size takes its pages when they are touched, as those of the pipes may never be.
+constexpr Index largest_unclaimed_bytes = Index{4} << 20;
+
 /// MPI's windows are files there. A container's may be small, and a write beyond its size kills the process.
-bool has_room_for(Index bytes) {
+/// The pipes and MPI's own buffers may still grow.
+bool has_room_for(Index bytes, Index ranks) {
   std::error_code failure;
   const auto room = std::filesystem::space("/dev/shm", failure).available;
-  return !failure && 1.25 * real(bytes) <= static_cast<double>(room);
+  return !failure && real(bytes + 2 * ranks * largest_unclaimed_bytes) <= static_cast<double>(room);
 }
 
-constexpr Index huge_page_bytes = Index{2} << 20;
-
-Index address_of(const void* memory) { return static_cast<Index>(reinterpret_cast<std::uintptr_t>(memory)); }
-
-std::optional<Index> offset_in_its_file(const std::byte* mapped) {
-  std::ifstream lines("/proc/self/maps");
-  for (std::string line; std::getline(lines, line);) {
-    Range addresses;
-    Index offset = 0;
-    char dash = 0;
-    std::string permissions;
-    std::istringstream(line) >> std::hex >> addresses.begin >> dash >> addresses.end >> permissions >> offset;
-    if (addresses.contains(address_of(mapped))) return offset + address_of(mapped) - addresses.begin;
-  }
-  return std::nullopt;
+bool holds_on_all(MPI_Comm node, bool holds) {
+  int all = holds ? 1 : 0;
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_LAND, node), "MPI_Allreduce");
+  return all != 0;
 }
 
-/// Maps the window a second time, where the huge pages of its file are aligned. If that fails, returns
-/// `first`.
-std::byte* map_for_huge_pages(std::byte* first, Index bytes) {
-  const std::optional<Index> offset = offset_in_its_file(first);
-  if (!offset) return first;
-  void* const room = mmap(nullptr, bytes + huge_page_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (room == MAP_FAILED) return first;
-  const Index before = (*offset - address_of(room)) & (huge_page_bytes - 1);
-  std::byte* const second = static_cast<std::byte*>(room) + before;
-  // Not `mremap`, which some MPIs replace with one that drops the last argument.
-  if (syscall(SYS_mremap, first, Index{0}, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, second) == -1) {
-    munmap(room, bytes + huge_page_bytes);
-    return first;
-  }
-  if (before > 0) munmap(room, before);
-  munmap(second + bytes, huge_page_bytes - before);
-  return second;
-}
-
-/// Linux seldom gives shared memory huge pages by itself, but since 6.1 does on this demand. A refusal costs
-/// only speed. Each lands near the thread that has its share of the part.
-void demand_huge_pages(std::byte* part, Index bytes) {
-  constexpr int collapse = 25;  // MADV_COLLAPSE, which older headers lack.
-  const Index before = round_up(address_of(part), huge_page_bytes) - address_of(part);
-  share_among_threads((bytes - before) / huge_page_bytes, 1, [&](Range pages, int /*thread*/) {
-    for (Index page = pages.begin; page < pages.end; ++page) {
-      std::byte* const start = part + before + page * huge_page_bytes;
-      *start = std::byte{0};
-      if (madvise(start, huge_page_bytes, collapse) != 0 && errno != EAGAIN) return;
-    }
-  });
+/// Returns its start, or null on all ranks. Sites select components of MPI that make no shared windows, and
+/// Open MPI's monitoring wraps them in a kind that will not tell where they lie.
+void* open_window(MPI_Comm node, Index bytes, MPI_Win& window) {
+  void* start = nullptr;
+  const bool is_open =
+      holds_on_all(node, MPI_Win_allocate_shared(bytes, 1, MPI_INFO_NULL, node, static_cast<void*>(&start),
+                                                 &window) == MPI_SUCCESS);
+  if (!is_open) return nullptr;
+  MPI_Aint given = 0;
+  int unit = 0;
+  MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
+  if (holds_on_all(node,
+                   MPI_Win_shared_query(window, 0, &given, &unit, static_cast<void*>(&start)) == MPI_SUCCESS))
+    return start;
+  check_mpi(MPI_Win_free(&window), "MPI_Win_free");
+  return nullptr;
 }
 
 }  // namespace
@@ -163,25 +135,13 @@ std::unique_ptr<NodeWindow> NodeWindow::allocate(MPI_Comm node, Index bytes) {
   check_mpi(MPI_Allgather(&mine, 1, MPI_INT64_T, sizes.data(), 1, MPI_INT64_T, node), "MPI_Allgather");
   Index total = page;
   for (const Index part : sizes) total += part;
-  int fits = rank == 0 && has_room_for(total) ? 1 : 0;
-  check_mpi(MPI_Bcast(&fits, 1, MPI_INT, 0, node), "MPI_Bcast");
-  if (fits == 0) return nullptr;
+  if (!holds_on_all(node, rank > 0 || has_room_for(total, size))) return nullptr;
 
   // One block, whose pages land near the rank that first touches them.
   MPI_Win window = MPI_WIN_NULL;
-  void* start = nullptr;
-  check_mpi(MPI_Win_allocate_shared(rank == 0 ? total + page : 0, 1, MPI_INFO_NULL, node,
-                                    static_cast<void*>(&start), &window),
-            "MPI_Win_allocate_shared");
-  MPI_Aint given = 0;
-  int unit = 0;
-  // Open MPI's monitoring wraps the window in one that refuses this, on all ranks alike.
-  MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
-  if (MPI_Win_shared_query(window, 0, &given, &unit, static_cast<void*>(&start)) != MPI_SUCCESS) {
-    check_mpi(MPI_Win_free(&window), "MPI_Win_free");
-    return nullptr;
-  }
-  auto space = static_cast<std::size_t>(given);
+  void* start = open_window(node, rank == 0 ? total + page : 0, window);
+  if (start == nullptr) return nullptr;
+  auto space = static_cast<std::size_t>(total + page);
   auto* first = static_cast<std::byte*>(std::align(page, total, start, space));
   if (rank == 0) new (first) WindowLabel{size, left.next_serial()};
   check_mpi(MPI_Barrier(node), "MPI_Barrier");
@@ -195,8 +155,11 @@ std::unique_ptr<NodeWindow> NodeWindow::allocate(MPI_Comm node, Index bytes) {
   std::byte* next = (wants_huge_pages ? map_for_huge_pages(first, total) : first) + page;
   for (const Index part : sizes) made->parts_.push_back(std::exchange(next, next + part));
   count_window(made.get(), mine, total - mine);
-  if (wants_huge_pages) demand_huge_pages(made->parts_[rank], mine);
-  return made;
+  // Other ranks of the node, or other programs, may have taken the room meanwhile.
+  const bool has_pages =
+      mine <= largest_unclaimed_bytes || claim_pages(made->parts_[rank], mine, wants_huge_pages);
+  if (holds_on_all(node, has_pages)) return made;
+  return nullptr;
 }
 
 NodeWindow::~NodeWindow() {

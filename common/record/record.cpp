@@ -142,9 +142,8 @@ void RunDescription::settle_exchange(ExchangeKind asked, ExchangeKind used) {
   forecast.parameters["exchange"] = name_of(used, exchange_names);
   if (used != asked && layout.ranks_per_node > 1) {
     notes.emplace_back(
-        "A node's ranks pass messages instead of sharing memory, as they must in a simulation, where ranks "
-        "may "
-        "be lost, or where /dev/shm has no room.");
+        "A node's ranks pass messages instead of sharing memory, as they must in a simulation, where "
+        "ranks may be lost, where MPI makes no shared windows, or where /dev/shm has no room.");
   }
   if (used == ExchangeKind::messages) return;
   for (models::RegionModel& region : forecast.regions) models::share_within_nodes(region, layout);
