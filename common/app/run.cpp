@@ -66,6 +66,14 @@ void judge_memory(const RunPlan& plan, Json& record) {
                                         format_bytes(*available), with_prefix(needed, "B")));
 }
 
+/// Without a machine, a run that a large node could hold has one, and any other has common ones.
+Index cores_of_a_node(const RunPlan& plan) {
+  constexpr Index of_a_large_node = 256;
+  constexpr Index of_a_common_node = 128;
+  if (plan.machine) return plan.machine->cores_per_node;
+  return plan.layout.ranks * plan.layout.threads <= of_a_large_node ? of_a_large_node : of_a_common_node;
+}
+
 void dry_run(MiniApp& app, const RunOptions& options, const CommandLine& line) {
   RunPlan plan{.app = app.name(),
                .options = options,
@@ -76,17 +84,16 @@ void dry_run(MiniApp& app, const RunOptions& options, const CommandLine& line) {
   models::Layout& layout = plan.layout;
   Target target(to_int(layout.threads), options.instruction_set,
                 plan.machine ? plan.machine->caches() : std::vector<Cache>());
-  const Index room =
-      plan.machine ? models::even_ranks_per_node(layout.ranks, layout.threads, plan.machine->cores_per_node)
-                   : layout.ranks;
+  const Index room = models::even_ranks_per_node(layout.ranks, layout.threads, cores_of_a_node(plan));
   layout.ranks_per_node = std::min(layout.ranks, options.ranks_per_node.value_or(room));
   plan.exchange = plan.machine && plan.machine->is_simulated ? ExchangeKind::messages : options.exchange;
   target.ranks_per_node = layout.ranks_per_node;
   target.exchange = plan.exchange;
   plan.forecast = forecast_of(app, layout.ranks, target, true);
-  if (!plan.machine && !options.ranks_per_node && target.sharing_ranks() > 1)
-    plan.forecast.assumptions.emplace_back(
-        "All ranks share one node's memory; --ranks-per-node says otherwise.");
+  if (!plan.machine && !options.ranks_per_node && layout.ranks > 1) {
+    plan.forecast.assumptions.push_back(fmt::format(
+        "A node has {} of the ranks, unless --ranks-per-node or --machine is given.", layout.ranks_per_node));
+  }
   check_files(plan);
   Json record = dry_run_record(plan.description());
   judge_memory(plan, record);

@@ -89,9 +89,8 @@ def planned(request: Import, row: Row) -> Json:
     layout += [f"--ranks-per-node={run.ranks_per_node}"] if run.ranks_per_node else []
     common = [f"--machine={request.machine or request.folder.machine}", *kernels_of_runs(request.folder.path)]
     if "config" not in map(option_in, request.arguments):
-        common.append(
-            "--exchange=messages"
-        )  # As other programs do, unless the table or the user says otherwise.
+        # As other programs do, unless the table or the user says otherwise.
+        common.append("--exchange=messages")
     readings = itertools.product(*([f"--{name}={text}" for text in texts] for name, texts in run.options))
     for options in itertools.islice(readings, MOST_READINGS_OF_A_ROW):
         try:

@@ -40,9 +40,8 @@ def as_in_the_first_release(folder):
 def test_a_study_of_both_kinds_keeps_them_apart():
     both = unprobed_folder("both")
     sweep_into(both, STUDY.format('["shared", "messages"]'))
-    assert sorted(record["parameters"]["exchange"] for record in records_in(both)) == 3 * ["messages"] + 3 * [
-        "shared"
-    ]
+    kinds = [record["parameters"]["exchange"] for record in records_in(both)]
+    assert sorted(kinds) == sorted(3 * ["messages", "shared"])
     assert roofbeam("export", both).returncode == 0
     with (both / "export/records.csv").open(newline="") as file:
         jobs = [row for row in csv.DictReader(file) if row["region"] == "job"]
@@ -97,6 +96,16 @@ def test_a_dry_run_for_a_simulation_says_that_it_has_messages():
         )
         assert record["parameters"]["exchange"] == "messages"
         assert sum("instead of sharing memory" in note for note in record["notes"]) == notes
+
+
+@pytest.mark.parametrize(("ranks", "threads", "on_a_node"), [(192, 1, 192), (1024, 4, 32), (2, 192, 1)])
+def test_a_dry_run_without_a_machine_has_nodes_that_exist(ranks, threads, on_a_node):
+    asked = ["--size=256", f"--ranks={ranks}", f"--threads={threads}"]
+    record, by_messages = dry_run_record("fft", asked), dry_run_record("fft", [*asked, "--exchange=messages"])
+    assert record["environment"]["ranks_per_node"] == on_a_node
+    assert (record["job"]["message_bytes"] > 0) == (on_a_node < ranks)
+    assert (record["job"]["shared_bytes"] > 0) == (on_a_node > 1)
+    assert by_messages["job"]["shared_bytes"] == 0
 
 
 def datasheet_with(lines, cores):
