@@ -7,7 +7,7 @@ roofbeam_add_test(engine_test LIBRARIES roofbeam RANKS 1 2 3 7 SOURCES engine_te
 roofbeam_add_test(api_fft_test LIBRARIES roofbeam roofbeam_core RANKS 1 3 4 SOURCES fft_test.cpp)
 
 # Multigrid
-roofbeam_add_test(api_mg_test LIBRARIES roofbeam RANKS 1 3 SOURCES mg_test.cpp)
+roofbeam_add_test(api_mg_test LIBRARIES roofbeam RANKS 1 3 5 SOURCES mg_test.cpp)
 
 # FMM
 roofbeam_add_test(api_fmm_test LIBRARIES roofbeam roofbeam_core RANKS 1 3 SOURCES fmm_test.cpp)

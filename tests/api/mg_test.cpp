@@ -164,6 +164,21 @@ TEST(PoissonMultigrid, ACoefficientMayComeLateAndChangeEachStep) {
   }
 }
 
+TEST(PoissonMultigrid, AnIdleRankMakesEveryCallWithAnEmptyBox) {
+  int ranks = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  if (ranks != 5) GTEST_SKIP() << "only five ranks leave one idle at this size";
+  KnownField known({32, 32, 32}, Boundary::periodic);
+  try_guesses(known);
+  EXPECT_EQ(known.record()["layout"]["idle_ranks"], 1);
+  EXPECT_TRUE(refuses([&] { known.solver.set_coefficient(affine(known.u, 0, -1)); }, "k must be positive"));
+  known.set_random_coefficient(1);
+  try_guesses(known);
+  Values whole(known.exact.size());
+  known.solver.solve(plain::apply(known.problem, known.k, known.exact), whole);
+  for (std::size_t i = 0; i < whole.size(); ++i) ASSERT_NEAR(whole[i], known.exact[i], 1e-6);
+}
+
 TEST(PoissonMultigrid, AnyScaleOfFServesAndBadValuesLeaveNoTrace) {
   for (const std::string options : {"method=fmg threads=2", "method=v", "method=cg"}) {
     KnownField known({36, 24, 35}, Boundary::dirichlet, options);

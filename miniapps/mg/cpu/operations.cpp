@@ -63,10 +63,8 @@ class ThreadedOperations : public Operations {
     Findings found;
     if (!stages.empty()) {
       const Tiling tiling(shape_of(owned), lag_of(stages), threads);
-      const Blocking& of_legs = level.blocking;
-      const Index again = is_leg(steps) ? tiling.cells_fetched_again(of_legs.strip_rows) : 0;
-      found = team_.run(region, {stages, owned, tiling, blocking_for(steps.front(), of_legs)},
-                        {.bytes = again * of_legs.leg_bytes});
+      found = team_.run(region,
+                        {stages, owned, tiling, blocking_for(steps.front(), level.blocking), is_leg(steps)});
     }
     if (out != nullptr) {
       SpinLock adding;

@@ -26,6 +26,28 @@ Trapezoid shape_at(const TiledPass& pass, int axis, Index place) {
   return {tile, place == 0 ? 0 : 1, place + 1 == places_along(pass.tiling, axis) ? 0 : -1};
 }
 
+Index strips_at(const TiledPass& pass, Index place_in_y) {
+  return place_in_y % 2 == 1 ? 1 : pass.tiling.strips(pass.blocking.strip_rows);
+}
+
+/// The stages of a leg count each cell once. A seam fetches its cells again, and a strip those at its edge.
+Work fetched_again_at(const TiledPass& pass, const std::array<Index, 2>& place) {
+  if (!pass.is_leg) return {};
+  const Index lag = lag_of(pass.stages);
+  const Index row = pass.owned[2].size();
+  std::array<Index, 2> own{};
+  std::array<Index, 2> met{};
+  for (int axis = 0; axis < 2; ++axis) {
+    const Trapezoid shape = shape_at(pass, axis, place[axis]);
+    own[axis] = common_part(shape.base, pass.owned[axis]).size();
+    met[axis] = place[axis] % 2 == 1 ? shape.at(lag).size() : own[axis];
+  }
+  if (pass.tiling.goes_step_by_step())
+    return {.bytes = lag * own[0] * own[1] * row * pass.blocking.half_sweep_bytes()};
+  met[1] += (strips_at(pass, place[1]) - 1) * lag;
+  return {.bytes = (met[0] * met[1] - own[0] * own[1]) * row * pass.blocking.leg_bytes};
+}
+
 }  // namespace
 
 TileTeam::TileTeam(int threads, Index longest_row, bool with_singles)
@@ -41,7 +63,7 @@ void TileTeam::clear_scratch() {
   for (const Array* scratch : {&scratch_, &single_scratch_}) std::ranges::fill(scratch->span(), 0);
 }
 
-Findings TileTeam::run(const Region& region, const TiledPass& pass, const Work& besides) {
+Findings TileTeam::run(const Region& region, const TiledPass& pass) {
   const Tiling& tiling = pass.tiling;
   const bool has_singles = std::ranges::any_of(pass.stages, &RowStage::has_singles);
   const std::size_t together = tiling.goes_step_by_step() ? 1 : pass.stages.size();
@@ -52,10 +74,10 @@ Findings TileTeam::run(const Region& region, const TiledPass& pass, const Work& 
     const Place tile{2 * slab, 2 * (worker.index() % tiling.columns())};
     for (std::size_t first = 0; first < pass.stages.size(); first += together) {
       if (first > 0) worker.barrier();
-      sweep({pass.stages.subspan(first, together), pass.owned, tiling, blocking}, tile, worker);
+      sweep({pass.stages.subspan(first, together), pass.owned, tiling, blocking, pass.is_leg}, tile, worker);
     }
+    worker.count(fetched_again_at(pass, tile));
     if (tiling.has_seams()) sweep_seams(pass, slab, worker);
-    if (worker.index() == 0) worker.count(besides);
   });
   for (QueueEnds& queue : std::span(queues_).first(tiling.slabs())) {
     queue.filled.reset();
@@ -68,9 +90,8 @@ void TileTeam::sweep(const TiledPass& pass, const Place& place, Worker& worker) 
   SweepState& state = part_at(pass.tiling, place).state;
   state.scratch.starts = {scratch_.data() + worker.index() * scratch_pitch_,
                           values_of<float>(single_scratch_) + worker.index() * single_scratch_pitch_};
-  const Index strips = place[1] % 2 == 1 ? 1 : pass.tiling.strips(pass.blocking.strip_rows);
-  sweep_wavefront(pass.stages, shape_at(pass, 0, place[0]), shape_at(pass, 1, place[1]), strips,
-                  pass.blocking, state);
+  sweep_wavefront(pass.stages, shape_at(pass, 0, place[0]), shape_at(pass, 1, place[1]),
+                  strips_at(pass, place[1]), pass.blocking, state);
   worker.count(std::exchange(state.work, {}));
   if (pass.tiling.has_seams()) release_neighbours(pass.tiling, place);
 }
@@ -101,6 +122,7 @@ void TileTeam::sweep_seams(const TiledPass& pass, Index slab, Worker& worker) {
     slot.is_filled.wait_for(1);
     slot.is_filled.reset();
     sweep(pass, slot.place, worker);
+    worker.count(fetched_again_at(pass, slot.place));
   }
 }
 

@@ -19,6 +19,7 @@ struct TiledPass {
   const Box& owned;
   const Tiling& tiling;
   Blocking blocking;
+  bool is_leg;  ///< It is so deep that what it fetches twice is counted.
 };
 
 class TileTeam {
@@ -26,8 +27,8 @@ class TileTeam {
   /// Each thread has scratch space for the longest row, in single precision too if asked.
   TileTeam(int threads, Index longest_row, bool with_singles);
 
-  /// Counts `besides` as well as the stages' work. The findings do not depend on who takes which part.
-  Findings run(const Region& region, const TiledPass& pass, const Work& besides);
+  /// The findings do not depend on who takes which part.
+  Findings run(const Region& region, const TiledPass& pass);
   void clear_scratch();
 
  private:

@@ -26,16 +26,24 @@ std::map<Shape, Index> ranks_by_shape(const LevelPlan& level) {
   return ranks;
 }
 
+/// At the seams and between the strips of one leg.
+Index bytes_fetched_again(const Shape& cells, Index lag, int threads, const Blocking& blocking) {
+  const Tiling tiling(cells, lag, threads);
+  if (tiling.goes_step_by_step()) return volume(cells) * lag * blocking.half_sweep_bytes();
+  const Index cuts = 2 * (tiling.columns() - 1) + tiling.columns() * (tiling.strips(blocking.strip_rows) - 1);
+  const Index rows = (cells[0] + 2 * (tiling.slabs() - 1) * lag) * (cells[1] + cuts * lag);
+  return (rows * cells[2] - volume(cells)) * blocking.leg_bytes;
+}
+
 }  // namespace
 
 Load fetched_again(const Plan& plan, const LevelPlan& level, std::span<const LaggedPasses> legs) {
   Load load;
   for (const auto& [cells, ranks] : ranks_by_shape(level)) {
     const Blocking blocking(plan, level, cells);
-    Index again = 0;
+    load.busiest = {};
     for (const auto& [calls, lag] : legs)
-      again += calls * Tiling(cells, lag, plan.target().threads).cells_fetched_again(blocking.strip_rows);
-    load.busiest = {.bytes = again * blocking.leg_bytes};
+      load.busiest.bytes += calls * bytes_fetched_again(cells, lag, plan.target().threads, blocking);
     load.total += ranks * load.busiest;
   }
   return load;

@@ -19,6 +19,9 @@ struct Blocking {
   /// A single step has nothing to keep in the first cache.
   Blocking for_one_step() const;
 
+  /// What a half sweep by itself moves for each cell.
+  Index half_sweep_bytes() const { return leg_bytes / 2; }
+
   Index strip_rows;
   Index block_planes;
   Index block_rows;

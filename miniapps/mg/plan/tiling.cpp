@@ -58,14 +58,6 @@ Index Tiling::strips(Index strip_rows) const {
   return std::max<Index>(1, ceil_div(rows, strip_rows));
 }
 
-Index Tiling::cells_fetched_again(Index strip_rows) const {
-  // A half sweep by itself moves about half as much as a whole leg.
-  if (goes_step_by_step()) return volume(cells_) * forgone_lag_ / 2;
-  const Index planes = cells_[0] + (slabs() - 1) * 2 * lag_;
-  const Index rows = cells_[1] + (columns() - 1) * 2 * lag_ + columns() * (strips(strip_rows) - 1) * lag_;
-  return planes * rows * cells_[2] - volume(cells_);
-}
-
 Index Tiling::meetings() const {
   if (team() == 1) return 0;
   return 1 + forgone_lag_ + (has_seams() ? (slabs() > 1 ? 1 : 0) + (columns() > 1 ? 1 : 0) : 0);

@@ -39,8 +39,6 @@ class Tiling {
   /// Into how many strips of about `strip_rows` each tile is cut.
   Index strips(Index strip_rows) const;
 
-  /// The cells that a leg takes from memory a second time: at seams and between strips.
-  Index cells_fetched_again(Index strip_rows) const;
   /// The rows of the busiest thread.
   Index longest_share() const { return largest_tile(tiles_, 0); }
   /// About how often a thread waits for others.
