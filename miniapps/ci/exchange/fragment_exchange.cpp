@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/parallel/sparse_exchange.hpp"
+
 namespace roofbeam::ci {
 namespace {
 
@@ -24,26 +26,27 @@ FragmentExchange::FragmentExchange(const Plan& plan, Operations& operations, Cre
       output_states_(plan.structure.basis.states_of(crew.place().output)),
       gathering_(world, operations.memory()),
       reduction_(world, operations.memory()) {
-  const Range filled = crew.place().part_of(input_states_);
-  const Range emptied = crew.place().part_of(output_states_);
-  const std::array own{filled.begin, filled.end, emptied.begin, emptied.end};
-  const std::vector<Index> all = world.all_gather(own);
-  const auto slice_of = [&](int rank) { return plan.teams.slice(rank); };
-  const auto parts_at = [&](std::size_t at) {
-    return [&, at](int rank) { return Range{all[rank * own.size() + at], all[rank * own.size() + at + 1]}; };
-  };
-  input_owners_ = pieces_of(filled, slice_of);
-  readers_ = pieces_of(slice_, parts_at(0));
-  list_reduction(pieces_of(slice_, parts_at(2)), pieces_of(emptied, slice_of));
+  input_owners_ = owners_of(plan.teams, crew.place().part_of(input_states_));
+  readers_ = tell(input_owners_);
+  const std::vector<Piece> output_owners = owners_of(plan.teams, crew.place().part_of(output_states_));
+  list_reduction(tell(output_owners), output_owners);
 }
 
-std::vector<FragmentExchange::Piece> FragmentExchange::pieces_of(
-    Range states, const std::function<Range(int)>& of_rank) const {
-  std::vector<Piece> pieces;
-  for (int peer = 0; peer < world_.size(); ++peer) {
-    if (const Range both = common_part(states, of_rank(peer)); !both.empty()) pieces.push_back({peer, both});
-  }
+std::vector<FragmentExchange::Piece> FragmentExchange::owners_of(const Teams& teams, Range states) {
+  const Range owners = teams.owners_of(states);
+  std::vector<Piece> pieces(owners.size());
+  for (Index peer = owners.begin; peer < owners.end; ++peer)
+    pieces[peer - owners.begin] = {peer, common_part(states, teams.slice(peer))};
   return pieces;
+}
+
+std::vector<FragmentExchange::Piece> FragmentExchange::tell(const std::vector<Piece>& owners) const {
+  std::vector<Addressed<Piece>> notes;
+  notes.reserve(owners.size());
+  for (const auto& [owner, states] : owners) notes.push_back({owner, {world_.rank(), states}});
+  std::vector<Piece> users = deliver(world_, std::move(notes), {0, world_.size()});
+  std::ranges::sort(users, {}, &Piece::peer);
+  return users;
 }
 
 void FragmentExchange::list_reduction(const std::vector<Piece>& writers, const std::vector<Piece>& owners) {

@@ -20,12 +20,14 @@ class FragmentExchange {
 
  private:
   struct Piece {
-    int peer;
+    Index peer;
     Range states;
   };
 
-  /// The parts of these states, by the ranks for which `of_rank` gives them.
-  std::vector<Piece> pieces_of(Range states, const std::function<Range(int)>& of_rank) const;
+  static std::vector<Piece> owners_of(const Teams& teams, Range states);
+  /// Tells the owners what this rank uses, and returns who uses its own slice. A plan cannot know that, since
+  /// it does not know which ranks turn out to share memory.
+  std::vector<Piece> tell(const std::vector<Piece>& owners) const;
   void list_reduction(const std::vector<Piece>& writers, const std::vector<Piece>& owners);
   /// Its part of a fragment, which the others of a crew work on in place.
   void count_handed(Range fragment) const;

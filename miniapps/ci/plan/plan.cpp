@@ -49,7 +49,7 @@ Plan::Plan(Problem posed, Choices chosen, Index ranks, const Target& planned_for
       structure(problem.space, problem.nucleus, target, ranks),
       teams(structure, choices.algorithm, ranks, choices.fragments, target.sharing_ranks()),
       budget_gigabytes(choices.memory_gigabytes.value_or(gigabytes_for_a_thread * target.threads)),
-      table_bytes(bytes_of_tables(problem, structure, target.sharing_ranks())),
+      table_bytes(bytes_of_tables(problem, structure, target.sharing_ranks()) + teams.bytes()),
       product_bytes(bytes_of_product(structure, teams, choices.algorithm, target)) {
   require_solvable(*this);
   leave_small_crew_idle();

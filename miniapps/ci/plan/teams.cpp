@@ -158,20 +158,30 @@ double cost_of(const Basis& basis, const MatrixBlock& block, Algorithm algorithm
 
 constexpr Index least_nodes_in_a_team = 3;
 
-/// Larger teams are better balanced, and nodes with several ranks have the memory for their larger fragments.
-Index usual_fragments(Index ranks, Index sharing) {
-  const Index nodes_in_a_team = std::min<Index>(8, least_nodes_in_a_team * sharing);
-  return std::max<Index>(1, static_cast<Index>(std::sqrt(real(ranks / sharing) / real(nodes_in_a_team))));
+/// Every rank holds the square of blocks. Beyond a few megabytes, it must not grow faster than the fragments
+/// shrink.
+Index most_useful_fragments(Index dimension, Index sharing) {
+  constexpr Index always_allowed = 150;
+  const double best = std::cbrt(real(double_bytes * dimension / sharing) / sizeof(MatrixBlock));
+  return std::max(always_allowed, static_cast<Index>(best));
 }
 
-/// How many of the `parts` that `share` makes of `whole` meet `some` of it, which is not empty.
-Index parts_meeting(Range whole, Index parts, Range some) {
+/// Larger teams are better balanced, and nodes with several ranks have the memory for their larger fragments.
+Index usual_fragments(Index dimension, Index ranks, Index sharing) {
+  const Index nodes_in_a_team = std::min<Index>(8, least_nodes_in_a_team * sharing);
+  return std::clamp<Index>(static_cast<Index>(std::sqrt(real(ranks / sharing) / real(nodes_in_a_team))), 1,
+                           most_useful_fragments(dimension, sharing));
+}
+
+/// Those of the `parts` that `share` makes of `whole` that meet `some` of it.
+Range parts_meeting(Range whole, Index parts, Range some) {
+  if (some.empty()) return {};
   const Index least = whole.size() / parts;
   const Index larger = whole.size() % parts;
   const auto part_with = [&](Index at) {
     return at < larger * (least + 1) ? at / (least + 1) : (at - larger) / least;
   };
-  return part_with(some.end - 1 - whole.begin) - part_with(some.begin - whole.begin) + 1;
+  return {part_with(some.begin - whole.begin), part_with(some.end - 1 - whole.begin) + 1};
 }
 
 }  // namespace
@@ -193,7 +203,7 @@ Teams::Teams(const Structure& structure, Algorithm algorithm, Index ranks, std::
   if (ranks < 1 || fragments.value_or(1) < 1)
     throw InputError("a product needs a rank and a fragment at least");
   const Basis& basis = structure.basis;
-  const Index wanted = fragments.value_or(usual_fragments(ranks, sharing_));
+  const Index wanted = fragments.value_or(usual_fragments(basis.dimension(), ranks, sharing_));
   for (Index part = 0, first = 0; part < wanted; ++part) {
     const Index end =
         std::ranges::lower_bound(basis.row_starts(), share(basis.dimension(), wanted, part).end) -
@@ -237,6 +247,10 @@ std::optional<Teams> Teams::without_last_node() const {
   Teams fewer = *this;
   fewer.blocks_.back().team.end = end;
   return fewer;
+}
+
+Range Teams::owners_of(Range states) const {
+  return parts_meeting({0, fragment_states_.back().end}, ranks_, states);
 }
 
 double Teams::operations() const {
@@ -285,7 +299,7 @@ void Teams::for_each_slice(Index MatrixBlock::* fragment_of,
          ++i) {
       const Range both = common_part(own, states_in(i));
       for (const auto& [size, crews] : crews_by_size[i]) {
-        its.peers += crews * parts_meeting(states_in(i), size, both);
+        its.peers += crews * parts_meeting(states_in(i), size, both).size();
         its.values += crews * both.size();
       }
     }

@@ -77,6 +77,8 @@ class Teams {
   Range states_in(Index fragment) const { return fragment_states_[fragment]; }
   /// The states of each vector that a rank owns.
   Range slice(Index rank) const { return share(fragment_states_.back().end, ranks(), rank); }
+  /// The ranks whose slices meet these states.
+  Range owners_of(Range states) const;
   /// In the order of their teams.
   const std::vector<MatrixBlock>& blocks() const { return blocks_; }
   Index crews_of(const MatrixBlock& block) const {
@@ -84,6 +86,7 @@ class Teams {
   }
   /// Of all terms and blocks.
   double operations() const;
+  Index bytes() const { return static_cast<Index>(blocks_.capacity() * sizeof(MatrixBlock)); }
   TeamPlace assignment(Index rank) const;
   /// For each rank in turn, with the copies of the blocks' input or of their output.
   void for_each_slice(Index MatrixBlock::* fragment_of,
