@@ -51,7 +51,7 @@ std::array<double, 3> parse_mass_scaling(const std::string& text) {
   return {parse_real(items[0], 0, 1000), parse_real(items[1], 1, 1000), parse_real(items[2], -10, 10)};
 }
 
-Interaction interaction_from_formula(const Space& space, const Nucleus& nucleus, const ForceChoice& force) {
+Interaction interaction_from_formula(const Space& space, const Nucleus& nucleus, const ForceChoice& force, bool is_dry_run) {
   const Truncation truncation(space, nucleus);
   Index pairs = 0;
   for (int a = 0; a < space.size(); ++a) {
@@ -61,11 +61,19 @@ Interaction interaction_from_formula(const Space& space, const Nucleus& nucleus,
     throw InputError(fmt::format(
         "this space has {} pairs of orbits, and the limit is {}. Truncate further with --max-excitation",
         pairs, most_built_in_pairs));
+  if (is_dry_run) return built_in_interaction(space, force, [](int, int) { return false; });
   // The elements of so many pairs take minutes to make, so the limits of the basis are checked first.
   if (!nucleus.max_excitation && pairs > most_built_in_pairs / 4 && has_states(space, nucleus))
       [[maybe_unused]]
     const Structure within_limits(space, nucleus);
   return built_in_interaction(space, force, [&](int a, int b) { return truncation.may_hold_pair(a, b); });
+}
+
+Index count_built_in_elements(const Space& space, const Nucleus& nucleus, Force force, double lawson) {
+  const Truncation truncation(space, nucleus);
+  const CoupledFilter is_held =
+      pairs_in_force(space, force, [&](int a, int b) { return truncation.may_hold_pair(a, b); });
+  return count_elements(space, is_held) + (lawson > 0 ? count_further_quanta(space, is_held) : 0);
 }
 
 std::optional<std::string> name_of_nucleus(const Space& space, double scaling_core, const Nucleus& nucleus) {
@@ -214,7 +222,7 @@ ForceChoice SolverOptions::force() const {
   return {force_.value_or(usual.force), strength_.value_or(usual.strength), seed_.value_or(usual.seed)};
 }
 
-Problem SolverOptions::problem() const {
+Problem SolverOptions::problem(bool is_dry_run) const {
   require_options_fit();
   Nucleus nucleus{.valence = {valence_[proton].value_or(default_valence[proton]),
                               valence_[neutron].value_or(default_valence[neutron])},
@@ -227,7 +235,7 @@ Problem SolverOptions::problem() const {
 
   auto [space, interaction, form, scaling, is_no_core, scaling_core] = read_hamiltonian(nucleus.valence);
   set_weights(space);
-  if (is_built_in()) interaction = interaction_from_formula(space, nucleus, force());
+  if (is_built_in()) interaction = interaction_from_formula(space, nucleus, force(), is_dry_run);
   nucleus.parity = choose_parity(space, interaction, nucleus);
   if (is_no_core) require_covered(space, interaction, nucleus);
   if (max_excitation_ && !weights_differ(space, nucleus))
@@ -236,10 +244,12 @@ Problem SolverOptions::problem() const {
         "--weights, such as 0 for the lowest orbit and 1 for the others, or leave it out");
   require_few_enough_states(space, nucleus);
   const double lawson = choose_lawson(space);
-  if (lawson > 0) interaction.add(centre_of_mass_quanta(space), lawson);
+  std::optional<Index> counted;
+  if (is_built_in()) counted = count_built_in_elements(space, nucleus, force().force, lawson);
+  if (lawson > 0 && !(counted && is_dry_run)) interaction.add(centre_of_mass_quanta(space), lawson);
 
   std::optional<std::string> nuclide = name_of_nucleus(space, scaling_core, nucleus);
-  return {std::move(space), nucleus, std::move(interaction), lawson, form, scaling, std::move(nuclide)};
+  return {std::move(space), nucleus, std::move(interaction), lawson, counted, form, scaling, std::move(nuclide)};
 }
 
 Choices SolverOptions::choices(const Problem& problem) const {

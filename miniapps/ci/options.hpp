@@ -12,8 +12,8 @@ namespace roofbeam::ci {
 class SolverOptions {
  public:
   std::vector<Option> options();
-  /// Reads the files. Throws InputError.
-  Problem problem() const;
+  /// Reads the files. That of a dry run serves only for a plan. Throws InputError.
+  Problem problem(bool is_dry_run = false) const;
   Choices choices(const Problem& problem) const;
   /// Every option's effective value, but for those that the plan settles.
   Json parameters(const Problem& problem) const;

@@ -9,7 +9,7 @@ namespace roofbeam::ci {
 
 Forecast App::plan(const Resources& resources) {
   Problem problem;
-  read_in_plan([&] { problem = options_.problem(); });
+  read_in_plan([&] { problem = options_.problem(resources.dry_run); });
   Choices choices = options_.choices(problem);
   // The job is of the first parity, so only a search needs the other.
   if (choices.states == 0) choices.with_other_parity = false;

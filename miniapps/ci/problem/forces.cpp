@@ -44,6 +44,13 @@ double unit_element(const Space& space, const ForceChoice& choice, const Element
   return 2 * uniform_at(counter) - 1;
 }
 
+/// Of two of the protons' orbits, a <= b, which stand for those of either species.
+bool may_interact(const Space& space, Force force, const PairFilter& is_wanted, int a, int b) {
+  const int shift = space.size() / 2;
+  return (force != Force::pairing || a == b) && (is_wanted(a, b) || is_wanted(a, b + shift) ||
+                                                 is_wanted(b, a + shift) || is_wanted(a + shift, b + shift));
+}
+
 }  // namespace
 
 Interaction built_in_interaction(const Space& space, const ForceChoice& choice, const PairFilter& is_wanted) {
@@ -52,10 +59,8 @@ Interaction built_in_interaction(const Space& space, const ForceChoice& choice, 
   Interaction interaction;
   for (int a = 0; choice.force != Force::pairing && a < space.size(); ++a)
     interaction.one_body[{a, a}] = single_particle_energy(space, space.orbits[a]);
-  const int shift = space.size() / 2;
   const auto is_wanted_by_any = [&](int a, int b) {
-    return b < shift && (is_wanted(a, b) || is_wanted(a, b + shift) || is_wanted(b, a + shift) ||
-                         is_wanted(a + shift, b + shift));
+    return b < space.size() / 2 && may_interact(space, choice.force, is_wanted, a, b);
   };
   for (const int t : {0, 1}) {
     for_each_element(space, t, is_wanted_by_any, [&](const Element& element) {
@@ -64,6 +69,21 @@ Interaction built_in_interaction(const Space& space, const ForceChoice& choice, 
     });
   }
   return interaction;
+}
+
+CoupledFilter pairs_in_force(const Space& space, Force force, const PairFilter& is_wanted) {
+  const int shift = space.size() / 2;
+  std::vector<bool> interacts(Index{shift} * shift);
+  for (int a = 0; a < shift; ++a) {
+    for (int b = a; b < shift; ++b)
+      interacts[a * shift + b] = interacts[b * shift + a] = may_interact(space, force, is_wanted, a, b);
+  }
+  return [&space, force, shift, interacts](int a, int b, int j) {
+    if (!interacts[a % shift * shift + b % shift]) return false;
+    if (force == Force::pairing) return j == 0;
+    const bool is_mixed = space.orbits[a].species != space.orbits[b].species;
+    return force == Force::random || is_mixed || (space.orbits[a].l + space.orbits[b].l + j) % 2 == 0;
+  };
 }
 
 }  // namespace roofbeam::ci

@@ -20,5 +20,7 @@ struct ForceChoice {
 
 /// Throws InputError unless the space is symmetric. Pairs that the filter refuses get no elements.
 Interaction built_in_interaction(const Space& space, const ForceChoice& choice, const PairFilter& is_wanted);
+/// The pairs that have elements in it. The space must outlive the filter.
+CoupledFilter pairs_in_force(const Space& space, Force force, const PairFilter& is_wanted);
 
 }  // namespace roofbeam::ci

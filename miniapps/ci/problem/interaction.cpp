@@ -25,6 +25,22 @@ int neutrons_of(const Space& space, int a, int b) {
   return space.orbits[a].species + space.orbits[b].species;
 }
 
+/// By J, parity and charge. Elements join only pairs of one channel.
+using Channels = std::map<std::array<int, 3>, std::vector<std::pair<int, int>>>;
+
+Channels pairs_by_channel(const Space& space, int t, const CoupledFilter& is_wanted) {
+  Channels channels;
+  for (int a = 0; a < space.size(); ++a) {
+    for (int b = a; b < space.size(); ++b) {
+      for (int j = 0; 2 * j <= space.orbits[a].twice_j + space.orbits[b].twice_j; ++j) {
+        if (pair_exists(space, a, b, j, t) && is_wanted(a, b, j))
+          channels[{j, parity_of(space, a, b), neutrons_of(space, a, b)}].emplace_back(a, b);
+      }
+    }
+  }
+  return channels;
+}
+
 }  // namespace
 
 SignedElement standard_form(const Space& space, Element element, int t) {
@@ -109,22 +125,20 @@ void require_valid(const Space& space, const Interaction& interaction) {
 
 void for_each_element(const Space& space, int t, const PairFilter& is_wanted,
                       const std::function<void(const Element&)>& visit) {
-  std::map<std::array<int, 3>, std::vector<std::pair<int, int>>> channels;
-  for (int a = 0; a < space.size(); ++a) {
-    for (int b = a; b < space.size(); ++b) {
-      const int highest = is_wanted(a, b) ? (space.orbits[a].twice_j + space.orbits[b].twice_j) / 2 : -1;
-      for (int j = 0; j <= highest; ++j) {
-        if (pair_exists(space, a, b, j, t))
-          channels[{j, parity_of(space, a, b), neutrons_of(space, a, b)}].emplace_back(a, b);
-      }
-    }
-  }
-  for (const auto& [channel, pairs] : channels) {
+  for (const auto& [channel, pairs] :
+       pairs_by_channel(space, t, [&](int a, int b, int /*j*/) { return is_wanted(a, b); })) {
     for (std::size_t i = 0; i < pairs.size(); ++i) {
       for (const auto& [c, d] : std::span(pairs).subspan(i))
         visit({pairs[i].first, pairs[i].second, c, d, channel[0]});
     }
   }
+}
+
+Index count_elements(const Space& space, const CoupledFilter& is_wanted) {
+  Index count = 0;
+  for (const auto& [channel, pairs] : pairs_by_channel(space, 1, is_wanted))
+    count += std::ssize(pairs) * (std::ssize(pairs) + 1) / 2;
+  return count;
 }
 
 }  // namespace roofbeam::ci

@@ -56,4 +56,10 @@ using PairFilter = std::function<bool(int a, int b)>;
 void for_each_element(const Space& space, int t, const PairFilter& is_wanted,
                       const std::function<void(const Element&)>& visit);
 
+/// Of two orbits that are coupled to J.
+using CoupledFilter = std::function<bool(int a, int b, int j)>;
+
+/// How many elements can exist between pairs that pass the filter, without going through them.
+Index count_elements(const Space& space, const CoupledFilter& is_wanted);
+
 }  // namespace roofbeam::ci

@@ -57,6 +57,19 @@ struct QuantumStep {
   double falling;
 };
 
+std::vector<QuantumStep> quantum_steps(const Space& space) {
+  std::vector<QuantumStep> steps;
+  for (int upper = 0; upper < space.size(); ++upper) {
+    for (int lower = 0; lower < space.size(); ++lower) {
+      const Orbit& above = space.orbits[upper];
+      const Orbit& below = space.orbits[lower];
+      if (is_one_quantum_above(above, below))
+        steps.push_back({upper, lower, reduced_position(above, below), reduced_position(below, above)});
+    }
+  }
+  return steps;
+}
+
 /// The 6j symbols {a b J; d c 1}, by twice a, b, c and d, and then by J. Many orbits have the same j.
 using Recouplings = std::map<std::array<int, 4>, std::vector<double>>;
 
@@ -139,21 +152,29 @@ bool holds_centre_of_mass_motion(const Space& space) {
 
 Interaction centre_of_mass_quanta(const Space& space) {
   Interaction quanta;
-  std::vector<QuantumStep> steps;
-  for (int upper = 0; upper < space.size(); ++upper) {
-    for (int lower = 0; lower < space.size(); ++lower) {
-      if (!is_one_quantum_above(space.orbits[upper], space.orbits[lower])) continue;
-      const Orbit& above = space.orbits[upper];
-      const Orbit& below = space.orbits[lower];
-      steps.push_back({upper, lower, reduced_position(above, below), reduced_position(below, above)});
-      quanta.one_body[{upper, upper}] += 2 * std::pow(steps.back().rising, 2) / above.size();
-    }
-  }
+  const std::vector<QuantumStep> steps = quantum_steps(space);
+  for (const QuantumStep& step : steps)
+    quanta.one_body[{step.upper, step.upper}] += 2 * std::pow(step.rising, 2) / space.orbits[step.upper].size();
   Recouplings recouplings;
   for (const QuantumStep& first : steps) {
     for (const QuantumStep& second : steps) add_passed_quantum(space, first, second, recouplings, quanta);
   }
   return quanta;
+}
+
+Index count_further_quanta(const Space& space, const CoupledFilter& is_held) {
+  const std::vector<QuantumStep> steps = quantum_steps(space);
+  const auto twice_j = [&](int a) { return space.orbits[a].twice_j; };
+  Index count = 0;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    for (const QuantumStep& second : std::span(steps).subspan(i)) {
+      const auto [a, b, c, d] = std::array{steps[i].upper, second.lower, steps[i].lower, second.upper};
+      for (int j = std::max(std::abs(twice_j(a) - twice_j(b)), std::abs(twice_j(c) - twice_j(d))) / 2;
+           2 * j <= std::min(twice_j(a) + twice_j(b), twice_j(c) + twice_j(d)); ++j)
+        count += is_held(a, b, j) && is_held(c, d, j) ? 0 : 1;
+    }
+  }
+  return count;
 }
 
 int moving_mass_number(const Space& space, const Nucleus& nucleus) {

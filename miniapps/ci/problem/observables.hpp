@@ -24,6 +24,8 @@ inline Index symmetries_of(const Space& space) {
 }
 /// The mass number times the quanta of the centre of mass. Lower orbits outside the space count as full.
 Interaction centre_of_mass_quanta(const Space& space);
+/// About how many two-body elements those add to an operator that has all between these pairs.
+Index count_further_quanta(const Space& space, const CoupledFilter& is_held);
 /// That mass number. The core has at least the shells below the space, even where no file states it.
 int moving_mass_number(const Space& space, const Nucleus& nucleus);
 

@@ -10,6 +10,8 @@ struct Problem {
   Nucleus nucleus;
   Interaction interaction;  ///< With the Lawson term.
   double lawson = 0;
+  /// The two-body ones of a built-in interaction, which a dry run does not make.
+  std::optional<Index> counted_elements;
 
   // For the record.
   std::string form;                    ///< Of the file.
