@@ -4,6 +4,7 @@
 
 #include "api/engine.hpp"
 #include "common/io/files.hpp"
+#include "miniapps/ci/exchange/node_tables.hpp"
 #include "miniapps/ci/model/forecast.hpp"
 #include "miniapps/ci/outcome.hpp"
 #include "miniapps/ci/spectrum/vectors.hpp"
@@ -16,8 +17,7 @@ class ShellModelEngine : public Engine {
   ShellModelEngine(MPI_Comm comm, const Options& given) : Engine("ci", comm) {
     configure(given, options_.options());
     outside_job("set_up", [&] {
-      world().agree([&] { make_plan(); });
-      plan_->share_tables(ci::tables_on_nodes(world()));
+      ci::with_node_tables(world(), [&](const ci::TableMaker& make_table) { make_plan(make_table); });
       if (!plan_->choices.checkpoint.empty()) world().on_root([&] { require_room_for_checkpoints(); });
       solver_ = std::make_unique<ci::Solver>(*plan_, world(), profiler(), ci::backend_for(target()));
     });
@@ -46,11 +46,12 @@ class ShellModelEngine : public Engine {
   }
 
  private:
-  void make_plan() {
+  void make_plan(const ci::TableMaker& make_table) {
     ci::Problem problem = options_.problem();
     ci::Choices choices = options_.choices(problem);
     choices.keeps_vectors = true;
-    plan_ = std::make_unique<ci::Plan>(std::move(problem), std::move(choices), world().size(), target());
+    plan_ = std::make_unique<ci::Plan>(std::move(problem), std::move(choices), world().size(), target(),
+                                       make_table);
   }
 
   void require_room_for_checkpoints() {
@@ -76,7 +77,7 @@ class ShellModelEngine : public Engine {
   Json result() override { return ci::describe_result(*solver_, solver_->product(parity_of_job_)); }
 
   ci::SolverOptions options_;
-  std::unique_ptr<ci::Plan> plan_;
+  std::unique_ptr<const ci::Plan> plan_;
   std::unique_ptr<ci::Solver> solver_;
   std::vector<std::string> orbits_;
   int parity_of_job_ = 0;

@@ -56,6 +56,10 @@ class MiniApp {
   virtual std::vector<Option> options() = 0;
   /// Plans the run without MPI and without allocating its data. Throws InputError.
   virtual Forecast plan(const Resources& resources) = 0;
+  /// The same for a real run, whose ranks may make the plan's tables together. Collective.
+  virtual Forecast plan_together(const Resources& resources, const Communicator& /*world*/) {
+    return plan(resources);
+  }
   /// Allocates, and reads the input, as planned. Collective.
   virtual std::unique_ptr<Job> prepare(const Context& context) = 0;
 

@@ -46,8 +46,8 @@ std::optional<models::Machine> machine_of(const RunOptions& options) {
   return options.machine.empty() ? std::nullopt : std::optional(models::read_machine(options.machine));
 }
 
-Forecast forecast_of(MiniApp& app, Index ranks, const Target& target, bool is_dry_run) {
-  return app.plan({ranks, target.threads, is_dry_run, target.instruction_set, target});
+Resources resources_of(Index ranks, const Target& target, bool is_dry_run) {
+  return {ranks, target.threads, is_dry_run, target.instruction_set, target};
 }
 
 void publish_record(const Json& record, const RunOptions& options) {
@@ -89,7 +89,7 @@ void dry_run(MiniApp& app, const RunOptions& options, const CommandLine& line) {
   plan.exchange = plan.machine && plan.machine->is_simulated ? ExchangeKind::messages : options.exchange;
   target.ranks_per_node = layout.ranks_per_node;
   target.exchange = plan.exchange;
-  plan.forecast = forecast_of(app, layout.ranks, target, true);
+  plan.forecast = app.plan(resources_of(layout.ranks, target, true));
   if (!plan.machine && !options.ranks_per_node && layout.ranks > 1) {
     plan.forecast.assumptions.push_back(fmt::format(
         "A node has {} of the ranks, unless --ranks-per-node or --machine is given.", layout.ranks_per_node));
@@ -198,14 +198,14 @@ void solve_and_record(MiniApp& app, RunOptions options, const CommandLine& line,
   world.choose_exchange(options.exchange);
   const Target target = agreed_target(world, placement.threads, options.instruction_set);
   options.instruction_set = target.instruction_set;
+  world.agree([&] { require_as_launched(options, layout); });
   RunPlan plan;
   world.agree([&] {
-    require_as_launched(options, layout);
     plan = {app.name(),
             options,
             line.config,
             layout,
-            forecast_of(app, layout.ranks, target, false),
+            app.plan_together(resources_of(layout.ranks, target, false), world),
             machine_of(options),
             app.about(),
             target.exchange};

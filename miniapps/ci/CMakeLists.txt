@@ -11,6 +11,7 @@ roofbeam_add_library(ci
   cpu/vector_operations.cpp
   exchange/crew.cpp
   exchange/fragment_exchange.cpp
+  exchange/node_tables.cpp
   model/expected_course.cpp
   model/forecast.cpp
   model/kernel_costs.cpp

@@ -51,7 +51,8 @@ std::array<double, 3> parse_mass_scaling(const std::string& text) {
   return {parse_real(items[0], 0, 1000), parse_real(items[1], 1, 1000), parse_real(items[2], -10, 10)};
 }
 
-Interaction interaction_from_formula(const Space& space, const Nucleus& nucleus, const ForceChoice& force, bool is_dry_run) {
+Interaction interaction_from_formula(const Space& space, const Nucleus& nucleus, const ForceChoice& force,
+                                     bool is_dry_run) {
   const Truncation truncation(space, nucleus);
   Index pairs = 0;
   for (int a = 0; a < space.size(); ++a) {
@@ -249,7 +250,8 @@ Problem SolverOptions::problem(bool is_dry_run) const {
   if (lawson > 0 && !(counted && is_dry_run)) interaction.add(centre_of_mass_quanta(space), lawson);
 
   std::optional<std::string> nuclide = name_of_nucleus(space, scaling_core, nucleus);
-  return {std::move(space), nucleus, std::move(interaction), lawson, counted, form, scaling, std::move(nuclide)};
+  return {std::move(space), nucleus,           std::move(interaction), lawson, counted, form,
+          scaling,          std::move(nuclide)};
 }
 
 Choices SolverOptions::choices(const Problem& problem) const {

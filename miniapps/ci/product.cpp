@@ -3,6 +3,7 @@
 #include "common/base/errors.hpp"
 #include "common/base/text.hpp"
 #include "common/system/memory.hpp"
+#include "miniapps/ci/exchange/node_tables.hpp"
 
 namespace roofbeam::ci {
 
@@ -23,9 +24,10 @@ Product::Product(const Plan& plan, const Communicator& world, Profiler& profiler
 
 std::unique_ptr<LoadedOperator> Product::load(const Interaction& interaction, Algorithm algorithm) {
   const Region region(profiler_, "operators", Activity::compute);
-  OperatorTables tables(plan_.structure, plan_.problem.space, interaction, tables_on_nodes(world_));
   std::unique_ptr<LoadedOperator> op;
-  world_.agree([&] { op = operations_->load(std::move(tables), algorithm); });
+  with_node_tables(world_, [&](const TableMaker& make_table) {
+    op = operations_->load({plan_.structure, plan_.problem.space, interaction, make_table}, algorithm);
+  });
   return op;
 }
 

@@ -26,9 +26,12 @@ class App : public MiniApp {
   }
   std::vector<Option> options() override { return options_.options(); }
   Forecast plan(const Resources& resources) override;
+  Forecast plan_together(const Resources& resources, const Communicator& world) override;
   std::unique_ptr<Job> prepare(const Context& context) override;
 
  private:
+  Forecast plan_with(const Resources& resources, const TableMaker& make_table);
+
   SolverOptions options_;
   std::unique_ptr<Plan> plan_;
 };

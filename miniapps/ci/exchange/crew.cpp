@@ -76,16 +76,4 @@ void Crew::meet() {
   for (Exchange& round : meetings_) round.run();
 }
 
-TableMaker tables_on_nodes(const Communicator& world) {
-  return [&world](Index bytes, const FillPart& fill) {
-    std::shared_ptr<const void> made;
-    if (bytes < least_shared_table_bytes) {
-      world.agree([&] { made = private_table(bytes, fill); });
-      return made;
-    }
-    const auto table = std::make_shared<NodeTable>(world, bytes, fill);
-    return std::shared_ptr<const void>(table, table->data<std::byte>());
-  };
-}
-
 }  // namespace roofbeam::ci

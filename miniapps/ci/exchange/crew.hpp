@@ -42,7 +42,4 @@ class Crew {
   BlockArrays arrays_;
 };
 
-/// Makes large tables once on each node. Its calls are collective, and throw as `Communicator::agree` does.
-TableMaker tables_on_nodes(const Communicator& world);
-
 }  // namespace roofbeam::ci

@@ -1,8 +1,8 @@
 #include "miniapps/ci/plan/intermediates.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
-#include <cstring>
 #include <map>
 #include <optional>
 
@@ -41,6 +41,57 @@ void for_each_removal(const Side& side, Range determinants, int bodies, Visit vi
               left ^ keys[occupied[k]]);
     }
   }
+}
+
+/// The links, and then a bit for each that is set where an intermediate ends. So those who share the table
+/// need to tell each other nothing else.
+class LinkTable {
+ public:
+  static Index bytes(Index links) { return marks_at(links) + ceil_div(links, word_bits) * word_bytes; }
+
+  LinkTable(std::byte* table, Index links)
+      : links_(reinterpret_cast<Removal*>(table)),
+        marks_(reinterpret_cast<std::uint64_t*>(table + marks_at(links))) {}
+
+  Removal* links() const { return links_; }
+  void mark_end(Index end) const {
+    std::atomic_ref(marks_[(end - 1) / word_bits])
+        .fetch_or(std::uint64_t{1} << (end - 1) % word_bits, std::memory_order_relaxed);
+  }
+
+  static Intermediates read(std::shared_ptr<const void> table, Index links) {
+    const std::span marks(
+        reinterpret_cast<const std::uint64_t*>(static_cast<const std::byte*>(table.get()) + marks_at(links)),
+        ceil_div(links, word_bits));
+    Intermediates found{.links = std::span(static_cast<const Removal*>(table.get()), links)};
+    found.table = std::move(table);
+    std::size_t count = 0;
+    for (const std::uint64_t word : marks) count += std::popcount(word);
+    found.starts.reserve(count + 1);
+    for (Index word = 0; word < std::ssize(marks); ++word) {
+      for (std::uint64_t left = marks[word]; left != 0; left &= left - 1)
+        found.starts.push_back(word * word_bits + std::countr_zero(left) + 1);
+    }
+    return found;
+  }
+
+ private:
+  static constexpr Index word_bits = 64;
+  static constexpr Index word_bytes = sizeof(std::uint64_t);
+
+  static Index marks_at(Index links) { return round_up(links * Index{sizeof(Removal)}, word_bytes); }
+
+  Removal* links_;
+  std::uint64_t* marks_;
+};
+
+/// `write(table, part, parts)` fills one part.
+template <class Write>
+Intermediates write_links(Index links, const TableMaker& make_table, const Write& write) {
+  const auto fill = [&](std::span<std::byte> table, int part, int parts) {
+    write(LinkTable(table.data(), links), part, parts);
+  };
+  return LinkTable::read(make_table(LinkTable::bytes(links), fill), links);
 }
 
 /// Finds the intermediates of some determinants, and numbers them in the order of their first links.
@@ -139,14 +190,13 @@ class LinkSorter {
   std::vector<Index> next_;
 };
 
-/// Writes the like links of one family, on up to so many threads, and returns where each intermediate ends.
-std::vector<Index> sort_family(const Side& side, Range family, Index parts, Removal* links) {
+/// Writes the like links of one family, on up to so many threads.
+void sort_family(const Side& side, Range family, Index parts, const LinkTable& table) {
   const Index count = family.size() * like_links(side);
   std::vector<std::optional<LinkSorter>> sorters(parts);
   make_side_by_side(parts, count, [&](Index part) {
     sorters[part].emplace(side, family, like_bodies(side), count, part, parts);
   });
-  std::vector<Index> ends;
   std::vector<std::int32_t> placed(parts);
   Index start = family.begin * like_links(side);
   // In the order of their first links, whatever the parts.
@@ -161,28 +211,30 @@ std::vector<Index> sort_family(const Side& side, Range family, Index parts, Remo
     }
     if (parts > 1) std::ranges::sort(begun);
     for (const auto& [taken, part, number] : begun)
-      ends.push_back(start = sorters[part]->place(number, start));
+      table.mark_end(start = sorters[part]->place(number, start));
   }
-  make_side_by_side(parts, count, [&](Index part) { sorters[part]->write(links); });
-  return ends;
+  make_side_by_side(parts, count, [&](Index part) { sorters[part]->write(table.links()); });
+}
+
+void sort_mixed(const Side& side, const LinkTable& table) {
+  LinkSorter sorter(side, {0, side.size()}, 1, side.size() * side.particles);
+  // Those whose first links add the same state are in lexical order, so neighbours share most particles.
+  std::map<std::array<int, 4>, std::vector<std::int32_t>> kinds;
+  for (std::int32_t number = 0; const Removal& link : sorter.first_links()) {
+    const Numbers left = numbers_left(side, link);
+    kinds[{left.weight, left.twice_m, left.parity, link.taken}].push_back(number++);
+  }
+  Index start = 0;
+  for (const auto& [kind, numbers] : kinds) {
+    for (const std::int32_t number : numbers) table.mark_end(start = sorter.place(number, start));
+  }
+  sorter.write(table.links());
 }
 
 }  // namespace
 
-void Intermediates::hold(AlignedVector<Removal> made) {
-  const auto held = std::make_shared<AlignedVector<Removal>>(std::move(made));
-  links = *held;
-  table = held;
-}
-
-void Intermediates::share(const TableMaker& make_table) {
-  const std::span<const std::byte> own = std::as_bytes(links);
-  if (std::ssize(own) < least_shared_table_bytes) return;
-  table = make_table(std::ssize(own), [&](std::span<std::byte> all, int part, int parts) {
-    const Range some = roofbeam::share(std::ssize(own), parts, part);
-    std::memcpy(all.data() + some.begin, own.data() + some.begin, some.size());
-  });
-  links = {static_cast<const Removal*>(table.get()), links.size()};
+Index Intermediates::bytes(Index sharing) const {
+  return own_bytes_of_table(LinkTable::bytes(std::ssize(links)), sharing) + std::ssize(starts) * double_bytes;
 }
 
 Index Intermediates::first_from(Index determinant) const {
@@ -200,56 +252,40 @@ std::span<const Removal> links_within(std::span<const Removal> links, Range dete
           std::ranges::lower_bound(links, determinants.end, {}, &Removal::determinant)};
 }
 
-Intermediates like_intermediates(const Side& side) {
-  // Each part goes through all of its family's links, so more would gain little.
+Intermediates like_intermediates(const Side& side, const TableMaker& make_table) {
+  // Each part of a family goes through all of its links, so more would gain little.
   constexpr Index most_parts = 16;
-  AlignedVector<Removal> links(side.size() * like_links(side));
+  const Index links = side.size() * like_links(side);
   std::vector<Range> families;
   for (Index first = 0; first < side.size(); first = families.back().end)
     families.push_back({first, side.sectors[side.sector(first).family.end - 1].determinants.end});
-  std::vector<std::vector<Index>> ends(families.size());
-  // A species that is alone has one family.
-  if (families.size() == 1) {
-    const unsigned threads =
-        threads_for_tables(most_parts, std::ssize(links) / most_parts, omp_get_max_threads());
-    ends.front() = sort_family(side, families.front(), std::bit_floor(threads), links.data());
-  } else {
-    make_side_by_side(std::ssize(families), std::ssize(links), [&](Index family) {
-      ends[family] = sort_family(side, families[family], 1, links.data());
-    });
-  }
-  Intermediates like;
-  like.hold(std::move(links));
-  for (const std::vector<Index>& some : ends) like.starts.insert(like.starts.end(), some.begin(), some.end());
-  return like;
+  return write_links(links, make_table, [&](const LinkTable& table, int part, int parts) {
+    // A species that is alone has one family.
+    if (families.size() == 1 && part == 0) {
+      const unsigned threads = threads_for_tables(most_parts, links / most_parts, omp_get_max_threads());
+      sort_family(side, families.front(), std::bit_floor(threads), table);
+      return;
+    }
+    make_side_by_side(share(std::ssize(families), parts, part).size(), links / parts,
+                      [&](Index turn) { sort_family(side, families[part + turn * parts], 1, table); });
+  });
 }
 
 Numbers numbers_left(const Side& side, const Removal& one_taken) {
   return side.sector(one_taken.determinant).numbers - side.states[one_taken.taken].numbers;
 }
 
-Intermediates mixed_intermediates(const Side& side) {
-  Intermediates mixed;
-  AlignedVector<Removal> links(side.size() * side.particles);
-  LinkSorter sorter(side, {0, side.size()}, 1, std::ssize(links));
-  // Those whose first links add the same state are in lexical order, so neighbours share most particles.
-  std::map<std::array<int, 4>, std::vector<std::int32_t>> kinds;
-  for (std::int32_t number = 0; const Removal& link : sorter.first_links()) {
-    const Numbers left = numbers_left(side, link);
-    kinds[{left.weight, left.twice_m, left.parity, link.taken}].push_back(number++);
-  }
-  for (const auto& [kind, numbers] : kinds) {
-    for (const std::int32_t number : numbers)
-      mixed.starts.push_back(sorter.place(number, mixed.starts.back()));
-  }
-  sorter.write(links.data());
-  mixed.hold(std::move(links));
-  return mixed;
+Intermediates mixed_intermediates(const Side& side, const TableMaker& make_table) {
+  return write_links(side.size() * side.particles, make_table,
+                     [&](const LinkTable& table, int part, int /*parts*/) {
+                       if (part == 0) sort_mixed(side, table);
+                     });
 }
 
 IntermediateSectors group_by_numbers(const Side& side, const Intermediates& mixed) {
   IntermediateSectors sectors;
-  AlignedVector<Removal> slots;
+  const auto table = std::make_shared<std::vector<Removal>>();
+  std::vector<Removal>& slots = *table;
   for (Index first = 0; first < mixed.size(); first = sectors.members.back().end) {
     const Numbers numbers = numbers_left(side, mixed[first].front());
     std::vector<int> led_to(side.states.size(), -1);
@@ -267,7 +303,8 @@ IntermediateSectors group_by_numbers(const Side& side, const Intermediates& mixe
     sectors.members.push_back({first, end});
     sectors.numbers.push_back(numbers);
   }
-  sectors.slots.hold(std::move(slots));
+  sectors.slots.links = slots;
+  sectors.slots.table = table;
   return sectors;
 }
 

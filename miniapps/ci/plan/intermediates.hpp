@@ -22,10 +22,6 @@ struct Intermediates {
   std::vector<Index> starts{0};
   std::shared_ptr<const void> table;  ///< Holds the links.
 
-  void hold(AlignedVector<Removal> made);
-  /// Moves the links into a table of this maker's, if they are many.
-  void share(const TableMaker& make_table);
-
   Index size() const { return std::ssize(starts) - 1; }
   std::span<const Removal> operator[](Index i) const {
     return links.subspan(starts[i], starts[i + 1] - starts[i]);
@@ -33,10 +29,7 @@ struct Intermediates {
   /// The first that leads to no determinant before this one, if they are in the order of their first.
   Index first_from(Index determinant) const;
   /// For each of so many ranks that share them.
-  Index bytes(Index sharing) const {
-    return own_bytes_of_table(std::ssize(links) * Index{sizeof(Removal)}, sharing) +
-           std::ssize(starts) * double_bytes;
-  }
+  Index bytes(Index sharing) const;
 };
 
 /// Those that lead to these determinants.
@@ -51,10 +44,10 @@ inline Index like_links(const Side& side) {
 
 /// For the force within a side: `like_bodies` particles out. Each keeps to one family, and they are in the
 /// order of their first determinants.
-Intermediates like_intermediates(const Side& side);
+Intermediates like_intermediates(const Side& side, const TableMaker& make_table);
 
 /// For the force between the sides: one particle out. They are by weight, then by M and parity.
-Intermediates mixed_intermediates(const Side& side);
+Intermediates mixed_intermediates(const Side& side, const TableMaker& make_table);
 Numbers numbers_left(const Side& side, const Removal& one_taken);
 
 /// Mixed intermediates with equal numbers, which the same matrix acts on.

@@ -35,7 +35,8 @@ Index VectorBudget::vectors_for(Index states) const {
 
 Index bytes_of_tables(const Problem& problem, const Structure& structure, Index sharing) {
   constexpr Index element_bytes = 64;
-  return problem.counted_elements.value_or(std::ssize(problem.interaction.two_body)) * element_bytes + structure.bytes(sharing);
+  return problem.counted_elements.value_or(std::ssize(problem.interaction.two_body)) * element_bytes +
+         structure.bytes(sharing);
 }
 
 Index bytes_of_jumps(const Structure& structure, const Teams& teams) {

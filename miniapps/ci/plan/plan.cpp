@@ -41,12 +41,13 @@ CachedLengths::CachedLengths(const Target& target)
       sums(items_within(target.first_cache_bytes / 2, double_bytes)),
       jumps(items_within(target.first_cache_bytes / 4, jump_bytes)) {}
 
-Plan::Plan(Problem posed, Choices chosen, Index ranks, const Target& planned_for, Index bytes_beside)
+Plan::Plan(Problem posed, Choices chosen, Index ranks, const Target& planned_for,
+           const TableMaker& make_table, Index bytes_beside)
     : problem(std::move(posed)),
       choices(std::move(chosen)),
       target(planned_for),
       cached(target),
-      structure(problem.space, problem.nucleus, target, ranks),
+      structure(problem.space, problem.nucleus, target, ranks, make_table),
       teams(structure, choices.algorithm, ranks, choices.fragments, target.sharing_ranks()),
       budget_gigabytes(choices.memory_gigabytes.value_or(gigabytes_for_a_thread * target.threads)),
       table_bytes(bytes_of_tables(problem, structure, target.sharing_ranks()) + teams.bytes()),
@@ -54,7 +55,7 @@ Plan::Plan(Problem posed, Choices chosen, Index ranks, const Target& planned_for
   require_solvable(*this);
   leave_small_crew_idle();
   if (choices.with_other_parity) {
-    other_parity = plan_other_parity();
+    other_parity = plan_other_parity(make_table);
     table_bytes += other_parity->table_bytes;
   }
   share_out_memory(bytes_beside);
@@ -72,7 +73,7 @@ void Plan::leave_small_crew_idle() {
   product_bytes = fewer_bytes;
 }
 
-std::unique_ptr<Plan> Plan::plan_other_parity() const {
+std::unique_ptr<Plan> Plan::plan_other_parity(const TableMaker& make_table) const {
   Problem other = problem;
   other.nucleus = problem.nucleus.with_other_parity();
   Choices its = choices;
@@ -83,7 +84,7 @@ std::unique_ptr<Plan> Plan::plan_other_parity() const {
     its.fragments = std::min(*its.fragments, static_cast<Index>(std::sqrt(real(teams.ranks()))));
   const Index kept_bytes = choices.keeps_vectors ? levels() * vector_bytes() : 0;
   try {
-    return std::make_unique<Plan>(std::move(other), std::move(its), teams.ranks(), target,
+    return std::make_unique<Plan>(std::move(other), std::move(its), teams.ranks(), target, make_table,
                                   table_bytes + kept_bytes);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}. That is for the other parity, which --parity={} leaves out",
@@ -108,16 +109,7 @@ void Plan::share_out_memory(Index bytes_beside) {
 }
 
 Index Plan::peak_bytes() const {
-  Index while_planning = bytes_of_tables(problem, structure, 1);
-  if (!other_parity) return std::max(while_planning, array_bytes);
-  while_planning += bytes_of_tables(other_parity->problem, other_parity->structure, 1);
-  return std::max({while_planning, array_bytes, other_parity->array_bytes});
-}
-
-void Plan::share_tables(const TableMaker& make_table) {
-  if (target.sharing_ranks() == 1) return;
-  structure.share_links(make_table);
-  if (other_parity) other_parity->share_tables(make_table);
+  return other_parity ? std::max(array_bytes, other_parity->array_bytes) : array_bytes;
 }
 
 const Plan* Plan::of_parity(int sign) const {

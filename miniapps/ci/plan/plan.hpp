@@ -28,7 +28,8 @@ constexpr int threads_for_entries(Index entries, int all) {
 class Plan {
  public:
   /// `bytes_beside` stay allocated while it runs. Throws InputError.
-  Plan(Problem posed, Choices chosen, Index ranks, const Target& planned_for, Index bytes_beside = 0);
+  Plan(Problem posed, Choices chosen, Index ranks, const Target& planned_for,
+       const TableMaker& make_table = private_table, Index bytes_beside = 0);
 
   Index dimension() const { return structure.basis.dimension(); }
   /// +1 or -1.
@@ -38,8 +39,6 @@ class Plan {
   const Plan* of_parity(int sign) const;
   /// On the largest rank, over the searches of both parities.
   Index peak_bytes() const;
-  /// Every rank makes its own plan. Afterwards, those of a node can keep its large tables once.
-  void share_tables(const TableMaker& make_table);
 
   Problem problem;
   Choices choices;
@@ -61,7 +60,7 @@ class Plan {
   Index levels() const { return std::min(choices.states, dimension()); }
   Index vector_bytes() const { return ceil_div(dimension(), teams.ranks()) * double_bytes; }
   void leave_small_crew_idle();
-  std::unique_ptr<Plan> plan_other_parity() const;
+  std::unique_ptr<Plan> plan_other_parity(const TableMaker& make_table) const;
   void share_out_memory(Index bytes_beside);
 };
 

@@ -52,8 +52,9 @@ std::vector<RowMoves> count_row_moves(const Basis& basis, const IntermediateSect
   return moves;
 }
 
-Intermediates mixed_if_any(const Basis& basis, int which) {
-  return basis.side(1 - which).particles == 0 ? Intermediates() : mixed_intermediates(basis.side(which));
+Intermediates mixed_if_any(const Basis& basis, int which, const TableMaker& make_table) {
+  return basis.side(1 - which).particles == 0 ? Intermediates()
+                                              : mixed_intermediates(basis.side(which), make_table);
 }
 
 }  // namespace
@@ -93,11 +94,13 @@ double sum_over_jumps(const Side& side, const SectorTable& table, std::span<cons
   return sum;
 }
 
-Structure::Structure(const Space& space, const Nucleus& nucleus, const Target& target, Index ranks)
+Structure::Structure(const Space& space, const Nucleus& nucleus, const Target& target, Index ranks,
+                     const TableMaker& make_table)
     : lanes(target.lanes()),
       basis(space, nucleus),
-      like{like_intermediates(basis.side(rows)), like_intermediates(basis.side(columns))},
-      mixed{mixed_if_any(basis, rows), mixed_if_any(basis, columns)},
+      like{like_intermediates(basis.side(rows), make_table),
+           like_intermediates(basis.side(columns), make_table)},
+      mixed{mixed_if_any(basis, rows, make_table), mixed_if_any(basis, columns, make_table)},
       mixed_sectors{group_by_numbers(basis.side(rows), mixed[rows]),
                     group_by_numbers(basis.side(columns), mixed[columns])},
       places{PairPlaces(), like_places(basis.side(rows), like[rows]),
@@ -120,13 +123,6 @@ std::string_view Structure::name(int term) const {
   if (term == diagonal_term) return "spe";
   if (term == mixed_term) return "pn";
   return basis.side(term - rows_term).species == proton ? "pp" : "nn";
-}
-
-void Structure::share_links(const TableMaker& make_table) {
-  for (const int which : {rows, columns}) {
-    like[which].share(make_table);
-    mixed[which].share(make_table);
-  }
 }
 
 Index Structure::bytes(Index sharing) const {

@@ -51,13 +51,13 @@ struct RowMoves {
 
 struct Structure {
   /// Throws InputError.
-  Structure(const Space& space, const Nucleus& nucleus, const Target& target = {}, Index ranks = 1);
+  Structure(const Space& space, const Nucleus& nucleus, const Target& target = {}, Index ranks = 1,
+            const TableMaker& make_table = private_table);
 
   /// "spe", "pp", "nn" or "pn".
   std::string_view name(int term) const;
   /// For each of so many ranks that share its links.
   Index bytes(Index sharing) const;
-  void share_links(const TableMaker& make_table);
 
   Index lanes;  ///< Of the vectors that it is planned for.
   Basis basis;

@@ -154,7 +154,8 @@ Interaction centre_of_mass_quanta(const Space& space) {
   Interaction quanta;
   const std::vector<QuantumStep> steps = quantum_steps(space);
   for (const QuantumStep& step : steps)
-    quanta.one_body[{step.upper, step.upper}] += 2 * std::pow(step.rising, 2) / space.orbits[step.upper].size();
+    quanta.one_body[{step.upper, step.upper}] +=
+        2 * std::pow(step.rising, 2) / space.orbits[step.upper].size();
   Recouplings recouplings;
   for (const QuantumStep& first : steps) {
     for (const QuantumStep& second : steps) add_passed_quantum(space, first, second, recouplings, quanta);

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "miniapps/ci/model/regions.hpp"
+#include "miniapps/ci/options.hpp"
 #include "miniapps/ci/plan/like_tasks.hpp"
 #include "miniapps/ci/plan/plan.hpp"
 #include "miniapps/ci/plan/tasks.hpp"
@@ -50,6 +51,23 @@ TEST(SurfaceDelta, BindsSpinTripletsAsItDoesSinglets) {
   EXPECT_NEAR(like[0], -6, 1e-12);
   const std::array triplets{0.0, like[0] + like[2], like[2], like[2] + like[4], like[4], like[4]};
   for (int j = 0; j < 6; ++j) EXPECT_NEAR(mixed[j] - like[j], triplets[j], 1e-12) << j;
+}
+
+TEST(BuiltInForces, HaveAboutTheElementsThatADryRunCounts) {
+  for (const std::string_view force : force_names) {
+    for (const std::string lawson : {"0", "10"}) {
+      std::map<std::string, std::string> given{
+          {"space", "0-5"}, {"max-excitation", "2"}, {"force", std::string(force)}, {"lawson", lawson}};
+      SolverOptions options;
+      for (const Option& option : options.options()) {
+        if (given.contains(option.name)) option.assign(given[option.name]);
+      }
+      const Problem counted = options.problem(true);
+      const double made = real(std::ssize(options.problem().interaction.two_body));
+      EXPECT_TRUE(counted.interaction.two_body.empty());
+      EXPECT_NEAR(real(counted.counted_elements.value_or(0)), made, 0.1 * made) << force << ", " << lawson;
+    }
+  }
 }
 
 double best_cut(std::span<const ByTerm<Index>> writes, Index parts) {
@@ -234,7 +252,7 @@ TEST(Intermediates, OfOneFamilyAreTheSameOnAnyThreads) {
   const int usual = omp_get_max_threads();
   const auto found_by = [&](int threads) {
     omp_set_num_threads(threads);
-    return like_intermediates(basis.side(rows));
+    return like_intermediates(basis.side(rows), private_table);
   };
   const Intermediates alone = found_by(1);
   const Intermediates together = found_by(5);

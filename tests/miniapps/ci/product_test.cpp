@@ -12,6 +12,7 @@
 #include "common/measure/summary.hpp"
 #include "miniapps/ci/app/direct_row.hpp"
 #include "miniapps/ci/cpu/operations.hpp"
+#include "miniapps/ci/exchange/node_tables.hpp"
 #include "miniapps/ci/model/regions.hpp"
 #include "miniapps/ci/spectrum/vectors.hpp"
 #include "tests/support/kernel_sets.hpp"
@@ -121,9 +122,12 @@ void expect_product(const Problem& problem, Algorithm algorithm, const cpu::Kern
   Profiler profiler(setting.threads);
   world.count_into(&profiler);
   if (setting.on_a_node > 1) world.choose_exchange(ExchangeKind::shared, setting.on_a_node);
-  Plan plan(problem, {.algorithm = algorithm, .fragments = setting.fragments}, world.size(),
-            target_of(setting));
-  plan.share_tables(tables_on_nodes(world));
+  std::optional<Plan> made;
+  with_node_tables(world, [&](const TableMaker& make_table) {
+    made.emplace(problem, Choices{.algorithm = algorithm, .fragments = setting.fragments}, world.size(),
+                 target_of(setting), make_table);
+  });
+  Plan& plan = *made;
   if (auto fewer = plan.teams.without_last_node(); fewer && setting.threads == 3)
     plan.teams = std::move(*fewer);
   Product product(plan, world, profiler, cpu::backend(set, cpu::vector_kernels(InstructionSet::baseline)));
