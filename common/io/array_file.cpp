@@ -8,7 +8,7 @@
 
 #include "common/base/errors.hpp"
 #include "common/io/files.hpp"
-#include "common/parallel/exchange.hpp"
+#include "common/parallel/sparse_exchange.hpp"
 
 namespace roofbeam {
 namespace {
@@ -16,6 +16,7 @@ namespace {
 /// Where one rank's bytes go in the file. They keep their order there, so its part of any block is one range
 /// of them.
 struct Holding {
+  int rank;
   Index header_bytes;
   Shape whole;  ///< The last axis counts bytes, here and in the box.
   Box box;
@@ -66,22 +67,23 @@ void for_each_cut(Range range, Index length, Use use) {
 /// Brings each block of the file to the rank that writes it.
 class BlockExchange {
  public:
-  BlockExchange(const Communicator& world, const std::string& header, const std::vector<Holding>& holdings,
+  /// Collective. A rank learns only of those that hold what it writes.
+  BlockExchange(const Communicator& world, const std::string& header, const Holding& mine,
                 const std::vector<std::span<const double>>& runs, Index block_bytes)
-      : world_(world),
-        header_(header),
-        holdings_(holdings),
-        mine_(holdings[world.rank()]),
-        runs_(runs),
-        block_bytes_(block_bytes) {
+      : world_(world), header_(header), mine_(mine), runs_(runs), block_bytes_(block_bytes) {
+    std::vector<Addressed<Holding>> notes;
     for (int peer = 0; peer < world.size(); ++peer) {
-      if (!holdings[peer].bytes_in(written_by(world.rank())).empty()) holders_.push_back(peer);
-      if (peer != world.rank() && !mine_.bytes_in(written_by(peer)).empty()) writers_.push_back(peer);
+      if (mine_.bytes_in(written_by(peer)).empty()) continue;
+      notes.push_back({peer, mine_});
+      if (peer != world.rank()) writers_.push_back(peer);
     }
-    const Index longest = block_of(world.rank(), 0).size();
-    block_.hold(longest);
-    received_.hold(longest);
-    for (Index round = 0; round < rounds(); ++round) require_covered(block_of(world.rank(), round));
+    holders_ = deliver(world, std::move(notes), {0, world.size()});
+    world.agree([&] {
+      const Index longest = block_of(world.rank(), 0).size();
+      block_.hold(longest);
+      received_.hold(longest);
+      for (Index round = 0; round < rounds(); ++round) require_covered(block_of(world.rank(), round));
+    });
   }
 
   Index rounds() const { return ceil_div(written_by(0).size(), block_bytes_); }
@@ -102,8 +104,8 @@ class BlockExchange {
     const bool is_at_hand = !block.empty() && held.size() == block.size() &&
                             held.begin / mine_.run_bytes == (held.end - 1) / mine_.run_bytes;
     if (!is_at_hand) {
-      for_each_part(block, [&](int holder, Range /*bytes*/, std::span<std::byte> place) {
-        if (holder != world_.rank()) messages_.receive(place, holder);
+      for_each_part(block, [&](const Holding& holder, Range /*bytes*/, std::span<std::byte> place) {
+        if (holder.rank != world_.rank()) messages_.receive(place, holder.rank);
       });
     }
     messages_.run();
@@ -124,7 +126,7 @@ class BlockExchange {
 
   void require_covered(Range block) const {
     Index bytes = header_in(block).size();
-    for (const int holder : holders_) bytes += holdings_[holder].bytes_in(block).size();
+    for (const Holding& holder : holders_) bytes += holder.bytes_in(block).size();
     if (bytes != block.size()) throw InputError("the ranks' boxes overlap, or leave out part of the array");
   }
 
@@ -132,8 +134,8 @@ class BlockExchange {
   template <class Use>
   void for_each_part(Range block, Use use) const {
     Index at = 0;
-    for (const int holder : holders_) {
-      for_each_cut(holdings_[holder].bytes_in(block), holdings_[holder].run_bytes, [&](Range bytes) {
+    for (const Holding& holder : holders_) {
+      for_each_cut(holder.bytes_in(block), holder.run_bytes, [&](Range bytes) {
         use(holder, bytes, received_.part({at, at + bytes.size()}));
         at += bytes.size();
       });
@@ -143,9 +145,8 @@ class BlockExchange {
   std::span<const std::byte> assemble(Range block) {
     if (const Range part = header_in(block); !part.empty())
       std::ranges::copy(std::as_bytes(std::span(header_)).subspan(part.begin, part.size()), block_.data());
-    for_each_part(block, [&](int holder, Range bytes, std::span<const std::byte> place) {
-      const Holding& holding = holdings_[holder];
-      const std::byte* from = holder == world_.rank() ? own(bytes).data() : place.data();
+    for_each_part(block, [&](const Holding& holding, Range bytes, std::span<const std::byte> place) {
+      const std::byte* from = holding.rank == world_.rank() ? own(bytes).data() : place.data();
       for_each_cut(bytes, holding.is_unbroken(bytes) ? bytes.end : holding.box[2].size(), [&](Range line) {
         std::copy_n(from + line.begin - bytes.begin, line.size(),
                     &block_[holding.offset_of(line.begin) - block.begin]);
@@ -156,12 +157,11 @@ class BlockExchange {
 
   const Communicator& world_;
   const std::string& header_;
-  const std::vector<Holding>& holdings_;
-  const Holding& mine_;
+  Holding mine_;
   const std::vector<std::span<const double>>& runs_;
   Index block_bytes_;
-  std::vector<int> holders_;  ///< Of what this rank writes.
-  std::vector<int> writers_;  ///< The others, of what this rank holds.
+  std::vector<Holding> holders_;  ///< Of what this rank writes.
+  std::vector<int> writers_;      ///< The others, of what this rank holds.
   Buffer<std::byte> block_;
   Buffer<std::byte> received_;
   Exchange messages_{world_};
@@ -174,17 +174,19 @@ Index values_in_runs(const std::vector<std::span<const double>>& runs) {
   return std::ssize(runs) * std::ssize(runs.front());
 }
 
-std::vector<Holding> holdings_of_all(const Communicator& world, Holding mine) {
-  mine.whole[2] *= double_bytes;
-  mine.box[2] = {mine.box[2].begin * double_bytes, mine.box[2].end * double_bytes};
-  std::vector<Holding> all(world.size());
-  all[world.rank()] = mine;
-  static_assert(sizeof(Holding) % sizeof(Index) == 0);
-  world.all_reduce({reinterpret_cast<Index*>(all.data()), all.size() * sizeof(Holding) / sizeof(Index)},
-                   Reduction::sum);
-  if (std::ranges::any_of(all, [&](const Holding& other) { return other.whole != mine.whole; }))
-    throw InputError("the ranks differ on the shape of the array");
-  return all;
+void require_same_shape(const Communicator& world, const Shape& shape) {
+  std::array extremes{shape[0], shape[1], shape[2], -shape[0], -shape[1], -shape[2]};
+  world.all_reduce(extremes, Reduction::max);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (extremes[axis] != -extremes[3 + axis]) throw InputError("the ranks differ on the shape of the array");
+  }
+}
+
+Holding holding_of(int rank, const std::string& header, Shape shape, Box box,
+                   const std::vector<std::span<const double>>& runs) {
+  shape[2] *= double_bytes;
+  box[2] = {box[2].begin * double_bytes, box[2].end * double_bytes};
+  return {rank, std::ssize(header), shape, box, runs.empty() ? 0 : std::ssize(runs.front()) * double_bytes};
 }
 
 }  // namespace
@@ -204,8 +206,7 @@ void write_array_file(const Communicator& world, const std::filesystem::path& pa
                       const Shape& shape, const Box& box, const std::vector<std::span<const double>>& runs) {
   world.agree([&] { require_box_within(shape, box, values_in_runs(runs)); });
   header = world.broadcast(std::move(header));
-  const std::vector<Holding> holdings = holdings_of_all(
-      world, {std::ssize(header), shape, box, runs.empty() ? 0 : std::ssize(runs.front()) * double_bytes});
+  require_same_shape(world, shape);
 
   std::optional<AtomicFile> file;
   world.on_root([&] { file.emplace(path).reserve(std::ssize(header) + volume(shape) * double_bytes); });
@@ -214,17 +215,16 @@ void write_array_file(const Communicator& world, const std::filesystem::path& pa
   const ListedDraft listed(draft);
   const Index block_bytes = world.reduced(file ? file->block_bytes() : 0, Reduction::max);
 
-  std::optional<BlockExchange> blocks;
+  BlockExchange blocks(world, header, holding_of(world.rank(), header, shape, box, runs), runs, block_bytes);
   std::optional<FilePart> part;
   world.agree([&] {
-    blocks.emplace(world, header, holdings, runs, block_bytes);
-    if (!blocks->block_of(world.rank(), 0).empty()) part.emplace(draft, path);
+    if (!blocks.block_of(world.rank(), 0).empty()) part.emplace(draft, path);
   });
   std::string failure;  // The others still need this rank's values, so it goes on to the end.
-  for (Index round = 0; blocks && round < blocks->rounds(); ++round) {
-    const std::span<const std::byte> bytes = blocks->exchange(round);
+  for (Index round = 0; round < blocks.rounds(); ++round) {
+    const std::span<const std::byte> bytes = blocks.exchange(round);
     try {
-      if (part && failure.empty()) part->write_at(blocks->block_of(world.rank(), round).begin, bytes);
+      if (part && failure.empty()) part->write_at(blocks.block_of(world.rank(), round).begin, bytes);
     } catch (const RunError& error) {
       failure = error.what();
     }

@@ -12,6 +12,7 @@
 #include "common/io/box_reader.hpp"
 #include "common/parallel/redistribution.hpp"
 #include "common/parallel/scans.hpp"
+#include "common/parallel/sparse_exchange.hpp"
 #include "common/system/simulation.hpp"
 
 namespace roofbeam {
@@ -43,21 +44,32 @@ void read_and_pass_on(const Communicator& world, const std::filesystem::path& pa
                       const Box& hull, const Box& box, std::span<double> values) {
   constexpr Index values_in_a_round = Index{1} << 18;
   const BoxPieces pieces(header, hull, values_in_a_round);
-  const std::vector<Box> wanted = gather_boxes(world, box);
+  const auto piece_of = [&](int reader, Index round) {
+    const Range own = share(pieces.count(), world.size(), reader);
+    return round < own.size() ? pieces[own.begin + round] : Box{};
+  };
+  const Index rounds = ceil_div(pieces.count(), world.size());
+  std::vector<Addressed<Redistribution::Overlap>> asked;
+  for (int reader = 0; reader < world.size(); ++reader) {
+    Index cells = 0;
+    for (Index round = 0; round < rounds; ++round) cells += volume(common_part(box, piece_of(reader, round)));
+    if (cells > 0) asked.push_back({reader, {world.rank(), box}});
+  }
+  const std::vector<Redistribution::Overlap> askers = deliver(world, asked, {0, world.size()});
+
   Profiler unseen(omp_get_max_threads());  // It is all part of the caller's reading.
   Buffer<double> buffer;
-  std::vector<Box> read(world.size());
-  for (Index round = 0; round < ceil_div(pieces.count(), world.size()); ++round) {
-    for (int rank = 0; rank < world.size(); ++rank) {
-      const Range own = share(pieces.count(), world.size(), rank);
-      read[rank] = round < own.size() ? pieces[own.begin + round] : Box{};
-    }
-    const Range held{0, volume(read[world.rank()])};
+  for (Index round = 0; round < rounds; ++round) {
+    Redistribution::Side wanted{.box = box};
+    Redistribution::Side read{.box = piece_of(world.rank(), round)};
+    for (const auto& note : asked) wanted.meet(to_int(note.to), piece_of(to_int(note.to), round));
+    for (const auto& [asker, cells] : askers) read.meet(asker, cells);
+    const Range held{0, volume(read.box)};
     world.agree([&] {
       buffer.hold(held.size());
-      read_own_box(path, header, read[world.rank()], buffer.part(held));
+      read_own_box(path, header, read.box, buffer.part(held));
     });
-    Redistribution(world, unseen, wanted, read).to_caller(buffer.part(held), values);
+    Redistribution(world, unseen, std::move(wanted), std::move(read)).to_caller(buffer.part(held), values);
   }
 }
 

@@ -48,6 +48,17 @@ bool lies_in_one_run(const Box& part, const Box& whole) {
   return part[1] == whole[1] || sides[0] == 1;
 }
 
+Redistribution::Side side_among_all(const Communicator& world, const std::vector<Box>& boxes,
+                                    const std::vector<Box>& others) {
+  Redistribution::Side side{.box = boxes[world.rank()]};
+  // Each rank starts with itself, so that not all turn to the same peer at once.
+  for (int step = 0; step < world.size(); ++step) {
+    const int peer = (world.rank() + step) % world.size();
+    side.meet(peer, others[peer]);
+  }
+  return side;
+}
+
 }  // namespace
 
 std::vector<Box> gather_boxes(const Communicator& world, const Box& mine) {
@@ -58,13 +69,15 @@ std::vector<Box> gather_boxes(const Communicator& world, const Box& mine) {
   return boxes;
 }
 
-Redistribution::Redistribution(const Communicator& world, Profiler& profiler, const std::vector<Box>& callers,
-                               const std::vector<Box>& solvers)
+void Redistribution::Side::meet(int peer, const Box& theirs) {
+  if (const Box cells = common_part(box, theirs); volume(cells) > 0) overlaps.push_back({peer, cells});
+}
+
+Redistribution::Redistribution(const Communicator& world, Profiler& profiler, Side caller, Side solver)
     : world_(world),
       profiler_(profiler),
-      caller_(side_of(callers[world.rank()], solvers)),
-      solver_(side_of(solvers[world.rank()], callers)),
-      caller_has_all_(std::ranges::count(callers, callers.front()) == world.size()),
+      caller_(std::move(caller)),
+      solver_(std::move(solver)),
       exchange_(world) {
   // Messages that lie in one run travel without a copy.
   world.agree([&] {
@@ -77,15 +90,11 @@ Redistribution::Redistribution(const Communicator& world, Profiler& profiler, co
   });
 }
 
-Redistribution::Side Redistribution::side_of(const Box& box, const std::vector<Box>& others) const {
-  Side side{.box = box};
-  // Each rank starts with itself, so that not all turn to the same peer at once.
-  for (int step = 0; step < world_.size(); ++step) {
-    const int peer = (world_.rank() + step) % world_.size();
-    if (const Box cells = common_part(box, others[peer]); volume(cells) > 0)
-      side.overlaps.push_back({peer, cells});
-  }
-  return side;
+Redistribution::Redistribution(const Communicator& world, Profiler& profiler, const std::vector<Box>& callers,
+                               const std::vector<Box>& solvers)
+    : Redistribution(world, profiler, side_among_all(world, callers, solvers),
+                     side_among_all(world, solvers, callers)) {
+  caller_has_all_ = std::ranges::count(callers, callers.front()) == world.size();
 }
 
 void Redistribution::to_solver(std::span<const double> from, std::span<double> to) {

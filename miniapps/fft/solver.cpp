@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "common/base/errors.hpp"
+#include "common/parallel/thread_team.hpp"
 #include "common/poisson/right_hand_side.hpp"
 
 namespace roofbeam::fft {
@@ -89,9 +90,15 @@ double Solver::solve(std::span<const double> f, std::span<double> u) {
 }
 
 void Solver::solve_unchecked(std::span<const double> f, std::span<double> u) {
-  using enum Direction;
   if (!plan_.is_in_grid(world_.rank())) return;
   bind(u);
+  // OpenMP would wake all threads for each pass, however few of them have work.
+  const bool spares_threads = plan_.team() > 1 && plan_.team() < profiler_.threads();
+  with_standing_team(spares_threads ? profiler_.threads() : 1, [&] { run_passes(f, u); });
+}
+
+void Solver::run_passes(std::span<const double> f, std::span<double> u) {
+  using enum Direction;
   auto* const rhs = const_cast<double*>(f.data());  // Forward passes only read it.
   const auto computing = [&](std::string_view name) { return Region(profiler_, name, Activity::compute); };
   Operations& passes = *operations_;

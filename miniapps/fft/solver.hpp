@@ -37,6 +37,7 @@ class Solver {
 
  private:
   void bind(std::span<double> u);
+  void run_passes(std::span<const double> f, std::span<double> u);
 
   Plan plan_;
   Communicator world_;

@@ -152,6 +152,8 @@ TEST_F(ArrayFile, RefusesBoxesThatDoNotTileItOnAllRanks) {
   EXPECT_TRUE(refuses(root_gives(box_of_shape({1, 2, 2}), 8), "leave out"));
   EXPECT_TRUE(refuses(root_gives(box_of_shape({4, 2, 1}), 8), "not within"));
   EXPECT_TRUE(refuses(root_gives(box_of_shape({2, 2, 2}), 7), "was given 7"));
+  const auto differ = [&] { write_box(world, path, {2, 2, world.is_root() ? 2 : 3}, Box{}, values); };
+  EXPECT_TRUE(refuses(differ, world.size() > 1 ? "differ on the shape" : "leave out"));
   world.barrier();
   EXPECT_TRUE(std::filesystem::is_empty(folder.path));
 }

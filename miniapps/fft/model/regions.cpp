@@ -174,7 +174,8 @@ Sharing sharing_of_chunks(const Plan& plan, Index calls, int team,
   return {phases.thread_use(), meetings};
 }
 
-Sharing sharing_along_x(const Plan& plan, const PencilStorage& storage) {
+Sharing sharing_along_x(const Plan& plan) {
+  const PencilStorage storage = storage_of(plan, 0);
   const int team = storage.tiles[0].threads;
   std::vector<double> tiles;
   for (const LinesTask& task : tasks_along_x(storage.x_lines, team))
@@ -218,8 +219,7 @@ std::vector<RegionModel> model_regions(const Plan& plan) {
   };
 
   std::vector<RegionModel> regions;
-  const PencilStorage storage = largest_storage(plan);
-  const Index array_bytes = storage.bytes(plan.threads());
+  const Index array_bytes = largest_storage(plan).bytes(plan.threads());
   const auto add_pass = [&](bool happens, const char* name, const auto& work_of, Index calls,
                             Sharing sharing) {
     if (!happens) return;
@@ -265,7 +265,7 @@ std::vector<RegionModel> model_regions(const Plan& plan) {
   add_pass(!plan.fused(), "forward_y", y_pass, y_calls, along_y);
   add_z_pass(plan.fused(), "forward_zy", fused_pass, y_calls, of_planes);
   add_transpose("transpose_yx", y_to_x, plan.grid().rows, plan.grid().columns, plan.lends_shared_pencil());
-  add_pass(true, "solve_x", x_pass, 1, sharing_along_x(plan, storage));
+  add_pass(true, "solve_x", x_pass, 1, sharing_along_x(plan));
   add_transpose("transpose_xy", x_to_y, plan.grid().rows, plan.grid().columns, plan.lends_shared_pencil());
   add_z_pass(plan.fused(), "backward_yz", fused_pass, y_calls, of_planes);
   add_pass(!plan.fused(), "backward_y", y_pass, y_calls, along_y);

@@ -47,6 +47,12 @@ void place_in_sharers(TransposeLayout& layout, std::span<const int> sharers) {
   }
 }
 
+Index values_leaving(const TransposeLayout& layout) {
+  Index values = -layout.outer[layout.me].size();
+  for (const PartSlot& slot : layout.outer) values += slot.size();
+  return values;
+}
+
 /// Separate passes write u only after the transposes between y and x, whose messages can therefore wait in
 /// it.
 Index room_in_solution(const Plan& plan, const PencilStorage& storage) {
@@ -54,9 +60,7 @@ Index room_in_solution(const Plan& plan, const PencilStorage& storage) {
   const Index room = storage.field - (cache_line_doubles - 1);
   if (plan.transpose() == TransposeKind::pipelined) return room;
   // An all-to-all sends from one array.
-  Index sent = -storage.yx.outer[storage.yx.me].size();
-  for (const PartSlot& slot : storage.yx.outer) sent += slot.size();
-  return sent <= room ? room : 0;
+  return values_leaving(storage.yx) <= room ? room : 0;
 }
 
 /// The planes of one thread, which keeps their modes where it will write their u. With their padding, the
@@ -211,6 +215,8 @@ PencilStorage storage_of(const Plan& plan, Index rank, std::span<const int> shar
     storage.yx.outer.push_back(slot_for(plan, x, plan.y_modes(peer), z));
     storage.yx.inner.push_back(slot_for(plan, plan.x_cells(peer), plan.y_modes(row), z));
   }
+  // A shared pencil is made before it is known whether the node has room for it.
+  if (plan.lends_shared_pencil()) storage.lengths[Home::x_pencil] = values_leaving(storage.zy);
   if (plan.shares_y_pencil()) place_in_sharers(storage.zy, sharers);
   if (plan.shares_x_pencil()) place_in_sharers(storage.yx, sharers);
   place_pencils(plan, storage);
@@ -228,9 +234,18 @@ PencilStorage storage_of(const Plan& plan, Index rank, std::span<const int> shar
 }
 
 PencilStorage largest_storage(const Plan& plan) {
-  std::vector<int> sharers(std::min(plan.grid().size(), plan.target().sharing_ranks()));
-  std::iota(sharers.begin(), sharers.end(), 0);
-  return storage_of(plan, 0, sharers);
+  const Index ranks = plan.grid().size();
+  const Index on_node = plan.target().sharing_ranks();
+  const auto first_of_node = [&](Index rank) {
+    std::vector<int> sharers(std::min(ranks - rank, on_node));
+    std::iota(sharers.begin(), sharers.end(), to_int(rank));
+    return storage_of(plan, rank, sharers);
+  };
+  PencilStorage largest = first_of_node(0);
+  if (ranks < on_node || ranks % on_node == 0) return largest;
+  PencilStorage on_last = first_of_node(ranks - ranks % on_node);
+  if (on_last.bytes(plan.threads()) > largest.bytes(plan.threads())) largest = std::move(on_last);
+  return largest;
 }
 
 }  // namespace roofbeam::fft

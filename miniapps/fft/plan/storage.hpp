@@ -92,10 +92,11 @@ Index planes_in_solution(const Plan& plan, int thread);
 /// Where each plane of the x pencil starts, if the plan works in the solution.
 std::vector<double*> scattered_planes(const Plan& plan, const ByHome<double*>& arrays);
 
-/// `sharers` are the ranks whose shared pencils it reaches, in rising order. They only
-/// spare it room for messages. Throws InputError if the arrays are too long for the chosen kind of transpose.
+/// `sharers` are the ranks whose shared pencils it reaches, in rising order. They only spare it room for
+/// messages, and change no shared pencil. Throws InputError if the arrays are too long for the chosen kind of
+/// transpose.
 PencilStorage storage_of(const Plan& plan, Index rank, std::span<const int> sharers = {});
-/// Rank 0's, on a full node.
+/// Rank 0 has the largest parts, but a rank on a last node that is partly filled has more messages.
 PencilStorage largest_storage(const Plan& plan);
 
 }  // namespace roofbeam::fft

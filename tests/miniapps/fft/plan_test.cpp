@@ -1,5 +1,6 @@
 #include <rapidcheck.h>
 
+#include <numeric>
 #include <random>
 #include <set>
 
@@ -128,6 +129,26 @@ TEST(Plan, SaysHowManyRanksAreIdle) {
   EXPECT_TRUE(idle > 0 && idle < 200'000) << idle;
 }
 
+TEST(Plan, KnowsItsLargestRankAndSizesSharedPencilsWithoutTheSharers) {
+  for (const Shape shape : {Shape{72, 72, 64}, Shape{9, 50, 7}}) {
+    for (const PencilGrid grid : {PencilGrid{9, 1}, PencilGrid{6, 2}, PencilGrid{8, 5}, PencilGrid{1, 9}}) {
+      constexpr Index on_node = 8;
+      const Plan plan(problem_of(shape[0], shape[1], shape[2]), {.grid = grid}, grid.size(),
+                      on_nodes_of(on_node));
+      Index most = 0;
+      for (Index rank = 0; rank < grid.size(); ++rank) {
+        std::vector<int> sharers(on_node);
+        std::iota(sharers.begin(), sharers.end(), to_int(rank - rank % on_node));
+        const PencilStorage storage = storage_of(plan, rank, sharers);
+        most = std::max(most, storage.bytes(1));
+        EXPECT_TRUE(!plan.shares_x_pencil() ||
+                    storage.lengths[Home::x_pencil] == storage_of(plan, rank).lengths[Home::x_pencil]);
+      }
+      EXPECT_GE(1.02 * real(largest_storage(plan).bytes(1)), most) << grid.rows << ',' << grid.columns;
+    }
+  }
+}
+
 TEST(Plan, NoCountOfRanksNeedsMuchMoreMemoryThanASmallerOne) {
   std::mt19937 engine(20);
   const auto upto = [&](Index most) { return static_cast<Index>(1 + engine() % most); };
@@ -195,7 +216,10 @@ TEST(Plan, FollowsTheCachesOfItsTarget) {
   EXPECT_TRUE(plan(724, usual).fused());
   EXPECT_FALSE(plan(725, usual).fused());
   EXPECT_TRUE(plan(2048, large).fused());
-  EXPECT_LT(plan(8, small).cached_bytes(), 256 << 10);
+  Target crowded = small;
+  crowded.ranks_per_node = 2;
+  EXPECT_LT(plan(8, crowded).cached_bytes(), 128 << 10);
+  EXPECT_EQ(plan(8, small).cached_bytes() / 1000, 2 * plan(8, crowded).cached_bytes() / 1000);
   EXPECT_GT(plan(8, large).cached_bytes(), 400 << 20);
   EXPECT_EQ(plan(8, usual).cached_tile_values(), 3072);
 }

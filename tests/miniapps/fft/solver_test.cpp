@@ -299,6 +299,15 @@ TEST_F(FftSolver, FusesWithAPlaneOrNoneForEachThread) {
   }
 }
 
+TEST_F(FftSolver, ASmallProblemTakesSomeOfTheThreads) {
+  const Problem problem{{{{Index{6} * world_.size()}, {32}, {64}}}};
+  Target target = sharing(5, 2);
+  target.first_cache_bytes = 32 << 10;
+  const Plan plan(problem, {.grid = grids().back()}, world_.size(), target);
+  ASSERT_EQ(plan.team(), 3);
+  check_against_exact_solution(plan);
+}
+
 TEST_F(FftSolver, ThreadsMayOutnumberTheLinesOfALongAxis) {
   for (const Shape& shape : {Shape{1, 1, 300}, Shape{3, 300, 6}, Shape{700, 3, 11}}) {
     const Problem problem{
