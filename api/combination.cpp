@@ -62,6 +62,7 @@ class CombinationEngine : public Engine, private combi::Task {
                                      points.size()));
       }
     });
+    if (solver_->has_bystanders()) combi::require_same_points(world(), points);
     std::vector<double> found;
     through_solver([&] { found = solver_->evaluate(points); });
     if (solver_->has_bystanders()) combi::share_values(world(), values.size(), found);

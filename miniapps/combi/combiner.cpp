@@ -8,7 +8,7 @@ Combiner::Combiner(Plan plan, const Communicator& ranks, Workbench& bench, GridV
       membership_(plan_, ranks),
       gathers_grids_(plan_.variant() == Variant::gather_grids && membership_.team.size() > 1),
       all_members_(plan_.scheme().levels().size(), true),
-      sum_(membership_.counterparts, plan_.target(), *bench.operations, bench.profiler),
+      sum_(membership_, plan_.target(), *bench.operations, bench.profiler),
       own_(plan_, plan_.groups()[membership_.group_number], membership_.group, bench, values,
            gathers_grids_ ? Allocator() : sparse_grid_allocator()),
       team_channel_(membership_.team, bench.profiler, *bench.operations) {

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "common/base/errors.hpp"
+
 namespace roofbeam::combi {
 namespace {
 
@@ -24,11 +26,19 @@ Json describe_loss(const Scheme& scheme, const Loss& loss) {
   return described;
 }
 
+/// Idle ranks may outlive all the others.
+int first_active_rank(const Solver& solver, const Communicator& world) {
+  const int first = world.first_rank_where(solver.is_active());
+  if (first == world.size()) throw RunError("all ranks that held grids were lost");
+  return first;
+}
+
 }  // namespace
 
 void share_error(Solver& solver, const Communicator& world, const std::exception_ptr& error) {
+  first_active_rank(solver, world);  // Throws if there is none.
   if (world.first_rank_where(solver.is_active() && !solver.has_values()) < world.size()) solver.restart();
-  throw_together(world, error);
+  throw_together(world, error, solver.first_number());
 }
 
 void share_values(const Communicator& world, std::size_t count, std::vector<double>& values) {
@@ -38,7 +48,7 @@ void share_values(const Communicator& world, std::size_t count, std::vector<doub
 
 Json from_an_active_rank(const Solver& solver, const Communicator& world, const std::function<Json()>& find) {
   const std::string text = solver.is_active() ? find().dump() : "";
-  return Json::parse(world.broadcast(text, world.first_rank_where(solver.is_active())));
+  return Json::parse(world.broadcast(text, first_active_rank(solver, world)));
 }
 
 Plan current_plan(const Solver& solver, const Communicator& world) {

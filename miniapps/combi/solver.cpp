@@ -21,25 +21,6 @@ std::vector<double> within_domain(const Scheme& scheme, std::span<const double> 
   return inside;
 }
 
-/// The ranks add up their parts of each value, so each must have every point.
-void require_same_points(const Communicator& ranks, std::span<const double> points) {
-  const std::string_view bytes(reinterpret_cast<const char*>(points.data()), points.size_bytes());
-  const auto digest = static_cast<Index>(std::hash<std::string_view>()(bytes) / 2);
-  std::array extremes{digest, -digest};
-  ranks.all_reduce(extremes, Reduction::max);
-  if (extremes[0] != -extremes[1]) throw InputError("all ranks must evaluate at the same points");
-}
-
-std::vector<Index> working_ranks(const std::vector<Group>& groups) {
-  std::vector<Index> ranks;
-  Index next = 0;
-  for (const Group& group : groups) {
-    for (Index i = size_of(group.parts); i > 0; --i) ranks.push_back(next++);
-    next += group.idle_ranks;
-  }
-  return ranks;
-}
-
 void require_counts(Index steps, Index every) {
   if (steps < 0) throw InputError(fmt::format("the number of steps must not be negative, as {} is", steps));
   if (every < 0)
@@ -47,6 +28,14 @@ void require_counts(Index steps, Index every) {
 }
 
 }  // namespace
+
+void require_same_points(const Communicator& ranks, std::span<const double> points) {
+  const std::string_view bytes(reinterpret_cast<const char*>(points.data()), points.size_bytes());
+  const auto digest = static_cast<Index>(std::hash<std::string_view>()(bytes) / 2);
+  std::array extremes{digest, -digest};
+  ranks.all_reduce(extremes, Reduction::max);
+  if (extremes[0] != -extremes[1]) throw InputError("all ranks must evaluate at the same points");
+}
 
 Solver::Solver(const Scheme& scheme, const Task& task, Choices choices, const Communicator& world,
                Profiler& profiler, const Backend& backend, const std::optional<Target>& target)
@@ -217,7 +206,7 @@ bool Solver::combine_with(const std::vector<int>& coefficients, const Frame& fra
 void Solver::throw_task_error() {
   restart();
   is_failing_ = false;
-  throw_together(*ranks_, bench_->guard.take_error());
+  throw_together(*ranks_, bench_->guard.take_error(), first_number_);
 }
 
 void Solver::drop_combiner() {

@@ -16,6 +16,9 @@ inline std::vector<Group> arrange_groups(const Scheme& scheme, const Task& task,
   return arrange_groups(scheme, costs_of(task, scheme), choices, ranks);
 }
 
+/// The ranks add up their parts of each value, so each must have every point. Collective. Throws InputError.
+void require_same_points(const Communicator& ranks, std::span<const double> points);
+
 struct Loss {
   Index step = 0;            ///< The last of the run in which it happened.
   std::vector<Index> ranks;  ///< As they were numbered at the start.
@@ -58,6 +61,8 @@ class Solver {
   bool is_active() const { return combiner_ != nullptr; }
   /// Whether any rank is idle or is told to fail, and so hears of no result or error unless it is shared.
   bool has_bystanders() const { return has_bystanders_; }
+  /// This rank's, at the start.
+  Index first_number() const { return first_number_; }
   /// Only on an active rank.
   Combiner& combiner() const;
   const std::vector<Loss>& losses() const { return losses_; }
@@ -97,7 +102,7 @@ class Solver {
   Choices choices_;
   Target target_;
   std::unique_ptr<Workbench> bench_;
-  Index first_number_;         ///< This rank's, at the start.
+  Index first_number_;
   std::vector<double> costs_;  ///< By member.
   std::vector<Group> groups_;
   std::vector<Index> numbers_;  ///< Of the groups' ranks.

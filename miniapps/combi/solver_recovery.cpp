@@ -118,6 +118,7 @@ void Solver::regroup(const std::vector<Index>& survivors, Loss& loss) {
   std::vector<Group> groups;
   std::vector<bool> has_solution;
   std::vector<int> orphans;
+  Index idle_ranks = 0;
   auto number = numbers_.begin();
   for (std::size_t i = 0; i < groups_.size(); ++i) {
     const std::span members(number, size_of(groups_[i].parts));
@@ -135,11 +136,12 @@ void Solver::regroup(const std::vector<Index>& survivors, Loss& loss) {
       }
       loss.grids.insert(loss.grids.end(), groups_[i].grids.begin(), groups_[i].grids.end());
       orphans.insert(orphans.end(), groups_[i].grids.begin(), groups_[i].grids.end());
+      idle_ranks += groups_[i].idle_ranks;
     }
     groups.insert(groups.end(), parts.begin(), parts.end());
-    if (!is_whole && !groups.empty()) groups.back().idle_ranks += groups_[i].idle_ranks;
     has_solution.resize(groups.size(), is_whole && has_solution_[i]);
   }
+  groups.back().idle_ranks += idle_ranks;
   assign_grids(orphans, choices_.assignment, cost_by_member(), groups);
   groups_ = std::move(groups);
   has_solution_ = std::move(has_solution);

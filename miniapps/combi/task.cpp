@@ -16,7 +16,7 @@ std::vector<double> agreed_costs(const Scheme& scheme, GridChoice choice,
   const auto ask = [&] {
     for (const int member : chosen_grids(scheme, choice)) costs[member] = cost(member);
   };
-  throw_together(ranks, thrown_by(ask));
+  throw_together(ranks, thrown_by(ask), ranks.rank());
   ranks.agree([&] {
     const auto is_bad = [](double each) { return !std::isfinite(each) || each < 0; };
     if (const auto bad = std::ranges::find_if(costs, is_bad); bad != costs.end()) {

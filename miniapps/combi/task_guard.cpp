@@ -12,22 +12,29 @@ namespace {
 constexpr int has_finished = most_dimensions;
 constexpr int has_thrown = most_dimensions + 1;
 
-std::string message_of(const std::exception_ptr& error) try {
+/// Its message names the rank that has failed.
+struct FailedElsewhere : RunError {
+  using RunError::RunError;
+};
+
+std::string report_of(const std::exception_ptr& error, Index number) try {
   std::rethrow_exception(error);
+} catch (const FailedElsewhere& heard) {
+  return heard.what();
 } catch (const std::exception& known) {
-  return known.what();
+  return fmt::format("rank {} failed: {}", number, known.what());
 } catch (...) {
-  return "it threw something that is no std::exception";
+  return fmt::format("rank {} failed: it threw something that is no std::exception", number);
 }
 
 }  // namespace
 
-void throw_together(const Communicator& ranks, const std::exception_ptr& error) {
+void throw_together(const Communicator& ranks, const std::exception_ptr& error, Index number) {
   const int first = ranks.first_rank_where(error != nullptr);
   if (first == ranks.size()) return;
-  const std::string message = ranks.broadcast(error ? message_of(error) : "", first);
+  const std::string report = ranks.broadcast(error ? report_of(error, number) : "", first);
   if (error) std::rethrow_exception(error);
-  throw RunError(fmt::format("rank {} failed: {}", first, message));
+  throw FailedElsewhere(report);
 }
 
 void TaskGuard::meet(const Communicator& group, int purpose) {

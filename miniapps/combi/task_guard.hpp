@@ -7,8 +7,8 @@
 namespace roofbeam::combi {
 
 /// If any rank has an error, each that has throws its own, and the others a RunError with the first one's
-/// message. Collective.
-void throw_together(const Communicator& ranks, const std::exception_ptr& error);
+/// message and `number`, by which the user knows that rank. Collective.
+void throw_together(const Communicator& ranks, const std::exception_ptr& error, Index number);
 
 /// Keeps a task that throws on some ranks from leaving the others waiting. The ranks of a group meet before
 /// each exchange and after each grid. A rank that has thrown says so at the next meeting, and the whole group

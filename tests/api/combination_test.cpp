@@ -264,6 +264,38 @@ TEST(Combination, SharesOutTheGridsByCostsThatMayDifferBetweenRanks) {
   EXPECT_NEAR(value_at(combination, {0.3, 0.7}), 1.3 * 2.4, 1e-13);
 }
 
+/// Five ranks divide this scheme worse than four, so rank 4 is idle and rank 5 a group by itself.
+constexpr const char* with_an_idle_rank = "lmin=2,2,2,2,2 lmax=7,7,7,7,7 groups=5,1 ";
+
+TEST(Combination, TellsAnIdleRankOfAnswersAndErrors) {
+  if (all_ranks() != 6) GTEST_SKIP();
+  for (const std::string more : {"", "fail=1@2"}) {
+    bool throws = false;
+    Combination combination(MPI_COMM_WORLD, with_an_idle_rank + more,
+                            {fill_multilinear, [&](ComponentGrid&, Range) {
+                               EXPECT_NE(rank_in(), 4);
+                               if (throws && is_last_rank()) throw OwnError("no more");
+                             }});
+    combination.solve(2);
+    const std::vector point{0.3, 0.7, 0.1, 0.9, 0.5};
+    EXPECT_NEAR(value_at(combination, point), multilinear(point), 1e-11);
+    EXPECT_TRUE(refuses([&] { value_at(combination, rank_in() == 4 ? std::vector(5, 0.5) : point); },
+                        "the same points"));
+    const auto record = nlohmann::json::parse(combination.record());
+    EXPECT_EQ(record["layout"]["idle_ranks"], 1);
+    EXPECT_EQ(record["result"]["losses"].size(), more.empty() ? 0 : 1);
+    throws = true;
+    std::string message;
+    try {
+      combination.solve(1);
+    } catch (const std::exception& error) {
+      message = error.what();
+    }
+    EXPECT_EQ(message, is_last_rank() ? "no more" : "rank 5 failed: no more");
+    EXPECT_EQ(combination.steps(), 0);
+  }
+}
+
 TEST(Combination, RefusesWhatATaskGetsWrong) {
   Combination* itself = nullptr;
   const auto with = [&](const std::function<void(ComponentGrid&)>& step) {

@@ -1,25 +1,60 @@
 #include "miniapps/combi/exchange/counterpart_sum.hpp"
 
+#include <new>
+
+#include "common/base/errors.hpp"
+
 namespace roofbeam::combi {
 
-CounterpartSum::CounterpartSum(const Communicator& counterparts, const Target& target, Operations& operations,
+CounterpartSum::CounterpartSum(const Membership& membership, const Target& target, Operations& operations,
                                Profiler& profiler)
-    : counterparts_(counterparts),
+    : leaders_(membership.leaders),
+      counterparts_(membership.counterparts),
       target_(target),
       operations_(operations),
       profiler_(profiler),
-      meeting_(counterparts) {}
+      meeting_(counterparts_) {}
 
 std::span<double> CounterpartSum::allocate(Index size) {
-  memory_ = NodeMemory(counterparts_, size * double_bytes, operations_.memory());
-  const std::span sharers = memory_.sharers();
-  std::array most{std::ssize(sharers), -std::ssize(sharers)};
+  // Where ranks may be lost, none must wait here for one that has left to recover.
+  if (leaders_.exchange() == ExchangeKind::shared) {
+    allocate_in_node(size);
+    agree_on_shares();
+  }
+  if (values_ == nullptr) {
+    private_ = Array(size, operations_.memory());
+    values_ = private_.data();
+  }
+  return {values_, static_cast<std::size_t>(size)};
+}
+
+/// All parts lie in one window, since several windows would each count on the same free room.
+void CounterpartSum::allocate_in_node(Index size) try {
+  const std::vector<int> on_node = counterparts_.sharers();
+  const bool is_alone = on_node.size() == 1;
+  shared_ = NodeMemory(leaders_, is_alone ? 0 : size * double_bytes, operations_.memory());
+  if (is_alone) return;
+  values_ = shared_.mine();
+  const Index parts = leaders_.size() / counterparts_.size();
+  for (Index place = 0; place < std::ssize(on_node) && shared_.sharers().size() > 1; ++place) {
+    const int rank = on_node[place];
+    if (rank == counterparts_.rank()) {
+      place_ = place;
+    } else {
+      mates_.push_back({rank, place, shared_.of(rank * parts + leaders_.rank() % parts)});
+    }
+  }
+} catch (const InputError&) {
+  throw std::bad_alloc();  // Only the leaders know of it, so it must not pass for an error of all ranks.
+}
+
+void CounterpartSum::agree_on_shares() {
+  const Index sharers = 1 + std::ssize(mates_);
+  std::array most{sharers, -sharers};
   counterparts_.all_reduce(most, Reduction::max);
   any_shares_ = most[0] > 1;
   shares_ = -most[1];
-  place_ = std::ranges::find(sharers, counterparts_.rank()) - sharers.begin();
   if (any_shares_ && shares_ < counterparts_.size()) same_share_.emplace(counterparts_.split(place_));
-  return {memory_.mine(), static_cast<std::size_t>(size)};
 }
 
 void CounterpartSum::sum_first(Index count) {
@@ -48,37 +83,33 @@ Range CounterpartSum::share_of(Index place, Index count) const {
 
 void CounterpartSum::meet(const std::function<Index(Index)>& values_for) {
   meeting_.clear();
-  for (Index place = 0; place < std::ssize(memory_.sharers()); ++place) {
-    if (place == place_) continue;
-    meeting_.hand_over(values_for(place) * double_bytes, memory_.sharers()[place]);
-    meeting_.take_over(memory_.sharers()[place]);
+  for (const Mate& mate : mates_) {
+    meeting_.hand_over(values_for(mate.place) * double_bytes, mate.rank);
+    meeting_.take_over(mate.rank);
   }
   meeting_.run(profiler_);
 }
 
 void CounterpartSum::sum_in_node(Range values, bool spreads) {
   // The sums go back while all their terms are in the cache.
-  const Index terms = std::ssize(memory_.sharers());
+  const Index terms = 1 + std::ssize(mates_);
   const Index at_once = spreads ? values_summed_in_place(target_, terms) : values.size();
   std::vector<Addition> additions;
   for (Index first = values.begin; first < values.end && terms > 1; first += at_once) {
     const Range piece{first, std::min(values.end, first + at_once)};
     additions.clear();
-    for (const int rank : memory_.sharers()) {
-      if (rank != counterparts_.rank())
-        additions.push_back({std::span(memory_.mine() + first, piece.size()), memory_.of(rank) + first});
-    }
+    for (const Mate& mate : mates_)
+      additions.push_back({std::span(values_ + first, piece.size()), mate.values + first});
     operations_.add(Region(profiler_, "add", Activity::compute), additions);
     if (spreads) spread(piece);
   }
 }
 
 void CounterpartSum::spread(Range values) {
-  const StridedBox sums{memory_.mine() + values.begin, 1, {values.size()}, {1}};
+  const StridedBox sums{values_ + values.begin, 1, {values.size()}, {1}};
   std::vector<BoxCopy> copies;
-  for (const int rank : memory_.sharers()) {
-    if (rank != counterparts_.rank() && !values.empty())
-      copies.push_back({sums, sums.packed_at(memory_.of(rank) + values.begin)});
+  for (const Mate& mate : mates_) {
+    if (!values.empty()) copies.push_back({sums, sums.packed_at(mate.values + values.begin)});
   }
   copy_boxes(copies, operations_, profiler_);
 }
@@ -86,7 +117,7 @@ void CounterpartSum::spread(Range values) {
 void CounterpartSum::sum_by_messages(const Communicator& ranks, Range values) {
   const MemorySpace& memory = operations_.memory();
   for (Index first = values.begin; first < values.end; first += allreduce_values) {
-    const std::span piece(memory_.mine() + first, std::min(allreduce_values, values.end - first));
+    const std::span piece(values_ + first, std::min(allreduce_values, values.end - first));
     if (memory.is_open_to_mpi()) {
       ranks.all_reduce(piece, Reduction::sum);
       continue;

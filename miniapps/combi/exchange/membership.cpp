@@ -18,6 +18,7 @@ Membership::Membership(const Plan& plan, const Communicator& parent)
       team_parts(plan.team_parts(group_number)),
       team_at(team_of(coordinates_of(plan.groups()[group_number].parts, group.rank()), team_parts)),
       team(group.split(rank_at(plan.common(), team_at))),
+      leaders(all.split(leads() ? 0 : 1)),
       counterparts(all.split(leads() ? rank_at(plan.common(), team_at) : all.size())),
       group_leaders(group.split(leads() ? 0 : 1)) {}
 

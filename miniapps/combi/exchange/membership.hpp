@@ -15,13 +15,15 @@ struct Membership {
   Decomposition team_parts;
   Coordinates team_at;  ///< In the common decomposition.
   Communicator team;
-  /// For a leader: the other groups' leaders of the same part, and its own group's leaders.
+  /// For a leader: all leaders, those of the same part, and those of its own group.
+  Communicator leaders;
   Communicator counterparts;
   Communicator group_leaders;
 
   bool leads() const { return team.is_root(); }
   void revoke() const {
-    for (const Communicator* ranks : {&all, &group, &for_task, &team, &counterparts, &group_leaders})
+    for (const Communicator* ranks :
+         {&all, &group, &for_task, &team, &leaders, &counterparts, &group_leaders})
       ranks->revoke();
   }
   /// The portion of one of the team's ranks.

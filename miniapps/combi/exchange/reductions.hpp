@@ -5,7 +5,6 @@
 #include <memory>
 
 #include "miniapps/combi/exchange/counterpart_sum.hpp"
-#include "miniapps/combi/exchange/membership.hpp"
 
 namespace roofbeam::combi {
 

@@ -80,6 +80,16 @@ Decomposition common_decomposition(const std::vector<Group>& groups) {
   return common;
 }
 
+std::vector<Index> working_ranks(const std::vector<Group>& groups) {
+  std::vector<Index> ranks;
+  Index next = 0;
+  for (const Group& group : groups) {
+    for (Index i = size_of(group.parts); i > 0; --i) ranks.push_back(next++);
+    next += group.idle_ranks;
+  }
+  return ranks;
+}
+
 Index most_chosen_groups(Index grids, Index fewest) {
   return std::clamp<Index>(grids / 2, fewest, most_groups / 2);
 }

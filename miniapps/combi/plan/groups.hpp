@@ -43,6 +43,8 @@ struct Group {
 Decomposition decompose(const Scheme& scheme, Index size);
 /// The finest that every group's refines.
 Decomposition common_decomposition(const std::vector<Group>& groups);
+/// Those that are not idle, in rising order.
+std::vector<Index> working_ranks(const std::vector<Group>& groups);
 /// A group needs a few grids for the groups to balance.
 Index most_chosen_groups(Index grids, Index fewest);
 

@@ -136,6 +136,16 @@ TEST(CombinationGroups, OfAGivenSizeMayLeaveRanksIdleAndOfAGivenShapeNot) {
   EXPECT_EQ(plan_on(scheme, 128, {.groups = "128"}).groups().front().idle_ranks, 0);
 }
 
+TEST(CombinationGroups, LeaveNoRankIdleThatIsToldToFail) {
+  const Scheme scheme(Level(5, 5), Level(5, 10), false);
+  const auto working_without = [&](Index rank) {
+    const Choices choices{.groups = "127", .recovery = Recovery::recompute, .failures = {{rank, 1}}};
+    return std::ssize(working_ranks(plan_on(scheme, 127, choices).groups()));
+  };
+  EXPECT_LT(working_without(0), 127);
+  EXPECT_EQ(working_without(126), 127);
+}
+
 TEST(CombinationSchedule, HasWorkForManyThreadsAndWakesFewForLittle) {
   for (const Scheme& scheme :
        {Scheme({3, 1, 5, 5, 5}, {3, 1, 7, 7, 7}, false), Scheme(Level(3, 4), Level(3, 10), false)}) {
