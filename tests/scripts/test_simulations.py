@@ -99,19 +99,19 @@ def test_modelled_computation_is_charged_to_the_clock():
 
 
 @pytest.mark.parametrize(
-    ("app", "share"),
+    ("app", "share", "growth"),
     [
-        ("fft", 'size = "8,8,256"'),
-        ("mg", "size = 32, tolerance = 1e-3"),
-        ("fmm", "particles = 4000, tolerance = 1e-3"),
+        ("fft", 'size = "8,8,256"', 1.3),
+        ("mg", "size = 32, tolerance = 1e-3", 1.3),
+        ("fmm", "particles = 4000, tolerance = 1e-3", 1.15),
     ],
 )
-def test_the_data_on_a_rank_stay_flat_up_to_512(app, share):
+def test_the_data_on_a_rank_stay_flat_up_to_512(app, share, growth):
     records = simulate(
         f'[[series]]\napp = "{app}"\nscaling = "weak"\nranks = [64, 250, 512]\noptions = {{ {share} }}'
     )
     assert [record["verification"]["passed"] for record in records] == [True] * 3
-    assert max(record["peak_memory_bytes"] for record in records) < 1.3 * records[0]["peak_memory_bytes"]
+    assert max(record["peak_memory_bytes"] for record in records) < growth * records[0]["peak_memory_bytes"]
 
 
 def test_the_fmm_balances_a_plummer_set_through_several_stages():

@@ -47,9 +47,7 @@ OutsideModel model_operators(const Plan& plan, const Resources& resources) {
   // The Green's function on the padded grid and its transform, for every offset.
   if (method.m2l == M2l::fft) own_steps += 8 * real(offset_count * method.padded_grid());
   // The far images take a look-up for each pair of equivalent charges, and an Ewald sum for each distance.
-  if (plan.period) {
-    shared_steps += 11 * charges * charges + 8 * terms * terms;
-  }
+  if (plan.period) shared_steps += 11 * charges * charges + 8 * terms * terms;
   const Index tasks =
       operators_beside_m2l + (method.m2l == M2l::compressed ? std::ssize(computed_offsets()) : 0);
   const Index own_tasks = ceil_div(tasks, std::min(resources.ranks, plan.target.sharing_ranks()));

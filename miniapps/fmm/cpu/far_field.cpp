@@ -60,9 +60,12 @@ void FarField::mirror(const Node& child, const double* from, double* to, bool ad
 template <class Takes>
 void FarField::shift(const Region& region, Index level, bool is_upward, const Takes& takes) {
   constexpr Index children_at_once = 96;
-  const std::vector<int>& below = tree_->by_level[level + 1];
+  // A rank may own a shared box and none of its children, so the loop is over the parents.
+  const NodesByLevel& levels = tree_->by_level;
+  const std::span parents(levels[level]);
+  const Index below = level + 1 < std::ssize(levels) ? std::ssize(levels[level + 1]) : 0;
   const auto& matrix = is_upward ? operators_.to_parent : operators_.to_child;
-  const Tasks tasks = shift_tasks(plan_->method, std::ssize(below), region.threads());
+  const Tasks tasks = shift_tasks(plan_->method, std::ssize(parents), below, region.threads());
   in_tasks(region, tasks, [&](Range task, Worker& worker) {
     double* rows = scratch_[worker.index()].rows.hold(children_at_once * stride_);
     double* shifted = scratch_[worker.index()].results.hold(children_at_once * stride_);
@@ -77,11 +80,9 @@ void FarField::shift(const Region& region, Index level, bool is_upward, const Ta
       worker.count(std::exchange(count, 0) *
                    Work{matrix.flops_for_a_row(), (is_upward ? 1 : 2) * terms() * double_bytes});
     };
-    for (Index place = task.begin; place < task.end; ++place) {
-      // A family goes with its first child.
-      const int number = tree_->nodes[below[place]].parent;
-      if (place > 0 && tree_->nodes[below[place - 1]].parent == number) continue;
+    for (const int number : parents.subspan(task.begin, task.size())) {
       const Node& parent = tree_->nodes[number];
+      if (parent.is_leaf()) continue;
       if (is_upward && tree_->owns(parent)) std::fill_n(expansion(number), terms(), 0);
       for (int child = parent.first_child; child < parent.end_of_children(); ++child) {
         if (!takes(parent, tree_->nodes[child])) continue;

@@ -71,7 +71,9 @@ class RankSchedule {
 
   TeamPasses shifts() const {
     TeamPasses all(threads_);
-    for_each_level([&](Index boxes) { all.add(real(boxes), shift_tasks(plan_.method, boxes, threads_)); });
+    for_each_level([&](Index boxes) {
+      all.add(real(boxes), shift_tasks(plan_.method, ceil_div(boxes, Index{8}), boxes, threads_));
+    });
     return all;
   }
 

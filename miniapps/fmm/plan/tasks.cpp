@@ -61,9 +61,9 @@ Tasks leaf_tasks(const ExpansionMethod& method, Index leaves, Index points, int 
   return {leaves, real(points) * (30 + 1.5 * method.recurrence_steps()), threads, 64};
 }
 
-Tasks shift_tasks(const ExpansionMethod& method, Index children, int threads) {
+Tasks shift_tasks(const ExpansionMethod& method, Index boxes, Index children, int threads) {
   const double terms = real(method.terms());
-  return {children, real(children) * (200 + terms * terms / 6), threads, 768, 8};
+  return {boxes, real(children) * (200 + terms * terms / 6), threads, 192};
 }
 
 Tasks conversion_tasks(const Plan& plan, Index boxes, int threads) {

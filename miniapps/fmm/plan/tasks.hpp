@@ -59,8 +59,8 @@ inline constexpr Index operators_beside_m2l = 2;
 
 /// P2M or L2P.
 Tasks leaf_tasks(const ExpansionMethod& method, Index leaves, Index points, int threads);
-/// M2M or L2L, over the children on one level.
-Tasks shift_tasks(const ExpansionMethod& method, Index children, int threads);
+/// M2M or L2L, over the boxes on one level.
+Tasks shift_tasks(const ExpansionMethod& method, Index boxes, Index children, int threads);
 Tasks conversion_tasks(const Plan& plan, Index boxes, int threads);
 Tasks m2l_tasks(const Plan& plan, Index boxes, int threads);
 /// M2P or P2L.

@@ -59,7 +59,7 @@ TEST(FmmTasks, CoverEachItemOnceAndEndTogether) {
 TEST(FmmTasks, WakeOnlyThreadsThatPay) {
   const Plan plan({}, 10'000'000, true);
   EXPECT_EQ(leaf_tasks(plan.method, 8, 300, 192).team(), 1);
-  EXPECT_EQ(shift_tasks(plan.method, 8, 192).team(), 1);
+  EXPECT_EQ(shift_tasks(plan.method, 4, 8, 192).team(), 1);
   EXPECT_EQ(m2l_tasks(plan, 12'000, 192).team(), 192);
   EXPECT_GT(PairTasks(Plan::for_points({.tolerance = 1e-12}, 9000, 9000, true, {}), 8, 9000, 9000, 192)
                 .of_slices.team(),

@@ -2,9 +2,8 @@
 
 // An adaptive oct-tree, as one rank knows it.
 //   - A rank holds its own boxes with their ancestors, and of the others only what lies near them.
-//   - While the tree is dealt out, a team of ranks acts as one, under the number of its first rank. The
-//   leaves
-//     that are dealt are called blocks. Each rank ends up with a run of them in Morton order.
+//   - While the tree is dealt out, a team of ranks acts as one, under the number of its first rank.
+//   - The leaves that are dealt are called blocks. Each rank ends up with a run of them in Morton order.
 //   - A node comes after its parent, and its children follow each other. Empty boxes have no node.
 //   - A box over the blocks of several ranks is shared, and one of those ranks owns it.
 //
