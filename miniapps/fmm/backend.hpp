@@ -56,6 +56,10 @@ class Operations {
   /// too full for `limit`. It sets each node's `first` and `coincident`.
   virtual void sort(const Region& region, const Plan& plan, Tree& tree, std::span<Records> sets, Index limit,
                     const Reductions& reductions) = 0;
+  /// The same for records that are still in the tree's order. It moves only those of the leaves that it
+  /// splits.
+  virtual void split(const Region& region, const Plan& plan, Tree& tree, std::span<Records> sets, Index limit,
+                     const Reductions& reductions) = 0;
   virtual void find_neighbours(const Region& region, const Tree& tree, const NodesByLevel& levels,
                                Neighbours& neighbours) = 0;
   virtual void make_lists(const Region& region, const Plan& plan, EssentialTree& tree) = 0;

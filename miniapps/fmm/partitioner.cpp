@@ -1,10 +1,20 @@
 #include "miniapps/fmm/partitioner.hpp"
 
+#include <algorithm>
+
 namespace roofbeam::fmm {
 namespace {
 
 /// Equal numbers of points can come to mean unequal work, so splitters are kept only so often.
 constexpr Index most_uses_of_splitters = 16;
+
+bool leads_to_any(const Path& box, std::span<const Path> inner) {
+  return std::ranges::any_of(inner, [&](const Path& each) { return each != box && each.starts_with(box); });
+}
+
+bool lies_in_any(const Path& box, std::span<const Path> outer) {
+  return std::ranges::any_of(outer, [&](const Path& each) { return box.starts_with(each); });
+}
 
 Index points_of_team(const Tree& tree) {
   Index points = 0;
@@ -45,7 +55,9 @@ void Partitioner::partition(const Plan& plan, Tree& tree, std::span<Records> set
     const Region region(profiler_, "halo_plan", Activity::wait);
     tree.name_new_nodes();
     tree.narrow_to(to_int(stage.parts[stage.own_part].begin));
-    const Surroundings surroundings(tree, tree.levels(), neighbours);
+    const NodesByLevel levels = tree.levels();
+    operations_.find_neighbours(region, tree, levels, neighbours);
+    const Surroundings surroundings(tree, levels, neighbours);
     if (number > 0)
       inquire(number, near_boxes_outside(stage.team, tree, surroundings), surroundings, tree, peers);
     prune(tree, surroundings);
@@ -55,22 +67,28 @@ void Partitioner::partition(const Plan& plan, Tree& tree, std::span<Records> set
 Dealer Partitioner::deal(const Plan& plan, const Stage& stage, Kept& kept, Tree& tree,
                          std::span<Records> sets, Peers& peers, Neighbours& neighbours) {
   const Region region(profiler_, "partition", Activity::compute);
-  const auto grow = [&](Index limit, std::optional<std::vector<Path>> only_towards) {
-    tree.only_towards = std::move(only_towards);
-    operations_.sort(region, plan, tree, sets, limit, peers.reductions_in(stage.team));
-    tree.only_towards.reset();
-    operations_.find_neighbours(region, tree, tree.all_levels(), neighbours);
-    return Dealer(tree, stage);
+  const Reductions reductions = peers.reductions_in(stage.team);
+  auto sort = &Operations::sort;
+  const auto grow = [&](Index limit, decltype(Tree::may_split) may_split) {
+    tree.may_split = std::move(may_split);
+    (operations_.*std::exchange(sort, &Operations::split))(region, plan, tree, sets, limit, reductions);
+    tree.may_split = nullptr;
   };
   if (kept.uses_left-- > 0) {
-    Dealer dealer = grow(plan.leaf_size, kept.splitters.firsts);
+    grow(plan.leaf_size, [&](const Path& box) { return leads_to_any(box, kept.splitters.firsts); });
+    Dealer dealer(tree, stage);
     if (dealer.deal_as_before(kept.splitters)) {
       ++stages_kept_;
       return dealer;
     }
   }
-  Dealer dealer = grow(stage.block_limit(points_of_team(tree), plan.leaf_size), std::nullopt);
-  dealer.deal_by_work(neighbours, plan);
+  const Index limit = stage.block_limit(points_of_team(tree), plan.leaf_size);
+  grow(limit, nullptr);
+  operations_.find_neighbours(region, tree, tree.all_levels(), neighbours);
+  Dealer dealer(tree, stage);
+  if (const std::vector<Path> coarse = dealer.weigh(neighbours, plan); !coarse.empty())
+    grow(std::max(plan.leaf_size, limit / 8), [&](const Path& box) { return lies_in_any(box, coarse); });
+  dealer.deal_by_work();
   kept = {dealer.splitters(), most_uses_of_splitters};
   return dealer;
 }

@@ -31,7 +31,6 @@ class Partitioner {
     Index uses_left = 0;
   };
 
-  /// Leaves the neighbours of all nodes.
   Dealer deal(const Plan& plan, const Stage& stage, Kept& kept, Tree& tree, std::span<Records> sets,
               Peers& peers, Neighbours& neighbours);
   /// About these nodes, of the teams that held them before this stage.

@@ -35,6 +35,7 @@ class PlayedRank : private Peers {
 
   Costs play() {
     costs_ = {};
+    draws_ = 0;  // So that each play has the same points.
     plant_root(tree_, {{0, 0, 0}, {1, 1, 1}}, {ranks_ * points_, ranks_ * points_}, plan_);
     for (Index i = 0; i < points_; ++i)
       records_.sorted[i] = {{uniform_at(3 * i), uniform_at(3 * i + 1), uniform_at(3 * i + 2)}, i};

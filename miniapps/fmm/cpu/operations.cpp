@@ -43,7 +43,11 @@ class CpuOperations : public Operations {
   }
   void sort(const Region& region, const Plan& plan, Tree& tree, std::span<Records> sets, Index limit,
             const Reductions& reductions) override {
-    sorter_.grow(tree, sets, limit, plan.points_in_a_piece(), reductions, region);
+    sorter_.grow(Sorter::From::root, tree, sets, limit, plan.points_in_a_piece(), reductions, region);
+  }
+  void split(const Region& region, const Plan& plan, Tree& tree, std::span<Records> sets, Index limit,
+             const Reductions& reductions) override {
+    sorter_.grow(Sorter::From::leaves, tree, sets, limit, plan.points_in_a_piece(), reductions, region);
   }
   void find_neighbours(const Region& region, const Tree& tree, const NodesByLevel& levels,
                        Neighbours& neighbours) override {

@@ -59,15 +59,20 @@ class Faces {
     for (int axis = 0; axis < 3; ++axis) place(node.centre, axis, tree.side_of(node) / 4, 1);
   }
 
-  unsigned digits_of(const Position& at) const {
+  using Pair [[gnu::vector_size(16)]] = double;
+  using Digits [[gnu::vector_size(16)]] = std::int64_t;
+
+  /// Of two points at once. A level's digit is the parity of the planes below a point, down to that level.
+  Digits digits_of(const Position& one, const Position& other) const {
     static_assert(levels_in_a_pass == 3);
-    static constexpr std::array<unsigned, 8> spread{0, 1, 8, 9, 64, 65, 72, 73};
-    unsigned digits = 0;
+    Digits digits{};
     for (int axis = 0; axis < 3; ++axis) {
-      std::size_t heap = 1;
-      for (int level = 0; level < 3; ++level)
-        heap = 2 * heap + static_cast<std::size_t>(at[axis] >= least_above_[axis][heap]);
-      digits |= spread[heap - 8] << axis;
+      const Pair at{one[axis], other[axis]};
+      const auto is_above = [&](int plane) { return static_cast<Digits>(at >= least_above_[axis][plane]); };
+      const Digits first = is_above(1);
+      const Digits second = first ^ is_above(2) ^ is_above(3);
+      const Digits third = second ^ is_above(4) ^ is_above(5) ^ is_above(6) ^ is_above(7);
+      digits |= (first & 64 << axis) | (second & 8 << axis) | (third & 1 << axis);
     }
     return digits;
   }
@@ -101,10 +106,12 @@ class Growth {
         totals_(room.totals),
         counts_(room.counts) {}
 
-  void run() {
-    Fates of_root;
-    enqueue({0, {Range{0, sets_.front().count}, Range{0, sets_.back().count}}}, of_root);
-    note(of_root);
+  void run(Sorter::From start) {
+    std::vector<Stretch> firsts{{0, {Range{0, sets_.front().count}, Range{0, sets_.back().count}}}};
+    if (start == Sorter::From::leaves) firsts = leaves_in(firsts.front());
+    Fates fates;
+    for (const Stretch& stretch : firsts) enqueue(stretch, fates);
+    note(fates);
     while (!next_.empty()) {
       open_ = std::exchange(next_, {});
       for (std::size_t set = 0; set < sets_.size(); ++set) sort_pass(set);
@@ -117,6 +124,21 @@ class Growth {
   }
 
  private:
+  std::vector<Stretch> leaves_in(const Stretch& all) const {
+    std::vector<Stretch> leaves;
+    tree_.for_each_leaf(all.node, [&](int number) {
+      const Node& leaf = tree_.nodes[number];
+      if (!tree_.owns(leaf)) return;
+      Stretch rest{number, all.records};
+      for (const Set set : {source_set, target_set}) {
+        rest.records[set].begin = leaf.first[set];
+        if (!leaves.empty()) leaves.back().records[set].end = leaf.first[set];
+      }
+      leaves.push_back(rest);
+    });
+    return leaves;
+  }
+
   /// For the next pass, unless it is a finished leaf.
   void enqueue(Stretch stretch, Fates& fates) {
     Node& node = tree_.nodes[stretch.node];
@@ -203,10 +225,13 @@ class Growth {
     const Record* from = sets_[set].sorted.data();
     std::fill_n(counts, piece.stretch->buckets(), 0);
     const Range records = piece.records;
-    for (Index i = records.begin; i < records.end; ++i) {
-      digits_[i] = static_cast<std::uint16_t>(faces.digits_of(from[i].at) >> unused_bits);
-      ++counts[digits_[i]];
+    for (Index i = records.begin; i < records.end; i += 2) {
+      const Index next = std::min(i + 1, records.end - 1);
+      const Faces::Digits digits = faces.digits_of(from[i].at, from[next].at);
+      digits_[i] = static_cast<std::uint16_t>(digits[0] >> unused_bits);
+      digits_[next] = static_cast<std::uint16_t>(digits[1] >> unused_bits);
     }
+    for (Index i = records.begin; i < records.end; ++i) ++counts[digits_[i]];
   }
 
   /// Turns each piece's count into that of the pieces before it.
@@ -398,10 +423,10 @@ class Growth {
 
 }  // namespace
 
-void Sorter::grow(Tree& tree, std::span<Records> sets, Index limit, Index piece_records,
+void Sorter::grow(From start, Tree& tree, std::span<Records> sets, Index limit, Index piece_records,
                   const Reductions& reductions, const Region& region) {
   for (Records& records : sets) records.spare.hold(records.count);
-  Growth(tree, sets, limit, piece_records, reductions, region, room_).run();
+  Growth(tree, sets, limit, piece_records, reductions, region, room_).run(start);
 }
 
 }  // namespace roofbeam::fmm::cpu

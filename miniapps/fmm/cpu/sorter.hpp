@@ -21,9 +21,12 @@ struct SortingRoom {
 
 class Sorter {
  public:
+  /// Records that are in the tree's order already can start from the leaves.
+  enum class From : std::uint8_t { root, leaves };
+
   /// Sorts the records through the nodes that exist, and splits leaves until none holds more than `limit` of
   /// a set. It sets each node's `first`. There is one set, or sources and targets.
-  void grow(Tree& tree, std::span<Records> sets, Index limit, Index piece_records,
+  void grow(From start, Tree& tree, std::span<Records> sets, Index limit, Index piece_records,
             const Reductions& reductions, const Region& region);
 
  private:

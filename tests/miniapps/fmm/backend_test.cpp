@@ -45,6 +45,10 @@ class GuardedOperations : public Operations {
             const Reductions& reductions) override {
     open()->sort(region, plan, tree, sets, limit, reductions);
   }
+  void split(const Region& region, const Plan& plan, Tree& tree, std::span<Records> sets, Index limit,
+             const Reductions& reductions) override {
+    open()->split(region, plan, tree, sets, limit, reductions);
+  }
   void find_neighbours(const Region& region, const Tree& tree, const NodesByLevel& levels,
                        Neighbours& neighbours) override {
     open()->find_neighbours(region, tree, levels, neighbours);

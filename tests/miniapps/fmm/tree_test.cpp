@@ -178,7 +178,8 @@ TEST(FmmTree, DealsRunsInProportionToUnequalTeams) {
   SerialTree built(std::array{rows_of(rows)}, settings, 16);
   const Stage stage = Stages(37, settings).of(0, 0);
   Dealer dealer(built.tree, stage);
-  dealer.deal_by_work(built.tree.neighbours, settings);
+  dealer.weigh(built.tree.neighbours, settings);
+  dealer.deal_by_work();
   const std::vector<Range> runs = dealer.runs(source_set, rows_of(rows).count);
   ASSERT_EQ(runs.size(), stage.parts.size());
   for (std::size_t part = 0; part < runs.size(); ++part)

@@ -8,6 +8,13 @@
 namespace roofbeam::fmm {
 
 Dealer::Dealer(Tree& tree, const Stage& stage) : tree_(tree), stage_(stage), starts_(stage.parts.size() + 1) {
+  list_blocks();
+}
+
+void Dealer::list_blocks() {
+  blocks_.clear();
+  boxes_.clear();
+  shared_.clear();
   list(0, 0);
   starts_.back() = std::ssize(blocks_);
 }
@@ -27,15 +34,16 @@ void Dealer::list(int number, int largest) {
   if (!node.is_shared()) boxes_[place].blocks.end = std::ssize(blocks_);
 }
 
-void Dealer::cut(const std::vector<double>& estimate) {
+std::vector<int> Dealer::cut() {
   // A cut between larger boxes leaves a smaller halo, which is worth this much of a share for each level.
   const double cost_of_level = stage_.is_last ? 0.01 : 0.003;
   // A box's own work goes with its first block.
   std::vector<double> before(blocks_.size() + 1);
-  for (const int number : shared_) before[0] += estimate[number];
-  for (const DealtBox& box : boxes_) before[box.blocks.begin + 1] += estimate[box.node];
+  for (const int number : shared_) before[0] += work_[number];
+  for (const DealtBox& box : boxes_) before[box.blocks.begin + 1] += work_[box.node];
   std::partial_sum(before.begin(), before.end(), before.begin());
   const double share = before.back() / real(std::ssize(stage_.parts));
+  std::vector<int> coarse;
   for (std::size_t part = 1; part < stage_.parts.size(); ++part) {
     const double ideal =
         before.back() * real(stage_.parts[part].begin - stage_.team.begin) / real(stage_.team.size());
@@ -48,7 +56,12 @@ void Dealer::cut(const std::vector<double>& estimate) {
       if (fault(block + 1) < fault(best)) best = block + 1;
     }
     starts_[part] = best;
+    const Index across = std::ranges::upper_bound(before, ideal) - before.begin() - 1;
+    if (across < 0 || across >= std::ssize(blocks_)) continue;
+    const int block = blocks_[across].node;
+    if (fault(best) > share * cost_of_level * (tree_.nodes[block].level + 1)) coarse.push_back(block);
   }
+  return coarse;
 }
 
 void Dealer::set_owners() {
@@ -66,13 +79,36 @@ void Dealer::set_owners() {
   }
 }
 
-void Dealer::deal_by_work(const Neighbours& neighbours, const Plan& plan) {
+std::vector<Path> Dealer::weigh(const Neighbours& neighbours, const Plan& plan) {
   const WorkEstimate estimate(tree_, neighbours, plan);
+  work_ = estimate.of_each_node();
   // Between single ranks the estimate depends on the owners, and soon settles.
-  for (int round = 0; round < (stage_.is_last ? 3 : 1); ++round) {
-    cut(estimate.of_each_node());
+  for (int round = 0; stage_.is_last && round < 2; ++round) {
+    cut();
     set_owners();
+    work_ = estimate.of_each_node();
   }
+  for (const DealtBox& box : boxes_) {
+    tree_.nodes[box.node].owner = tree_.rank;
+    tree_.nodes[box.node].shared = false;
+  }
+  std::vector<Path> coarse;
+  for (const int block : cut()) coarse.push_back(tree_.path_to(tree_.nodes[block]));
+  return coarse;
+}
+
+void Dealer::deal_by_work() {
+  const auto points_in = [&](int number) {
+    return real(tree_.nodes[number].count[source_set] + tree_.nodes[number].count[target_set]);
+  };
+  work_.resize(tree_.nodes.size());
+  for (const Block& block : blocks_) {
+    const double of_a_point = std::exchange(work_[block.node], 0) / std::max(1.0, points_in(block.node));
+    tree_.for_each_leaf(block.node, [&](int leaf) { work_[leaf] = of_a_point * points_in(leaf); });
+  }
+  list_blocks();
+  cut();
+  set_owners();
 }
 
 bool Dealer::deal_as_before(const Splitters& before) {

@@ -19,8 +19,11 @@ class Dealer {
  public:
   Dealer(Tree& tree, const Stage& stage);
 
-  /// In proportion to the parts' ranks. `neighbours` are those of all nodes.
-  void deal_by_work(const Neighbours& neighbours, const Plan& plan);
+  /// Estimates the blocks' work, and returns those that are too large for a fair cut. They may then be split.
+  /// `neighbours` are those of all nodes.
+  std::vector<Path> weigh(const Neighbours& neighbours, const Plan& plan);
+  /// In proportion to the parts' ranks. A block that has been split shares its work out by its points.
+  void deal_by_work();
   /// Unless a part would then get clearly more or fewer points than it got. Returns whether it has dealt.
   bool deal_as_before(const Splitters& before);
 
@@ -38,13 +41,16 @@ class Dealer {
     Range blocks;
   };
 
+  void list_blocks();
   void list(int number, int largest);
-  void cut(const std::vector<double>& estimate);
+  /// Returns the blocks within which a better cut could lie.
+  std::vector<int> cut();
   std::vector<std::array<Index, 2>> counts() const;
   void set_owners();
 
   Tree& tree_;
   const Stage& stage_;
+  std::vector<double> work_;  ///< Of each node.
   std::vector<Block> blocks_;
   std::vector<DealtBox> boxes_;  ///< Those that the team has to itself.
   std::vector<int> shared_;      ///< Those that it owns and shares. They stay with its first rank.

@@ -6,8 +6,7 @@
 namespace roofbeam::fmm {
 
 Index Stage::block_limit(Index points, Index leaf_size) const {
-  const Index blocks_for_each = std::min<Index>(128, (is_last ? 1024 : 512) / std::ssize(parts));
-  return std::max(leaf_size, points / (std::ssize(parts) * blocks_for_each));
+  return std::max(leaf_size, points / (std::ssize(parts) * blocks_in_a_part));
 }
 
 /// Before the last stage, teams split into a power of two, as boxes do.
@@ -31,6 +30,9 @@ Stage Stages::of(Index rank, int stage) const {
     if (first <= rank) made.own_part = std::ssize(made.parts);
     made.parts.push_back(team_of(first, stage + 1));
   }
+  // More blocks give a better estimate of the work, and each costs every rank of the team the same time.
+  constexpr Index blocks_in_all_stages = 1280;
+  made.blocks_in_a_part = std::clamp<Index>(blocks_in_all_stages / count() / std::ssize(made.parts), 8, 128);
   return made;
 }
 

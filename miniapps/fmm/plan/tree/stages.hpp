@@ -15,7 +15,8 @@ struct Stage {
   Range team;
   std::vector<Range> parts;  ///< The teams that it splits into.
   Index own_part = 0;
-  bool is_last = false;  ///< Then each part is one rank.
+  bool is_last = false;        ///< Then each part is one rank.
+  Index blocks_in_a_part = 1;  ///< At the least, where it has the leaves.
 
   /// The most points in a block, if the team has so many.
   Index block_limit(Index points, Index leaf_size) const;

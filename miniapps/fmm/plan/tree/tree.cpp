@@ -34,7 +34,7 @@ void Tree::plant(const Centre& centre, double root_side, const std::array<Index,
   side = root_side;
   rank = 0;
   filled = {};
-  only_towards.reset();
+  may_split = nullptr;
   named.clear();
   nodes.assign(1, {.centre = centre, .count = count, .faces = static_cast<std::uint8_t>(periodic ? 63 : 0)});
 }
@@ -83,12 +83,6 @@ Path Tree::path_to(const Node& node) const {
   for (const Node* box = &node; box->parent != no_node; box = &nodes[box->parent])
     path[box->level - 1] = static_cast<char>(box->octant);
   return path;
-}
-
-bool Tree::leads_to_any(const Node& node, const std::vector<Path>& paths) const {
-  const Path own = path_to(node);
-  return std::ranges::any_of(
-      paths, [&](const Path& path) { return path.size() > own.size() && path.starts_with(own); });
 }
 
 double Tree::filled_share(const Node& node) const {

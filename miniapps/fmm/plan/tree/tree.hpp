@@ -12,6 +12,7 @@
 
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,6 +38,14 @@ constexpr bool faces_back(int octant, int direction) {
   return true;
 }
 
+/// For each set of octants. `std::popcount` is a call on the baseline of x86.
+inline constexpr auto number_of_octants = [] {
+  std::array<std::uint8_t, 256> table{};
+  for (unsigned octants = 0; octants < table.size(); ++octants)
+    table[octants] = static_cast<std::uint8_t>(std::popcount(octants));
+  return table;
+}();
+
 struct Node {
   Centre centre;
   std::array<Index, 2> count{};  ///< Over all ranks.
@@ -61,10 +70,10 @@ struct Node {
   /// Whether a larger leaf nearby sums its points directly.
   bool is_small(Index direct_limit) const { return size() <= direct_limit && !is_shared(); }
   Index distinct(Set set) const { return coincident ? std::min<Index>(1, count[set]) : count[set]; }
-  int end_of_children() const { return first_child + std::popcount(children); }
+  int end_of_children() const { return first_child + number_of_octants[children]; }
   int child(int in_octant) const {
     if ((children >> in_octant & 1) == 0) return no_node;
-    return first_child + std::popcount(children & ((1U << in_octant) - 1));
+    return first_child + number_of_octants[children & ((1U << in_octant) - 1)];
   }
   /// The periodic image in which the neighbour in this direction lies, as a direction.
   int image_towards(int direction) const;
@@ -91,8 +100,8 @@ struct Tree {
     int level = 0;
     Box cells{};
   } filled;
-  /// If set, only the boxes on the way to these are split.
-  std::optional<std::vector<Path>> only_towards;
+  /// If set, only the boxes that it allows are split.
+  std::function<bool(const Path&)> may_split;
   std::vector<int> named;  ///< The number for each name, of the nodes that this rank has a part in.
 
   /// Leaves only a root, with these counts.
@@ -117,9 +126,8 @@ struct Tree {
   bool is_too_full(const Node& leaf, Index limit) const {
     if (leaf.coincident || leaf.level == last_level) return false;
     return real(leaf.size()) > real(limit) * std::max(1.0 / 8, filled_share(leaf)) &&
-           (!only_towards || leads_to_any(leaf, *only_towards));
+           (!may_split || may_split(path_to(leaf)));
   }
-  bool leads_to_any(const Node& node, const std::vector<Path>& paths) const;
   /// The nodes that this rank has a part in, for each level, in Morton order.
   NodesByLevel levels() const;
   /// All nodes, in any order within a level.

@@ -5,20 +5,43 @@
 namespace roofbeam::fmm {
 namespace {
 
-/// With a block cut into side³ boxes: how many boxes in this direction one of them touches, on average.
-double touched(int direction, double side) {
+/// Beyond this many levels under a block, no count of points is left for a leaf.
+constexpr int most_levels_in_a_block = 21;
+
+/// A block that is split evenly so many times.
+struct EvenSplit {
   double boxes = 1;
-  for (int axis = 0; axis < 3; ++axis) boxes *= step_along(direction, axis) == 0 ? 3 - 2 / side : 1 / side;
-  return boxes;
-}
+  std::array<double, 27> touched{};  ///< How many boxes in each direction one of them touches, on average.
+};
+
+constexpr auto even_splits = [] {
+  std::array<EvenSplit, most_levels_in_a_block + 1> splits{};
+  double side = 1;
+  for (EvenSplit& split : splits) {
+    split.boxes = side * side * side;
+    split.touched.fill(1);
+    for (int direction = 0; direction < 27; ++direction) {
+      for (int axis = 0; axis < 3; ++axis)
+        split.touched[direction] *= step_along(direction, axis) == 0 ? 3 - 2 / side : 1 / side;
+    }
+    side *= 2;
+  }
+  return splits;
+}();
 
 }  // namespace
 
 WorkEstimate::WorkEstimate(const Tree& tree, const Neighbours& neighbours, const Plan& plan)
-    : tree_(tree), neighbours_(neighbours), plan_(plan), costs_(plan), far_field_(tree.nodes.size()) {
+    : tree_(tree),
+      neighbours_(neighbours),
+      plan_(plan),
+      costs_(plan),
+      far_field_(tree.nodes.size()),
+      children_with_sources_(tree.nodes.size()) {
   for (const Node& node : tree.nodes) {
     int& level = leaf_levels_.emplace_back(node.level);
     for (Index room = plan.leaf_size; node.size() > room && !node.coincident; room *= 8) ++level;
+    if (node.parent != no_node && node.count[source_set] > 0) ++children_with_sources_[node.parent];
   }
   for (int number = 0; number < std::ssize(far_field_); ++number) {
     if (tree.has_part_in(tree.nodes[number])) far_field_[number] = far_field(number);
@@ -29,21 +52,36 @@ bool WorkEstimate::is_mutual(const Node& block, const Node& other) const {
   return plan_.mutual && !other.is_shared() && other.owner == block.owner;
 }
 
+/// The children of its parent's neighbours, less those that touch it.
+int WorkEstimate::m2l_sources(int number) const {
+  const Node& node = tree_.nodes[number];
+  if (node.parent == no_node) return 0;
+  int sources = 0;
+  for (const int uncle : neighbours_.around(node.parent))
+    sources += uncle == no_node ? 0 : children_with_sources_[uncle];
+  for (const int beside : neighbours_.around(number)) {
+    if (beside == no_node) continue;
+    const Node& other = tree_.nodes[beside];
+    sources -= other.level == node.level && other.count[source_set] > 0 ? 1 : 0;
+  }
+  return sources;
+}
+
 double WorkEstimate::far_field(int number) const {
   const Node& node = tree_.nodes[number];
   const double targets = real(node.distinct(target_set));
-  double work = costs_.box;
-  if (targets > 0) neighbours_.for_each_well_separated(tree_, node, [&](int, int) { work += costs_.m2l; });
+  double work = costs_.box + (targets > 0 ? costs_.m2l * m2l_sources(number) : 0);
   if (!node.is_leaf()) return work;
   work += costs_.point * (real(node.distinct(source_set)) + targets) / 2;
-  for (int level = node.level; level < leaf_level(node); ++level) {
-    const double side = std::ldexp(1.0, level - node.level);
+  const Around& around = neighbours_.around(number);
+  for (int level = node.level; level < leaf_levels_[number]; ++level) {
+    const EvenSplit& split = even_splits[level - node.level];
     double parents = 0;
     for (int direction = 0; direction < 27; ++direction) {
-      const int beside = neighbours_.around(number)[direction];
-      if (beside != no_node && leaf_level(tree_.nodes[beside]) > level) parents += touched(direction, side);
+      if (around[direction] != no_node && leaf_levels_[around[direction]] > level)
+        parents += split.touched[direction];
     }
-    work += std::min(targets, 8 * cubed(side)) * (costs_.box + 7 * parents * costs_.m2l);
+    work += std::min(targets, 8 * split.boxes) * (costs_.box + 7 * parents * costs_.m2l);
   }
   return work;
 }
@@ -51,25 +89,26 @@ double WorkEstimate::far_field(int number) const {
 /// For each target, apart from what `add_finer` finds.
 double WorkEstimate::sources_near(int block) const {
   const Node& node = tree_.nodes[block];
-  const int own_level = leaf_level(node);
+  const int own_level = leaf_levels_[block];
   const Around& around = neighbours_.around(block);
   double sources = 0;
   for (int direction = 0; direction < 27; ++direction) {
     if (around[direction] == no_node) continue;
     const Node& other = tree_.nodes[around[direction]];
-    const int other_level = leaf_level(other);
+    const int other_level = leaf_levels_[around[direction]];
     if (other_level < own_level && (is_mutual(node, other) || other_level == other.level)) continue;
     if (own_level == node.level && !other.is_leaf()) continue;
     // Two leaves meet as boxes of the larger one's size.
     const int level = std::min(own_level, other_level);
-    const double in_box = std::ldexp(real(other.distinct(source_set)), 3 * (other.level - level));
-    const double boxes = level >= node.level ? touched(direction, std::ldexp(1.0, level - node.level))
+    const double in_box = real(other.distinct(source_set)) / even_splits[level - other.level].boxes;
+    const double boxes = level >= node.level ? even_splits[level - node.level].touched[direction]
                                              : 1 / real(std::ranges::count(around, around[direction]));
     sources += boxes * std::min(in_box, 8 * real(std::max(costs_.direct_limit, plan_.leaf_size))) *
                (is_mutual(node, other) && other_level == own_level ? 0.5 : 1);
   }
   // A leaf's pairs with itself are summed in both directions.
-  if (plan_.mutual) sources += std::ldexp(real(node.distinct(source_set)), 3 * (node.level - own_level)) / 2;
+  if (plan_.mutual)
+    sources += real(node.distinct(source_set)) / even_splits[own_level - node.level].boxes / 2;
   return sources;
 }
 
@@ -99,12 +138,12 @@ std::vector<double> WorkEstimate::of_each_node() const {
     const Node& node = tree_.nodes[number];
     if (!node.is_leaf()) continue;
     if (far_field_[number] > 0) tally.sources[number] += sources_near(number);
-    for (int direction = 0; leaf_level(node) == node.level && direction < 27; ++direction) {
+    for (int direction = 0; leaf_levels_[number] == node.level && direction < 27; ++direction) {
       const int beside = neighbours_.around(number)[direction];
       if (beside == no_node) continue;
       const Node& other = tree_.nodes[beside];
       add_finer(number, other, direction, tally);
-      if (other.is_leaf() && other.level == node.level && leaf_level(other) > node.level &&
+      if (other.is_leaf() && other.level == node.level && leaf_levels_[beside] > node.level &&
           !is_mutual(node, other))
         tally.sources[beside] += real(node.distinct(source_set));
     }

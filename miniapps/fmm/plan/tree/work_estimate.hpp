@@ -22,8 +22,8 @@ class WorkEstimate {
     std::vector<double> sources;  ///< For each target under the node.
   };
 
-  int leaf_level(const Node& node) const { return leaf_levels_[&node - tree_.nodes.data()]; }
   bool is_mutual(const Node& block, const Node& other) const;
+  int m2l_sources(int number) const;
   double far_field(int number) const;
   double sources_near(int block) const;
   void add_finer(int leaf, const Node& box, int direction, Tally& tally) const;
@@ -33,6 +33,7 @@ class WorkEstimate {
   const Plan& plan_;
   KernelCosts costs_;
   std::vector<double> far_field_;  ///< Zero for other teams' nodes.
+  std::vector<int> children_with_sources_;
   std::vector<int> leaf_levels_;
 };
 
