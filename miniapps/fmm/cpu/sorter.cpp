@@ -148,10 +148,25 @@ class Growth {
       for (std::size_t set = 0; set < sets_.size(); ++set) extend(fates.finished[set], stretch.records[set]);
       return;
     }
+    if (const int child = only_child_with_records(node); child != no_node) {
+      enqueue({child, stretch.records}, fates);
+      return;
+    }
     stretch.levels = 1;
     while (stretch.levels < levels_in_a_pass && node.size() > limit_ * stretch.buckets() / 2)
       ++stretch.levels;
     fates.unsorted.push_back(stretch);
+  }
+
+  /// On many ranks, most of the way down from the root parts none of a team's points, and so needs no pass.
+  int only_child_with_records(const Node& node) const {
+    int found = no_node;
+    for (int child = node.first_child; child < node.end_of_children(); ++child) {
+      if (!tree_.has_part_in(tree_.nodes[child])) continue;
+      if (found != no_node) return no_node;
+      found = child;
+    }
+    return found;
   }
 
   static void extend(std::vector<Range>& runs, Range more) {
