@@ -29,7 +29,7 @@ inline double* as_doubles(Buffer<Record>& buffer, Index count) {
   return reinterpret_cast<double*>(buffer.hold(ceil_div(count * double_bytes, sizeof(Record))));
 }
 
-/// How ranks agree on the global tree. Without them, a rank goes by its own points.
+/// How a team agrees on its tree. Without them, a rank goes by its own points.
 struct Reductions {
   std::function<void(std::span<Index>)> sum = [](std::span<Index>) {};
   std::function<void(std::span<double>)> max = [](std::span<double>) {};
