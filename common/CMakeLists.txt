@@ -39,6 +39,7 @@ roofbeam_add_library(core
   parallel/node_memory.cpp
   parallel/node_pipes.cpp
   parallel/node_window.cpp
+  parallel/open_windows.cpp
   parallel/redistribution.cpp
   parallel/scans.cpp
   parallel/signal.cpp

@@ -3,85 +3,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <atomic>
 #include <filesystem>
-#include <mutex>
 
 #include "common/parallel/communicator.hpp"
+#include "common/parallel/open_windows.hpp"
 #include "common/parallel/window_pages.hpp"
 #include "common/system/shared_pages.hpp"
 
 namespace roofbeam {
 namespace {
-
-/// At the start of a window.
-struct WindowLabel {
-  std::atomic<int> users;
-  Index serial;  ///< Among the windows that its first rank has made.
-};
-
-/// The windows that this process has left. MPI frees a window only when all its ranks ask together.
-class LeftWindows {
- public:
-  static LeftWindows& of_this_process() {
-    // Never destroyed, since a caller's static solver may outlive it.
-    static auto* const only = new LeftWindows;
-    return *only;
-  }
-
-  Index next_serial() { return ++serial_; }
-
-  void add(MPI_Win window, const WindowLabel* label) {
-    const std::scoped_lock lock(mutex_);
-    windows_.push_back({window, label});
-  }
-
-  /// Frees those of just these ranks that all of them have left. Collective.
-  void free_unused(MPI_Comm node, bool is_first) {
-    while (true) {
-      Left left = is_first ? take(node, [](const WindowLabel& label) { return label.users == 0; }) : Left();
-      Index serial = left.label != nullptr ? left.label->serial : 0;
-      check_mpi(MPI_Bcast(&serial, 1, MPI_INT64_T, 0, node), "MPI_Bcast");
-      if (serial == 0) return;
-      if (!is_first) left = take(node, [&](const WindowLabel& label) { return label.serial == serial; });
-      check_mpi(MPI_Win_free(&left.window), "MPI_Win_free");
-    }
-  }
-
- private:
-  struct Left {
-    MPI_Win window = MPI_WIN_NULL;
-    const WindowLabel* label = nullptr;
-  };
-
-  static bool belongs_to(MPI_Win window, MPI_Comm node) {
-    MPI_Group of_window = MPI_GROUP_NULL;
-    MPI_Group of_node = MPI_GROUP_NULL;
-    int likeness = MPI_UNEQUAL;
-    MPI_Win_get_group(window, &of_window);
-    MPI_Comm_group(node, &of_node);
-    MPI_Group_compare(of_window, of_node, &likeness);
-    MPI_Group_free(&of_window);
-    MPI_Group_free(&of_node);
-    return likeness == MPI_IDENT;
-  }
-
-  template <class Wanted>
-  Left take(MPI_Comm node, Wanted is_wanted) {
-    const std::scoped_lock lock(mutex_);
-    const auto found = std::ranges::find_if(
-        windows_, [&](const Left& left) { return is_wanted(*left.label) && belongs_to(left.window, node); });
-    if (found == windows_.end()) return {};
-    const Left left = *found;
-    windows_.erase(found);
-    return left;
-  }
-
-  std::mutex mutex_;
-  std::vector<Left> windows_;
-  std::atomic<Index> serial_ = 0;
-};
 
 /// A part up to this size takes its pages when they are touched, as those of the pipes may never be.
 constexpr Index largest_unclaimed_bytes = Index{4} << 20;
@@ -125,8 +55,8 @@ std::unique_ptr<NodeWindow> NodeWindow::allocate(MPI_Comm node, Index bytes) {
   int size = 0;
   check_mpi(MPI_Comm_rank(node, &rank), "MPI_Comm_rank");
   check_mpi(MPI_Comm_size(node, &size), "MPI_Comm_size");
-  LeftWindows& left = LeftWindows::of_this_process();
-  left.free_unused(node, rank == 0);
+  OpenWindows& open = OpenWindows::of_this_process();
+  open.free_unused(node, rank == 0);
 
   const Index page = sysconf(_SC_PAGESIZE);
   const Index mine = round_up(bytes, page);
@@ -143,13 +73,13 @@ std::unique_ptr<NodeWindow> NodeWindow::allocate(MPI_Comm node, Index bytes) {
   if (start == nullptr) return nullptr;
   auto space = static_cast<std::size_t>(total + page);
   auto* first = static_cast<std::byte*>(std::align(page, total, start, space));
-  if (rank == 0) new (first) WindowLabel{size, left.next_serial()};
+  if (rank == 0) new (first) WindowLabel(size);
   check_mpi(MPI_Barrier(node), "MPI_Barrier");
   // A process's resident size has the whole of each page that it touches, so a peer's share must be several.
   const bool wants_huge_pages = mine >= 4 * huge_page_bytes * size;
 
   std::unique_ptr<NodeWindow> made(new NodeWindow);
-  made->window_ = window;
+  made->name_ = open.add(window, *std::launder(reinterpret_cast<WindowLabel*>(first)));
   made->first_ = first;
   made->bytes_ = total;
   std::byte* next = (wants_huge_pages ? map_for_huge_pages(first, total) : first) + page;
@@ -164,12 +94,10 @@ std::unique_ptr<NodeWindow> NodeWindow::allocate(MPI_Comm node, Index bytes) {
 
 NodeWindow::~NodeWindow() {
   count_window_left(this);
-  if (!mpi_is_running()) return;
-  auto* label = std::launder(reinterpret_cast<WindowLabel*>(first_));
-  LeftWindows::of_this_process().add(window_, label);
   // MPI_Win_free waits for this rank, so the pages are still the window's.
   const Index page = sysconf(_SC_PAGESIZE);
-  if (--label->users == 0) madvise(first_ + page, bytes_ - page, MADV_REMOVE);
+  if (OpenWindows::of_this_process().is_last_to_leave(name_))
+    madvise(first_ + page, bytes_ - page, MADV_REMOVE);
   if (parts_.front() != first_ + page) munmap(parts_.front() - page, bytes_);
 }
 

@@ -20,7 +20,7 @@ class NodeWindow {
   NodeWindow(const NodeWindow&) = delete;
   NodeWindow& operator=(const NodeWindow&) = delete;
   /// Waits for no other rank. The last to leave gives the memory back, and the next `allocate` on the same
-  /// ranks frees the window itself.
+  /// ranks frees the window itself, or else MPI_Finalize.
   ~NodeWindow();
 
   std::byte* part_of(Index node_rank) const { return parts_[node_rank]; }
@@ -28,7 +28,7 @@ class NodeWindow {
  private:
   NodeWindow() = default;
 
-  MPI_Win window_ = MPI_WIN_NULL;
+  Index name_ = 0;
   std::byte* first_ = nullptr;  ///< The page with the count of its users, before the parts.
   Index bytes_ = 0;
   std::vector<std::byte*> parts_;

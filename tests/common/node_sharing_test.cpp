@@ -161,5 +161,24 @@ TEST(NodeMemory, MayBeLeftInAnyOrderAndIsThenFreed) {
   EXPECT_LE(shared_mappings(), at_first + 4);
 }
 
+// Rank 0's handles of the last two windows are in another order than rank 1's. MPI_Finalize must not hang.
+TEST(NodeWindow, MayRemainOnDifferentRanksUntilMpiEnds) {
+  const Communicator world(MPI_COMM_WORLD);
+  if (world.size() < 3) GTEST_SKIP();
+  const Communicator without_1 = world.split(world.rank() == 1 ? 1 : 0);
+  const Communicator without_2 = world.split(world.rank() == 2 ? 1 : 0);
+  const auto window_on = [](const Communicator& ranks) {
+    return ranks.size() > 1 ? NodeWindow::allocate(ranks.handle(), 8) : nullptr;
+  };
+  std::vector<std::unique_ptr<NodeWindow>> passing(20);
+  for (auto& window : passing) window = window_on(without_1);
+  static const auto beyond_the_end = window_on(without_2);
+  passing.clear();
+  world.barrier();
+  window_on(without_1);
+  EXPECT_EQ(window_on(without_2) != nullptr, world.rank() != 2);
+  EXPECT_EQ(beyond_the_end != nullptr, world.rank() != 2);
+}
+
 }  // namespace
 }  // namespace roofbeam
