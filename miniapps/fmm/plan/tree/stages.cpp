@@ -31,8 +31,9 @@ Stage Stages::of(Index rank, int stage) const {
     made.parts.push_back(team_of(first, stage + 1));
   }
   // More blocks give a better estimate of the work, and each costs every rank of the team the same time.
-  constexpr Index blocks_in_all_stages = 1280;
-  made.blocks_in_a_part = std::clamp<Index>(blocks_in_all_stages / count() / std::ssize(made.parts), 8, 128);
+  // Where there are more stages, a rank also has more boxes around it.
+  const Index blocks = 3072 / (count() * count());
+  made.blocks_in_a_part = std::clamp<Index>(blocks / std::ssize(made.parts), 8, 128);
   return made;
 }
 

@@ -11,6 +11,7 @@ constexpr int most_levels_in_a_block = 21;
 /// A block that is split evenly so many times.
 struct EvenSplit {
   double boxes = 1;
+  double share = 1;                  ///< Of one box.
   std::array<double, 27> touched{};  ///< How many boxes in each direction one of them touches, on average.
 };
 
@@ -19,6 +20,7 @@ constexpr auto even_splits = [] {
   double side = 1;
   for (EvenSplit& split : splits) {
     split.boxes = side * side * side;
+    split.share = 1 / split.boxes;
     split.touched.fill(1);
     for (int direction = 0; direction < 27; ++direction) {
       for (int axis = 0; axis < 3; ++axis)
@@ -91,6 +93,7 @@ double WorkEstimate::sources_near(int block) const {
   const Node& node = tree_.nodes[block];
   const int own_level = leaf_levels_[block];
   const Around& around = neighbours_.around(block);
+  const double most_in_a_box = 8 * real(std::max(costs_.direct_limit, plan_.leaf_size));
   double sources = 0;
   for (int direction = 0; direction < 27; ++direction) {
     if (around[direction] == no_node) continue;
@@ -100,15 +103,15 @@ double WorkEstimate::sources_near(int block) const {
     if (own_level == node.level && !other.is_leaf()) continue;
     // Two leaves meet as boxes of the larger one's size.
     const int level = std::min(own_level, other_level);
-    const double in_box = real(other.distinct(source_set)) / even_splits[level - other.level].boxes;
+    const double in_box = real(other.distinct(source_set)) * even_splits[level - other.level].share;
     const double boxes = level >= node.level ? even_splits[level - node.level].touched[direction]
                                              : 1 / real(std::ranges::count(around, around[direction]));
-    sources += boxes * std::min(in_box, 8 * real(std::max(costs_.direct_limit, plan_.leaf_size))) *
+    sources += boxes * std::min(in_box, most_in_a_box) *
                (is_mutual(node, other) && other_level == own_level ? 0.5 : 1);
   }
   // A leaf's pairs with itself are summed in both directions.
   if (plan_.mutual)
-    sources += real(node.distinct(source_set)) / even_splits[own_level - node.level].boxes / 2;
+    sources += real(node.distinct(source_set)) * even_splits[own_level - node.level].share / 2;
   return sources;
 }
 
