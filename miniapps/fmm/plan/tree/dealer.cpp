@@ -52,14 +52,15 @@ std::vector<int> Dealer::cut() {
       return std::abs(before[block] - ideal) + share * cost_of_level * level;
     };
     Index best = starts_[part - 1];
-    for (Index block = best; block < std::ssize(blocks_) && before[block] <= ideal + share / 2; ++block) {
-      if (fault(block + 1) < fault(best)) best = block + 1;
+    double least = fault(best);
+    for (Index block = best; block < std::ssize(blocks_) && before[block] <= ideal + least; ++block) {
+      if (const double its = fault(block + 1); its < least) std::tie(best, least) = std::pair(block + 1, its);
     }
     starts_[part] = best;
     const Index across = std::ranges::upper_bound(before, ideal) - before.begin() - 1;
     if (across < 0 || across >= std::ssize(blocks_)) continue;
     const int block = blocks_[across].node;
-    if (fault(best) > share * cost_of_level * (tree_.nodes[block].level + 1)) coarse.push_back(block);
+    if (least > share * cost_of_level * (tree_.nodes[block].level + 1)) coarse.push_back(block);
   }
   return coarse;
 }

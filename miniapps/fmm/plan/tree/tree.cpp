@@ -93,12 +93,11 @@ double Tree::filled_share(const Node& node) const {
       corner[axis] += Index{box->octant >> axis & 1} << (filled.level - box->level);
   }
   const Index cells = Index{1} << (filled.level - node.level);
-  double share = 1;
+  double inside = 1;
   for (int axis = 0; axis < 3; ++axis)
-    share *= real(std::max<Index>(
-                 1, common_part({corner[axis], corner[axis] + cells}, filled.cells[axis]).size())) /
-             real(cells);
-  return share;
+    inside *= real(
+        std::max<Index>(1, common_part({corner[axis], corner[axis] + cells}, filled.cells[axis]).size()));
+  return inside / cubed(real(cells));
 }
 
 NodesByLevel Tree::levels() const {

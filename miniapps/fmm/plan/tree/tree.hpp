@@ -125,8 +125,9 @@ struct Tree {
   /// be a large leaf among small ones.
   bool is_too_full(const Node& leaf, Index limit) const {
     if (leaf.coincident || leaf.level == last_level) return false;
-    return real(leaf.size()) > real(limit) * std::max(1.0 / 8, filled_share(leaf)) &&
-           (!may_split || may_split(path_to(leaf)));
+    const bool is_full = leaf.size() > limit ||
+                         (8 * leaf.size() > limit && real(leaf.size()) > real(limit) * filled_share(leaf));
+    return is_full && (!may_split || may_split(path_to(leaf)));
   }
   /// The nodes that this rank has a part in, for each level, in Morton order.
   NodesByLevel levels() const;

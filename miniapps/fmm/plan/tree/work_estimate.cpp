@@ -43,6 +43,7 @@ WorkEstimate::WorkEstimate(const Tree& tree, const Neighbours& neighbours, const
   for (const Node& node : tree.nodes) {
     int& level = leaf_levels_.emplace_back(node.level);
     for (Index room = plan.leaf_size; node.size() > room && !node.coincident; room *= 8) ++level;
+    in_a_leaf_.push_back(sources_in_a_box(node, level));
     if (node.parent != no_node && node.count[source_set] > 0) ++children_with_sources_[node.parent];
   }
   for (int number = 0; number < std::ssize(far_field_); ++number) {
@@ -88,30 +89,37 @@ double WorkEstimate::far_field(int number) const {
   return work;
 }
 
+/// Of a block's sources, those in one box of this level.
+double WorkEstimate::sources_in_a_box(const Node& block, int level) const {
+  return std::min(real(block.distinct(source_set)) * even_splits[level - block.level].share,
+                  8 * real(std::max(costs_.direct_limit, plan_.leaf_size)));
+}
+
 /// For each target, apart from what `add_finer` finds.
 double WorkEstimate::sources_near(int block) const {
   const Node& node = tree_.nodes[block];
   const int own_level = leaf_levels_[block];
+  const EvenSplit& split = even_splits[own_level - node.level];
   const Around& around = neighbours_.around(block);
-  const double most_in_a_box = 8 * real(std::max(costs_.direct_limit, plan_.leaf_size));
-  double sources = 0;
+  // A leaf's pairs with itself are summed in both directions.
+  double sources = plan_.mutual ? real(node.distinct(source_set)) * split.share / 2 : 0;
   for (int direction = 0; direction < 27; ++direction) {
-    if (around[direction] == no_node) continue;
-    const Node& other = tree_.nodes[around[direction]];
-    const int other_level = leaf_levels_[around[direction]];
-    if (other_level < own_level && (is_mutual(node, other) || other_level == other.level)) continue;
+    const int beside = around[direction];
+    if (beside == no_node) continue;
+    const Node& other = tree_.nodes[beside];
     if (own_level == node.level && !other.is_leaf()) continue;
     // Two leaves meet as boxes of the larger one's size.
-    const int level = std::min(own_level, other_level);
-    const double in_box = real(other.distinct(source_set)) * even_splits[level - other.level].share;
-    const double boxes = level >= node.level ? even_splits[level - node.level].touched[direction]
-                                             : 1 / real(std::ranges::count(around, around[direction]));
-    sources += boxes * std::min(in_box, most_in_a_box) *
-               (is_mutual(node, other) && other_level == own_level ? 0.5 : 1);
+    const int level = leaf_levels_[beside];
+    if (level == own_level) {
+      sources += split.touched[direction] * in_a_leaf_[beside] * (is_mutual(node, other) ? 0.5 : 1);
+    } else if (level > own_level) {
+      sources += split.touched[direction] * sources_in_a_box(other, own_level);
+    } else if (!is_mutual(node, other) && level != other.level) {
+      sources +=
+          in_a_leaf_[beside] * (level >= node.level ? even_splits[level - node.level].touched[direction]
+                                                    : 1 / real(std::ranges::count(around, beside)));
+    }
   }
-  // A leaf's pairs with itself are summed in both directions.
-  if (plan_.mutual)
-    sources += real(node.distinct(source_set)) * even_splits[own_level - node.level].share / 2;
   return sources;
 }
 

@@ -25,6 +25,7 @@ class WorkEstimate {
   bool is_mutual(const Node& block, const Node& other) const;
   int m2l_sources(int number) const;
   double far_field(int number) const;
+  double sources_in_a_box(const Node& block, int level) const;
   double sources_near(int block) const;
   void add_finer(int leaf, const Node& box, int direction, Tally& tally) const;
 
@@ -35,6 +36,7 @@ class WorkEstimate {
   std::vector<double> far_field_;  ///< Zero for other teams' nodes.
   std::vector<int> children_with_sources_;
   std::vector<int> leaf_levels_;
+  std::vector<double> in_a_leaf_;  ///< The sources, for each node.
 };
 
 }  // namespace roofbeam::fmm
