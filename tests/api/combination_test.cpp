@@ -278,7 +278,7 @@ TEST(Combination, TellsAnIdleRankOfAnswersAndErrors) {
                              }});
     combination.solve(2);
     const std::vector point{0.3, 0.7, 0.1, 0.9, 0.5};
-    EXPECT_NEAR(value_at(combination, point), multilinear(point), 1e-11);
+    EXPECT_NEAR(value_at(combination, point) / multilinear(point), 1, 1e-12);
     EXPECT_TRUE(refuses([&] { value_at(combination, rank_in() == 4 ? std::vector(5, 0.5) : point); },
                         "the same points"));
     const auto record = nlohmann::json::parse(combination.record());

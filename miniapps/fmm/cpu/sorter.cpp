@@ -287,10 +287,10 @@ class Growth {
     return {sum(source_set), sum(target_set)};
   }
 
-  bool fell_into_one_bucket(const Stretch& stretch) const {
-    const Node& node = tree_.nodes[stretch.node];
-    for (Index bucket = 0; node.is_leaf() && bucket < stretch.buckets(); ++bucket) {
-      const auto count = count_in(stretch, {bucket, bucket + 1});
+  bool fell_into_one_bucket(const Fork& fork) const {
+    const Node& node = tree_.nodes[fork.node];
+    for (Index bucket = fork.buckets.begin; node.is_leaf() && bucket < fork.buckets.end; ++bucket) {
+      const auto count = count_in(*fork.stretch, {bucket, bucket + 1});
       if (count[source_set] + count[target_set] > 0) return count == node.count;
     }
     return false;
@@ -301,7 +301,7 @@ class Growth {
     std::vector<int> suspects;
     std::vector<double> bounds;  // For each, the greatest of x and of -x, and so on.
     for (const Stretch& stretch : open_) {
-      if (!fell_into_one_bucket(stretch)) continue;
+      if (!fell_into_one_bucket({&stretch, stretch.node, {0, stretch.buckets()}})) continue;
       suspects.push_back(stretch.node);
       std::array<double, 6> greatest{};
       greatest.fill(std::numeric_limits<double>::lowest());
@@ -365,7 +365,10 @@ class Growth {
       const Fork child{fork.stretch, node.child(octant), share(fork.buckets, 8, octant)};
       if (child.node == no_node) continue;
       const Stretch part = stretch_of(child);
-      if (child.buckets.size() == 1 || !must_split(tree_.nodes[child.node])) {
+      // Points that may coincide start a pass as soon as they have a box to themselves. Otherwise the level
+      // of their leaf would depend on where passes start, and so on the ranks.
+      if (child.buckets.size() == 1 || !must_split(tree_.nodes[child.node]) ||
+          (tree_.nodes[child.node].count != node.count && fell_into_one_bucket(child))) {
         enqueue(part, fates);
       } else {
         tree_.nodes[child.node].first = {part.records[0].begin, part.records[1].begin};

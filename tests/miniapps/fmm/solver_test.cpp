@@ -167,9 +167,10 @@ TEST_F(FmmSolver, GivesOneRanksSumsThroughAnyStagesAndExchanges) {
       Rows expected(targets.size());
       single.evaluate(strided(sources, 3), Results::in_rows(expected));
       const std::span mine = my_part(expected);
-      // At so low an order, any box in another list would show.
-      EXPECT_LT(error_of(sum(together, sources, targets), Rows(mine.begin(), mine.end())), 1e-7)
-          << kind << ' ' << seed;
+      auto sums = squared_norms(sum(together, sources, targets), mine);
+      world.all_reduce(sums, Reduction::sum);
+      // At so low an order, any box in another list would show. One set has no field, as it is at one place.
+      for (const int which : {0, 1}) EXPECT_LE(sums[which], 1e-14 * sums[2 + which]) << kind << ' ' << seed;
       EXPECT_EQ(world.reduced(together.counts().m2l, Reduction::sum), single.counts().m2l);
     }
   }
