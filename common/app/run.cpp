@@ -66,12 +66,12 @@ void judge_memory(const RunPlan& plan, Json& record) {
                                         format_bytes(*available), with_prefix(needed, "B")));
 }
 
-/// Without a machine, a run that a large node could hold has one, and any other has common ones.
-Index cores_of_a_node(const RunPlan& plan) {
-  constexpr Index of_a_large_node = 256;
-  constexpr Index of_a_common_node = 128;
-  if (plan.machine) return plan.machine->cores_per_node;
-  return plan.layout.ranks * plan.layout.threads <= of_a_large_node ? of_a_large_node : of_a_common_node;
+/// Without a machine, the ranks fill nodes of a common size.
+Index usual_ranks_per_node(const RunPlan& plan) {
+  constexpr Index cores_of_a_common_node = 128;
+  const models::Layout& layout = plan.layout;
+  if (!plan.machine) return std::max<Index>(1, cores_of_a_common_node / layout.threads);
+  return models::even_ranks_per_node(layout.ranks, layout.threads, plan.machine->cores_per_node);
 }
 
 void dry_run(MiniApp& app, const RunOptions& options, const CommandLine& line) {
@@ -84,8 +84,7 @@ void dry_run(MiniApp& app, const RunOptions& options, const CommandLine& line) {
   models::Layout& layout = plan.layout;
   Target target(to_int(layout.threads), options.instruction_set,
                 plan.machine ? plan.machine->caches() : std::vector<Cache>());
-  const Index room = models::even_ranks_per_node(layout.ranks, layout.threads, cores_of_a_node(plan));
-  layout.ranks_per_node = std::min(layout.ranks, options.ranks_per_node.value_or(room));
+  layout.ranks_per_node = std::min(layout.ranks, options.ranks_per_node.value_or(usual_ranks_per_node(plan)));
   plan.exchange = plan.machine && plan.machine->is_simulated ? ExchangeKind::messages : options.exchange;
   target.ranks_per_node = layout.ranks_per_node;
   target.exchange = plan.exchange;

@@ -98,7 +98,9 @@ def test_a_dry_run_for_a_simulation_says_that_it_has_messages():
         assert sum("instead of sharing memory" in note for note in record["notes"]) == notes
 
 
-@pytest.mark.parametrize(("ranks", "threads", "on_a_node"), [(192, 1, 192), (1024, 4, 32), (2, 192, 1)])
+@pytest.mark.parametrize(
+    ("ranks", "threads", "on_a_node"), [(96, 1, 96), (129, 1, 128), (1024, 4, 32), (2, 192, 1)]
+)
 def test_a_dry_run_without_a_machine_has_nodes_that_exist(ranks, threads, on_a_node):
     asked = ["--size=256", f"--ranks={ranks}", f"--threads={threads}"]
     record, by_messages = dry_run_record("fft", asked), dry_run_record("fft", [*asked, "--exchange=messages"])
