@@ -4,8 +4,8 @@
 
 #include "api/engine.hpp"
 #include "common/io/files.hpp"
-#include "miniapps/ci/exchange/node_tables.hpp"
 #include "miniapps/ci/model/forecast.hpp"
+#include "miniapps/ci/node_tables.hpp"
 #include "miniapps/ci/outcome.hpp"
 #include "miniapps/ci/spectrum/vectors.hpp"
 

@@ -11,7 +11,6 @@ roofbeam_add_library(ci
   cpu/vector_operations.cpp
   exchange/crew.cpp
   exchange/fragment_exchange.cpp
-  exchange/node_tables.cpp
   model/expected_course.cpp
   model/forecast.cpp
   model/kernel_costs.cpp
@@ -20,6 +19,7 @@ roofbeam_add_library(ci
   model/search.cpp
   model/set_up.cpp
   model/whole_run.cpp
+  node_tables.cpp
   options.cpp
   outcome.cpp
   plan/basis.cpp

@@ -3,7 +3,7 @@
 #include "common/base/errors.hpp"
 #include "common/base/text.hpp"
 #include "common/system/memory.hpp"
-#include "miniapps/ci/exchange/node_tables.hpp"
+#include "miniapps/ci/node_tables.hpp"
 
 namespace roofbeam::ci {
 

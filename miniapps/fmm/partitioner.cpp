@@ -98,7 +98,7 @@ void Partitioner::inquire(int stage, std::span<const int> numbers, const Surroun
   // All ranks of a team know the same, so each is asked by those at its place in their own teams.
   const Index place = rank_ - stages_.team_of(rank_, stage).begin;
   ListsByRank<int> asked;
-  ListsByRank<Question> questions;
+  ListsByRank<BoxQuestion> questions;
   for (const int number : numbers) {
     const Range team = stages_.team_of(tree.nodes[number].owner, stage);
     const int peer = to_int(team.begin + place % team.size());

@@ -107,7 +107,7 @@ class PlayedRank : private Peers {
   }
 
   /// The others have split their boxes as finely as this rank's team has.
-  ListsByRank<BoxReport> ask(const ListsByRank<Question>& questions, const Tree& tree) override {
+  ListsByRank<BoxReport> ask(const ListsByRank<BoxQuestion>& questions, const Tree& tree) override {
     std::unordered_map<int, const Node*> by_name;
     int depth = 0;
     for (const Node& node : tree.nodes) {
@@ -120,7 +120,7 @@ class PlayedRank : private Peers {
       for (const auto& [name, opened] : asked) {
         const Node& box = *by_name.at(name);
         const Tree& even = even_tree(std::clamp(depth - box.level, 0, 3));
-        for (BoxReport report : answer(even, std::array{Question{0, opened}})) {
+        for (BoxReport report : answer(even, std::array{BoxQuestion{0, opened}})) {
           report.count.fill(std::max<Index>(1, box.size() * report.count[0] / even.nodes[0].size()));
           report.name = next_name_++;
           report.owner = peer;

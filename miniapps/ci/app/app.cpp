@@ -1,9 +1,9 @@
 #include "miniapps/ci/app/app.hpp"
 
 #include "miniapps/ci/app/job.hpp"
-#include "miniapps/ci/exchange/node_tables.hpp"
 #include "miniapps/ci/model/forecast.hpp"
 #include "miniapps/ci/model/whole_run.hpp"
+#include "miniapps/ci/node_tables.hpp"
 
 namespace roofbeam::ci {
 

@@ -6,7 +6,7 @@
 
 namespace roofbeam::ci {
 
-Crew::Crew(const Plan& plan, Operations& operations, const Communicator& world)
+NodeCrew::NodeCrew(const Plan& plan, Operations& operations, const Communicator& world)
     : world_(world), memory_(operations.memory()), place_(plan.teams.assignment(world.rank())) {
   const auto values_in = [&](Range some_rows) {
     return world.size() == 1 ? 0
@@ -30,7 +30,7 @@ Crew::Crew(const Plan& plan, Operations& operations, const Communicator& world)
   });
 }
 
-void Crew::share_arrays(Operations& operations) {
+void NodeCrew::share_arrays(Operations& operations) {
   const int first_of_team = world_.rank() - to_int(place_.member);
   const Communicator team = world_.split(first_of_team);
   const Communicator crew = team.split_by_sharing();
@@ -65,14 +65,14 @@ void Crew::share_arrays(Operations& operations) {
   }
 }
 
-double* Crew::make_room_to_receive(Index arriving) {
+double* NodeCrew::make_room_to_receive(Index arriving) {
   const bool is_alone = meetings_.empty();
   world_.agree([&] { received_ = Array(std::max(arriving, is_alone ? input_values_ : 0), memory_); });
   if (is_alone) arrays_.x = input_ = received_.data();
   return received_.data();
 }
 
-void Crew::meet() {
+void NodeCrew::meet() {
   for (Exchange& round : meetings_) round.run();
 }
 

@@ -8,13 +8,13 @@
 
 namespace roofbeam::ci {
 
-class Crew {
+class NodeCrew {
  public:
   /// Gives the operations their place. Ranks work alone where they pass messages, where the back end's memory
   /// is not the host's, and on a node without room. Collective. Throws InputError.
-  Crew(const Plan& plan, Operations& operations, const Communicator& world);
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
+  NodeCrew(const Plan& plan, Operations& operations, const Communicator& world);
+  NodeCrew(const NodeCrew&) = delete;
+  NodeCrew& operator=(const NodeCrew&) = delete;
 
   const TeamPlace& place() const { return place_; }
   /// A single rank has only the room, and works in its caller's vectors.

@@ -15,7 +15,7 @@ std::span<Value> values_of(Value* values, Index first, Range states) {
 
 }  // namespace
 
-FragmentExchange::FragmentExchange(const Plan& plan, Operations& operations, Crew& crew,
+FragmentExchange::FragmentExchange(const Plan& plan, Operations& operations, NodeCrew& crew,
                                    const Communicator& world, Profiler& profiler)
     : operations_(operations),
       crew_(crew),

@@ -10,7 +10,7 @@ namespace roofbeam::ci {
 class FragmentExchange {
  public:
   /// Collective, as are its calls.
-  FragmentExchange(const Plan& plan, Operations& operations, Crew& crew, const Communicator& world,
+  FragmentExchange(const Plan& plan, Operations& operations, NodeCrew& crew, const Communicator& world,
                    Profiler& profiler);
 
   /// Fills the crew's input, which lasts until `reduce`.
@@ -33,7 +33,7 @@ class FragmentExchange {
   void count_handed(Range fragment) const;
 
   Operations& operations_;
-  Crew& crew_;
+  NodeCrew& crew_;
   const Communicator& world_;
   Profiler& profiler_;
   Range slice_;

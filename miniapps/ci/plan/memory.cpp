@@ -23,6 +23,8 @@ Index bytes_of_fragments(const Basis& basis, const Teams& teams) {
   return double_bytes * most;
 }
 
+Index observables_of(const Space& space) { return has_quanta(space) ? 3 : 2; }
+
 Index own_bytes_of_an_operator(const Structure& structure, const Target& target) {
   return own_bytes_of_table(OperatorTables::bytes(structure), target.sharing_ranks());
 }
@@ -57,7 +59,20 @@ Index bytes_of_product(const Structure& structure, const Teams& teams, Algorithm
 }
 
 Index bytes_of_observables(const Space& space, const Structure& structure, const Target& target) {
-  return (has_quanta(space) ? 3 : 2) * own_bytes_of_an_operator(structure, target);
+  return observables_of(space) * own_bytes_of_an_operator(structure, target);
+}
+
+Index bytes_more_on_last_node(const Problem& problem, const Structure& structure, const Teams& teams,
+                              bool has_observables) {
+  const Index on_last = teams.ranks() % teams.sharing();
+  if (on_last == 0) return 0;
+  const Index operators = 1 + (has_observables ? observables_of(problem.space) : 0);
+  const auto tables = [&](Index sharing) {
+    return structure.bytes(sharing) +
+           operators * own_bytes_of_table(OperatorTables::bytes(structure), sharing);
+  };
+  const Index spared = teams.idle_ranks() > 0 ? bytes_of_fragments(structure.basis, teams) : 0;
+  return std::max<Index>(0, tables(on_last) - tables(teams.sharing()) - spared);
 }
 
 }  // namespace roofbeam::ci

@@ -109,7 +109,8 @@ void Plan::share_out_memory(Index bytes_beside) {
 }
 
 Index Plan::peak_bytes() const {
-  return other_parity ? std::max(array_bytes, other_parity->array_bytes) : array_bytes;
+  const Index own = array_bytes + bytes_more_on_last_node(problem, structure, teams, levels() > 0);
+  return other_parity ? std::max(own, other_parity->peak_bytes()) : own;
 }
 
 const Plan* Plan::of_parity(int sign) const {

@@ -19,7 +19,7 @@ void RealPeers::move(const Stage& stage, Set set, std::span<const Range> runs, R
   migrations_[set].move(stage, runs, records);
 }
 
-ListsByRank<BoxReport> RealPeers::ask(const ListsByRank<Question>& questions, const Tree& tree) {
+ListsByRank<BoxReport> RealPeers::ask(const ListsByRank<BoxQuestion>& questions, const Tree& tree) {
   ListsByRank<BoxReport> answers;
   for (const auto& [peer, asked] : exchange_sparsely(world_, questions)) answers[peer] = answer(tree, asked);
   return exchange_sparsely(world_, answers);

@@ -16,7 +16,7 @@ class Peers {
   /// Gives each of the stage's parts its run of the records. Those that arrive take their place.
   virtual void move(const Stage& stage, Set set, std::span<const Range> runs, Records& records) = 0;
   /// Returns the answers to these questions, and answers those of other ranks from `tree`.
-  virtual ListsByRank<BoxReport> ask(const ListsByRank<Question>& questions, const Tree& tree) = 0;
+  virtual ListsByRank<BoxReport> ask(const ListsByRank<BoxQuestion>& questions, const Tree& tree) = 0;
 };
 
 /// The ranks of a communicator.
@@ -27,7 +27,7 @@ class RealPeers : public Peers {
 
   Reductions reductions_in(Range team) override;
   void move(const Stage& stage, Set set, std::span<const Range> runs, Records& records) override;
-  ListsByRank<BoxReport> ask(const ListsByRank<Question>& questions, const Tree& tree) override;
+  ListsByRank<BoxReport> ask(const ListsByRank<BoxQuestion>& questions, const Tree& tree) override;
 
  private:
   const Communicator& world_;

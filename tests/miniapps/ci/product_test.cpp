@@ -12,8 +12,8 @@
 #include "common/measure/summary.hpp"
 #include "miniapps/ci/app/direct_row.hpp"
 #include "miniapps/ci/cpu/operations.hpp"
-#include "miniapps/ci/exchange/node_tables.hpp"
 #include "miniapps/ci/model/regions.hpp"
+#include "miniapps/ci/node_tables.hpp"
 #include "miniapps/ci/spectrum/vectors.hpp"
 #include "tests/support/kernel_sets.hpp"
 

@@ -88,9 +88,9 @@ bool Surroundings::is_near(int number) const {
   return needs_[number].has_near_children || (parent != no_node && needs_[parent].has_near_children);
 }
 
-std::vector<BoxReport> answer(const Tree& tree, std::span<const Question> questions) {
+std::vector<BoxReport> answer(const Tree& tree, std::span<const BoxQuestion> questions) {
   std::vector<BoxReport> reports;
-  for (const Question& question : questions)
+  for (const BoxQuestion& question : questions)
     report_on(tree, tree.named[question.name], question.opened, reports);
   return reports;
 }

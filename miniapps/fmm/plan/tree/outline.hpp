@@ -13,7 +13,7 @@ namespace roofbeam::fmm {
 using Directions = std::uint32_t;
 
 /// Who owns this box now, and what lies under it?
-struct Question {
+struct BoxQuestion {
   int name;
   /// With any, the box's children are wanted, and all under them that faces one of these directions.
   Directions opened;
@@ -37,7 +37,7 @@ class Surroundings {
 
   /// Whether its lists may name this box.
   bool is_near(int number) const;
-  Question question_on(int number) const { return {tree_.nodes[number].name, needs_[number].facing}; }
+  BoxQuestion question_on(int number) const { return {tree_.nodes[number].name, needs_[number].facing}; }
   /// Whether the box must keep its children. One that was added since then does.
   bool is_open(int number) const { return number >= std::ssize(needs_) || needs_[number].is_open; }
 
@@ -56,7 +56,7 @@ class Surroundings {
   std::vector<Need> needs_;
 };
 
-std::vector<BoxReport> answer(const Tree& tree, std::span<const Question> questions);
+std::vector<BoxReport> answer(const Tree& tree, std::span<const BoxQuestion> questions);
 /// Adds the answers to the questions on these nodes.
 void graft(Tree& tree, std::span<const int> asked, std::span<const BoxReport> reports);
 /// Forgets what lies under the boxes that are not open, which numbers the nodes afresh.

@@ -1,4 +1,4 @@
-#include "miniapps/ci/exchange/node_tables.hpp"
+#include "miniapps/ci/node_tables.hpp"
 
 #include <exception>
 
