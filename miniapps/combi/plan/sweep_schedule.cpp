@@ -216,8 +216,9 @@ SweepSchedules schedule_sweeps(const Scheme& scheme, const Portion& portion, std
   }
   if (shares.empty()) return {};
   const int threads = threads_for_values(total, target.threads);
-  // Two threads are balanced by one cut. More need several tasks each, which must not be all overhead.
-  constexpr Index tasks_of_a_thread = 8;
+  // Two threads are balanced by one cut. More need a few tasks each. Finer cuts would even them out further,
+  // but add more work than that saves.
+  constexpr Index tasks_of_a_thread = 3;
   constexpr Index least_of_a_grid = 192;
   const Index grain = ceil_div(total, threads * (threads <= 2 ? 1 : tasks_of_a_thread));
 
