@@ -58,8 +58,6 @@ std::vector<std::vector<Task>> deal(std::vector<Task> tasks, Index hands) {
   return dealt;
 }
 
-/// From so many on, threads gain more by taking small tasks as they come free than those cost.
-inline constexpr int many_threads = 8;
 /// With fewer tasks than this for each thread, whole ones would leave some threads idle at the end.
 inline constexpr Index tasks_that_even_out = 4;
 

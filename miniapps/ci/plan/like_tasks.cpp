@@ -257,6 +257,8 @@ LikeTasks plan_like_tasks(const Structure& structure, int which, const TeamPlace
 }
 
 Index strips_in_a_wave(const Structure& structure, Index entries, int threads) {
+  // From so many on, threads gain more by taking small tasks as they come free than those cost.
+  constexpr int many_threads = 8;
   return threads < many_threads ? 1 : std::max<Index>(1, structure.row_groups.usual_patch / entries);
 }
 
