@@ -5,13 +5,16 @@
 namespace roofbeam::fft {
 
 std::vector<LinesTask> tasks_along_x(const std::vector<PartSlot>& x_lines, int team) {
-  // Nothing prefetches a task's first panel, so a share of few is not worth cutting.
+  // Nothing prefetches a task's first panel, so a share of few is not worth cutting, nor one that takes only
+  // microseconds.
   constexpr Index panel = cpu_format.panel_width;
   constexpr Index least_panels = 4;
+  constexpr Index least_values = 1 << 17;
   Index left = 0;
   for (const PartSlot& slot : x_lines) left += slot.y.size() * slot.z.size();
   const Index even_share = round_up(ceil_div(left, team), widest_tile);
-  const bool is_cut = team > 1 && even_share >= least_panels * panel;
+  const bool is_cut =
+      team > 1 && even_share >= least_panels * panel && even_share * x_lines.front().planes >= least_values;
   std::vector<LinesTask> tasks;
   Index length = even_share;
   for (Index part = 0; part < std::ssize(x_lines); ++part) {

@@ -91,7 +91,7 @@ TEST(Plan, TasksAlongXCoverEachLineOnceAndStartAtTiles) {
   EXPECT_TRUE(rc::check([] {
     const auto upto = [](Index most) { return *rc::gen::inRange<Index>(1, most + 1); };
     std::vector<PartSlot> parts(upto(4));
-    for (PartSlot& part : parts) part = {.y = {0, upto(300) - 1}, .z = {0, upto(300)}};
+    for (PartSlot& part : parts) part = {.planes = upto(2000), .y = {0, upto(300) - 1}, .z = {0, upto(300)}};
     std::vector<Index> done(parts.size());
     for (const auto [part, lines] : tasks_along_x(parts, to_int(upto(200)))) {
       RC_ASSERT(lines.begin == done[part] && lines.begin % 16 == 0 && !lines.empty());

@@ -211,7 +211,7 @@ TEST_F(FftSolver, LeavesRanksBeyondItsGridIdle) {
 }
 
 TEST_F(FftSolver, ThreadsTakeTasksAlongX) {
-  const Problem problem{{{{6}, {Index{30} * world_.size()}, {64}}}};
+  const Problem problem{{{{256}, {Index{30} * world_.size()}, {64}}}};
   for (const PencilGrid grid : {grids().front(), grids().back()}) {
     const Plan plan(problem, {.grid = grid}, world_.size(), eager_threads(3));
     EXPECT_GT(tasks_along_x(storage_of(plan, 0).x_lines, 3).size(), 6);
