@@ -57,6 +57,15 @@ void FarField::mirror(const Node& child, const double* from, double* to, bool ad
   for (Index i = 0; i < count; ++i) to[i] = signs[i] * from[i] + (add ? to[i] : 0);
 }
 
+template <class Takes, class TakeIn>
+void FarField::open_family(int number, bool is_upward, const Takes& takes, const TakeIn& take_in) {
+  const Node& parent = tree_->nodes[number];
+  if (is_upward && !parent.is_leaf() && tree_->owns(parent)) std::fill_n(expansion(number), terms(), 0);
+  for (int child = parent.first_child; child < parent.end_of_children(); ++child) {
+    if (takes(parent, tree_->nodes[child])) take_in(child);
+  }
+}
+
 template <class Takes>
 void FarField::shift(const Region& region, Index level, bool is_upward, const Takes& takes) {
   constexpr Index children_at_once = 96;
@@ -80,17 +89,14 @@ void FarField::shift(const Region& region, Index level, bool is_upward, const Ta
       worker.count(std::exchange(count, 0) *
                    Work{matrix.flops_for_a_row(), (is_upward ? 1 : 2) * terms() * double_bytes});
     };
-    for (const int number : parents.subspan(task.begin, task.size())) {
-      const Node& parent = tree_->nodes[number];
-      if (parent.is_leaf()) continue;
-      if (is_upward && tree_->owns(parent)) std::fill_n(expansion(number), terms(), 0);
-      for (int child = parent.first_child; child < parent.end_of_children(); ++child) {
-        if (!takes(parent, tree_->nodes[child])) continue;
-        mirror(tree_->nodes[child], expansion(is_upward ? child : number), rows + count * stride_, false);
-        children[count++] = child;
-        if (count == children_at_once) multiply();
-      }
-    }
+    const auto take_in = [&](int child) {
+      const Node& node = tree_->nodes[child];
+      mirror(node, expansion(is_upward ? child : node.parent), rows + count * stride_, false);
+      children[count++] = child;
+      if (count == children_at_once) multiply();
+    };
+    for (const int parent : parents.subspan(task.begin, task.size()))
+      open_family(parent, is_upward, takes, take_in);
     multiply();
   });
 }

@@ -44,6 +44,9 @@ class FarField {
   /// Calls `step(item, scratch, worker)` for each, on any thread.
   template <class Step>
   void for_each(const Region& region, const Tasks& tasks, const Step& step);
+  /// Clears a multipole that M2M will add to, and calls `take_in(child)` for each child that `takes`.
+  template <class Takes, class TakeIn>
+  void open_family(int number, bool is_upward, const Takes& takes, const TakeIn& take_in);
   /// M2M or L2L between the boxes of a level and those of their children that `takes(parent, child)`.
   template <class Takes>
   void shift(const Region& region, Index level, bool is_upward, const Takes& takes);

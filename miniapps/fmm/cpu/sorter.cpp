@@ -199,7 +199,7 @@ class Growth {
     Index records = 0;
     for (const Stretch& stretch : open_) records += stretch.records[set].size();
     const int team = team_for_points(records, region_.threads());
-    const Index small = team == 1 ? records : std::max<Index>(2048, records / (4 * team));
+    const Index small = team == 1 ? records : std::max<Index>(2048, records / 4 / team);
     std::vector<Piece> pieces;
     std::vector<Piece> wholes;
     std::vector<BucketGroup> groups;
@@ -416,7 +416,7 @@ class Growth {
   template <class Item, class Body>
   void for_each(int team, const std::vector<Item>& items, const Body& body) const {
     const Index count = std::ssize(items);
-    in_tasks(region_, Tasks(count, HUGE_VAL, team, 1 + count / (16 * team)), [&](Range task, Worker& worker) {
+    in_tasks(region_, Tasks(count, HUGE_VAL, team, 1 + count / 16 / team), [&](Range task, Worker& worker) {
       for (Index i = task.begin; i < task.end; ++i) body(items[i], worker);
     });
   }

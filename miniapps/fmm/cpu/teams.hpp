@@ -68,7 +68,7 @@ void in_tasks(const Tasks& tasks, const Body& body) {
 template <class Body>
 void for_each_item(Index count, double cycles, const Body& body) {
   const int all = omp_get_max_threads();
-  in_tasks(Tasks(count, real(count) * cycles, all, 1 + count / (32 * all)), [&](Range task, int /*thread*/) {
+  in_tasks(Tasks(count, real(count) * cycles, all, 1 + count / 32 / all), [&](Range task, int /*thread*/) {
     for (Index item = task.begin; item < task.end; ++item) body(item);
   });
 }

@@ -47,7 +47,7 @@ std::vector<Migration::Part> Migration::spread(const Stage& stage, std::span<con
 }
 
 void Migration::move(const Stage& stage, std::span<const Range> runs, Records& records) {
-  if (travelled_ == legs_.size()) legs_.push_back({Buffer<Index>(operations_.memory())});
+  if (travelled_ == legs_.size()) legs_.push_back({.origins = Buffer<Index>(operations_.memory())});
   Leg& leg = legs_[travelled_++];
   leg.given = records.count;
   leg.arrived = 0;

@@ -34,8 +34,8 @@ class Migration {
 
   struct Leg {
     Buffer<Index> origins;  ///< Of the points as they were sent.
-    std::vector<Part> sent{};
-    std::vector<Part> received{};
+    std::vector<Part> sent;
+    std::vector<Part> received;
     Index given = 0;
     Index arrived = 0;
   };

@@ -47,8 +47,10 @@ std::vector<StageSize> EvenCube::stages() const {
   for (int number = 0; number < stages.count(); ++number) {
     const Stage stage = stages.of(ranks - 1, number);
     const Index teams = stages.teams_before(number);
-    StageSize size{teams, stage.team.size(), real(stages.teams_before(number + 1)) / real(teams),
-                   stage.is_last};
+    StageSize size{.teams = teams,
+                   .ranks = stage.team.size(),
+                   .parts = real(stages.teams_before(number + 1)) / real(teams),
+                   .is_last = stage.is_last};
     const auto of_team = [&](int level) { return std::ceil(boxes_on(level) / real(teams)); };
     const double limit = real(stage.block_limit(std::llround(all / real(teams)), plan.leaf_size));
     int depth = 0;

@@ -42,7 +42,7 @@ struct StageSize {
   double parts = 1;
   bool is_last = false;
   double boxes = 1;
-  std::vector<double> summed_counts{};  ///< In the reduction of each pass.
+  std::vector<double> summed_counts;  ///< In the reduction of each pass.
 };
 
 /// So many points on all ranks, spread evenly.

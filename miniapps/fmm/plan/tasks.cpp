@@ -28,7 +28,7 @@ Tasks::Tasks(Index items, double cycles, int threads, Index longest, Index grain
   // In each round, the team takes about half of what is left.
   for (Index task = 0, first = 0; first < items;) {
     const Index left = items - first;
-    const Index length = std::clamp(left / (2 * team_ * grain) * grain, least, longest);
+    const Index length = std::clamp(left / (2 * grain * team_) * grain, least, longest);
     stages_.push_back({task, first, length});
     if (length == least) break;
     const Index tasks = team_ * std::max<Index>(1, left / (team_ * length) - 1);

@@ -128,7 +128,8 @@ Shape leanest_grid(const LevelShapes& shapes, Index ranks, Shape grid) {
     for (const AxisCut& y : cuts[1]) {
       if (x.ranks * y.ranks > ranks) break;
       auto z = std::ranges::upper_bound(cuts[2], ranks / x.ranks / y.ranks, {}, &AxisCut::ranks);
-      while (z != cuts[2].begin() && bytes_on_rank(x, y, *--z, 1) < least) {
+      while (z != cuts[2].begin() && bytes_on_rank(x, y, *std::prev(z), 1) < least) {
+        --z;
         if (const double bytes = bytes_on_rank(x, y, *z, levels); bytes < least)
           std::tie(least, grid) = std::pair(bytes, Shape{x.ranks, y.ranks, z->ranks});
       }

@@ -41,7 +41,7 @@ TEST(FmmTasks, CoverEachItemOnceAndEndTogether) {
       Index end = 0;
       for (Index task = 0; task < tasks.count(); ++task) {
         ASSERT_EQ(tasks[task].begin, std::exchange(end, tasks[task].end));
-        ASSERT_TRUE(tasks[task].size() > 0 && tasks[task].size() <= 192);
+        ASSERT_TRUE(!tasks[task].empty() && tasks[task].size() <= 192);
         lengths.push_back(real(tasks[task].size()));
       }
       EXPECT_EQ(end, items);

@@ -160,7 +160,7 @@ TEST_F(FmmSolver, GivesOneRanksSumsThroughAnyStagesAndExchanges) {
     Summation together(plan, ranks, profiler, *operations);
     Summation single(plan, alone, profiler, *of_one_rank);
     for (std::uint64_t seed = 0; seed < 6; ++seed) {
-      const Rows sources = awkward_points(seed + 7 * kind, std::array{3, 60, 3000}[seed % 3]);
+      const Rows sources = awkward_points(seed + std::uint64_t{7} * kind, std::array{3, 60, 3000}[seed % 3]);
       const Rows targets = mutual ? sources : awkward_points(seed, 500);
       const std::array all{strided(sources), strided(targets)};
       single.build(std::span(all).first(mutual ? 1 : 2));

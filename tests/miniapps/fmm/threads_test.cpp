@@ -121,8 +121,8 @@ TEST_F(FmmThreads, SpreadOverOneMeshAsOneThreadDoes) {
 
 TEST(FmmOperators, AreTheSameWhereRanksShareThem) {
   const Communicator apart(MPI_COMM_WORLD);
-  const std::vector<double> rows =
-      built_in_particles(Distribution::plummer, 0.05, {500 * apart.rank(), 500 * (apart.rank() + 1)});
+  const std::vector<double> rows = built_in_particles(
+      Distribution::plummer, 0.05, {Index{500} * apart.rank(), Index{500} * (apart.rank() + 1)});
   const Plan plan({.tolerance = 1e-6, .period = 1, .order = 7, .leaf_size = 10}, 1'000'000, true);
   const Summed with_own(apart, 1, plan, rows, rows);
   for (const int on_a_node : {2, 8}) {

@@ -233,7 +233,8 @@ TEST_F(MgSolver, ManyThreadsInTilesOrStepByStepChangeNothing) {
     const bool is_thin = trial % 4 == 3;
     Problem problem;
     for (int axis = 0; axis < 3; ++axis) {
-      const Index cells = is_thin ? (axis == 2 ? 1200 : 9 + below(8)) : 50 + below(30);
+      Index cells = 1200;
+      if (!is_thin || axis < 2) cells = is_thin ? 9 + below(8) : 50 + below(30);
       problem.axes[axis] = {cells, real(cells), static_cast<Boundary>(below(3))};
     }
     Case test{problem, {.method = static_cast<Method>(trial % 3), .grid = any_grid()}};

@@ -1,5 +1,7 @@
 #include "miniapps/fmm/plan/tree/outline.hpp"
 
+#include <ranges>
+
 namespace roofbeam::fmm {
 namespace {
 
@@ -48,8 +50,8 @@ void take_report(Tree& tree, int number, const BoxReport*& next) {
 
 Surroundings::Surroundings(const Tree& tree, const NodesByLevel& levels, const Neighbours& neighbours)
     : tree_(tree), needs_(tree.nodes.size()) {
-  for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
-    for (const int number : *level) look_around(number, neighbours.around(number));
+  for (const std::vector<int>& level : std::views::reverse(levels)) {
+    for (const int number : level) look_around(number, neighbours.around(number));
   }
 }
 
