@@ -16,7 +16,7 @@ Product::Product(const Plan& plan, const Communicator& world, Profiler& profiler
         throw InputError("the plan was made for another number of ranks");
       operations_ = backend(plan, world.rank(), profiler.threads());
     });
-    crew_.emplace(plan, *operations_, world);
+    crew_ = std::make_unique<NodeCrew>(plan, *operations_, world);
     if (world.size() > 1) exchange_.emplace(plan, *operations_, *crew_, world, profiler);
   }
   hamiltonian_ = load(plan.problem.interaction, plan.choices.algorithm);

@@ -40,7 +40,7 @@ class Product {
   Profiler& profiler_;
   std::unique_ptr<Operations> operations_;
   std::unique_ptr<LoadedOperator> hamiltonian_;
-  std::optional<NodeCrew> crew_;
+  std::unique_ptr<NodeCrew> crew_;
   std::optional<FragmentExchange> exchange_;  ///< One rank needs none.
   Array input_copy_;
 };

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <bit>
 #include <map>
-#include <optional>
+#include <memory>
 
 #include "common/base/random.hpp"
 #include "miniapps/ci/plan/side_by_side.hpp"
@@ -192,10 +192,10 @@ class LinkSorter {
 
 /// Writes the like links of one family, on up to so many threads.
 void sort_family(const Side& side, Range family, Index parts, const LinkTable& table) {
-  const Index count = family.size() * like_links(side);
-  std::vector<std::optional<LinkSorter>> sorters(parts);
-  make_side_by_side(parts, count, [&](Index part) {
-    sorters[part].emplace(side, family, like_bodies(side), count, part, parts);
+  const Index entries = family.size() * like_links(side);
+  std::vector<std::unique_ptr<LinkSorter>> sorters(parts);
+  make_side_by_side(parts, entries, [&](Index part) {
+    sorters[part] = std::make_unique<LinkSorter>(side, family, like_bodies(side), entries, part, parts);
   });
   std::vector<std::int32_t> placed(parts);
   Index start = family.begin * like_links(side);
@@ -213,7 +213,7 @@ void sort_family(const Side& side, Range family, Index parts, const LinkTable& t
     for (const auto& [taken, part, number] : begun)
       table.mark_end(start = sorters[part]->place(number, start));
   }
-  make_side_by_side(parts, count, [&](Index part) { sorters[part]->write(table.links()); });
+  make_side_by_side(parts, entries, [&](Index part) { sorters[part]->write(table.links()); });
 }
 
 void sort_mixed(const Side& side, const LinkTable& table) {

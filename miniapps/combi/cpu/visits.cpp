@@ -62,9 +62,9 @@ CutAxis::CutAxis(const AxisPoints& points, std::span<const Visit> visits, Index 
 }
 
 std::span<const Visit> CutAxis::visits_of(const SweepTask& task) const {
-  const std::vector<Visit>& visits = task.kind == SweepTask::Kind::stretch ? stretches_
-                                     : task.kind == SweepTask::Kind::cut   ? cuts_
-                                                                           : cuts_with_parents_;
+  std::span<const Visit> visits = stretches_;
+  if (task.kind == SweepTask::Kind::cut) visits = cuts_;
+  if (task.kind == SweepTask::Kind::parents) visits = cuts_with_parents_;
   const auto first_from = [&](Index index) {
     return std::ranges::partition_point(visits,
                                         [&](const Visit& point) { return points_.index(point.at) < index; });

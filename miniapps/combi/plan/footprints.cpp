@@ -102,6 +102,7 @@ double Footprints::largest_share(Index groups) {
   const auto [known, is_new] = shares_.try_emplace(groups);
   if (is_new) {
     std::vector<double> points;
+    points.reserve(grids_.size());
     for (const int grid : grids_) points.push_back(real(scheme_.grid_points(grid)));
     ThreadPhases side_by_side(to_int(groups));
     side_by_side.add_queue(points);

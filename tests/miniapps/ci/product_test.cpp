@@ -122,10 +122,10 @@ void expect_product(const Problem& problem, Algorithm algorithm, const cpu::Kern
   Profiler profiler(setting.threads);
   world.count_into(&profiler);
   if (setting.on_a_node > 1) world.choose_exchange(ExchangeKind::shared, setting.on_a_node);
-  std::optional<Plan> made;
+  std::unique_ptr<Plan> made;
   with_node_tables(world, [&](const TableMaker& make_table) {
-    made.emplace(problem, Choices{.algorithm = algorithm, .fragments = setting.fragments}, world.size(),
-                 target_of(setting), make_table);
+    made = std::make_unique<Plan>(problem, Choices{.algorithm = algorithm, .fragments = setting.fragments},
+                                  world.size(), target_of(setting), make_table);
   });
   Plan& plan = *made;
   if (auto fewer = plan.teams.without_last_node(); fewer && setting.threads == 3)
