@@ -97,14 +97,14 @@ class ThreadedPasses : public Operations {
  private:
   static int team_in(const Region& region, int wanted) { return std::min(wanted, region.threads()); }
 
-  void make_spaces(const PencilStorage& storage, int threads) {
-    const int team = std::min(plan_.team(), threads);
+  void make_spaces(const PencilStorage& storage, int all) {
+    const int team = std::min(plan_.team(), all);
     double* next = scratch_.hold(storage.space_of_threads(team));
     for (int thread = 0; thread < team; ++thread) {
       spaces_.push_back({{next}, next + storage.tile_of_thread(thread)});
       next += storage.space_of_thread(thread);
     }
-    run_team(team, threads, [&](const TeamMember& member) {
+    run_team(team, all, [&](const TeamMember& member) {
       const Range mine = member.share({0, team});
       for (auto thread = static_cast<int>(mine.begin); thread < mine.end; ++thread)
         std::fill_n(spaces_[thread].tile.data, storage.used_by_thread(thread), 0.0);
