@@ -145,9 +145,10 @@ extern "C" {
 // NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): `rehearsal()` looks it up
 Rehearsal* roofbeam_rehearsal = &stage();
 
-int omp_get_thread_num() noexcept { return role().number; }
-int omp_get_num_threads() noexcept { return role().team->size; }
-int omp_get_active_level() noexcept { return role().team->active_level; }
+// GCC's header promises that these throw nothing, and Clang's does not.
+int omp_get_thread_num() noexcept(noexcept(omp_get_level())) { return role().number; }
+int omp_get_num_threads() noexcept(noexcept(omp_get_level())) { return role().team->size; }
+int omp_get_active_level() noexcept(noexcept(omp_get_level())) { return role().team->active_level; }
 
 void GOMP_parallel(void (*body)(void*), void* data, unsigned threads, unsigned /*flags*/) {
   start_team(body, data, threads);

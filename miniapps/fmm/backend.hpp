@@ -100,9 +100,11 @@ class Operations {
 
   virtual void pack(const Region& region, Cargo cargo, const PackingList& list, double* to) = 0;
   virtual void unpack(const Region& region, Cargo cargo, const PackingList& list, const double* from) = 0;
-  /// Keeps the origins of the records that have left, and numbers those that have come from zero.
-  virtual void renumber(const Region& region, std::span<const Record> left, Index* origins,
-                        std::span<Record> come) = 0;
+  /// Copies these pieces of the records one after the other, and keeps their origins.
+  virtual void line_up(const Region& region, const Record* from, std::span<const Range> pieces, Record* to,
+                       Index* origins) = 0;
+  /// Gives them origins from zero.
+  virtual void renumber(const Region& region, std::span<Record> records) = 0;
   /// to[i] = charges[origins[i]].
   virtual void gather(const Region& region, const Strided& charges, const Index* origins, double* to) = 0;
   /// Row i of four goes to the result at origins[i].

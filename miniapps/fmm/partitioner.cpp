@@ -49,7 +49,7 @@ void Partitioner::partition(const Plan& plan, Tree& tree, std::span<Records> set
     const Dealer dealer = deal(plan, stage, kept_[number], tree, sets, peers, neighbours);
     for (std::size_t set = 0; set < sets.size(); ++set) {
       const auto which = static_cast<Set>(set);
-      peers.move(stage, which, dealer.runs(which, sets[set].count), sets[set]);
+      peers.move(stage, which, dealer.allot(which, sets[set].count), sets[set]);
     }
 
     const Region region(profiler_, "halo_plan", Activity::wait);

@@ -68,9 +68,9 @@ class PlayedRank : private Peers {
     }};
   }
 
-  void move(const Stage& stage, Set /*set*/, std::span<const Range> runs, Records& /*records*/) override {
+  void move(const Stage& stage, Set /*set*/, const Allotment& allotment, Records& /*records*/) override {
     ++costs_.stages;
-    costs_.partners += std::ssize(runs);
+    costs_.partners += std::ssize(allotment.runs);
     costs_.most_boxes = std::max(costs_.most_boxes, std::ssize(tree_.nodes));
     const double seconds = seconds_of([&] { fill_blocks_of(stage.parts[stage.own_part].begin); });
     costs_.seconds -= seconds;

@@ -112,10 +112,11 @@ class CpuOperations : public Operations {
       }
     });
   }
-  void renumber(const Region& region, std::span<const Record> left, Index* origins,
-                std::span<Record> come) override {
-    cpu::renumber(region, left, origins, come);
+  void line_up(const Region& region, const Record* from, std::span<const Range> pieces, Record* to,
+               Index* origins) override {
+    cpu::line_up(region, from, pieces, to, origins);
   }
+  void renumber(const Region& region, std::span<Record> records) override { cpu::renumber(region, records); }
   void gather(const Region& region, const Strided& charges, const Index* origins, double* to) override {
     cpu::gather(region, charges, origins, to);
   }

@@ -50,15 +50,29 @@ Extent fill_records(const Region& region, const Strided& rows, std::optional<dou
   return extent;
 }
 
-void renumber(const Region& region, std::span<const Record> left, Index* origins, std::span<Record> come) {
-  region.parallel(
-      team_for_points(std::ssize(left) + std::ssize(come), region.threads()), [&](Worker& worker) {
-        const Range of_left = worker.share({0, std::ssize(left)});
-        for (Index i = of_left.begin; i < of_left.end; ++i) origins[i] = left[i].origin;
-        const Range of_come = worker.share({0, std::ssize(come)});
-        for (Index i = of_come.begin; i < of_come.end; ++i) come[i].origin = i;
-        worker.count({.bytes = (of_left.size() + of_come.size()) * Index{sizeof(Record) + double_bytes}});
-      });
+void line_up(const Region& region, const Record* from, std::span<const Range> pieces, Record* to,
+             Index* origins) {
+  Index count = 0;
+  for (const Range piece : pieces) count += piece.size();
+  over_points(region, count, [&](Range mine, Worker& worker) {
+    Index before = 0;
+    for (const Range piece : pieces) {
+      const Range part = common_part(mine, {before, before + piece.size()});
+      for (Index i = part.begin; i < part.end; ++i) {
+        to[i] = from[piece.begin + i - before];
+        origins[i] = to[i].origin;
+      }
+      before += piece.size();
+    }
+    worker.count({.bytes = mine.size() * Index{2 * sizeof(Record) + double_bytes}});
+  });
+}
+
+void renumber(const Region& region, std::span<Record> records) {
+  over_points(region, std::ssize(records), [&](Range mine, Worker& worker) {
+    for (Index i = mine.begin; i < mine.end; ++i) records[i].origin = i;
+    worker.count({.bytes = mine.size() * Index{sizeof(Record) + double_bytes}});
+  });
 }
 
 void gather(const Region& region, const Strided& charges, const Index* origins, double* to) {

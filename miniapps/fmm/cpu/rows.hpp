@@ -9,7 +9,9 @@ namespace roofbeam::fmm::cpu {
 void copy_rows(const Strided& rows, Index width, double* to);
 Extent fill_records(const Region& region, const Strided& rows, std::optional<double> period,
                     Records& records);
-void renumber(const Region& region, std::span<const Record> left, Index* origins, std::span<Record> come);
+void line_up(const Region& region, const Record* from, std::span<const Range> pieces, Record* to,
+             Index* origins);
+void renumber(const Region& region, std::span<Record> records);
 void gather(const Region& region, const Strided& charges, const Index* origins, double* to);
 void scatter(const Region& region, const double* rows, const Index* origins, const Results& results);
 Drawn draw(const Lottery& lottery);

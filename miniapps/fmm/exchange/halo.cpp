@@ -22,10 +22,7 @@ class HaloPlanner {
     halo_.upward.resize(tree_.by_level.size());
     halo_.downward.resize(tree_.by_level.size());
     if (world.size() == 1) return std::move(halo_);
-    for (std::size_t level = 0; level < tree_.by_level.size(); ++level) {
-      for (const int number : tree_.by_level[level])
-        link_shared(number, halo_.upward[level], halo_.downward[level]);
-    }
+    for (std::size_t level = 0; level < tree_.by_level.size(); ++level) link_level(level);
     ListsByRank<Wish> requests;
     ask_for(sources_wanted(), true, requests);
     ask_for(multipoles_wanted(), false, requests);
@@ -55,7 +52,23 @@ class HaloPlanner {
     }
   }
 
-  void link_shared(int number, HaloRoute& upward, HaloRoute& downward) {
+  /// A node whose expansion goes to or comes from a peer.
+  struct SharedLink {
+    PackingList* list;
+    int peer;
+    int node;
+  };
+
+  /// Both sides must find one message between them, although a peer's children need not follow each other.
+  void link_level(std::size_t level) {
+    std::vector<SharedLink> links;
+    for (const int number : tree_.by_level[level])
+      link_shared(number, halo_.upward[level], halo_.downward[level], links);
+    std::ranges::stable_sort(links, {}, &SharedLink::peer);
+    for (const auto& [list, peer, node] : links) list->add(peer, 0, node, terms_);
+  }
+
+  void link_shared(int number, HaloRoute& upward, HaloRoute& downward, std::vector<SharedLink>& links) {
     const Node& box = tree_.nodes[number];
     std::vector<int> served;
     for (int child = box.first_child; box.is_shared() && child < box.end_of_children(); ++child) {
@@ -64,11 +77,11 @@ class HaloPlanner {
       const int peer = tree_.owns(box) ? owner : box.owner;
       if (tree_.nodes[child].count[source_set] > 0) {
         give_slot(child);
-        (tree_.owns(box) ? upward.received : upward.sent).add(peer, 0, child, terms_);
+        links.push_back({tree_.owns(box) ? &upward.received : &upward.sent, peer, child});
       }
       if (box.count[target_set] == 0 || std::ranges::count(served, owner) > 0) continue;
       served.push_back(owner);
-      (tree_.owns(box) ? downward.sent : downward.received).add(peer, 0, number, terms_);
+      links.push_back({tree_.owns(box) ? &downward.sent : &downward.received, peer, number});
     }
   }
 

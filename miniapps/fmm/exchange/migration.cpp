@@ -46,7 +46,7 @@ std::vector<Migration::Part> Migration::spread(const Stage& stage, std::span<con
   return parts;
 }
 
-void Migration::move(const Stage& stage, std::span<const Range> runs, Records& records) {
+void Migration::move(const Stage& stage, const Allotment& allotment, Records& records) {
   if (travelled_ == legs_.size()) legs_.push_back({.origins = Buffer<Index>(operations_.memory())});
   Leg& leg = legs_[travelled_++];
   leg.given = records.count;
@@ -54,7 +54,7 @@ void Migration::move(const Stage& stage, std::span<const Range> runs, Records& r
   leg.received.clear();
   {
     const Region region(profiler_, "migrate", Activity::wait);
-    leg.sent = spread(stage, runs);
+    leg.sent = spread(stage, allotment.runs);
     std::map<int, Index> counts;
     for (const Part& part : leg.sent) counts[part.peer] = part.points.size();
     for (const auto& [peer, count] : find_senders(world_, counts, stage.team)) {
@@ -62,11 +62,10 @@ void Migration::move(const Stage& stage, std::span<const Range> runs, Records& r
       leg.arrived += count;
     }
   }
-  transfer(leg.sent, records.sorted.data(), leg.received, records.spare.hold(leg.arrived), sizeof(Record));
-
-  operations_.renumber(reordering(), records.sorted.part({0, leg.given}), leg.origins.hold(leg.given),
-                       records.spare.part({0, leg.arrived}));
-  std::swap(records.sorted, records.spare);
+  operations_.line_up(reordering(), records.sorted.data(), allotment.pieces, records.spare.hold(leg.given),
+                      leg.origins.hold(leg.given));
+  transfer(leg.sent, records.spare.data(), leg.received, records.sorted.hold(leg.arrived), sizeof(Record));
+  operations_.renumber(reordering(), records.sorted.part({0, leg.arrived}));
   records.count = leg.arrived;
 }
 

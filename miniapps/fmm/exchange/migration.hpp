@@ -17,7 +17,7 @@ class Migration {
   void forget() { travelled_ = 0; }
   /// Gives each of the stage's parts its run of the records. Those that arrive take their place, and are
   /// numbered afresh.
-  void move(const Stage& stage, std::span<const Range> runs, Records& records);
+  void move(const Stage& stage, const Allotment& allotment, Records& records);
   /// Returns the charges in the order in which their points arrived.
   Strided forward(Strided charges);
   /// Takes rows of four, in the order in which their points arrived, to the caller's order. `arrived` and

@@ -15,8 +15,8 @@ Reductions RealPeers::reductions_in(Range team) {
           [reduction](std::span<double> values) { reduction.max(values); }};
 }
 
-void RealPeers::move(const Stage& stage, Set set, std::span<const Range> runs, Records& records) {
-  migrations_[set].move(stage, runs, records);
+void RealPeers::move(const Stage& stage, Set set, const Allotment& allotment, Records& records) {
+  migrations_[set].move(stage, allotment, records);
 }
 
 ListsByRank<BoxReport> RealPeers::ask(const ListsByRank<BoxQuestion>& questions, const Tree& tree) {

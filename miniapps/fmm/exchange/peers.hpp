@@ -14,7 +14,7 @@ class Peers {
 
   virtual Reductions reductions_in(Range team) = 0;
   /// Gives each of the stage's parts its run of the records. Those that arrive take their place.
-  virtual void move(const Stage& stage, Set set, std::span<const Range> runs, Records& records) = 0;
+  virtual void move(const Stage& stage, Set set, const Allotment& allotment, Records& records) = 0;
   /// Returns the answers to these questions, and answers those of other ranks from `tree`.
   virtual ListsByRank<BoxReport> ask(const ListsByRank<BoxQuestion>& questions, const Tree& tree) = 0;
 };
@@ -26,7 +26,7 @@ class RealPeers : public Peers {
   RealPeers(const Communicator& world, std::span<Migration> migrations);
 
   Reductions reductions_in(Range team) override;
-  void move(const Stage& stage, Set set, std::span<const Range> runs, Records& records) override;
+  void move(const Stage& stage, Set set, const Allotment& allotment, Records& records) override;
   ListsByRank<BoxReport> ask(const ListsByRank<BoxQuestion>& questions, const Tree& tree) override;
 
  private:

@@ -306,7 +306,7 @@ class RegionList {
 
   void add_migration() {
     const Index legs = std::ssize(stages_);
-    add("tree/reorder", {0, 2 * (point_bytes + word) * points_ * real(legs)}, legs);
+    add("tree/reorder", {0, (3 * point_bytes + 2 * word) * points_ * real(legs)}, 2 * legs);
     Amounts of_points;
     Amounts of_values;
     std::vector<Pattern> there;

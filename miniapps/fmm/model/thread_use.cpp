@@ -24,7 +24,7 @@ class RankSchedule {
     const Index adaptive_lists = std::llround(own_.adaptive_boxes / 20);
     const TeamPasses adaptive = in(adaptive_tasks(plan_.method, adaptive_lists, threads_));
     return {{"job/tree/root", over_points(sets_)},
-            {"job/tree/reorder", over_points(sets_)},
+            {"job/tree/reorder", over_points(2 * sets_)},
             {"job/tree/sort", sort()},
             {"job/tree/lists", lists()},
             {"job/evaluate/reorder", over_points(3)},

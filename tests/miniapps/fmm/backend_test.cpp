@@ -92,9 +92,12 @@ class GuardedOperations : public Operations {
   void unpack(const Region& region, Cargo cargo, const PackingList& list, const double* from) override {
     open()->unpack(region, cargo, list, from);
   }
-  void renumber(const Region& region, std::span<const Record> left, Index* origins,
-                std::span<Record> come) override {
-    open()->renumber(region, left, origins, come);
+  void line_up(const Region& region, const Record* from, std::span<const Range> pieces, Record* to,
+               Index* origins) override {
+    open()->line_up(region, from, pieces, to, origins);
+  }
+  void renumber(const Region& region, std::span<Record> records) override {
+    open()->renumber(region, records);
   }
   void gather(const Region& region, const Strided& charges, const Index* origins, double* to) override {
     open()->gather(region, charges, origins, to);

@@ -172,6 +172,29 @@ TEST(FmmTree, NeedsLittleMoreMemoryOnMoreRanks) {
   }));
 }
 
+void follow_curve(HilbertCurve curve, int levels, const Path& path, Shape corner,
+                  std::vector<std::pair<Path, Shape>>& cells) {
+  if (levels == 0) cells.emplace_back(path, corner);
+  for (unsigned place = 0; levels > 0 && place < 8; ++place) {
+    const int octant = curve.octant_at(place);
+    const Shape inner{2 * corner[0] + (octant & 1), 2 * corner[1] + (octant >> 1 & 1),
+                      2 * corner[2] + (octant >> 2)};
+    follow_curve(curve.in_child(place), levels - 1, path + static_cast<char>(octant), inner, cells);
+  }
+}
+
+TEST(FmmTree, TheCurveGoesFromFaceToFaceThroughEveryBox) {
+  std::vector<std::pair<Path, Shape>> cells;
+  follow_curve({}, 4, {}, {}, cells);
+  ASSERT_EQ(std::set(cells.begin(), cells.end()).size(), 4096);
+  for (std::size_t i = 1; i < cells.size(); ++i) {
+    Index steps = 0;
+    for (int axis = 0; axis < 3; ++axis) steps += std::abs(cells[i].second[axis] - cells[i - 1].second[axis]);
+    ASSERT_EQ(steps, 1) << i;
+    ASSERT_LT(places_along_curve(cells[i - 1].first), places_along_curve(cells[i].first)) << i;
+  }
+}
+
 TEST(FmmTree, DealsRunsInProportionToUnequalTeams) {
   const std::vector<double> rows = lattice(32);
   const Settings settings({.period = 1, .leaf_size = 16}, 1, true);
@@ -180,7 +203,7 @@ TEST(FmmTree, DealsRunsInProportionToUnequalTeams) {
   Dealer dealer(built.tree, stage);
   dealer.weigh(built.tree.neighbours, settings);
   dealer.deal_by_work();
-  const std::vector<Range> runs = dealer.runs(source_set, rows_of(rows).count);
+  const std::vector<Range> runs = dealer.allot(source_set, rows_of(rows).count).runs;
   ASSERT_EQ(runs.size(), stage.parts.size());
   for (std::size_t part = 0; part < runs.size(); ++part)
     EXPECT_NEAR(real(runs[part].size()) / real(rows_of(rows).count * stage.parts[part].size()) * 37, 1, 0.02);

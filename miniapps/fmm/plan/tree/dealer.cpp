@@ -15,11 +15,11 @@ void Dealer::list_blocks() {
   blocks_.clear();
   boxes_.clear();
   shared_.clear();
-  list(0, 0);
+  list(0, 0, {});
   starts_.back() = std::ssize(blocks_);
 }
 
-void Dealer::list(int number, int largest) {
+void Dealer::list(int number, int largest, HilbertCurve curve) {
   const Node& node = tree_.nodes[number];
   if (!tree_.has_part_in(node)) return;
   const std::size_t place = boxes_.size();
@@ -29,8 +29,11 @@ void Dealer::list(int number, int largest) {
     shared_.push_back(number);
   }
   if (node.is_leaf()) blocks_.push_back({number, largest});
-  for (int child = node.first_child; child < node.end_of_children(); ++child)
-    list(child, child == node.first_child ? largest : child);
+  for (unsigned along = 0; along < 8 && !node.is_leaf(); ++along) {
+    const int child = node.child(curve.octant_at(along));
+    if (child == no_node) continue;
+    list(child, largest == no_node ? child : std::exchange(largest, no_node), curve.in_child(along));
+  }
   if (!node.is_shared()) boxes_[place].blocks.end = std::ssize(blocks_);
 }
 
@@ -113,10 +116,13 @@ void Dealer::deal_by_work() {
 }
 
 bool Dealer::deal_as_before(const Splitters& before) {
-  for (std::size_t part = 1; part < stage_.parts.size(); ++part) {
-    starts_[part] =
-        std::ranges::lower_bound(blocks_, before.firsts[part - 1], {},
-                                 [&](const Block& block) { return tree_.path_to(tree_.nodes[block.node]); }) -
+  const auto places_of = [&](const Block& block) {
+    return places_along_curve(tree_.path_to(tree_.nodes[block.node]));
+  };
+  std::fill(starts_.begin() + 1, starts_.end(), std::ssize(blocks_));
+  for (std::size_t part = 0; part < before.firsts.size(); ++part) {
+    starts_[part + 1] =
+        std::ranges::lower_bound(blocks_, places_along_curve(before.firsts[part]), {}, places_of) -
         blocks_.begin();
   }
   const auto is_alike = [](const std::array<Index, 2>& now, const std::array<Index, 2>& then) {
@@ -139,23 +145,32 @@ std::vector<std::array<Index, 2>> Dealer::counts() const {
 }
 
 Splitters Dealer::splitters() const {
-  const Path beyond_all{8};
   Splitters found{.counts = counts()};
-  for (std::size_t part = 1; part < stage_.parts.size(); ++part) {
-    const Index block = starts_[part];
-    found.firsts.push_back(block < std::ssize(blocks_) ? tree_.path_to(tree_.nodes[blocks_[block].largest])
-                                                       : beyond_all);
-  }
+  for (std::size_t part = 1; starts_[part] < std::ssize(blocks_); ++part)
+    found.firsts.push_back(tree_.path_to(tree_.nodes[blocks_[starts_[part]].largest]));
   return found;
 }
 
-std::vector<Range> Dealer::runs(Set set, Index records) const {
-  const auto first_of = [&](Index block) {
-    return block < std::ssize(blocks_) ? tree_.nodes[blocks_[block].node].first[set] : records;
-  };
-  std::vector<Range> all(stage_.parts.size());
-  for (std::size_t part = 0; part < all.size(); ++part)
-    all[part] = {first_of(starts_[part]), first_of(starts_[part + 1])};
+/// The records are in Morton order, so a block's end where the next one's in that order begin.
+Allotment Dealer::allot(Set set, Index records) const {
+  std::vector<int> part_of(tree_.nodes.size(), -1);
+  for (int part = 0; part < std::ssize(stage_.parts); ++part) {
+    for (Index block = starts_[part]; block < starts_[part + 1]; ++block) part_of[blocks_[block].node] = part;
+  }
+  std::vector<std::vector<Range>> by_part(stage_.parts.size());
+  int open = -1;
+  tree_.for_each_leaf(0, [&](int leaf) {
+    if (part_of[leaf] < 0 || part_of[leaf] == open) return;
+    const Index first = tree_.nodes[leaf].first[set];
+    if (open >= 0) by_part[open].back().end = first;
+    by_part[open = part_of[leaf]].push_back({first, records});
+  });
+  Allotment all;
+  for (Index end = 0; const std::vector<Range>& pieces : by_part) {
+    const Index begin = end;
+    for (const Range piece : pieces) end += all.pieces.emplace_back(piece).size();
+    all.runs.push_back({begin, end});
+  }
   return all;
 }
 

@@ -1,17 +1,19 @@
 #pragma once
 
-// Deals a team's blocks to the parts that it splits into, in Morton order, and sets the owners of its boxes.
+// Deals a team's blocks to the parts that it splits into, along the curve, and sets the owners of its boxes.
 // All of the team's ranks hold the same tree, and come to the same result.
 
 #include "miniapps/fmm/plan/plan.hpp"
+#include "miniapps/fmm/plan/tree/hilbert.hpp"
 #include "miniapps/fmm/plan/tree/neighbours.hpp"
+#include "miniapps/fmm/plan/tree/records.hpp"
 #include "miniapps/fmm/plan/tree/stages.hpp"
 
 namespace roofbeam::fmm {
 
 /// Where a team's points were cut, and how many each part got.
 struct Splitters {
-  std::vector<Path> firsts;  ///< Of each part but the first: the box that it starts with.
+  std::vector<Path> firsts;  ///< The boxes that start the parts after the first, up to the last with blocks.
   std::vector<std::array<Index, 2>> counts;
 };
 
@@ -28,8 +30,7 @@ class Dealer {
   bool deal_as_before(const Splitters& before);
 
   Splitters splitters() const;
-  /// For each part, which of this rank's sorted records are its.
-  std::vector<Range> runs(Set set, Index records) const;
+  Allotment allot(Set set, Index records) const;
 
  private:
   struct Block {
@@ -42,7 +43,7 @@ class Dealer {
   };
 
   void list_blocks();
-  void list(int number, int largest);
+  void list(int number, int largest, HilbertCurve curve);
   /// Returns the blocks within which a better cut could lie.
   std::vector<int> cut();
   std::vector<std::array<Index, 2>> counts() const;

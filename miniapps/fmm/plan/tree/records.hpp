@@ -5,6 +5,7 @@
 #include <functional>
 #include <span>
 
+#include "common/parallel/box.hpp"
 #include "common/system/array.hpp"
 #include "miniapps/fmm/problem/points.hpp"
 
@@ -22,6 +23,12 @@ struct Records {
   Buffer<Record> sorted;
   Buffer<Record> spare;
   Index count = 0;
+};
+
+/// Which of a rank's sorted records go to each of several teams.
+struct Allotment {
+  std::vector<Range> pieces;  ///< Of the records, team after team.
+  std::vector<Range> runs;    ///< For each team, once the pieces are lined up.
 };
 
 /// Once the tree is built, the sort's buffers serve for the sums and the results.

@@ -3,7 +3,7 @@
 // An adaptive oct-tree, as one rank knows it.
 //   - A rank holds its own boxes with their ancestors, and of the others only what lies near them.
 //   - While the tree is dealt out, a team of ranks acts as one, under the number of its first rank.
-//   - The leaves that are dealt are called blocks. Each rank ends up with a run of them in Morton order.
+//   - The leaves that are dealt are called blocks. Each rank ends up with a run of them along a curve.
 //   - A node comes after its parent, and its children follow each other. Empty boxes have no node.
 //   - A box over the blocks of several ranks is shared, and one of those ranks owns it.
 //
@@ -83,7 +83,7 @@ struct Node {
 void move_along(Centre& centre, int axis, double distance);
 
 using NodesByLevel = std::vector<std::vector<int>>;
-/// The octants from the root down to a box. Paths compare in Morton order.
+/// The octants from the root down to a box.
 using Path = std::string;
 
 /// Points in a smaller box count as one, since the square of their distance could underflow.
