@@ -54,6 +54,7 @@ void Summation::build(std::span<const Strided> given) {
   find_neighbours();
   if (world_.size() > 1) {
     partitioner_.learn_outlines(plan_, tree_, peers);
+    tree_.nodes.shrink_to_fit();  // A stage may have had more boxes than the rank keeps.
     find_neighbours();
   }
   operations_.make_lists(computing("lists"), plan_, tree_);

@@ -43,6 +43,8 @@ WorkEstimate::WorkEstimate(const Tree& tree, const Neighbours& neighbours, const
   for (const Node& node : tree.nodes) {
     int& level = leaf_levels_.emplace_back(node.level);
     for (Index room = plan.leaf_size; node.size() > room && !node.coincident; room *= 8) ++level;
+    if (!node.is_leaf()) level = std::max(level, node.level + 1);
+    if (node.is_leaf() && node.count[source_set] > 0) children_with_sources_[leaf_levels_.size() - 1] = 8;
     in_a_leaf_.push_back(sources_in_a_box(node, level));
     if (node.parent != no_node && node.count[source_set] > 0) ++children_with_sources_[node.parent];
   }
@@ -55,17 +57,16 @@ bool WorkEstimate::is_mutual(const Node& block, const Node& other) const {
   return plan_.mutual && !other.is_shared() && other.owner == block.owner;
 }
 
-/// The children of its parent's neighbours, less those that touch it.
+/// The children of its parent's neighbours, less those that touch it. Blocks count as they will be split.
 int WorkEstimate::m2l_sources(int number) const {
   const Node& node = tree_.nodes[number];
   if (node.parent == no_node) return 0;
   int sources = 0;
-  for (const int uncle : neighbours_.around(node.parent))
-    sources += uncle == no_node ? 0 : children_with_sources_[uncle];
+  for (const int uncle : neighbours_.around(node.parent)) {
+    if (uncle != no_node && leaf_levels_[uncle] >= node.level) sources += children_with_sources_[uncle];
+  }
   for (const int beside : neighbours_.around(number)) {
-    if (beside == no_node) continue;
-    const Node& other = tree_.nodes[beside];
-    sources -= other.level == node.level && other.count[source_set] > 0 ? 1 : 0;
+    if (beside != no_node && leaf_levels_[beside] >= node.level && in_a_leaf_[beside] > 0) --sources;
   }
   return sources;
 }
