@@ -59,6 +59,7 @@ std::vector<StageSize> EvenCube::stages() const {
       while (levels < levels_in_a_pass && fullest_on(level) > std::ldexp(limit, 3 * levels - 1)) ++levels;
       size.summed_counts.push_back(std::ldexp(of_team(level), 3 * levels));
     }
+    size.splits_at_cuts = depth < leaves.depth;
     sizes.push_back(std::move(size));
   }
   return sizes;

@@ -43,6 +43,7 @@ struct StageSize {
   bool is_last = false;
   double boxes = 1;
   std::vector<double> summed_counts;  ///< In the reduction of each pass.
+  bool splits_at_cuts = false;        ///< Its blocks are no leaves, so a short pass follows.
 };
 
 /// So many points on all ranks, spread evenly.

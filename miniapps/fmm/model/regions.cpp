@@ -164,7 +164,11 @@ class RegionList {
     const double messages = times * ranks_ * doublings_to(team);
     const double bytes = word + note_bytes * (partners + 1) / 2;
     total += {.messages = messages, .message_bytes = messages * bytes};
-    patterns.push_back(in_rounds(team, times, bytes));
+    // Each round goes around the team, and so takes as long as its longest way. A middle one stands for all.
+    const Index step = std::max<Index>(1, static_cast<Index>(std::sqrt(real(team))));
+    Pattern& ring = patterns.emplace_back(Pattern{Traffic::shift, times * doublings_to(team), bytes,
+                                                  groups_of(team / step, step, setup_.ranks)});
+    for (models::RankAxis& axis : ring.axes) axis.periodic = axis.reach > 0;
   }
 
   /// Points start on any rank, whatever their place. Before the last stage, about one of a rank's runs is
@@ -300,6 +304,7 @@ class RegionList {
                 .steps = ranks_ * stage.boxes * well_separated};
       for (const double values : stage.summed_counts)
         add_team_reduction(stage, sets(), word * values, total, patterns);
+      if (stage.splits_at_cuts) add_team_reduction(stage, sets(), 8 * word * stage.parts, total, patterns);
     }
     add_exchanged("tree/partition", total, std::ssize(stages_), patterns);
   }
