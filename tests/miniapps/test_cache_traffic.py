@@ -82,13 +82,14 @@ def test_multigrid_on_64_threads_moves_little_more_than_on_one():
     """
     scale = 8
     first, own = 32768 // scale, CACHE_BYTES // scale
-    node = f"package:1 l3:1(size={32 * own}) l2:64(size={own // 2}) l1d:1(size={first}) core:1 pu:1"
     rehearsal = Path(program("mg")).parent.parent / "benchmarks" / "librehearsal.so"
     arguments = f"--size=512,512,{512 // scale} --length={scale},{scale},1 --tolerance=1e-2"
     # The simulator cannot follow returns across the rehearsal's stacks, so two calls bound the solve.
     window = ["--zero-before=roofbeam::mg::Solver::solve(*", "--dump-before=roofbeam::mg::Solver::verdict(*"]
     simulated = {}
     for threads in (1, 64):
+        cores = f"l2:{threads}(size={own // 2}) l1d:1(size={first}) core:1 pu:1"
+        node = f"package:1 l3:1(size={threads * own // 2}) {cores}"
         settings = {"OMP_NUM_THREADS": str(threads), "HWLOC_SYNTHETIC": node, "LD_PRELOAD": str(rehearsal)}
         simulated[threads] = simulate("mg", arguments, window, (first, own), settings)
         print(f"{threads} threads: {simulated[threads]} bytes simulated, {modelled_bytes('job')} modelled")

@@ -5,7 +5,9 @@
 namespace roofbeam::mg {
 namespace {
 
-/// A leg reads some six rows again at the edge of each strip, so thinner strips would gain nothing.
+/// A leg reads about so many rows beyond each strip, which take room in the cache too.
+constexpr Index rows_at_an_edge = 6;
+/// With those, thinner strips would gain nothing.
 constexpr Index thinnest_strip = 16;
 /// Below this, it is better to fill the thread's whole share of the last cache.
 constexpr Index thin_strip = 24;
@@ -27,8 +29,10 @@ Blocking::Blocking(const Plan& plan, const LevelPlan& level, const Shape& cells)
     return 3 * (target.core_cache_bytes + shared_bytes) / ((3 * block_planes + 20) * fields * row_bytes);
   };
   const Index share = target.last_cache_share();
-  strip_rows = std::max(rows_within(std::min(share, target.core_cache_bytes)),
-                        std::clamp(rows_within(share), thinnest_strip, thin_strip));
+  const Index most_rows = rows_within(share) - rows_at_an_edge;
+  strip_rows = std::max(std::min(rows_within(target.core_cache_bytes), most_rows),
+                        std::clamp(most_rows, thinnest_strip, thin_strip));
+  long_strip_rows = std::clamp(rows_within(share), strip_rows, 8 * strip_rows);
   leg_bytes = (fields + 1) * plan.value_bytes();
   streams_out =
       volume(cells) * double_bytes > target.last_cache_bytes / target.last_cache_cores * target.threads / 2;
@@ -36,7 +40,7 @@ Blocking::Blocking(const Plan& plan, const LevelPlan& level, const Shape& cells)
 
 Blocking Blocking::for_copying() const {
   Blocking longer = *this;
-  longer.strip_rows *= 8;
+  longer.strip_rows = long_strip_rows;
   longer.block_planes = 1;
   return longer;
 }

@@ -12,7 +12,7 @@ struct Blocking {
   /// For the legs of a rank that has these cells of the level.
   Blocking(const Plan& plan, const LevelPlan& level, const Shape& cells);
 
-  /// A pass that copies in keeps far fewer planes than a leg, and gains from long runs through memory.
+  /// A pass that copies in gains from long runs through memory.
   Blocking for_copying() const;
   /// One that updates u from a correction waits only for memory, so its blocks are long too.
   Blocking for_updating() const;
@@ -23,6 +23,7 @@ struct Blocking {
   Index half_sweep_bytes() const { return leg_bytes / 2; }
 
   Index strip_rows;
+  Index long_strip_rows;  ///< As far as the thread's whole share of the caches allows.
   Index block_planes;
   Index block_rows;
   Index leg_bytes;   ///< What a leg reads and writes for each cell.
