@@ -9,17 +9,20 @@ bool is_cheaper(const TaskPiece& a, const TaskPiece& b) {
   return std::pair(a.cost, b.task) < std::pair(b.cost, a.task);
 }
 
-/// Each piece with its hand, or nothing if some hand would get more than `capacity`.
-std::vector<std::pair<TaskPiece, Index>> fit_within(double capacity, std::vector<TaskPiece> waiting,
-                                                    Hands hands,
+/// Each piece with its hand, or nothing if some hand would get more than `capacity`. A piece of several units
+/// takes at most the part `largest` of that, unless a single unit would cost nearly as much.
+std::vector<std::pair<TaskPiece, Index>> fit_within(double capacity, double largest,
+                                                    std::vector<TaskPiece> waiting, Hands hands,
                                                     const std::function<double(Index, Range)>& cost_of) {
+  constexpr double least_gain = 1.3;
   std::vector<std::pair<TaskPiece, Index>> placed;
   std::priority_queue left(&is_cheaper, std::move(waiting));
   while (!left.empty()) {
     TaskPiece piece = left.top();
     left.pop();
     const Index end = piece.units.end;
-    while (hands.least_load() + piece.cost > capacity) {
+    const double most = std::max(largest * capacity, least_gain * cost_of(piece.task, {end - 1, end}));
+    while (hands.least_load() + piece.cost > capacity || (piece.cost > most && piece.units.size() > 1)) {
       if (--piece.units.end == piece.units.begin) return {};
       piece.cost = cost_of(piece.task, piece.units);
     }
@@ -33,7 +36,8 @@ std::vector<std::pair<TaskPiece, Index>> fit_within(double capacity, std::vector
 }  // namespace
 
 std::vector<std::vector<TaskPiece>> cut_and_deal(std::span<const Index> units, Index team_size, int threads,
-                                                 const std::function<double(Index, Range)>& cost_of) {
+                                                 const std::function<double(Index, Range)>& cost_of,
+                                                 double largest) {
   constexpr double growth = 1.02;
   std::vector<TaskPiece> whole;
   double capacity = 0;
@@ -44,7 +48,8 @@ std::vector<std::vector<TaskPiece>> cut_and_deal(std::span<const Index> units, I
   capacity = std::max(capacity, total_cost(whole) / real(team_size * threads));
   const Hands hands(std::min(team_size * threads, std::reduce(units.begin(), units.end())));
   std::vector<std::pair<TaskPiece, Index>> placed;
-  while (placed.empty() && !whole.empty()) placed = fit_within(capacity *= growth, whole, hands, cost_of);
+  while (placed.empty() && !whole.empty())
+    placed = fit_within(capacity *= growth, largest, whole, hands, cost_of);
   std::vector<std::vector<TaskPiece>> dealt(team_size);
   for (const auto& [piece, hand] : placed) dealt[hand % team_size].push_back(piece);
   for (std::vector<TaskPiece>& own : dealt) std::ranges::stable_sort(own, std::greater(), &TaskPiece::cost);

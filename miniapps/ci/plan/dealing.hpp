@@ -58,6 +58,8 @@ std::vector<std::vector<Task>> deal(std::vector<Task> tasks, Index hands) {
   return dealt;
 }
 
+/// From so many on, threads gain more by taking small tasks as they come free than those cost.
+inline constexpr int many_threads = 8;
 /// With fewer tasks than this for each thread, whole ones would leave some threads idle at the end.
 inline constexpr Index tasks_that_even_out = 4;
 
@@ -69,9 +71,11 @@ struct TaskPiece {
 };
 
 /// Deals tasks of so many `units` to the members of a team, the dearest first, so that all their threads end
-/// together. A piece costs more than its share, so only those are cut that fit on no thread.
+/// together. A piece costs more than its share, so only those are cut that fit on no thread, or take more
+/// than the part `largest` of its time.
 std::vector<std::vector<TaskPiece>> cut_and_deal(std::span<const Index> units, Index team_size, int threads,
-                                                 const std::function<double(Index, Range)>& cost_of);
+                                                 const std::function<double(Index, Range)>& cost_of,
+                                                 double largest = 1);
 
 /// Tasks of a crew that run side by side, each into a room of its own, and are then added to the output.
 template <class Task>

@@ -171,9 +171,12 @@ class LikePlanner {
     std::vector<Index> grains(whole_.size());
     for (std::size_t task = 0; task < whole_.size(); ++task)
       grains[task] = ceil_div(whole_[task].spectators.size(), grain_of(*sectors_of_whole_[task]));
-    const auto dealt = cut_and_deal(grains, assignment_.team_size, threads_, [&](Index task, Range some) {
+    const auto cost_of = [&](Index task, Range some) {
       return cycles_of(*sectors_of_whole_[task], spectators_in(task, some).size());
-    });
+    };
+    // Narrower strips cost little more, and fill many threads more evenly.
+    const auto dealt =
+        cut_and_deal(grains, assignment_.team_size, threads_, cost_of, threads_ >= many_threads ? 0.5 : 1);
     std::vector<LikeTask> own;
     for (const auto& [task, some, cost] : dealt[assignment_.member])
       own.push_back({spectators_in(task, some), whole_[task].width, whole_[task].piece, cost});
@@ -257,8 +260,6 @@ LikeTasks plan_like_tasks(const Structure& structure, int which, const TeamPlace
 }
 
 Index strips_in_a_wave(const Structure& structure, Index entries, int threads) {
-  // From so many on, threads gain more by taking small tasks as they come free than those cost.
-  constexpr int many_threads = 8;
   return threads < many_threads ? 1 : std::max<Index>(1, structure.row_groups.usual_patch / entries);
 }
 
