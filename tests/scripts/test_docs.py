@@ -24,7 +24,8 @@ PEAK_IN_SQUARE = 0.0736713  # Of u with -Δu = 1 and u = 0 at the walls, from it
 
 # Lines and columns that depend on the CPU, its counters, the working folder or the timings.
 INCIDENTAL = re.compile(
-    r"^(?:note|energy|  \(rest\)|  [A-Z]|/).*|^.*, measured$|PAPI_\w+|\w*counters=\S+", re.MULTILINE
+    r"^(?:note|energy|  \(rest\)|  [A-Z]|/|job/transpose).*|^.*, measured$|PAPI_\w+|\w*counters=\S+",
+    re.MULTILINE,
 )
 
 

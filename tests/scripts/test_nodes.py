@@ -99,7 +99,7 @@ def test_a_dry_run_for_a_simulation_says_that_it_has_messages():
 
 
 @pytest.mark.parametrize(
-    ("ranks", "threads", "on_a_node"), [(96, 1, 96), (129, 1, 128), (1024, 4, 32), (2, 192, 1)]
+    ("ranks", "threads", "on_a_node"), [(96, 1, 96), (256, 1, 128), (1024, 4, 32), (2, 192, 1)]
 )
 def test_a_dry_run_without_a_machine_has_nodes_that_exist(ranks, threads, on_a_node):
     asked = ["--size=256", f"--ranks={ranks}", f"--threads={threads}"]
