@@ -118,23 +118,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, nargs="+", default=[128])
     parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
-    parser.add_argument("--repeats", type=int, default=USUAL_REPEATS)
+    parser.add_argument("--repeats", type=int, help=f"{USUAL_REPEATS}, or more for a short job")
     parser.add_argument("--least-share", type=float, default=0.005, help="of the job's span, to be listed")
     parser.add_argument("--cpu-time", action="store_true", help="also over one thread's, and on real threads")
     parser.add_argument("own", nargs="*", metavar="-- APP OPTION", help="another problem")
     arguments = parser.parse_args()
     for words in [arguments.own] if arguments.own else [CASES[name].split() for name in arguments.only]:
         for threads in arguments.threads:
-            costs = rehearse(words, threads, arguments.repeats)
-            if arguments.repeats == USUAL_REPEATS and with_inner(costs, "job").work < 0.25:
-                costs = rehearse(words, threads, REPEATS_OF_A_SHORT_JOB)
+            rehearsals = arguments.repeats or USUAL_REPEATS
+            costs = rehearse(words, threads, rehearsals)
+            if arguments.repeats is None and with_inner(costs, "job").work < 0.25:
+                rehearsals = REPEATS_OF_A_SHORT_JOB
+                costs = rehearse(words, threads, rehearsals)
             job = with_inner(costs, "job")
             print(f"\n{' '.join(words)}, on {threads} emulated threads: a bound of {job.bound:.1f}")
             print_regions(costs, modelled_bounds(words, threads), arguments.least_share)
             if arguments.cpu_time:
-                repeats = max(arguments.repeats, round(3 / job.work))
+                repeats = max(rehearsals, round(3 / job.work))
                 many, one = (cpu_seconds_of_job(words, count, repeats) for count in (threads, 1))
-                alone = with_inner(rehearse(words, 1, arguments.repeats), "job")
+                alone = with_inner(rehearse(words, 1, rehearsals), "job")
                 print(
                     f"The job's CPU time over that on one thread: {job.work / alone.work:.2f} as emulated, "
                     f"and {many / one:.2f} on real threads, which take {with_prefix(many, 's')}",
