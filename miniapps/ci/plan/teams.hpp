@@ -68,8 +68,8 @@ class Teams {
         Index sharing = 1);
 
   Index ranks() const { return ranks_; }
-  /// The last ones. They own slices, and have no team.
   Index sharing() const { return sharing_; }
+  /// The last ones. They own slices, and have no team.
   Index idle_ranks() const { return ranks_ - blocks_.back().team.end; }
   /// The same teams without the ranks of a last node that is not full, if they can do without.
   std::optional<Teams> without_last_node() const;

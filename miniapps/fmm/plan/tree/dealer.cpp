@@ -151,7 +151,7 @@ Splitters Dealer::splitters() const {
   return found;
 }
 
-/// The records are in Morton order, so a block's end where the next one's in that order begin.
+/// The records are in Morton order, so each block ends where the next in that order begins.
 Allotment Dealer::allot(Set set, Index records) const {
   std::vector<int> part_of(tree_.nodes.size(), -1);
   for (int part = 0; part < std::ssize(stage_.parts); ++part) {
