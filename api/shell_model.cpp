@@ -17,7 +17,7 @@ class ShellModelEngine : public Engine {
   ShellModelEngine(MPI_Comm comm, const Options& given) : Engine("ci", comm) {
     configure(given, options_.options());
     outside_job("set_up", [&] {
-      ci::with_node_tables(world(), [&](const ci::TableMaker& make_table) { make_plan(make_table); });
+      make_plan();
       if (!plan_->choices.checkpoint.empty()) world().on_root([&] { require_room_for_checkpoints(); });
       solver_ = std::make_unique<ci::Solver>(*plan_, world(), profiler(), ci::backend_for(target()));
     });
@@ -46,12 +46,15 @@ class ShellModelEngine : public Engine {
   }
 
  private:
-  void make_plan(const ci::TableMaker& make_table) {
-    ci::Problem problem = options_.problem();
-    ci::Choices choices = options_.choices(problem);
+  void make_plan() {
+    ci::Problem problem;
+    ci::Choices choices;
+    world().agree([&] {
+      problem = options_.problem();
+      choices = options_.choices(problem);
+    });
     choices.keeps_vectors = true;
-    plan_ = std::make_unique<ci::Plan>(std::move(problem), std::move(choices), world().size(), target(),
-                                       make_table);
+    plan_ = ci::plan_on(world(), std::move(problem), std::move(choices), target());
   }
 
   void require_room_for_checkpoints() {

@@ -174,14 +174,6 @@ Index values_in_runs(const std::vector<std::span<const double>>& runs) {
   return std::ssize(runs) * std::ssize(runs.front());
 }
 
-void require_same_shape(const Communicator& world, const Shape& shape) {
-  std::array extremes{shape[0], shape[1], shape[2], -shape[0], -shape[1], -shape[2]};
-  world.all_reduce(extremes, Reduction::max);
-  for (int axis = 0; axis < 3; ++axis) {
-    if (extremes[axis] != -extremes[3 + axis]) throw InputError("the ranks differ on the shape of the array");
-  }
-}
-
 Holding holding_of(int rank, const std::string& header, Shape shape, Box box,
                    const std::vector<std::span<const double>>& runs) {
   shape[2] *= double_bytes;
@@ -206,7 +198,7 @@ void write_array_file(const Communicator& world, const std::filesystem::path& pa
                       const Shape& shape, const Box& box, const std::vector<std::span<const double>>& runs) {
   world.agree([&] { require_box_within(shape, box, values_in_runs(runs)); });
   header = world.broadcast(std::move(header));
-  require_same_shape(world, shape);
+  if (!world.all_give_the_same(shape)) throw InputError("the ranks differ on the shape of the array");
 
   std::optional<AtomicFile> file;
   world.on_root([&] { file.emplace(path).reserve(std::ssize(header) + volume(shape) * double_bytes); });

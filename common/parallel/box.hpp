@@ -32,6 +32,19 @@ constexpr Range share_in_grains(Range whole, Index grain, Index parts, Index par
           std::min(whole.end, whole.begin + grains.end * grain)};
 }
 
+/// Where the values of some items count one after the other, calls `visit(item, its values)` for each that
+/// has any of these.
+template <class Items, class Size, class Visit>
+void for_each_share(Items&& items, const Size& size_of_item, Range values, const Visit& visit) {
+  Index before = 0;
+  for (auto& item : items) {
+    const Index size = size_of_item(item);
+    const Range its = common_part(Range{values.begin - before, values.end - before}, {0, size});
+    if (!its.empty()) visit(item, its);
+    before += size;
+  }
+}
+
 using Shape = std::array<Index, 3>;
 using Box = std::array<Range, 3>;
 

@@ -185,17 +185,6 @@ std::vector<Index> Communicator::all_gather(std::span<const Index> mine) const {
   return all;
 }
 
-std::vector<Index> Communicator::all_to_all(const std::vector<Index>& for_each_rank) const {
-  require_one_for_each(for_each_rank.size(), size_);
-  if (size_ == 1) return for_each_rank;
-  std::vector<Index> received(size_);
-  // NOLINTNEXTLINE(mpi-type-mismatch): Index is int64_t
-  check_mpi(MPI_Alltoall(for_each_rank.data(), 1, MPI_INT64_T, received.data(), 1, MPI_INT64_T, handle_),
-            "MPI_Alltoall");
-  count(size_ - 1, (size_ - 1) * double_bytes);
-  return received;
-}
-
 void Communicator::all_to_all(const double* from, const BufferParts& sent, double* to,
                               const BufferParts& received) const {
   for (const auto* list : {&sent.counts, &sent.offsets, &received.counts, &received.offsets})
@@ -240,6 +229,14 @@ void Communicator::all_reduce(std::span<double> values, Reduction reduction) con
 
 void Communicator::all_reduce(std::span<Index> values, Reduction reduction) const {
   all_reduce(values.data(), values.size(), MPI_INT64_T, reduction);
+}
+
+bool Communicator::all_give_the_same(std::span<const Index> numbers) const {
+  std::vector<Index> extremes;
+  for (const Index number : numbers) extremes.insert(extremes.end(), {number, -number});
+  const std::vector<Index> own = extremes;
+  all_reduce(extremes, Reduction::max);
+  return extremes == own;
 }
 
 Index Communicator::sum_before(Index value) const {

@@ -81,8 +81,6 @@ class Communicator {
 
   /// Each rank gives as many numbers, and gets those of all in the order of the ranks.
   std::vector<Index> all_gather(std::span<const Index> mine) const;
-  /// Gives each rank one number, and returns the number from each.
-  std::vector<Index> all_to_all(const std::vector<Index>& for_each_rank) const;
   void all_to_all(const double* from, const BufferParts& sent, double* to, const BufferParts& received) const;
 
   void all_reduce(std::span<double> values, Reduction reduction) const;
@@ -92,6 +90,8 @@ class Communicator {
     all_reduce(std::span(&value, 1), reduction);
     return value;
   }
+  /// Whether all ranks give the same numbers. Each gives as many, and none is the least `Index`.
+  bool all_give_the_same(std::span<const Index> numbers) const;
   /// The sum over the ranks before this one.
   Index sum_before(Index value) const;
   /// The lowest rank on which `holds` is true, or `size()` if there is none.

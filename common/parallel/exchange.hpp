@@ -86,22 +86,4 @@ class Exchange {
   bool is_receiving_ = false;
 };
 
-/// Gives each rank a list, and returns the list from each. Collective.
-template <class Item>
-std::vector<std::vector<Item>> exchange_lists(const Communicator& world,
-                                              const std::vector<std::vector<Item>>& for_each_rank) {
-  std::vector<Index> sizes(for_each_rank.size());
-  for (std::size_t peer = 0; peer < sizes.size(); ++peer) sizes[peer] = std::ssize(for_each_rank[peer]);
-  sizes = world.all_to_all(sizes);
-  std::vector<std::vector<Item>> received(world.size());
-  Exchange exchange(world);
-  for (int peer = 0; peer < world.size(); ++peer) {
-    received[peer].resize(sizes[peer]);
-    exchange.receive(std::span(received[peer]), peer);
-    exchange.send(std::span(for_each_rank[peer]), peer);
-  }
-  exchange.run();
-  return received;
-}
-
 }  // namespace roofbeam

@@ -42,8 +42,7 @@ void* NodeMemory::part_of(Index rank) const {
   return window_ ? static_cast<void*>(window_->part_of(found - sharers_.begin())) : private_.data();
 }
 
-NodeTable::NodeTable(const Communicator& ranks, Index bytes,
-                     const std::function<void(std::span<std::byte>, int, int)>& fill) {
+NodeTable::NodeTable(const Communicator& ranks, Index bytes, const FillPart& fill) {
   const Index doubles = ceil_div(bytes, double_bytes);
   int part = 0;
   int parts = 1;
@@ -69,6 +68,11 @@ NodeTable::NodeTable(const Communicator& ranks, Index bytes,
     }
     fill({static_cast<std::byte*>(data_), static_cast<std::size_t>(bytes)}, part, parts);
   });
+}
+
+std::shared_ptr<const void> make_node_table(const Communicator& ranks, Index bytes, const FillPart& fill) {
+  const auto table = std::make_shared<NodeTable>(ranks, bytes, fill);
+  return {table, table->data<std::byte>()};
 }
 
 }  // namespace roofbeam

@@ -6,6 +6,7 @@
 
 #include "common/parallel/communicator.hpp"
 #include "common/system/array.hpp"
+#include "common/system/table_maker.hpp"
 
 namespace roofbeam {
 
@@ -49,10 +50,8 @@ class NodeMemory {
 class NodeTable {
  public:
   NodeTable() = default;
-  /// The ranks that share it each call `fill(all the bytes, part, parts)`, to write one part of the zeroed
-  /// table. Collective. Errors are thrown as by `Communicator::agree`.
-  NodeTable(const Communicator& ranks, Index bytes,
-            const std::function<void(std::span<std::byte>, int, int)>& fill);
+  /// The ranks that share it each fill one part. Collective. Errors are thrown as by `Communicator::agree`.
+  NodeTable(const Communicator& ranks, Index bytes, const FillPart& fill);
 
   template <class Value>
   const Value* data() const {
@@ -63,5 +62,8 @@ class NodeTable {
   std::shared_ptr<void> owner_;
   void* data_ = nullptr;
 };
+
+/// A `NodeTable`, as a `TableMaker` returns it.
+std::shared_ptr<const void> make_node_table(const Communicator& ranks, Index bytes, const FillPart& fill);
 
 }  // namespace roofbeam

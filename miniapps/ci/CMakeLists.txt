@@ -31,6 +31,7 @@ roofbeam_add_library(ci
   plan/pair_places.cpp
   plan/panels.cpp
   plan/plan.cpp
+  plan/rank_use.cpp
   plan/row_groups.cpp
   plan/structure.cpp
   plan/tasks.cpp

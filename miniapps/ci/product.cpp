@@ -12,8 +12,7 @@ Product::Product(const Plan& plan, const Communicator& world, Profiler& profiler
   {
     const Region region(profiler, "tasks", Activity::compute);
     world.agree([&] {
-      if (plan.teams.ranks() != world.size())
-        throw InputError("the plan was made for another number of ranks");
+      if (plan.ranks.all != world.size()) throw InputError("the plan was made for another number of ranks");
       operations_ = backend(plan, world.rank(), profiler.threads());
     });
     crew_ = std::make_unique<NodeCrew>(plan, *operations_, world);
@@ -25,8 +24,10 @@ Product::Product(const Plan& plan, const Communicator& world, Profiler& profiler
 std::unique_ptr<LoadedOperator> Product::load(const Interaction& interaction, Algorithm algorithm) {
   const Region region(profiler_, "operators", Activity::compute);
   std::unique_ptr<LoadedOperator> op;
-  with_node_tables(world_, [&](const TableMaker& make_table) {
-    op = operations_->load({plan_.structure, plan_.problem.space, interaction, make_table}, algorithm);
+  with_node_tables(world_, plan_.ranks, [&](const TableMaker& make_table) {
+    op = operations_->load(
+        {plan_.structure, plan_.problem.space, interaction, make_table ? make_table : private_table},
+        algorithm);
   });
   return op;
 }

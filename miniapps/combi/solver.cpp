@@ -32,9 +32,8 @@ void require_counts(Index steps, Index every) {
 void require_same_points(const Communicator& ranks, std::span<const double> points) {
   const std::string_view bytes(reinterpret_cast<const char*>(points.data()), points.size_bytes());
   const auto digest = static_cast<Index>(std::hash<std::string_view>()(bytes) / 2);
-  std::array extremes{digest, -digest};
-  ranks.all_reduce(extremes, Reduction::max);
-  if (extremes[0] != -extremes[1]) throw InputError("all ranks must evaluate at the same points");
+  if (!ranks.all_give_the_same(std::array{digest}))
+    throw InputError("all ranks must evaluate at the same points");
 }
 
 Solver::Solver(const Scheme& scheme, const Task& task, Choices choices, const Communicator& world,

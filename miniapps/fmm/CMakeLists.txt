@@ -35,6 +35,7 @@ roofbeam_add_library(fmm
   exchange/team_reduction.cpp
   model/census.cpp
   model/forecast.cpp
+  model/holdings.cpp
   model/regions.cpp
   model/survey.cpp
   model/thread_use.cpp

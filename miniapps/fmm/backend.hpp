@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "common/measure/profiler.hpp"
+#include "common/system/table_maker.hpp"
 #include "miniapps/fmm/plan/plan.hpp"
 #include "miniapps/fmm/plan/tree/essential_tree.hpp"
 #include "miniapps/fmm/plan/tree/packing_list.hpp"
@@ -19,12 +20,6 @@ using Moments = std::array<double, 5>;
 
 /// What the calling thread runs now and then in a long pass, with the share of it that is done.
 using Meanwhile = std::function<void(double done)>;
-
-/// Makes a table of so many bytes that a node's ranks may share, and returns what keeps it. Each of them
-/// calls `fill(table, part, parts)` to write its part. It is collective, so all ranks' back ends call it
-/// alike.
-using FillTable = std::function<void(std::span<std::byte>, int, int)>;
-using MakeTable = std::function<std::shared_ptr<void>(Index bytes, const FillTable& fill)>;
 
 /// The two causes of error.
 template <class Value>
@@ -43,7 +38,7 @@ class Operations {
   /// Where the records, the messages and the solver's copies of points and charges lie.
   virtual const MemorySpace& memory() const = 0;
   /// Those of the plan's order, precision and period, in place of any before.
-  virtual void compute_operators(const Plan& plan, const MakeTable& make_table) = 0;
+  virtual void compute_operators(const Plan& plan, const TableMaker& make_table) = 0;
   /// Writes the first `width` values of each row, one row after the other.
   virtual void copy_rows(const Strided& rows, Index width, double* to) = 0;
 

@@ -68,10 +68,14 @@ Dealer Partitioner::deal(const Plan& plan, const Stage& stage, Kept& kept, Tree&
                          std::span<Records> sets, Peers& peers, Neighbours& neighbours) {
   const Region region(profiler_, "partition", Activity::compute);
   const Reductions reductions = peers.reductions_in(stage.team);
-  auto sort = &Operations::sort;
+  bool is_sorted = false;
   const auto grow = [&](Index limit, decltype(Tree::may_split) may_split) {
     tree.may_split = std::move(may_split);
-    (operations_.*std::exchange(sort, &Operations::split))(region, plan, tree, sets, limit, reductions);
+    if (std::exchange(is_sorted, true)) {
+      operations_.split(region, plan, tree, sets, limit, reductions);
+    } else {
+      operations_.sort(region, plan, tree, sets, limit, reductions);
+    }
     tree.may_split = nullptr;
   };
   if (kept.uses_left-- > 0) {

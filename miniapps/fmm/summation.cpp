@@ -35,8 +35,8 @@ void Summation::provide_operators() {
   if (plan_.is_direct || (of_operators_ && plan_.shares_operators_with(*of_operators_))) return;
   const Region region(profiler_, "operators");
   of_operators_.reset();
-  const MakeTable make_table = [&](Index bytes, const FillTable& fill) {
-    return std::make_shared<NodeTable>(world_, bytes, fill);
+  const TableMaker make_table = [&](Index bytes, const FillPart& fill) {
+    return make_node_table(world_, bytes, fill);
   };
   world_.agree([&] { operations_.compute_operators(plan_, make_table); });
   of_operators_ = plan_;

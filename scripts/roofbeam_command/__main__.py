@@ -69,7 +69,8 @@ def run_compare(arguments: argparse.Namespace) -> None:
     if not 0 <= arguments.threshold < math.inf:
         raise InputError(f"--threshold must not be negative, and is {arguments.threshold}")
     before, after = StudyFolder(arguments.before), StudyFolder(arguments.after)
-    check_output(arguments.json, before.own_files() + after.own_files())
+    if arguments.json:
+        check_output(arguments.json, before.files_in_use() + after.files_in_use())
     name_strays(before.path, after.path)
     comparison = compare(before, after, arguments.threshold / 100)
     publish(comparison.listing(), comparison.described(), arguments.json)

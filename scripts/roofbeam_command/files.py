@@ -15,6 +15,7 @@ from roofbeam_command.errors import CommandError, InputError
 SCHEMA = 1
 MOST_JSON_BYTES = 256_000_000
 OWN_STREAMS = {1: "standard output", 2: "standard error"}
+DRAFTS = ".roofbeam-*.part"
 Json = dict[str, Any]
 
 
@@ -81,7 +82,7 @@ def write_whole(path: Path, content: str | bytes) -> None:
     require_replaceable(path)
     require_folder_for(path)
     target = path.resolve()
-    draft = target.with_name(f".roofbeam-{secrets.token_hex(8)}.part")
+    draft = target.with_name(DRAFTS.replace("*", secrets.token_hex(8)))
     try:
         with draft.open("xb") as file:
             if target.exists():

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import IO
 
 from roofbeam_command.errors import InputError
-from roofbeam_command.files import Json, read_json
-from roofbeam_command.records import disturbance_of, read_record
+from roofbeam_command.files import DRAFTS, Json, read_json
+from roofbeam_command.records import about_of, disturbance_of, read_record
+from roofbeam_command.run_files import files_in, read_by
 
 PROBE = "probe"  # Its name among the runs.
 SECONDS_FOR_ORPHANS = 60
@@ -132,6 +133,17 @@ class StudyFolder:
         inside = (path for part in parts for path in part.glob("*"))
         return [*(path for path in files if path not in but), *parts, *inside]
 
+    def files_in_use(self) -> list[Path]:
+        """With those that its runs read. A record does not say where a relative name starts."""
+        starts = (Path(), self.path, self.path.parent)
+        read = (
+            path
+            for record in self.records().values()
+            for start in starts
+            for path in files_in(record["parameters"], read_by(about_of(record)), start)
+        )
+        return [*self.own_files(), *dict.fromkeys(read)]
+
     def log(self, name: str) -> Path:
         return self.logs / f"{name}.log"
 
@@ -157,6 +169,8 @@ class StudyFolder:
                     raise InputError(f"a run of an earlier sweep is still going in '{self.path}'")
                 time.sleep(0.05)
             running.truncate(0)
+            for draft in self.runs.glob(DRAFTS):  # Of a sweep that was killed.
+                draft.unlink(missing_ok=True)
             yield running
 
     def current_run(self) -> str | None:

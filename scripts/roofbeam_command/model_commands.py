@@ -44,7 +44,8 @@ def setting_of(arguments: argparse.Namespace, with_layout: bool = True) -> predi
     setting = predict.Setting(
         **{name: getattr(arguments, name) for name in names}, scale=factors_of(arguments.scale)
     )
-    check_output(arguments.json, setting.inputs())
+    if arguments.json:
+        check_output(arguments.json, setting.inputs())
     name_strays(setting.folder)
     return setting
 

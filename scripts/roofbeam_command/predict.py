@@ -59,7 +59,7 @@ class Setting:
         return prediction | {"scale": self.scale}
 
     def inputs(self) -> list[Path]:
-        return [*study_folder(self.folder).own_files(), self.machine_path()]
+        return [*study_folder(self.folder).files_in_use(), self.machine_path()]
 
     def problem(self, word: str, arguments: list[str]) -> Problem:
         return problem_of(word, arguments, self.folder, self.machine_path())

@@ -29,8 +29,16 @@ TEST(Communicator, RefusesRanksAndListsThatDoNotFitIt) {
     EXPECT_TRUE(refuses<Slip>([&] { world.broadcast("", rank); }, "no rank"));
   }
   EXPECT_TRUE(refuses<Slip>([&] { world.split(-1); }, "negative"));
-  EXPECT_TRUE(refuses<Slip>([&] { exchange_lists<int>(world, {}); }, "0 parts"));
   EXPECT_TRUE(refuses<Slip>([&] { world.all_to_all(data.data(), {}, data.data(), {}); }, "0 parts"));
+}
+
+TEST(Communicator, TellsEveryRankWhetherOneDiffers) {
+  const Communicator world(MPI_COMM_WORLD);
+  EXPECT_TRUE(world.all_give_the_same(std::array<Index, 2>{-7, 3}));
+  for (const Index other : {2, 4}) {
+    const std::array<Index, 2> numbers{-7, world.rank() == world.size() / 2 ? other : 3};
+    EXPECT_EQ(world.all_give_the_same(numbers), world.size() == 1);
+  }
 }
 
 TEST(Communicator, GathersTextsOfAnyLength) {

@@ -156,6 +156,15 @@ def test_nothing_is_written_among_the_runs_or_as_a_folder(command):
     assert sorted(Path().rglob("*")) == before
 
 
+@pytest.mark.parametrize(
+    "command", ["compare a b --json a/points.csv", "predict a --json a/points.csv -- fft"]
+)
+def test_a_file_that_a_studys_runs_read_is_spared(command):
+    before = Path("a/points.csv").read_bytes()
+    assert_refused(roofbeam(*command.split()), "write over")
+    assert Path("a/points.csv").read_bytes() == before
+
+
 @pytest.mark.parametrize("output", ["study.toml", "k.npy", "new/machine.json"])
 def test_no_run_of_a_study_writes_over_what_another_needs(output):
     np.save("k.npy", np.ones((4, 4, 4)))

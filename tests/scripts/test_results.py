@@ -69,7 +69,8 @@ def test_a_sweep_that_is_killed_at_random_ends_with_the_same_records(swept, with
             time.sleep(chance.uniform(0, 0.8))
             (os.killpg if with_its_launcher else os.kill)(sweep.pid, signal.SIGKILL)
         assert all(record["verification"]["passed"] for record in records_in(folder))
-        kept = {path.name: path.read_bytes() for path in folder.glob("runs/*")} | kept
+        kept = {path.name: path.read_bytes() for path in folder.glob("runs/*.json")} | kept
+    (folder / "runs/.roofbeam-0123456789abcdef.part").write_text("{")
     assert "not run yet" in roofbeam("status", folder).stdout or "queued" in roofbeam("status", folder).stdout
     assert roofbeam(*command[1:]).returncode == 0
     assert sorted(path.name for path in folder.glob("runs/*")) == sorted(

@@ -7,22 +7,30 @@
 
 namespace roofbeam::ci {
 
-Forecast App::plan(const Resources& resources) { return plan_with(resources, private_table); }
-
-Forecast App::plan_together(const Resources& resources, const Communicator& world) {
-  Forecast forecast;
-  with_node_tables(world, [&](const TableMaker& make_table) { forecast = plan_with(resources, make_table); });
-  return forecast;
+Forecast App::plan(const Resources& resources) {
+  auto [problem, choices] = read_request(resources.dry_run);
+  const RankUse ranks = choose_rank_use(problem, choices, resources.ranks, resources.target);
+  plan_ = std::make_unique<Plan>(std::move(problem), std::move(choices), ranks, resources.target);
+  return forecast();
 }
 
-Forecast App::plan_with(const Resources& resources, const TableMaker& make_table) {
+Forecast App::plan_together(const Resources& resources, const Communicator& world) {
+  std::pair<Problem, Choices> request;
+  world.agree([&] { request = read_request(resources.dry_run); });
+  plan_ = plan_on(world, std::move(request.first), std::move(request.second), resources.target);
+  return forecast();
+}
+
+std::pair<Problem, Choices> App::read_request(bool is_dry_run) {
   Problem problem;
-  read_in_plan([&] { problem = options_.problem(resources.dry_run); });
+  read_in_plan([&] { problem = options_.problem(is_dry_run); });
   Choices choices = options_.choices(problem);
   // The job is of the first parity, so only a search needs the other.
   if (choices.states == 0) choices.with_other_parity = false;
-  plan_ = std::make_unique<Plan>(std::move(problem), std::move(choices), resources.ranks, resources.target,
-                                 make_table);
+  return {std::move(problem), std::move(choices)};
+}
+
+Forecast App::forecast() const {
   Forecast forecast = make_forecast(*plan_, options_);
   foresee_whole_run(*plan_, forecast);
   forecast.is_asked_for_answer = plan_->choices.states > 0;

@@ -30,7 +30,8 @@ class App : public MiniApp {
   std::unique_ptr<Job> prepare(const Context& context) override;
 
  private:
-  Forecast plan_with(const Resources& resources, const TableMaker& make_table);
+  std::pair<Problem, Choices> read_request(bool is_dry_run);
+  Forecast forecast() const;
 
   SolverOptions options_;
   std::unique_ptr<Plan> plan_;

@@ -59,7 +59,7 @@ Forecast make_forecast(const Plan& plan, const SolverOptions& options) {
       {"operations", by_term_name(plan.structure, operations)},
       {"blocks", plan.teams.blocks().size()},
       {"team_sizes", {{"least", team_sizes.begin}, {"most", team_sizes.end}}},
-      {"idle_ranks", plan.teams.idle_ranks()},
+      {"idle_ranks", plan.ranks.idle},
       {"vectors", plan.vectors}};
   if (plan.choices.algorithm == Algorithm::balanced)
     forecast.layout["planned_thread_work"] = planned_work(plan);

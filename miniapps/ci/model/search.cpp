@@ -129,7 +129,7 @@ class SearchModel {
     add_products(plan, course);
     add("vectors", over_entries(plan, rehearsal.vectors), true);
     add("restart", over_entries(plan, rehearsal.restarts), true);
-    add("allreduce", sums_over_ranks(plan.teams.ranks(), rehearsal.sums), true);
+    add("allreduce", sums_over_ranks(plan.ranks.all, rehearsal.sums), true);
     add("ritz", small_eigenproblems(plan, rehearsal), true);
     add("allocate", over_entries(plan, {1, {0, plan.vectors * double_bytes}}));
     add("operators", model_observables(plan));
@@ -201,7 +201,7 @@ class SearchModel {
   static RegionModel small_eigenproblems(const Plan& plan, const Rehearsal& rehearsal) {
     constexpr Index steps_for_a_rotation = 10;
     return {.calls = rehearsal.solves.calls,
-            .total = models::repeated(rehearsal.solves.work, real(plan.teams.ranks())),
+            .total = models::repeated(rehearsal.solves.work, real(plan.ranks.all)),
             .busiest = rehearsal.solves.work,
             .lane_use = 2 / real(plan.target.lanes()),
             .steps = steps_for_a_rotation * rehearsal.rotations,

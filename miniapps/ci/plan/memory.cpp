@@ -71,8 +71,7 @@ Index bytes_more_on_last_node(const Problem& problem, const Structure& structure
     return structure.bytes(sharing) +
            operators * own_bytes_of_table(OperatorTables::bytes(structure), sharing);
   };
-  const Index spared = teams.idle_ranks() > 0 ? bytes_of_fragments(structure.basis, teams) : 0;
-  return std::max<Index>(0, tables(on_last) - tables(teams.sharing()) - spared);
+  return tables(on_last) - tables(teams.sharing());
 }
 
 }  // namespace roofbeam::ci

@@ -29,7 +29,7 @@ Index bytes_of_product(const Structure& structure, const Teams& teams, Algorithm
 /// The operators that a search holds besides the Hamiltonian.
 Index bytes_of_observables(const Space& space, const Structure& structure, const Target& target);
 /// The few ranks of a last node each have a larger share of its tables. This is what that adds to the largest
-/// rank's memory, if it does.
+/// rank's memory.
 Index bytes_more_on_last_node(const Problem& problem, const Structure& structure, const Teams& teams,
                               bool has_observables);
 

@@ -41,36 +41,30 @@ CachedLengths::CachedLengths(const Target& target)
       sums(items_within(target.first_cache_bytes / 2, double_bytes)),
       jumps(items_within(target.first_cache_bytes / 4, jump_bytes)) {}
 
-Plan::Plan(Problem posed, Choices chosen, Index ranks, const Target& planned_for,
+Plan::Plan(Problem posed, Choices chosen, RankUse used, const Target& planned_for,
            const TableMaker& make_table, Index bytes_beside)
     : problem(std::move(posed)),
       choices(std::move(chosen)),
+      ranks(used),
       target(planned_for),
       cached(target),
-      structure(problem.space, problem.nucleus, target, ranks, make_table),
-      teams(structure, choices.algorithm, ranks, choices.fragments, target.sharing_ranks()),
+      structure(problem.space, problem.nucleus, target, ranks.working(), make_table),
+      teams(structure, choices.algorithm, ranks.working(), choices.fragments, target.sharing_ranks()),
       budget_gigabytes(choices.memory_gigabytes.value_or(gigabytes_for_a_thread * target.threads)),
       table_bytes(bytes_of_tables(problem, structure, target.sharing_ranks()) + teams.bytes()),
       product_bytes(bytes_of_product(structure, teams, choices.algorithm, target)) {
   require_solvable(*this);
-  leave_small_crew_idle();
   if (choices.with_other_parity) {
     other_parity = plan_other_parity(make_table);
     table_bytes += other_parity->table_bytes;
   }
-  share_out_memory(bytes_beside);
-}
-
-/// The few ranks of a last node hold as large fragments as the many of a full one.
-void Plan::leave_small_crew_idle() {
-  constexpr double most_growth = 1.25;
-  std::optional<Teams> fewer = teams.without_last_node();
-  if (!fewer) return;
-  const Index fewer_bytes = bytes_of_product(structure, *fewer, choices.algorithm, target);
-  const Index beside = program_bytes + table_bytes + vectors * vector_bytes();
-  if (real(beside + product_bytes) <= most_growth * real(beside + fewer_bytes)) return;
-  teams = std::move(*fewer);
-  product_bytes = fewer_bytes;
+  if (make_table) {
+    share_out_memory(bytes_beside);
+  } else {
+    budget = {INT32_MAX, choices.memory_gigabytes.has_value()};
+    if (levels() > 0) vectors = budget.vectors_for(levels());
+    array_bytes = table_bytes + product_bytes;
+  }
 }
 
 std::unique_ptr<Plan> Plan::plan_other_parity(const TableMaker& make_table) const {
@@ -84,7 +78,7 @@ std::unique_ptr<Plan> Plan::plan_other_parity(const TableMaker& make_table) cons
     its.fragments = std::min(*its.fragments, static_cast<Index>(std::sqrt(real(teams.ranks()))));
   const Index kept_bytes = choices.keeps_vectors ? levels() * vector_bytes() : 0;
   try {
-    return std::make_unique<Plan>(std::move(other), std::move(its), teams.ranks(), target, make_table,
+    return std::make_unique<Plan>(std::move(other), std::move(its), ranks, target, make_table,
                                   table_bytes + kept_bytes);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}. That is for the other parity, which --parity={} leaves out",

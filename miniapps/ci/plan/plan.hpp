@@ -7,6 +7,7 @@
 #include "common/base/thread_bound.hpp"
 #include "common/system/target.hpp"
 #include "miniapps/ci/plan/memory.hpp"
+#include "miniapps/ci/plan/rank_use.hpp"
 
 namespace roofbeam::ci {
 
@@ -27,8 +28,9 @@ constexpr int threads_for_entries(Index entries, int all) {
 
 class Plan {
  public:
-  /// `bytes_beside` stay allocated while it runs. Throws InputError.
-  Plan(Problem posed, Choices chosen, Index ranks, const Target& planned_for,
+  /// `bytes_beside` stay allocated while it runs. An idle rank gives an empty `make_table`, and its plan is
+  /// then true only of the basis and the slices. Throws InputError.
+  Plan(Problem posed, Choices chosen, RankUse used, const Target& planned_for,
        const TableMaker& make_table = private_table, Index bytes_beside = 0);
 
   Index dimension() const { return structure.basis.dimension(); }
@@ -42,6 +44,7 @@ class Plan {
 
   Problem problem;
   Choices choices;
+  RankUse ranks;
   Target target;
   CachedLengths cached;
   Structure structure;
@@ -59,7 +62,6 @@ class Plan {
  private:
   Index levels() const { return std::min(choices.states, dimension()); }
   Index vector_bytes() const { return ceil_div(dimension(), teams.ranks()) * double_bytes; }
-  void leave_small_crew_idle();
   std::unique_ptr<Plan> plan_other_parity(const TableMaker& make_table) const;
   void share_out_memory(Index bytes_beside);
 };

@@ -52,9 +52,14 @@ std::vector<RowMoves> count_row_moves(const Basis& basis, const IntermediateSect
   return moves;
 }
 
+Intermediates like_if_any(const Side& side, const TableMaker& make_table) {
+  return make_table ? like_intermediates(side, make_table) : Intermediates();
+}
+
 Intermediates mixed_if_any(const Basis& basis, int which, const TableMaker& make_table) {
-  return basis.side(1 - which).particles == 0 ? Intermediates()
-                                              : mixed_intermediates(basis.side(which), make_table);
+  return make_table && basis.side(1 - which).particles > 0
+             ? mixed_intermediates(basis.side(which), make_table)
+             : Intermediates();
 }
 
 }  // namespace
@@ -98,8 +103,7 @@ Structure::Structure(const Space& space, const Nucleus& nucleus, const Target& t
                      const TableMaker& make_table)
     : lanes(target.lanes()),
       basis(space, nucleus),
-      like{like_intermediates(basis.side(rows), make_table),
-           like_intermediates(basis.side(columns), make_table)},
+      like{like_if_any(basis.side(rows), make_table), like_if_any(basis.side(columns), make_table)},
       mixed{mixed_if_any(basis, rows, make_table), mixed_if_any(basis, columns, make_table)},
       mixed_sectors{group_by_numbers(basis.side(rows), mixed[rows]),
                     group_by_numbers(basis.side(columns), mixed[columns])},

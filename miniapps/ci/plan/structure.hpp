@@ -1,6 +1,7 @@
 #pragma once
 
-// All that is known of the Hamiltonian's matrix without its values or its teams. Every rank has the whole.
+// All that is known of the Hamiltonian's matrix without its values or its teams. Every working rank has the
+// whole.
 
 #include "common/system/target.hpp"
 #include "miniapps/ci/plan/pair_places.hpp"
@@ -50,7 +51,7 @@ struct RowMoves {
 };
 
 struct Structure {
-  /// Throws InputError.
+  /// With an empty `make_table`, it has no links, as if nothing acted on the basis. Throws InputError.
   Structure(const Space& space, const Nucleus& nucleus, const Target& target = {}, Index ranks = 1,
             const TableMaker& make_table = private_table);
 

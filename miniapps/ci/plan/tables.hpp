@@ -1,18 +1,9 @@
 #pragma once
 
-// Large tables that all ranks hold alike, and that those of a node may share.
-
-#include <functional>
-#include <memory>
-#include <span>
-
 #include "common/system/array.hpp"
+#include "common/system/table_maker.hpp"
 
 namespace roofbeam::ci {
-
-/// Writes one of so many parts into the whole table, which is zeroed.
-using FillPart = std::function<void(std::span<std::byte> table, int part, int parts)>;
-using TableMaker = std::function<std::shared_ptr<const void>(Index bytes, const FillPart& fill)>;
 
 /// Sharing a smaller one would save little, and take longer than making it.
 inline constexpr Index least_shared_table_bytes = Index{1} << 20;

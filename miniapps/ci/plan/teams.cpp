@@ -166,13 +166,6 @@ Index most_useful_fragments(Index dimension, Index sharing) {
   return std::max(always_allowed, static_cast<Index>(best));
 }
 
-/// Larger teams are better balanced, and nodes with several ranks have the memory for their larger fragments.
-Index usual_fragments(Index dimension, Index ranks, Index sharing) {
-  const Index nodes_in_a_team = std::min<Index>(8, least_nodes_in_a_team * sharing);
-  return std::clamp<Index>(static_cast<Index>(std::sqrt(real(ranks / sharing) / real(nodes_in_a_team))), 1,
-                           most_useful_fragments(dimension, sharing));
-}
-
 /// Those of the `parts` that `share` makes of `whole` that meet `some` of it.
 Range parts_meeting(Range whole, Index parts, Range some) {
   if (some.empty()) return {};
@@ -195,6 +188,13 @@ double blocked_cost(const Basis& basis, int term, Index multiply_adds, Index ent
   const ByTerm<double> per_entry{copied, gathered + copied * pairs(rows), gathered + copied * pairs(columns),
                                  gathered * basis.side(columns).particles};
   return real(multiply_adds) + per_entry[term] * real(entries);
+}
+
+/// Larger teams are better balanced, and nodes with several ranks have the memory for their larger fragments.
+Index usual_fragments(Index dimension, Index ranks, Index sharing) {
+  const Index nodes_in_a_team = std::min<Index>(8, least_nodes_in_a_team * sharing);
+  return std::clamp<Index>(static_cast<Index>(std::sqrt(real(ranks / sharing) / real(nodes_in_a_team))), 1,
+                           most_useful_fragments(dimension, sharing));
 }
 
 Teams::Teams(const Structure& structure, Algorithm algorithm, Index ranks, std::optional<Index> fragments,
@@ -241,14 +241,6 @@ void Teams::apportion_ranks(const Basis& basis, Algorithm algorithm) {
     blocks_[i].team = {first, first + sizes[i]};
 }
 
-std::optional<Teams> Teams::without_last_node() const {
-  const Index end = ranks_ - ranks_ % sharing_;
-  if (end == ranks_ || end <= blocks_.back().team.begin) return std::nullopt;
-  Teams fewer = *this;
-  fewer.blocks_.back().team.end = end;
-  return fewer;
-}
-
 Range Teams::owners_of(Range states) const {
   return parts_meeting({0, fragment_states_.back().end}, ranks_, states);
 }
@@ -289,27 +281,25 @@ void Teams::for_each_slice(Index MatrixBlock::* fragment_of,
     }
   }
   Index first_fragment = 0;
-  const auto visit_rank = [&](Index rank, const TeamPlace& place, Range copied) {
-    const Range own = slice(rank);
-    const Range part = place.part_of(copied);
-    const Index kept = common_part(own, part).size();
-    SliceTraffic its{own.size(), kept > 0 ? -1 : 0, -kept, kept, place.crew.size() > 1 ? part.size() : 0};
-    while (!own.empty() && states_in(first_fragment).end <= own.begin) ++first_fragment;
-    for (Index i = first_fragment; !own.empty() && i < std::ssize(fragments_) && states_in(i).begin < own.end;
-         ++i) {
-      const Range both = common_part(own, states_in(i));
-      for (const auto& [size, crews] : crews_by_size[i]) {
-        its.peers += crews * parts_meeting(states_in(i), size, both).size();
-        its.values += crews * both.size();
-      }
-    }
-    visit(place, its);
-  };
   for (const MatrixBlock& block : blocks_) {
-    for (Index rank = block.team.begin; rank < block.team.end; ++rank)
-      visit_rank(rank, place_in(block, rank), states_in(block.*fragment_of));
+    for (Index rank = block.team.begin; rank < block.team.end; ++rank) {
+      const TeamPlace place = place_in(block, rank);
+      const Range own = slice(rank);
+      const Range part = place.part_of(states_in(block.*fragment_of));
+      const Index kept = common_part(own, part).size();
+      SliceTraffic its{own.size(), kept > 0 ? -1 : 0, -kept, kept, place.crew.size() > 1 ? part.size() : 0};
+      while (!own.empty() && states_in(first_fragment).end <= own.begin) ++first_fragment;
+      for (Index i = first_fragment;
+           !own.empty() && i < std::ssize(fragments_) && states_in(i).begin < own.end; ++i) {
+        const Range both = common_part(own, states_in(i));
+        for (const auto& [size, crews] : crews_by_size[i]) {
+          its.peers += crews * parts_meeting(states_in(i), size, both).size();
+          its.values += crews * both.size();
+        }
+      }
+      visit(place, its);
+    }
   }
-  for (Index rank = ranks_ - idle_ranks(); rank < ranks_; ++rank) visit_rank(rank, {}, {});
 }
 
 }  // namespace roofbeam::ci

@@ -61,6 +61,8 @@ struct SliceTraffic {
   Index handed = 0;  ///< All of that part, if others work on it in place.
 };
 
+Index usual_fragments(Index dimension, Index ranks, Index sharing);
+
 class Teams {
  public:
   /// Each node holds `sharing` ranks in a row, but for the last. Throws InputError.
@@ -69,15 +71,14 @@ class Teams {
 
   Index ranks() const { return ranks_; }
   Index sharing() const { return sharing_; }
-  /// The last ones. They own slices, and have no team.
-  Index idle_ranks() const { return ranks_ - blocks_.back().team.end; }
-  /// The same teams without the ranks of a last node that is not full, if they can do without.
-  std::optional<Teams> without_last_node() const;
   /// Of rows.
   const std::vector<Range>& fragments() const { return fragments_; }
   Range states_in(Index fragment) const { return fragment_states_[fragment]; }
-  /// The states of each vector that a rank owns.
-  Range slice(Index rank) const { return share(fragment_states_.back().end, ranks(), rank); }
+  /// The states of each vector that a rank owns. A rank beyond `ranks()` is idle, and owns none.
+  Range slice(Index rank) const {
+    const Index dimension = fragment_states_.back().end;
+    return rank < ranks_ ? share(dimension, ranks_, rank) : Range{dimension, dimension};
+  }
   /// The ranks whose slices meet these states.
   Range owners_of(Range states) const;
   /// In the order of their teams.

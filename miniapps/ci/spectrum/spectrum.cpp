@@ -30,12 +30,20 @@ bool is_square_of_spin(double square) {
   return twice == std::round(twice);
 }
 
+/// An idle rank does not know what the others can afford.
+VectorBudget agreed_budget(const Product& product) {
+  VectorBudget budget = product.plan().budget;
+  if (product.plan().ranks.idle > 0)
+    budget.affordable = product.world().reduced(budget.affordable, Reduction::min);
+  return budget;
+}
+
 class SpectrumFinder {
  public:
   explicit SpectrumFinder(Product& product)
       : problem_(product.plan().problem),
         choices_(product.plan().choices),
-        budget_(product.plan().budget),
+        budget_(agreed_budget(product)),
         product_(product),
         world_(product.world()),
         profiler_(product.profiler()),
@@ -210,7 +218,7 @@ class SpectrumFinder {
 
   const Problem& problem_;
   const Choices& choices_;
-  const VectorBudget& budget_;
+  VectorBudget budget_;
   Product& product_;
   const Communicator& world_;
   Profiler& profiler_;

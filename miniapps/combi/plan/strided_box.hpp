@@ -14,19 +14,6 @@ constexpr int threads_for_values(Index values, int all) {
   return threads_worth_waking(values, values_worth_a_task, all);
 }
 
-/// Where the values of some items count one after the other, calls `visit(item, its values)` for each that
-/// has any of these.
-template <class Items, class Size, class Visit>
-void for_each_share(Items&& items, const Size& size_of_item, Range values, const Visit& visit) {
-  Index before = 0;
-  for (auto& item : items) {
-    const Index size = size_of_item(item);
-    const Range its = common_part(Range{values.begin - before, values.end - before}, {0, size});
-    if (!its.empty()) visit(item, its);
-    before += size;
-  }
-}
-
 /// A box within an array, by its axes in memory, the contiguous one first.
 struct StridedBox {
   double* first = nullptr;

@@ -10,7 +10,7 @@
 namespace roofbeam::fmm::cpu {
 
 FarField::FarField(const Plan& plan, const Kernels& kernels, const PointStore& store,
-                   const MemorySpace& memory, const MakeTable& make_table)
+                   const MemorySpace& memory, const TableMaker& make_table)
     : kernels_(kernels),
       operators_(plan, kernels, make_table),
       stride_(row_stride(terms())),

@@ -13,7 +13,7 @@ class FarField {
  public:
   /// Computes the operators.
   FarField(const Plan& plan, const Kernels& kernels, const PointStore& store, const MemorySpace& memory,
-           const MakeTable& make_table);
+           const TableMaker& make_table);
 
   Index terms() const { return operators_.harmonics.terms(); }
   /// Makes room for the tree's expansions. The plan and the tree must stay as they are.

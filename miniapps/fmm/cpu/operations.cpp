@@ -31,7 +31,7 @@ class CpuOperations : public Operations {
       : kernels_(kernels), memory_(memory), store_(memory) {}
 
   const MemorySpace& memory() const override { return memory_; }
-  void compute_operators(const Plan& plan, const MakeTable& make_table) override {
+  void compute_operators(const Plan& plan, const TableMaker& make_table) override {
     far_.reset();
     far_ = std::make_unique<FarField>(plan, kernels_, store_, memory_, make_table);
   }

@@ -5,7 +5,7 @@
 
 namespace roofbeam::fmm::cpu {
 
-PackedOperators::PackedOperators(const Plan& plan, const Kernels& kernels, const MakeTable& make_table)
+PackedOperators::PackedOperators(const Plan& plan, const Kernels& kernels, const TableMaker& make_table)
     : harmonics(plan.method.degree()) {
   const Products& products = kernels.double_products;
   const std::vector<Position> points = with_mirror_images(gauss_octant(plan.method.face_points()));

@@ -8,7 +8,7 @@ namespace roofbeam::fmm::cpu {
 /// All that does not depend on the particles. Each matrix multiplies rows from the right.
 class PackedOperators {
  public:
-  PackedOperators(const Plan& plan, const Kernels& kernels, const MakeTable& make_table);
+  PackedOperators(const Plan& plan, const Kernels& kernels, const TableMaker& make_table);
 
   Harmonics harmonics;
   /// M2M and L2L, for the child in the positive octant.
@@ -27,7 +27,7 @@ class PackedOperators {
   /// One of so many parts of the table.
   void compute(const Plan& plan, const Products& products, int part, int parts);
 
-  std::shared_ptr<void> table_;
+  std::shared_ptr<const void> table_;
 };
 
 }  // namespace roofbeam::fmm::cpu

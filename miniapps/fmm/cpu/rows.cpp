@@ -55,15 +55,13 @@ void line_up(const Region& region, const Record* from, std::span<const Range> pi
   Index count = 0;
   for (const Range piece : pieces) count += piece.size();
   over_points(region, count, [&](Range mine, Worker& worker) {
-    Index before = 0;
-    for (const Range piece : pieces) {
-      const Range part = common_part(mine, {before, before + piece.size()});
-      for (Index i = part.begin; i < part.end; ++i) {
-        to[i] = from[piece.begin + i - before];
-        origins[i] = to[i].origin;
+    Index next = mine.begin;
+    for_each_share(pieces, std::mem_fn(&Range::size), mine, [&](Range piece, Range its) {
+      for (Index i = piece.begin + its.begin; i < piece.begin + its.end; ++i, ++next) {
+        to[next] = from[i];
+        origins[next] = from[i].origin;
       }
-      before += piece.size();
-    }
+    });
     worker.count({.bytes = mine.size() * Index{2 * sizeof(Record) + double_bytes}});
   });
 }

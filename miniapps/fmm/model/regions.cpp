@@ -5,9 +5,8 @@
 #include <numeric>
 
 #include "common/base/errors.hpp"
-#include "miniapps/fmm/accuracy/acceptance.hpp"
+#include "miniapps/fmm/model/sizes.hpp"
 #include "miniapps/fmm/model/thread_use.hpp"
-#include "miniapps/fmm/plan/ewald_split.hpp"
 
 namespace roofbeam::fmm {
 namespace {
@@ -20,53 +19,14 @@ using models::Traffic;
 
 constexpr double one_way_flops = 21;
 constexpr double mutual_flops = 30;
-constexpr double word = double_bytes;
-/// A point's coordinates with its charge or its number, and a target's results.
-constexpr double point_bytes = 32;
-/// A node, its neighbours, and its entries in the lists.
-constexpr double box_bytes = 112 + 2 * 108;
-
 /// The boxes around a box, with itself, and those in its M2L list.
 constexpr double around = 27;
 constexpr double well_separated = 189;
 
-/// A block or a box above it, with its neighbours and its estimate, and the room that lists grow into.
-constexpr double dealt_box_bytes = 330;
 /// What tells a rank how much another has for it, what asks about a box, and what answers.
 constexpr double note_bytes = 24;
 constexpr double question_bytes = 8;
 constexpr double report_bytes = 32;
-
-/// Of what M2L keeps for each source box.
-Index m2l_box_bytes(const Plan& plan) {
-  const ExpansionMethod& method = plan.method;
-  if (method.m2l == M2l::fft) return 2 * method.half_spectrum() * double_bytes;
-  if (method.m2l == M2l::taylor) return method.taylor_terms() * double_bytes;
-  return method.terms() * (plan.is_single() ? 4 : 8);
-}
-
-double operator_bytes(const Plan& plan) {
-  const ExpansionMethod& method = plan.method;
-  const double terms = real(method.terms());
-  double bytes = word * terms * ((plan.period ? 3 : 2) * terms + 2 * real(method.equivalent_charges()));
-  for (int index = 0; index < offset_count; ++index) {
-    const BoxOffset offset = offset_at(index);
-    if (!is_well_separated(offset)) continue;
-    if (method.m2l == M2l::fft) bytes += real(m2l_box_bytes(plan));
-    if (method.m2l == M2l::compressed && std::ranges::min(offset) >= 0)
-      bytes += real(plan.method.m2l_flops(offset)) *
-               ((plan.is_single() ? 2 : 4) + (plan.top_levels_in_double() > 0 ? 4 : 0));
-  }
-  return bytes;
-}
-
-/// The check in a periodic cube holds a mesh and the order of its sources, and each thread a block of both.
-double ewald_bytes(const Plan& plan, double sources, double ranks, int threads) {
-  const double own = sources / ranks;
-  const EwaldSplit split(ewald_accuracy_for(plan.aim, std::llround(sources)), own, real(smallest_sample));
-  return 1.4 * word * cubed(real(split.mesh_side())) + 6 * std::min(own, 1e6) +
-         500'000.0 * ewald_tasks(std::llround(own), smallest_sample, threads).team();
-}
 
 struct Amounts {
   double flops = 0;
@@ -396,78 +356,12 @@ class RegionList {
   std::vector<RegionModel> regions_;
 };
 
-/// Along one axis, for a rank with `own` of `all` boxes: those within `depth` of its own, on average.
-double within_reach(double own, double all, double depth, bool periodic) {
-  return std::min(all, own + 2 * depth * (periodic ? 1 : 1 - own / all));
-}
-
 }  // namespace
-
-HaloSize RunModel::halo() const {
-  if (ranks == 1) return {};
-  HaloSize halo;
-  const bool periodic = plan.period.has_value();
-  const double along = std::cbrt(real(ranks));
-  const double neighbours = std::min(real(ranks), cubed(within_reach(1, along, 1, periodic))) - 1;
-  const double leaves_along = std::cbrt(census.leaves);
-  const double own_leaves = leaves_along / along;
-  halo.leaves = cubed(within_reach(own_leaves, leaves_along, 1, periodic)) - cubed(own_leaves);
-  halo.leaf_messages = neighbours;
-  for (int above = 0; std::ldexp(leaves_along, -above) > (periodic ? 1.5 : 2.5); ++above) {
-    const double all = std::ldexp(leaves_along, -above);
-    const double own = all / along;
-    if (own > 1.5) {
-      halo.multipoles += cubed(within_reach(own, all, 2, periodic)) - cubed(own);
-      halo.multipole_messages += neighbours;
-    } else {
-      // A global level, whose boxes some ranks own, each from a rank of its own.
-      const double touching = periodic ? std::min(3.0, all / 2) : within_reach(1, all, 1, false);
-      const double others =
-          (cubed(within_reach(2, all, 2, periodic)) - cubed(touching)) * cubed(std::min(1.0, own));
-      halo.multipoles += others;
-      halo.multipole_messages += std::min(others, real(ranks - 1));
-    }
-  }
-  return halo;
-}
-
-std::vector<StageSize> RunModel::stages() const {
-  return EvenCube{plan, census.sources, census.targets, ranks}.stages();
-}
 
 std::vector<models::RegionModel> RunModel::regions() const {
   std::vector<models::RegionModel> all = RegionList(*this).all();
   model_thread_use(plan, census.scaled(1 / real(ranks)), threads, all);
   return all;
-}
-
-Index RunModel::array_bytes() const {
-  const HaloSize received = halo();
-  const double share = 1 / real(ranks);
-  const std::vector<StageSize> partition = stages();
-  const double legs = real(std::ssize(partition));
-  const double points = census.sources + (plan.mutual ? 0 : census.targets);
-  const double row = word * real(round_up(plan.method.terms(), 16));
-  const double box = real(m2l_box_bytes(plan));
-  // The caller's rows, two buffers of records, the sorted points with their origins, and the results.
-  double bytes = share * (points * (4 * point_bytes + word + 2 + (ranks > 1 ? (2 + legs) * word : 0)) +
-                          census.targets * (point_bytes + word));
-  if (plan.is_direct) return std::llround(bytes);
-  bytes += share * census.boxes * (row + box + 3 * box_bytes);
-  // The largest halo is that of an inner rank with a ragged run of the curve, or of one in a cluster.
-  const double of_even_points = ranks > 2 ? 1.6 : 1;
-  bytes += (census.adaptive_boxes > 0 ? 2.4 : of_even_points) *
-           (received.multipoles * (3 * row + box + box_bytes) +
-            received.leaves * 3 * point_bytes * census.sources / census.leaves);
-  if (ranks > 1) bytes += std::ranges::max(partition, {}, &StageSize::boxes).boxes * dealt_box_bytes;
-  bytes += operator_bytes(plan) + threads * (real(plan.boxes_in_a_chunk()) * box + 600'000);
-  if (plan.period) bytes += ewald_bytes(plan, census.sources, real(ranks), threads);
-  // Each thread that sets up holds an operator between polynomials, twice, and its halves by parity.
-  const double terms = real(plan.method.terms());
-  const double of_all_points = word * terms * real(plan.method.equivalent_charges());
-  const double to_set_up =
-      std::max(2.5 * of_all_points, std::min(threads, 16) * (2 * word * terms * terms + 0.6 * of_all_points));
-  return std::llround(std::min(1e18, std::max(bytes, to_set_up + operator_bytes(plan))));
 }
 
 }  // namespace roofbeam::fmm

@@ -20,7 +20,7 @@ TEST_F(NodeTables, HoldTheLinksThatARankFindsAlone) {
     const Nucleus nucleus{.valence = {protons, 6 + 2 * (1 - protons)}, .twice_m = protons, .parity = protons};
     const Structure alone(oscillator_shells(3, 3), nucleus);
     int most_parts = 0;
-    with_node_tables(world, [&](const TableMaker& make_table) {
+    with_node_tables(world, world.size(), [&](const TableMaker& make_table) {
       const auto watched = [&](Index bytes, const FillPart& fill) {
         return make_table(bytes, [&](std::span<std::byte> table, int part, int parts) {
           most_parts = std::max(most_parts, parts);
@@ -40,10 +40,12 @@ TEST_F(NodeTables, HoldTheLinksThatARankFindsAlone) {
 
 TEST_F(NodeTables, MakeOneRanksFailureEveryones) {
   for (int failing_step = 0; failing_step < 5; ++failing_step) {
+    Index failing_rank = 0;
     const auto make_two = [&](const TableMaker& make_table) {
+      if (!make_table) return;
       int steps = 0;
       const auto step = [&] {
-        if (steps++ == failing_step && world.rank() == world.size() - 1) throw std::bad_alloc();
+        if (steps++ == failing_step && world.rank() == failing_rank) throw std::bad_alloc();
       };
       step();
       for (int table = 0; table < 2; ++table) {
@@ -51,7 +53,10 @@ TEST_F(NodeTables, MakeOneRanksFailureEveryones) {
         step();
       }
     };
-    EXPECT_TRUE(refuses([&] { with_node_tables(world, make_two); }, "does not fit")) << failing_step;
+    for (const RankUse ranks : {RankUse(world.size()), RankUse(world.size(), world.size() / 2)}) {
+      failing_rank = ranks.working() - 1;
+      EXPECT_TRUE(refuses([&] { with_node_tables(world, ranks, make_two); }, "does not fit")) << failing_step;
+    }
   }
 }
 

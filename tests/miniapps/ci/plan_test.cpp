@@ -237,11 +237,12 @@ TEST(Plan, NeedsLittleMoreMemoryOnAnyCountOfRanksThanOnASmallerOne) {
     Index idle = 0;
     for (Index ranks = 16; ranks < 5000;
          ranks += ranks == 16 ? 1 : std::uniform_int_distribution<Index>(1, 3 * ranks)(chance)) {
-      const Plan plan(iron, {.states = 0}, ranks, node_of(on_a_node));
+      const Plan plan(iron, {.states = 0}, choose_rank_use(iron, {.states = 0}, ranks, node_of(on_a_node)),
+                      node_of(on_a_node));
       const double bytes = real(plan.peak_bytes() + program_bytes);
       EXPECT_LE(bytes, 1.3 * least) << ranks << " ranks, " << on_a_node << " on a node";
       least = std::min(least, bytes);
-      idle += plan.teams.idle_ranks();
+      idle += plan.ranks.idle;
     }
     EXPECT_EQ(idle > 0, on_a_node > 1);
   }

@@ -102,6 +102,7 @@ Target target_of(const Setting& setting) {
 void expect_counts_as_modelled(const Communicator& world, const std::vector<RegionSample>& samples,
                                const Plan& plan) {
   const std::vector<RegionSummary> counted = summarise(world, {samples});
+  if (world.rank() >= plan.ranks.working()) return;
   for (const models::RegionModel& model : model_regions(plan)) {
     const auto region = std::ranges::find(counted, model.path, &RegionSummary::path);
     ASSERT_NE(region, counted.end()) << model.path;
@@ -123,13 +124,14 @@ void expect_product(const Problem& problem, Algorithm algorithm, const cpu::Kern
   world.count_into(&profiler);
   if (setting.on_a_node > 1) world.choose_exchange(ExchangeKind::shared, setting.on_a_node);
   std::unique_ptr<Plan> made;
-  with_node_tables(world, [&](const TableMaker& make_table) {
+  const Index on_last = world.size() % setting.planned_on_a_node;
+  const bool leaves_idle = setting.threads == 3 && !setting.fragments && on_last < world.size();
+  const RankUse ranks(world.size(), leaves_idle ? on_last : 0);
+  with_node_tables(world, ranks, [&](const TableMaker& make_table) {
     made = std::make_unique<Plan>(problem, Choices{.algorithm = algorithm, .fragments = setting.fragments},
-                                  world.size(), target_of(setting), make_table);
+                                  ranks, target_of(setting), make_table);
   });
-  Plan& plan = *made;
-  if (auto fewer = plan.teams.without_last_node(); fewer && setting.threads == 3)
-    plan.teams = std::move(*fewer);
+  const Plan& plan = *made;
   Product product(plan, world, profiler, cpu::backend(set, cpu::vector_kernels(InstructionSet::baseline)));
   Vectors vectors(3, product);
   vectors.set_random(0, 1);

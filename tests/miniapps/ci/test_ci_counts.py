@@ -51,7 +51,7 @@ def test_a_lone_rank_on_a_last_node_is_left_idle():
 
     full, awkward = layout(128), layout(129)
     assert (full["idle_ranks"], awkward["idle_ranks"]) == (0, 1)
-    assert awkward["modelled_memory_bytes"] <= 1.3 * full["modelled_memory_bytes"]
+    assert awkward["modelled_memory_bytes"] <= full["modelled_memory_bytes"]
 
 
 def test_balanced_measures_its_weights_and_times_each_thread():

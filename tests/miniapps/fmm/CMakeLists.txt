@@ -1,7 +1,7 @@
 roofbeam_add_test(fmm_parts_test LIBRARIES roofbeam_fmm SOURCES kernels_test.cpp plan_test.cpp tree_test.cpp)
 roofbeam_add_kernels(fmm_parts_test TARGETS emulated512 SOURCES ${PROJECT_SOURCE_DIR}/miniapps/fmm/cpu/kernels/kernels.cpp)
-roofbeam_add_test(fmm_solver_test LIBRARIES roofbeam_fmm RANKS 1 2 3 8 SOURCES backend_test.cpp released_example.cpp solver_test.cpp
-  threads_test.cpp)
+roofbeam_add_test(fmm_solver_test LIBRARIES roofbeam_fmm RANKS 1 2 3 8 SOURCES backend_test.cpp check_test.cpp
+  released_example.cpp solver_test.cpp threads_test.cpp)
 
 # test_fmm_hard_sets.py runs these.
 add_executable(sum_plainly sum_plainly.cpp)

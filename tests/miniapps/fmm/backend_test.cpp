@@ -31,7 +31,7 @@ class GuardedOperations : public Operations {
       : memory_(memory), inner_(cpu::backend(cpu::kernels(Target().instruction_set), memory)()) {}
 
   const MemorySpace& memory() const override { return memory_; }
-  void compute_operators(const Plan& plan, const MakeTable& make_table) override {
+  void compute_operators(const Plan& plan, const TableMaker& make_table) override {
     open()->compute_operators(plan, make_table);
   }
   void copy_rows(const Strided& rows, Index width, double* to) override {
