@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.21)
 project(roofbeam VERSION 0.1.0 LANGUAGES C CXX)
 
+set(ROOFBEAM_CUDA OFF CACHE STRING "ON for --device cuda, or EMULATED to run its kernels on the CPU, for tests")
+option(ROOFBEAM_REFUSE_SPILLS "Fail if a CUDA kernel spills registers" OFF)
 option(ROOFBEAM_FORTRAN "Build the Fortran module, where a compiler is found" ON)
 option(ROOFBEAM_PAPI "Read hardware counters through PAPI, where it is installed" ON)
 option(ROOFBEAM_SIMGRID "Build the programs for SimGrid's simulated MPI, instead of a real one" OFF)
@@ -35,6 +37,7 @@ include(Dependencies)
 include(Warnings)
 include(Sanitizers)
 include(Kernels)
+include(Cuda)
 include(Programs)
 
 add_subdirectory(common)

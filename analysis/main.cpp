@@ -5,6 +5,7 @@
 
 #include <cstdio>
 
+#include "analysis/gpu_models.hpp"
 #include "analysis/predicting.hpp"
 #include "analysis/printed.hpp"
 #include "analysis/solver_choice.hpp"
@@ -60,6 +61,7 @@ Json fit_folder(const Json& request) {
   const std::vector<models::Run> runs = models::read_runs(folder / "runs", machine, models::printed_seconds);
   Json fit = models::fit_study(machine, runs);
   fit["solvers"] = models::describe_solvers(runs);
+  if (machine.gpus) fit["gpu"] = models::describe_gpu_models(*machine.gpus, runs);
   return fit;
 }
 

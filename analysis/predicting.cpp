@@ -41,6 +41,15 @@ Json describe_node(const Machine& machine) {
           {"network", describe(machine.network)}};
 }
 
+Json describe_gpus(const Gpus& gpus, const Run& run) {
+  return {{"model", gpus.model},
+          {"count", gpus.count},
+          {"flops_per_second", gpus.peak_flops},
+          {"memory_bytes", or_null(gpus.memory_bytes)},
+          {"memory_bytes_per_second", gpus.memory_bandwidth},
+          {"needed_bytes", gpus.ranks_on_each(run.layout.ranks_per_node) * run.gpu_bytes}};
+}
+
 /// A study's runs, fitted when they are first needed, and the machine to predict for.
 class Predictions {
  public:
@@ -56,8 +65,10 @@ class Predictions {
   Layout layout_of(const Json& record, const Json& placing) const {
     const Index ranks = record.at("ranks");
     const Index threads = record.at("threads");
+    const Device device =
+        record.at("layout").contains("modelled_gpu_memory_bytes") ? Device::cuda : Device::cpu;
     const Index room =
-        placing.value("ranks_per_node", even_ranks_per_node(ranks, threads, machine_.cores_per_node));
+        placing.value("ranks_per_node", usual_ranks_per_node(machine_, ranks, threads, device));
     return {ranks, threads, std::min(ranks, room)};
   }
 
@@ -79,6 +90,7 @@ class Predictions {
                     {"nodes", target.layout.nodes()},
                     {"parameters", target.parameters}};
     prediction["parameters"].erase("json");
+    if (target.gpu_bytes > 0) prediction["gpu"] = describe_gpus(machine_.required_gpus(), target);
     prediction.update(predictor_of(target).predict(target, machine_));
     prediction["assumptions"] = assumptions_of(record, prediction);
     if (record.contains("laws")) prediction["laws"] = record["laws"];

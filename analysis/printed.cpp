@@ -8,7 +8,8 @@ namespace {
 /// By the start of a region's path. It is absent where the model fails.
 using Times = std::vector<std::pair<std::string, std::optional<double>>>;
 
-System share_of_a_rank(const Json& record, const Layout& layout, const Machine& machine) {
+System share_of_a_rank(const Json& record, const Run& run, const Machine& machine) {
+  const Layout& layout = run.layout;
   const Index cores = layout.ranks_per_node * layout.threads;
   const double sharers = real(layout.ranks_per_node);
   System system{
@@ -17,6 +18,12 @@ System share_of_a_rank(const Json& record, const Layout& layout, const Machine& 
       .memory_bandwidth = machine.levels.back().bandwidth.at(real(cores)) / sharers,
       .cache_bytes = machine.levels.size() > 1 ? machine.levels.rbegin()[1].capacity(cores) / sharers : 1e6,
       .line_bytes = record.value("/environment/caches/0/line_bytes"_json_pointer, 64.0)};
+  if (run.gpu_bytes > 0) {
+    const Gpus& gpus = machine.required_gpus();
+    system.flops = gpus.peak_flops;
+    system.memory_bandwidth = gpus.memory_bandwidth;
+    system.cache_bytes = real(gpus.traits.cache_bytes);
+  }
   if (const auto& link = layout.nodes() > 1 ? machine.between_nodes : machine.within_node) {
     system.latency = link->latency;
     system.link_bandwidth = link->bandwidth.values.back();
@@ -94,7 +101,7 @@ Times of_combination(const Json& record, const System& system) {
 std::string published_model_of(const Run& run) { return run.about.value("published_model", run.app); }
 
 std::map<std::string, double> printed_seconds(const Json& record, const Run& run, const Machine& machine) {
-  const System system = share_of_a_rank(record, run.layout, machine);
+  const System system = share_of_a_rank(record, run, machine);
   Times times;
   if (run.unknowns < 1) return {};
   const std::string model = published_model_of(run);

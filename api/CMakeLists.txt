@@ -23,6 +23,7 @@ endif()
 target_sources(roofbeam PRIVATE
   caller_grid.cpp
   engine.cpp
+  gpu_room.cpp
   mpi_start.cpp
   poisson_engine.cpp
   solver.cpp

@@ -4,6 +4,7 @@
 
 #include "api/mpi_start.hpp"
 #include "common/record/environment.hpp"
+#include "common/system/gpu_placement.hpp"
 
 namespace roofbeam {
 namespace {
@@ -67,9 +68,15 @@ void Engine::configure(const Options& given, const std::vector<Option>& options)
                                           exchange_option(asked_exchange_)}}));
   });
   placement_ = place_threads(world_, threads);
+  const Device device = device_.value_or(Device::cpu);
+  call([&] { gpu_ = choose_gpu(world_, device); });
+  asked_exchange_ = exchange_on(device, asked_exchange_);
   world_.choose_exchange(asked_exchange_);
   profiler_ = std::make_unique<Profiler>(placement_.threads);
-  call([&] { target_ = agreed_target(world_, profiler_->threads(), instruction_set); });
+  call([&] {
+    target_ = agreed_target(world_, profiler_->threads(), instruction_set, device);
+    if (gpu_) profiler_->time_on_gpu();
+  });
   world_.count_into(profiler_.get());
 }
 
@@ -106,14 +113,16 @@ std::string Engine::describe_solves() {
   run.forecast.parameters.update(
       Json{{"repeat", solves_.size()},
            {"instruction_set", name_of(target_.instruction_set, instruction_set_names)}});
+  if (device_) run.forecast.parameters["device"] = name_of(*device_, device_names);
   run.notes = {
       fmt::format("A library call: the times are of the last {} of {} solves, and the counts of the last. "
                   "The memory is the whole process's.",
                   solves_.size(), all_solves_)};
   run.settle_exchange(asked_exchange_, target_.exchange);
-  measurement.environment = describe_environment(world_, placement_, target_.instruction_set);
+  measurement.environment = describe_environment(world_, placement_, target_.instruction_set, target_.device);
 
   // From a copy, so that a solve that has been begun keeps its regions.
+  profiler_->read_gpu_times();
   std::vector<RegionSample> outside = outside_;
   for (const RegionSample& sample : Profiler(*profiler_).take()) {
     if (!is_in_job(sample.path)) add_sample(outside, sample);

@@ -8,6 +8,7 @@
 #include "api/thread_settings.hpp"
 #include "common/base/option.hpp"
 #include "common/record/record.hpp"
+#include "common/system/gpu.hpp"
 #include "common/system/placement.hpp"
 #include "roofbeam/solver.hpp"
 
@@ -36,8 +37,12 @@ class Engine {
   void call(const Step& step) {
     require_mpi();
     const ThreadSettings settings(target_.threads);
+    const GpuScope scope(gpu_);
     try {
+      // The caller's own kernels may be writing its arrays, on any stream, and may read them next.
+      if (gpu_) gpu_runtime().wait_for_all();
       step();
+      if (gpu_) gpu_runtime().memory().finish_work();
     } catch (const InputError& error) {
       throw InputError(in_library_spelling(error.what()));
     } catch (const RunError& error) {
@@ -88,6 +93,8 @@ class Engine {
   /// Assigns these options and those that all solvers have, and then chooses the threads. A constructor calls
   /// it before any work. Throws InputError, also if the ranks' options differ.
   void configure(const Options& given, const std::vector<Option>& options);
+  /// For the options of a solver that runs on GPUs.
+  Option choice_of_device() { return device_option(device_.emplace(Device::cpu)); }
   /// Throws InputError unless all ranks give the same text. `what` is in the plural.
   void require_same(std::string_view what, const std::string& text) const;
 
@@ -116,6 +123,8 @@ class Engine {
   Communicator world_;
   Placement placement_;
   ExchangeKind asked_exchange_ = ExchangeKind::shared;
+  std::optional<Device> device_;  ///< Unset for a solver that has no choice.
+  std::optional<int> gpu_;
   Target target_;
   std::unique_ptr<Profiler> profiler_;
   std::deque<std::vector<RegionSample>> solves_;  ///< The latest.

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "api/engine.hpp"
-#include "common/system/memory.hpp"
+#include "api/gpu_room.hpp"
+#include "common/system/gpu_placement.hpp"
+#include "miniapps/fmm/arguments.hpp"
 #include "miniapps/fmm/model/forecast.hpp"
 #include "miniapps/fmm/options.hpp"
 #include "miniapps/fmm/outcome.hpp"
@@ -20,7 +22,7 @@ fmm::Strided as_points(std::span<const double> values, std::string_view name) {
 class FmmEngine : public Engine {
  public:
   FmmEngine(MPI_Comm comm, const Options& given) : Engine("fmm", comm) {
-    configure(given, options_.options());
+    configure(given, joined({options_.options(), {choice_of_device()}}));
     // The operators wait for the points, whose number decides on them. Wrong options are refused now.
     call([&] { return plan_for({}); });
   }
@@ -30,12 +32,14 @@ class FmmEngine : public Engine {
     fmm::Strided own_targets;
     outside_job("set_up", [&] {
       world().agree([&] {
-        own_sources = as_points(sources, targets ? "sources" : "points");
-        if (targets) own_targets = as_points(*targets, "targets");
+        own_sources = as_points(sources_on_gpu_.place(target(), sources), targets ? "sources" : "points");
+        if (targets) own_targets = as_points(targets_on_gpu_.place(target(), *targets), "targets");
       });
       prepare_for(count_points(own_sources.count, own_targets.count, targets.has_value()));
     });
     part_of_job([&] {
+      sources_on_gpu_.take(profiler());
+      if (targets) targets_on_gpu_.take(profiler());
       if (all_.is_mutual) {
         solver_->build(own_sources);
       } else {
@@ -46,13 +50,33 @@ class FmmEngine : public Engine {
 
   void solve(std::span<const double> charges, std::span<double> potential, std::span<double> gradient) {
     if (!solver_ || !solver_->has_tree()) throw InputError("there are no points: call set_points first");
+    if (target().is_gpu()) {
+      call([&] {
+        world().agree([&] {
+          fmm::require_results(potential, gradient, count(fmm::target_set));
+          charges = charges_on_gpu_.place(target(), charges);
+          potential = results_on_gpu_[0].place(target(), potential);
+          gradient = results_on_gpu_[1].place(target(), gradient);
+        });
+      });
+    }
     const fmm::Strided own_charges{charges.data(), std::ssize(charges)};
-    if (solver_->checks() == 0) outside_job("set_up", [&] { solver_->foresee(own_charges); });
-    job([&] { solver_->sum(own_charges, potential, gradient); });
+    if (solver_->checks() == 0) {
+      outside_job("set_up", [&] {
+        charges_on_gpu_.take(profiler());
+        solver_->foresee(own_charges);
+      });
+    }
+    job([&] {
+      charges_on_gpu_.take(profiler());
+      solver_->sum(own_charges, potential, gradient);
+      give_results_back();
+    });
     const double start = wall_seconds();
     outside_job("accuracy", [&] {
       const Index checks = solver_->checks();
       solver_->settle();
+      if (solver_->checks() > checks) give_results_back();  // They may have been summed again.
       check_seconds_ = wall_seconds() - start;
       keep_outcome(solver_->checks() > checks);
       if (const std::string& failure = latest().verification.failure; !failure.empty())
@@ -80,6 +104,10 @@ class FmmEngine : public Engine {
     bool has_built_tree;
   };
 
+  void give_results_back() {
+    for (const GpuRoom& room : results_on_gpu_) room.give_back(profiler());
+  }
+
   fmm::Plan plan_for(const PointCounts& all) const {
     return fmm::Plan::for_points(options_.choices, all.sources, all.targets, all.is_mutual, target());
   }
@@ -106,10 +134,10 @@ class FmmEngine : public Engine {
   void require_memory_for(const PointCounts& all) {
     if (4 * (all.sources + all.targets) <= 5 * most_points_) return;
     const fmm::Plan plan = plan_for(all);
-    const Index bytes =
-        make_forecast(plan, even_census(plan, all.sources, all.targets, world().size()), resources())
-            .array_bytes;
-    require_memory(world(), std::max<Index>(0, bytes - most_bytes_));
+    const Forecast forecast =
+        make_forecast(plan, even_census(plan, all.sources, all.targets, world().size()), resources());
+    const Index bytes = target().is_gpu() ? forecast.gpu_bytes : forecast.array_bytes;
+    require_memory(world(), std::max<Index>(0, bytes - most_bytes_), target().device);
     most_points_ = all.sources + all.targets;
     most_bytes_ = bytes;
   }
@@ -155,6 +183,10 @@ class FmmEngine : public Engine {
 
   fmm::SolverOptions options_;
   std::unique_ptr<fmm::Solver> solver_;
+  GpuRoom sources_on_gpu_;
+  GpuRoom targets_on_gpu_;
+  GpuRoom charges_on_gpu_;
+  std::array<GpuRoom, 2> results_on_gpu_;
   PointCounts all_;
   bool is_tree_new_ = false;  ///< No solve has used it yet.
   Index most_points_ = 0;

@@ -32,7 +32,7 @@ void PoissonEngine::state_problem(const std::vector<Index>& shape, const Options
                             choice_into(order, array_order_names)};
   // First, since whether an option is refused may depend on the number of axes.
   require_same("shape", fmt::to_string(fmt::join(shape, ",")));
-  configure(given, joined({problem_options_.options(), solver_options, {order_option}}));
+  configure(given, joined({problem_options_.options(), solver_options, {order_option, choice_of_device()}}));
   call([&] {
     const poisson::Problem stated = problem_options_.problem(shape);
     grid_ = {shape, order};
@@ -57,6 +57,16 @@ void PoissonEngine::join_boxes(const std::vector<Range>& callers_box, const Box&
 
 Json PoissonEngine::problem_parameters() const { return problem_options_.parameters(problem_); }
 
+void PoissonEngine::require_on_host(std::span<const NamedValues> arrays) const {
+  for (const auto& [name, values] : arrays) {
+    if (lies_on_gpu(target(), values))
+      throw InputError(
+          fmt::format("{} lies on a GPU, and must then be the solver's own box: make the solver without "
+                      "a box and ask it for its own, or give arrays of the host",
+                      name));
+  }
+}
+
 Redistribution* PoissonEngine::route_of(std::span<const NamedValues> arrays, bool needs_room) {
   const auto misfit = [&](Index size) {
     return std::ranges::find_if(arrays,
@@ -80,6 +90,7 @@ Redistribution* PoissonEngine::route_of(std::span<const NamedValues> arrays, boo
     from_whole_.emplace(world(), profiler(), std::vector(world().size(), grid_.whole()),
                         gather_boxes(world(), solvers_box_));
   std::optional<Redistribution>& route = misses_box != 0 ? from_whole_ : from_tiles_;
+  if (route && target().is_gpu()) world().agree([&] { require_on_host(arrays); });
   if ((route || any_needs_room != 0) && !has_room_) {
     world().agree([&] {
       own_f_.hold(volume(solvers_box_));
@@ -103,6 +114,7 @@ void PoissonEngine::take_coefficient(Values k, const std::function<void(Values)>
     try {
       take(k);
     } catch (const InputError&) {
+      if (target().is_gpu()) throw;
       world().agree([&] { grid_.require_values("k", solvers_box_, k, true); });
       throw;
     }
@@ -112,41 +124,81 @@ void PoissonEngine::take_coefficient(Values k, const std::function<void(Values)>
 void PoissonEngine::solve(Values f, std::span<double> u, std::optional<Values> guess) {
   job([&] {
     const std::array<NamedValues, 3> arrays{{{"f", f}, {"u", u}, {"the guess", guess.value_or(Values())}}};
-    const bool is_in_place = overlap(f, u);
+    const bool is_in_place = overlap(f, u) && !target().is_gpu();
     if (Redistribution* route = route_of(std::span(arrays).first(guess ? 3 : 2), is_in_place)) {
       route->to_solver(f, room(own_f_));
       if (guess) route->to_solver(*guess, room(own_u_));
-      solve_and_check(room(own_f_), room(own_u_), guess ? std::optional<Values>(room(own_u_)) : std::nullopt);
+      solve_on_device(room(own_f_), room(own_u_), guess ? std::optional<Values>(room(own_u_)) : std::nullopt);
       route->to_caller(room(own_u_), u);
-      return;
-    }
-    if (is_in_place) copy_field(f, room(own_f_), profiler());
-    if (guess && guess->data() != u.data() && overlap(*guess, u)) {
-      std::memmove(u.data(), guess->data(), u.size_bytes());
-      guess = u;
-    }
-    try {
-      solve_and_check(is_in_place ? room(own_f_) : f, u, guess);
-    } catch (...) {
-      if (f.data() == u.data() && is_in_place) std::ranges::copy(room(own_f_), u.begin());  // f is not lost.
-      throw;
+    } else {
+      solve_on_device(f, u, guess);
     }
   });
 }
+
+void PoissonEngine::solve_on_device(Values f, std::span<double> u, std::optional<Values> guess) {
+  target().is_gpu() ? solve_on_gpu(f, u, guess) : solve_on_cpu(f, u, guess);
+}
+
+void PoissonEngine::solve_on_cpu(Values f, std::span<double> u, std::optional<Values> guess) {
+  const bool is_in_place = overlap(f, u);
+  if (is_in_place) copy_field(f, room(own_f_), profiler());
+  if (guess && guess->data() != u.data() && overlap(*guess, u)) {
+    std::memmove(u.data(), guess->data(), u.size_bytes());
+    guess = u;
+  }
+  try {
+    solve_and_check(is_in_place ? room(own_f_) : f, u, guess);
+  } catch (...) {
+    if (f.data() == u.data() && is_in_place) std::ranges::copy(room(own_f_), u.begin());  // f is not lost.
+    throw;
+  }
+}
+
+void PoissonEngine::solve_on_gpu(Values f, std::span<double> u, std::optional<Values> guess) {
+  const bool is_in_place = overlap(f, u);
+  world().agree([&] {
+    f = f_on_gpu_.place(target(), f, is_in_place);
+    if (guess) guess = guess_on_gpu_.place(target(), *guess, guess->data() != u.data() && overlap(*guess, u));
+    u = u_on_gpu_.place(target(), u);
+  });
+  f_on_gpu_.take(profiler());
+  if (guess) guess_on_gpu_.take(profiler());
+  try {
+    solve_and_check(f, u, guess);
+  } catch (...) {
+    if (is_in_place) f_on_gpu_.give_back(profiler());  // f is not lost.
+    throw;
+  }
+  u_on_gpu_.give_back(profiler());
+}
+
+HostValues PoissonEngine::for_host(Values values) { return {profiler(), memory_of(target().device), values}; }
 
 void PoissonEngine::solve_and_check(Values f, std::span<double> u, std::optional<Values> guess) {
   try {
     solve_in_own_boxes(f, u, guess);
   } catch (const InputError&) {
     // The solver's own message counts along its own axes.
-    world().agree([&] { grid_.require_values("f", solvers_box_, f, false); });
-    if (guess) world().agree([&] { grid_.require_values("the guess", solvers_box_, *guess, false); });
+    world().agree([&] { grid_.require_values("f", solvers_box_, for_host(f).fetch(), false); });
+    if (guess)
+      world().agree(
+          [&] { grid_.require_values("the guess", solvers_box_, for_host(*guess).fetch(), false); });
     throw;
   }
 }
 
-void PoissonEngine::accept_mean(Values f, double mean) const {
-  if (!problem_options_.subtracts_mean()) poisson::require_small_mean(world(), problem_, f, mean, "f");
+void PoissonEngine::accept_mean(Values f, double mean) {
+  if (problem_options_.subtracts_mean() || !poisson::needs_zero_mean(problem_)) return;
+  if (target().is_gpu()) {
+    // A few values mostly settle it, and all would take longer to fetch than the solve.
+    constexpr std::size_t few = 1 << 13;
+    const Values middle = f.size() > few ? f.subspan((f.size() - few) / 2, few) : f;
+    if (!poisson::magnitude_beside_large_mean(world(), problem_, for_host(middle).fetch(), mean)) return;
+  }
+  std::optional<HostValues> on_host;
+  if (target().is_gpu()) world().agree([&] { f = on_host.emplace(for_host(f)).fetch(); });
+  poisson::require_small_mean(world(), problem_, f, mean, "f");
 }
 
 const std::vector<Index>& PoissonSolver::shape() const { return as_poisson(engine()).grid().shape(); }

@@ -1,5 +1,5 @@
 #include "api/poisson_engine.hpp"
-#include "common/system/memory.hpp"
+#include "common/system/gpu_placement.hpp"
 #include "miniapps/fft/model/forecast.hpp"
 #include "miniapps/fft/solver.hpp"
 #include "roofbeam/poisson.hpp"
@@ -15,7 +15,7 @@ class FftEngine : public PoissonEngine {
     state_problem(shape, given, options_.options());
     call([&] {
       const fft::Plan plan(problem(), options_.choices, world().size(), target());
-      require_memory(world(), fft::largest_storage(plan).own_bytes(plan.threads()));
+      require_memory(world(), fft::largest_storage(plan).own_bytes(plan.threads()), target().device);
       solver_ = std::make_unique<fft::Solver>(plan, world(), profiler(), fft::backend_for(target()),
                                               options_.wisdom);
       join_boxes(box, solver_->box());

@@ -1,5 +1,5 @@
 #include "api/poisson_engine.hpp"
-#include "common/system/memory.hpp"
+#include "common/system/gpu_placement.hpp"
 #include "miniapps/mg/model/forecast.hpp"
 #include "miniapps/mg/outcome.hpp"
 #include "roofbeam/poisson.hpp"
@@ -50,7 +50,7 @@ class MultigridEngine : public PoissonEngine {
 
   std::unique_ptr<mg::Solver> make_solver(bool has_coefficient) {
     mg::Plan plan = make_plan(has_coefficient);
-    require_memory(world(), mg::array_bytes(plan));
+    require_memory(world(), mg::array_bytes(plan), target().device);
     return std::make_unique<mg::Solver>(std::move(plan), world(), profiler(), mg::backend_for(target()));
   }
 

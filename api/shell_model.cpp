@@ -2,8 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 #include "api/engine.hpp"
+#include "api/gpu_room.hpp"
 #include "common/io/files.hpp"
+#include "common/measure/transfers.hpp"
 #include "miniapps/ci/model/forecast.hpp"
 #include "miniapps/ci/node_tables.hpp"
 #include "miniapps/ci/outcome.hpp"
@@ -15,7 +19,7 @@ namespace {
 class ShellModelEngine : public Engine {
  public:
   ShellModelEngine(MPI_Comm comm, const Options& given) : Engine("ci", comm) {
-    configure(given, options_.options());
+    configure(given, joined({options_.options(), {choice_of_device()}}));
     outside_job("set_up", [&] {
       make_plan();
       if (!plan_->choices.checkpoint.empty()) world().on_root([&] { require_room_for_checkpoints(); });
@@ -31,18 +35,40 @@ class ShellModelEngine : public Engine {
 
   /// As in the program, the job is one more product after the search.
   void solve() {
+    fetched_.clear();
     std::optional<ci::Vectors> vectors;
     outside_job("set_up", [&] {
       solver_->solve();
       vectors.emplace(2, solver_->product()).set_random(0, 0);
     });
-    if (vectors) multiply(solver_->product(), (*vectors)[0], (*vectors)[1]);
+    if (vectors)
+      multiply(solver_->product(), [&] { solver_->product().apply((*vectors)[0], (*vectors)[1]); });
   }
 
   void apply(std::span<const double> x, std::span<double> y, int parity) {
     ci::Product* product = nullptr;
-    outside_job("set_up", [&] { product = &solver_->product_for(x, y, parity); });
-    multiply(*product, x.data(), y.data());
+    outside_job("set_up", [&] {
+      product = &solver_->product_for(x, y, parity);
+      if (!target().is_gpu()) return;
+      world().agree([&] {
+        x = x_on_gpu_.place(target(), x);
+        y = y_on_gpu_.place(target(), y);
+      });
+    });
+    multiply(*product, [&] {
+      x_on_gpu_.take(profiler());
+      product->apply(x.data(), y.data());
+      y_on_gpu_.give_back(profiler());
+    });
+  }
+
+  /// On the host, where it lasts until the next solve.
+  std::span<const double> vector(Index level) {
+    const Array& found = spectrum().vectors[level];
+    if (!target().is_gpu()) return found.span();
+    const auto [entry, is_new] = fetched_.try_emplace(level, profiler(), found.space(), found.span());
+    if (is_new) outside_job("vector", [&, &on_host = entry->second] { on_host.fetch(); });
+    return entry->second.span();
   }
 
  private:
@@ -61,14 +87,14 @@ class ShellModelEngine : public Engine {
     for (const FileUse& output : forecast().outputs) require_writable(output.path, output.bytes);
   }
 
-  void multiply(ci::Product& product, const double* x, double* y) {
-    job([&] { product.apply(x, y); });
+  void multiply(const ci::Product& product, CallableRef<> step) {
+    job(step);
     parity_of_job_ = product.plan().parity();
   }
 
   Forecast forecast() override {
     Forecast forecast = ci::make_forecast(*plan_->of_parity(parity_of_job_), options_);
-    forecast.array_bytes = plan_->peak_bytes();
+    ci::state_memory(*plan_, forecast);
     return forecast;
   }
 
@@ -84,6 +110,9 @@ class ShellModelEngine : public Engine {
   std::unique_ptr<ci::Solver> solver_;
   std::vector<std::string> orbits_;
   int parity_of_job_ = 0;
+  GpuRoom x_on_gpu_;
+  GpuRoom y_on_gpu_;
+  std::map<Index, HostValues> fetched_;
 };
 
 ShellModelEngine& as_shell_model(Engine& engine) { return static_cast<ShellModelEngine&>(engine); }
@@ -104,7 +133,7 @@ std::span<const double> ShellModel::vector(Index level) const {
   if (vectors.empty()) throw InputError("there are no vectors until a solve has found levels");
   if (level < 0 || level >= std::ssize(vectors))
     throw InputError(fmt::format("there is no level {}: they count from 0 to {}", level, vectors.size() - 1));
-  return vectors[level].span();
+  return as_shell_model(engine()).vector(level);
 }
 
 void ShellModel::apply(std::span<const double> x, std::span<double> y, int parity) {

@@ -24,6 +24,12 @@ if(fftw3_mpi_FOUND AND fftw3_omp_FOUND)
   target_compile_options(fftw-peer PRIVATE -march=native)
 endif()
 
+if(ROOFBEAM_CUDA STREQUAL ON)
+  add_executable(cufft-peer cufft_peer.cpp)
+  target_link_libraries(cufft-peer PRIVATE roofbeam_common CUDA::cufft)
+  roofbeam_add_cuda(cufft-peer SOURCES cufft_peer_division.cu)
+endif()
+
 if(HYPRE_FOUND)
   add_executable(hypre-peer hypre/boomer_amg.cpp hypre/main.cpp hypre/pfmg.cpp)
   target_link_libraries(hypre-peer PRIVATE roofbeam_common roofbeam::HYPRE)

@@ -64,6 +64,11 @@ roofbeam_require(nlohmann_json_FOUND "nlohmann JSON" nlohmann-json3-dev)
 roofbeam_require(fftw3_FOUND FFTW3 libfftw3-dev)
 roofbeam_require(hwloc_FOUND hwloc libhwloc-dev)
 
+if(ROOFBEAM_CUDA STREQUAL EMULATED)
+  roofbeam_find_library(boost_context boost/context/fiber.hpp)
+  roofbeam_require(boost_context_FOUND Boost.Context libboost-context-dev)
+endif()
+
 set(roofbeam_optional_packages "")
 if(ROOFBEAM_PAPI)
   roofbeam_find_library(papi papi.h)

@@ -33,6 +33,7 @@ roofbeam_add_library(core
   measure/process_age.cpp
   measure/profiler.cpp
   measure/summary.cpp
+  measure/transfers.cpp
   parallel/communicator.cpp
   parallel/exchange.cpp
   parallel/lost_ranks.cpp
@@ -57,6 +58,7 @@ roofbeam_add_library(core
   record/table.cpp
   record/user_build.cpp
   system/array.cpp
+  system/gpu_placement.cpp
   system/memory.cpp
   system/placement.cpp
   system/rehearsal.cpp
@@ -98,6 +100,15 @@ if(ROOFBEAM_SIMGRID)
   target_sources(roofbeam_core PRIVATE system/simulation_simgrid.cpp)
 else()
   target_sources(roofbeam_core PRIVATE system/simulation_absent.cpp)
+endif()
+
+roofbeam_add_cuda(roofbeam_core SOURCES gpu/stream.cpp FOR_CUDA gpu/cuda_runtime.cpp gpu/cuda_stream.cpp
+                  FOR_EMULATION gpu/emulation/runtime.cpp gpu/emulation/threads.cpp CUDA_LIBRARIES CUDA::cudart_static)
+if(ROOFBEAM_CUDA STREQUAL EMULATED)
+  target_link_libraries(roofbeam_core PRIVATE roofbeam::boost_context)
+elseif(ROOFBEAM_CUDA STREQUAL OFF)
+  target_sources(roofbeam_core PRIVATE system/gpu_absent.cpp)
+  set_source_files_properties(system/gpu_absent.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 
 set(commit_header ${PROJECT_BINARY_DIR}/generated/commit.hpp)

@@ -90,6 +90,33 @@ void add_node(Machine& machine, const Json& node) {
     machine.memory_bytes = std::llround(giga * *memory);
 }
 
+/// What a datasheet does not say is as on an H100.
+Gpus gpus_of(const Json& gpu) {
+  constexpr double cache_over_memory = 2;
+  constexpr double usual_launch_microseconds = 2.6;
+  constexpr double launches_in_a_wait = 2.5;
+  Gpus gpus{
+      .model = gpu.value("model", "a GPU"),
+      .count = std::llround(required_figure(gpu, "count", 1, 1000, "")),
+      .peak_flops = giga * required_figure(gpu, "peak_gflops", 100, 1e7, "Gflop/s of one GPU"),
+      .memory_bandwidth =
+          giga * required_figure(gpu, "memory_bandwidth_gb_per_second", 20, 1e6, "GB/s of one GPU"),
+      .launch_seconds =
+          figure(gpu, "launch_microseconds", 0.01, 1e3, "microseconds").value_or(usual_launch_microseconds) /
+          mega,
+      .link_bandwidth =
+          giga * required_figure(gpu, "link_bandwidth_gb_per_second", 0.1, 1e4, "GB/s of one GPU")};
+  gpus.cache_bandwidth = cache_over_memory * gpus.memory_bandwidth;
+  gpus.link_latency = launches_in_a_wait * gpus.launch_seconds;
+  if (const auto memory = figure(gpu, "memory_gb", 0.1, 1e4, "GB of one GPU"))
+    gpus.memory_bytes = std::llround(giga * *memory);
+  if (const auto cache = figure(gpu, "cache_mb", 0.1, 1e4, "MB of one GPU"))
+    gpus.traits.cache_bytes = std::llround(mega * *cache);
+  if (const auto count = figure(gpu, "multiprocessors", 1, 1e4, ""))
+    gpus.traits.multiprocessors = std::llround(*count);
+  return gpus;
+}
+
 void add_network(Machine& machine, Json network) {
   const double bandwidth =
       giga * required_figure(network, "node_bandwidth_gb_per_second", 1e-3, 2000, "GB/s of a node's link");
@@ -117,6 +144,7 @@ Machine parse_datasheet(std::string_view text, const std::string& name) {
                   .nodes = figure(sheet, "nodes", 1, 1e9, "")};
   if (trim(machine.cpu).empty()) throw InputError("name is empty");
   add_node(machine, sheet.at("node"));
+  if (sheet.contains("gpu")) machine.gpus = gpus_of(sheet["gpu"]);
   if (sheet.contains("network")) add_network(machine, sheet["network"]);
   return machine;
 }

@@ -1,8 +1,12 @@
 #include "models/machine.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
+
+#include "common/base/errors.hpp"
 
 namespace roofbeam::models {
 
@@ -40,6 +44,14 @@ std::vector<Cache> Machine::caches() const {
                        .shared_by_cores = to_int(level.shared_by_cores)});
   }
   return found;
+}
+
+const Gpus& Machine::required_gpus() const {
+  if (gpus) return *gpus;
+  throw InputError(
+      fmt::format("--device cuda needs a machine with GPUs, and that of {} has none: probe it with "
+                  "--device cuda, or give its datasheet a [gpu] table",
+                  cpu));
 }
 
 double Machine::peak_on(Index cores) const {

@@ -50,6 +50,27 @@ struct Numa {
   std::optional<double> remote_bandwidth_ratio;
 };
 
+/// A node's GPUs. Each figure is that of one.
+struct Gpus {
+  std::string model;
+  Index count = 1;
+  GpuTraits traits;
+  double peak_flops = 0;  ///< In double precision, without the tensor cores.
+  std::optional<Index> memory_bytes;
+  double memory_bandwidth = 0;
+  double cache_bandwidth = 0;
+  double launch_seconds = 0;  ///< Of each kernel in a stream of them.
+  double link_bandwidth = 0;  ///< To the host's pinned memory, one way.
+  double link_latency = 0;    ///< Of a small copy that the host waits for.
+
+  Index ranks_on_each(Index ranks_per_node) const { return ceil_div(ranks_per_node, count); }
+  GpuTraits traits_for(Index ranks_per_node) const {
+    GpuTraits of_a_rank = traits;
+    of_a_rank.memory_bytes = memory_bytes.value_or(traits.memory_bytes) / ranks_on_each(ranks_per_node);
+    return of_a_rank;
+  }
+};
+
 struct Machine {
   std::string cpu;
   Index cores_per_node = 1;
@@ -73,7 +94,10 @@ struct Machine {
   std::optional<double> year;
   std::optional<double> nodes;
   std::optional<double> line_bytes;
+  std::optional<Gpus> gpus;
 
+  /// Throws InputError if it has none.
+  const Gpus& required_gpus() const;
   double peak_on(Index cores) const;
   std::vector<Cache> caches() const;
 };

@@ -147,6 +147,37 @@ void add_sharing(Machine& machine, const Json& file) {
   if (machine.numa.remote_bandwidth_ratio > 1) throw InputError("remote_bandwidth_ratio must be at most 1");
 }
 
+Gpus parse_gpus(const Json& gpu) {
+  return {
+      .model = gpu.at("model"),
+      .count = count(gpu, "count"),
+      .traits = {count(gpu, "multiprocessors"), count(gpu, "cache_bytes"),
+                 count(gpu, "shared_bytes_of_a_block")},
+      .peak_flops = positive(gpu, "flops_per_second"),
+      .memory_bytes = gpu.contains("memory_bytes") ? std::optional(count(gpu, "memory_bytes")) : std::nullopt,
+      .memory_bandwidth = positive(gpu, "memory_bytes_per_second"),
+      .cache_bandwidth = positive(gpu, "cache_bytes_per_second"),
+      .launch_seconds = positive(gpu, "launch_seconds"),
+      .link_bandwidth = positive(gpu, "link_bytes_per_second"),
+      .link_latency = positive(gpu, "link_latency")};
+}
+
+Json describe(const Gpus& gpus) {
+  Json gpu{{"model", gpus.model},
+           {"count", gpus.count},
+           {"multiprocessors", gpus.traits.multiprocessors},
+           {"cache_bytes", gpus.traits.cache_bytes},
+           {"shared_bytes_of_a_block", gpus.traits.shared_bytes_of_a_block},
+           {"flops_per_second", gpus.peak_flops},
+           {"memory_bytes_per_second", gpus.memory_bandwidth},
+           {"cache_bytes_per_second", gpus.cache_bandwidth},
+           {"launch_seconds", gpus.launch_seconds},
+           {"link_bytes_per_second", gpus.link_bandwidth},
+           {"link_latency", gpus.link_latency}};
+  if (gpus.memory_bytes) gpu["memory_bytes"] = *gpus.memory_bytes;
+  return gpu;
+}
+
 Machine parse_machine(Json file) {
   const Network network = parse_network(file.value("network", Json()));
   file.erase("network");
@@ -176,6 +207,7 @@ Machine parse_machine(Json file) {
   if (machine.levels.empty()) throw InputError("memory lists no level");
   add_sharing(machine, file);
   add_origin(machine, file);
+  if (file.contains("gpu")) machine.gpus = parse_gpus(file["gpu"]);
   if (has_probed_link_between_nodes(file)) return machine;
   if (machine.between_nodes && links["between_nodes"].contains("bandwidth") && cannot_be_of_a_rank(machine))
     take_rate_as_the_nodes(machine, *machine.between_nodes);
@@ -236,6 +268,7 @@ Json describe(const Machine& machine) {
   if (machine.numa.remote_bandwidth_ratio)
     file["remote_bandwidth_ratio"] = *machine.numa.remote_bandwidth_ratio;
   if (machine.memory_bytes) file["memory_bytes"] = *machine.memory_bytes;
+  if (machine.gpus) file["gpu"] = describe(*machine.gpus);
   if (!machine.caveats.empty()) file["caveats"] = machine.caveats;
   if (machine.is_gpu) file["processor"] = "gpu";
   if (!machine.source.empty()) file["source"] = machine.source;

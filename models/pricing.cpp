@@ -72,7 +72,36 @@ void add_losses_of_threads(Demands& demands, const RegionModel& model, Index thr
   demands[team_term] = std::max(0.0, 1 - 1 / (use * real(threads)));
 }
 
+/// Ranks that share a GPU take turns on it.
+Demands price_on_gpu(const RegionModel& model, const Machine& machine, const Layout& layout) {
+  const Gpus& gpus = machine.required_gpus();
+  const double sharers = real(gpus.ranks_on_each(layout.ranks_per_node));
+  const auto over_link = [&](Index bytes, Index copies) {
+    return sharers * (real(bytes) / gpus.link_bandwidth + real(copies) * gpus.link_latency);
+  };
+  Demands demands = price_messages(model, machine, layout);
+  demands[link_term] = over_link(2 * model.busiest.message_bytes, 2 * model.busiest.messages);
+  demands[call_term] = real(model.calls);
+  if (model.is_transfer) {
+    demands[link_term] += over_link(model.busiest.bytes, model.calls);
+    return demands;
+  }
+  const double cached = share_held(real(gpus.traits.cache_bytes), sharers * real(model.working_set_bytes));
+  demands[flop_term] = sharers * real(model.busiest.flops) / gpus.peak_flops / model.lane_use;
+  demands[memory_term] = sharers * real(model.busiest.bytes) *
+                         std::lerp(1 / gpus.memory_bandwidth, 1 / gpus.cache_bandwidth, cached);
+  demands[launch_term] = sharers * real(model.meetings) * gpus.launch_seconds;
+  return demands;
+}
+
 }  // namespace
+
+Index usual_ranks_per_node(const Machine& machine, Index ranks, Index threads, Device device) {
+  const Index cores = machine.cores_per_node;
+  return even_ranks_per_node(
+      ranks, threads,
+      device == Device::cpu ? cores : std::min(cores, threads * machine.required_gpus().count));
+}
 
 double memory_seconds_per_byte(const Machine& machine, double working_set, Index cores, bool is_shared) {
   double time = 0;
@@ -108,6 +137,7 @@ double share_in_other_domains(const Machine& machine, const Layout& layout) {
 }
 
 Demands price(const RegionModel& model, const Machine& machine, const Layout& layout) {
+  if (model.device == Device::cuda) return price_on_gpu(model, machine, layout);
   const Index cores = layout.ranks_per_node * layout.threads;
   const double sharers = real(layout.ranks_per_node);
   const double bytes = sharers * real(model.busiest.bytes);

@@ -18,6 +18,9 @@ constexpr Index even_ranks_per_node(Index ranks, Index threads, Index cores_per_
   return ceil_div(ranks, ceil_div(ranks, std::max<Index>(1, cores_per_node / threads)));
 }
 
+/// The same on a machine, where a rank on a GPU also has one to itself. Throws InputError if there are none.
+Index usual_ranks_per_node(const Machine& machine, Index ranks, Index threads, Device device);
+
 /// The terms of a region's time. Those from `latency_term` on are MPI's messages'.
 enum Term : std::uint8_t {
   flop_term,
@@ -30,6 +33,8 @@ enum Term : std::uint8_t {
   meeting_term,
   remote_term,
   call_term,
+  launch_term,
+  link_term,
   hand_over_term,
   pipe_term,
   in_place_term,

@@ -29,11 +29,15 @@ void scale_memory_bandwidth(Machine& machine, double factor) {
   }
 }
 
-void scale_memory(Machine& machine, double factor) {
+Index scaled_bytes(Index bytes, double factor) {
   constexpr double most_bytes = 1e18;
+  return std::llround(std::clamp(real(bytes) * factor, 1.0, most_bytes));
+}
+
+void scale_memory(Machine& machine, double factor) {
   if (!machine.memory_bytes)
     throw InputError("memory cannot be scaled, since the machine gives no size of it");
-  machine.memory_bytes = std::llround(std::clamp(real(*machine.memory_bytes) * factor, 1.0, most_bytes));
+  machine.memory_bytes = scaled_bytes(*machine.memory_bytes, factor);
 }
 
 void scale_network_bandwidth(Machine& machine, double factor) {
@@ -58,6 +62,14 @@ void scale_latency(Machine& machine, double factor) {
   machine.network.hop_latency *= factor;
 }
 
+void scale_gpus(Gpus& gpus, Scalable what, double factor) {
+  if (what == Scalable::flops) gpus.peak_flops *= factor;
+  if (what == Scalable::memory_bandwidth) gpus.memory_bandwidth *= factor;
+  gpus.cache_bandwidth = std::max(gpus.cache_bandwidth, gpus.memory_bandwidth);
+  if (what == Scalable::memory && gpus.memory_bytes)
+    gpus.memory_bytes = scaled_bytes(*gpus.memory_bytes, factor);
+}
+
 }  // namespace
 
 Machine scaled(Machine machine, const Json& factors) {
@@ -72,6 +84,7 @@ Machine scaled(Machine machine, const Json& factors) {
                                    entry.key(), entry.value().dump(), 1 / most, most));
     }
     if (what == Scalable::flops) machine.peak_flops.stretch(1, factor);
+    if (machine.gpus) scale_gpus(*machine.gpus, what, factor);
     if (what == Scalable::memory_bandwidth) scale_memory_bandwidth(machine, factor);
     if (what == Scalable::memory) scale_memory(machine, factor);
     if (what == Scalable::network_bandwidth) scale_network_bandwidth(machine, factor);

@@ -13,7 +13,7 @@ SOURCES = {
     path.relative_to(ROOT).as_posix().removeprefix("include/"): path.read_text()
     for folder in FOLDERS
     for path in (ROOT / folder).rglob("*")
-    if path.suffix in (".h", ".hpp", ".cpp")
+    if path.suffix in (".h", ".hpp", ".cpp", ".cu")
 }
 
 # Each layer, by the first pattern that fits a file, and the layers that it may include besides its own.
@@ -28,8 +28,10 @@ LAYERS = {
     "probe": (r"miniapps/probe/", {*GROUND, "record", "models", "frame"}),
     "plan": (r"miniapps/\w+/(aggregates/)?(problem|plan)/", GROUND),
     "seam": (r"miniapps/\w+/(aggregates/)?backend\.hpp", {*GROUND, "plan"}),
-    "choice": (r"miniapps/\w+/(aggregates/)?backend\.cpp", {*GROUND, "seam", "cpu"}),
-    "cpu": (r"miniapps/\w+/(aggregates/)?cpu/", {*GROUND, "plan", "seam"}),
+    "choice": (r"miniapps/\w+/(aggregates/)?backend\.cpp", {*GROUND, "seam", "cpu", "cuda"}),
+    "arithmetic": (r"miniapps/\w+/(arithmetic/|step_work\.)", {*GROUND, "plan", "seam"}),
+    "cpu": (r"miniapps/\w+/(aggregates/)?cpu/", {*GROUND, "plan", "seam", "arithmetic"}),
+    "cuda": (r"miniapps/\w+/cuda/", {*GROUND, "plan", "seam", "arithmetic"}),
     "exchange": (r"miniapps/\w+/(aggregates/)?exchange/", {*GROUND, "plan", "seam"}),
     "options": (r"miniapps/\w+/options\.", {*GROUND, "plan", "solver"}),
     "model": (r"miniapps/\w+/(aggregates/)?model/", {*GROUND, "record", "plan", "seam", "solver", "options"}),
@@ -108,6 +110,7 @@ def test_no_include_escapes_that_check():
         ("miniapps/fmm/plan/plan.cpp", "miniapps/fmm/model/regions.hpp"),
         ("miniapps/mg/solver.cpp", "miniapps/mg/cpu/operations.hpp"),
         ("miniapps/mg/aggregates/solver.cpp", "miniapps/mg/aggregates/cpu/operations.hpp"),
+        ("miniapps/mg/cuda/operations.cpp", "miniapps/mg/cpu/operations.hpp"),
         ("miniapps/mg/solver.cpp", "miniapps/fft/solver.hpp"),
         ("miniapps/ci/solver.cpp", "common/app/run.hpp"),
         ("bindings/c/fft.cpp", "miniapps/fft/solver.hpp"),
@@ -126,7 +129,7 @@ def test_all_mini_apps_have_one_shape(app):
 
 
 def test_plans_and_back_ends_do_not_communicate():
-    sources = [source for source in SOURCES if layer_of(source) in ("plan", "seam", "cpu")]
+    sources = [source for source in SOURCES if layer_of(source) in ("plan", "seam", "cpu", "cuda")]
     assert [source for source in sources if "common/parallel/communicator.hpp" in reached_from(source)] == []
 
 
@@ -155,7 +158,7 @@ def test_one_word_names_one_type():
     for source, text in SOURCES.items():
         if source.endswith(".hpp"):
             for name in re.findall(
-                r"^(?:struct|class|enum class) (?:ROOFBEAM_PUBLIC )?(\w+)[^;\n]*{", text, re.M
+                r"^(?:struct|class|enum class) (?:ROOFBEAM_PUBLIC |alignas\(.*\) )?(\w+)[^;\n]*{", text, re.M
             ):
                 parts[name].add(mini_app_of(source) or source.split("/")[0])
     assert {name: found for name, found in parts.items() if len(found) > 1 and name not in SHARED_ROLES} == {}

@@ -54,6 +54,8 @@ class MiniApp {
   virtual std::string description() const = 0;
   virtual About about() const { return {.title = name()}; }
   virtual std::vector<Option> options() = 0;
+  /// It then has `--device`, and finds the choice in its target.
+  virtual bool runs_on_gpus() const { return false; }
   /// Plans the run without MPI and without allocating its data. Throws InputError.
   virtual Forecast plan(const Resources& resources) = 0;
   /// The same for a real run, whose ranks may make the plan's tables together. Collective.

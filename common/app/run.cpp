@@ -13,6 +13,7 @@
 #include "common/measure/disturbance.hpp"
 #include "common/record/environment.hpp"
 #include "common/record/table.hpp"
+#include "common/system/gpu_placement.hpp"
 #include "common/system/memory.hpp"
 #include "common/system/simulation.hpp"
 #include "models/pricing.hpp"
@@ -43,7 +44,10 @@ void check_files(const RunPlan& plan) {
 }
 
 std::optional<models::Machine> machine_of(const RunOptions& options) {
-  return options.machine.empty() ? std::nullopt : std::optional(models::read_machine(options.machine));
+  if (options.machine.empty()) return std::nullopt;
+  models::Machine machine = models::read_machine(options.machine);
+  if (options.device_used() == Device::cuda) machine.required_gpus();
+  return machine;
 }
 
 Resources resources_of(Index ranks, const Target& target, bool is_dry_run) {
@@ -57,21 +61,30 @@ void publish_record(const Json& record, const RunOptions& options) {
 /// Adds `fits`, which is null unless a node's memory is known.
 void judge_memory(const RunPlan& plan, Json& record) {
   record["fits"] = nullptr;
-  const std::optional<Index> available = plan.machine ? plan.machine->memory_bytes : std::nullopt;
-  if (!available) return;
-  const double needed = real(plan.layout.ranks_per_node) * real(plan.memory_bytes());
-  record["fits"] = needed <= real(*available);
-  if (needed <= real(*available)) return;
-  record["notes"].push_back(fmt::format("The run does not fit: a node has {} of memory, and would need {}.",
-                                        format_bytes(*available), with_prefix(needed, "B")));
+  if (!plan.machine) return;
+  const auto judge = [&](std::string_view holder, std::optional<Index> available, double needed) {
+    if (!available) return;
+    record["fits"] = record["fits"] != false && needed <= real(*available);
+    if (needed <= real(*available)) return;
+    record["notes"].push_back(fmt::format("The run does not fit: a {} has {} of memory, and would need {}.",
+                                          holder, format_bytes(*available), with_prefix(needed, "B")));
+  };
+  const Index on_node = plan.layout.ranks_per_node;
+  judge("node", plan.machine->memory_bytes, real(on_node) * real(plan.memory_bytes()));
+  if (plan.forecast.gpu_bytes == 0) return;
+  const models::Gpus& gpus = plan.machine->required_gpus();
+  judge("GPU", gpus.memory_bytes, real(gpus.ranks_on_each(on_node)) * real(plan.forecast.gpu_bytes));
 }
 
 /// Without a machine, the ranks fill nodes of a common size.
 Index usual_ranks_per_node(const RunPlan& plan) {
   constexpr Index cores_of_a_common_node = 128;
+  constexpr Index gpus_of_a_common_node = 4;
   const models::Layout& layout = plan.layout;
-  if (!plan.machine) return std::max<Index>(1, cores_of_a_common_node / layout.threads);
-  return models::even_ranks_per_node(layout.ranks, layout.threads, plan.machine->cores_per_node);
+  const Device device = plan.options.device_used();
+  if (plan.machine) return models::usual_ranks_per_node(*plan.machine, layout.ranks, layout.threads, device);
+  return device == Device::cuda ? gpus_of_a_common_node
+                                : std::max<Index>(1, cores_of_a_common_node / layout.threads);
 }
 
 void dry_run(MiniApp& app, const RunOptions& options, const CommandLine& line) {
@@ -85,7 +98,11 @@ void dry_run(MiniApp& app, const RunOptions& options, const CommandLine& line) {
   Target target(to_int(layout.threads), options.instruction_set,
                 plan.machine ? plan.machine->caches() : std::vector<Cache>());
   layout.ranks_per_node = std::min(layout.ranks, options.ranks_per_node.value_or(usual_ranks_per_node(plan)));
-  plan.exchange = plan.machine && plan.machine->is_simulated ? ExchangeKind::messages : options.exchange;
+  target.device = options.device_used();
+  if (target.is_gpu() && plan.machine)
+    target.gpu = plan.machine->required_gpus().traits_for(layout.ranks_per_node);
+  plan.exchange = plan.machine && plan.machine->is_simulated ? ExchangeKind::messages
+                                                             : exchange_on(target.device, options.exchange);
   target.ranks_per_node = layout.ranks_per_node;
   target.exchange = plan.exchange;
   plan.forecast = app.plan(resources_of(layout.ranks, target, true));
@@ -194,8 +211,11 @@ void solve_and_record(MiniApp& app, RunOptions options, const CommandLine& line,
   const Placement placement = place_threads(world);
   const ThreadCount team(placement.threads);
   const models::Layout layout{world.size(), placement.threads, placement.ranks_per_node};
-  world.choose_exchange(options.exchange);
-  const Target target = agreed_target(world, placement.threads, options.instruction_set);
+  const Device device = options.device_used();
+  const GpuScope gpu(choose_gpu(world, device));
+  world.choose_exchange(exchange_on(device, options.exchange));
+  const Target target = agreed_target(world, placement.threads, options.instruction_set, device);
+  const std::optional<GpuEnergy> gpu_energy = target.is_gpu() ? std::optional(GpuEnergy()) : std::nullopt;
   options.instruction_set = target.instruction_set;
   world.agree([&] { require_as_launched(options, layout); });
   RunPlan plan;
@@ -213,10 +233,11 @@ void solve_and_record(MiniApp& app, RunOptions options, const CommandLine& line,
   if (!is_simulated() && std::ranges::any_of(plan.forecast.inputs, is_given))
     clock.move(app.seconds_reading_in_plan(), RunPart::set_up, RunPart::reading);
   require_memory(world, plan.memory_bytes(world.is_root()));
+  if (target.is_gpu()) require_memory(world, plan.forecast.gpu_bytes, device);
   world.on_root([&] { check_files(plan); });
 
   Measurement measurement;
-  measurement.environment = describe_environment(world, placement, options.instruction_set);
+  measurement.environment = describe_environment(world, placement, options.instruction_set, device);
   measurement.counters = options.counters ? CounterChoice{*options.counters, "none were asked for"}
                                           : choose_counters(world, default_wishes());
   std::optional<Counters> counters;
@@ -226,10 +247,12 @@ void solve_and_record(MiniApp& app, RunOptions options, const CommandLine& line,
   });
   Profiler profiler(placement.threads, counters ? &*counters : nullptr);
   profiler.report_progress_to(&progress);
+  if (target.is_gpu()) profiler.time_on_gpu();
   world.count_into(&profiler);
   measure(app, {world, profiler, options.instruction_set, target}, plan, {clock, progress}, measurement);
   world.count_into(nullptr);
   progress.end();
+  if (gpu_energy) measurement.gpu_joules = gpu_energy->joules(world);
   measurement.whole = clock.parts();
 
   const std::string record_failure = failure_of([&] {
@@ -256,6 +279,7 @@ int run_mini_app(MiniApp& app, int argc, char** argv) {
   if (const char* record = std::getenv("ROOFBEAM_JSON")) options.json = record;
   Program program{
       .usage = {"roofbeam-" + app.name(), app.description(), app.options(), {question_about(app)}}};
+  if (app.runs_on_gpus()) program.usage.options.push_back(device_option(options.device.emplace(Device::cpu)));
   std::ranges::move(options.options(), std::back_inserter(program.usage.options));
   program.run_alone = [&](const CommandLine& line) {
     if (options.dry_run) dry_run(app, options, line);

@@ -31,11 +31,13 @@ struct RunOptions {
   std::optional<std::vector<std::string>> energy_counters;
   InstructionSet instruction_set = supported_instruction_sets().back();
   ExchangeKind exchange = ExchangeKind::shared;
+  std::optional<Device> device;  ///< Unset for a mini-app that has no choice.
   bool dry_run = false;
   std::optional<Index> ranks;
   std::optional<Index> threads;
   std::optional<Index> ranks_per_node;
 
+  Device device_used() const { return device.value_or(Device::cpu); }
   std::vector<Option> options();
   /// What the options leave open depends on whether the run is made for its answer or for its time.
   Repetition repetition(const Forecast& forecast) const;

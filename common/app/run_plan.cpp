@@ -32,8 +32,9 @@ RunDescription RunPlan::description() const {
            {"json", file_parameter(options.json)},
            {"config", file_parameter(config)},
            {"dry_run", options.dry_run}});
+  if (options.device) run.forecast.parameters["device"] = name_of(*options.device, device_names);
   if (machine) run.notes = models::gaps_in_probe(*machine, layout);
-  run.settle_exchange(options.exchange, exchange);
+  run.settle_exchange(exchange_on(options.device_used(), options.exchange), exchange);
   if (!machine) return run;
   std::vector<double>& seconds = run.modelled_seconds.emplace();
   for (const models::RegionModel& model : run.forecast.regions)

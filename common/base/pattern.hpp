@@ -25,7 +25,7 @@ enum class Traffic : std::uint8_t {
   scatter,     ///< From the first member to the others.
   gather,      ///< The reverse, of as many bytes in all.
   halo,        ///< To the neighbours across faces, edges and corners.
-  curve_halo,  ///< Likewise, with the ranks along a Morton curve.
+  curve_halo,  ///< Likewise, with the ranks along a Hilbert curve.
   shift,       ///< To the next member.
 };
 

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/base/errors.hpp"
+#include "common/base/text.hpp"
 
 namespace roofbeam::models {
 
@@ -32,6 +33,8 @@ Json describe(const RegionModel& model) {
   if (model.waits_for_loads) described["waits_for_loads"] = true;
   if (model.thread_use != 1) described["thread_use"] = model.thread_use;
   if (model.meetings > 0) described["meetings"] = model.meetings;
+  if (model.device != Device::cpu) described["device"] = name_of(model.device, device_names);
+  if (model.is_transfer) described["is_transfer"] = true;
   return described;
 }
 
@@ -46,7 +49,9 @@ RegionModel parse_region_model(const std::string& path, const Json& described) {
                     .fitted_as = described.value("fitted_as", ""),
                     .waits_for_loads = described.value("waits_for_loads", false),
                     .thread_use = described.value("thread_use", 1.0),
-                    .meetings = described.value("meetings", Index{0})};
+                    .meetings = described.value("meetings", Index{0}),
+                    .device = parse_choice<Device>(described.value("device", "cpu"), device_names),
+                    .is_transfer = described.value("is_transfer", false)};
   for (const Json& pattern : described.value("patterns", Json::array()))
     model.patterns.push_back(parse_pattern(pattern));
   const Work& work = model.busiest;

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "common/base/device.hpp"
 #include "common/base/json.hpp"
 #include "common/base/pattern.hpp"
 #include "common/base/work.hpp"
@@ -50,6 +51,15 @@ struct RegionModel {
   Work exchanged_by_busiest;
   /// How those pass there. Beside other messages, the patterns of reductions and butterflies are not theirs.
   Passage passage = Passage::pipes;
+  /// On a GPU, its meetings are its launches, and its messages pass the link to the host at both ends.
+  Device device = Device::cpu;
+  /// Its bytes go between the host and the GPU.
+  bool is_transfer = false;
+
+  /// A kernel's efficiency on one device says nothing of that on the other.
+  std::string fitted_name() const {
+    return (fitted_as.empty() ? path : fitted_as) + (device == Device::cuda ? " on a GPU" : "");
+  }
 
   /// Says that all the messages that it has so far are an `Exchange`'s.
   void mark_as_exchanged() {

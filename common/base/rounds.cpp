@@ -5,6 +5,7 @@
 #include <bit>
 #include <random>
 
+#include "common/base/hilbert_curve.hpp"
 #include "common/parallel/box.hpp"
 
 namespace roofbeam::models {
@@ -64,38 +65,52 @@ class RoundMaker {
     return at;
   }
 
-  /// Along a curve, the bits of a number go to the axes in turn.
-  template <class Visit>
-  void for_each_curve_bit(const Visit& visit) const {
-    Index of_number = 1;
-    for (Index of_place = 1; of_number < places_; of_place *= 2) {
-      for (std::size_t a = 0; a < axes_.size(); ++a) {
-        if (of_place < axes_[a].members) visit(a, of_place, std::exchange(of_number, 2 * of_number));
-      }
-    }
+  /// The curve goes through a cube of as many equal blocks of places as there can be, and through each of
+  /// those in rows.
+  Index blocks_along_curve() const {
+    return axes_.size() == 3 ? std::ranges::min(axes_, {}, &RankAxis::members).members : 1;
   }
 
   Place place_on_curve(Index number) const {
     Place at(axes_.size());
-    for_each_curve_bit([&](std::size_t a, Index of_place, Index of_number) {
-      at[a] += (number & of_number) != 0 ? of_place : 0;
-    });
+    const Index blocks = blocks_along_curve();
+    Index under = places_;
+    HilbertCurve curve;
+    for (Index half = blocks / 2; half > 0; half /= 2) {
+      const auto place = static_cast<unsigned>(number / (under /= 8) % 8);
+      for (std::size_t a = 0; a < 3; ++a) at[a] += (curve.octant_at(place) >> a & 1) * half;
+      curve = curve.in_child(place);
+    }
+    for (std::size_t a = 0; a < axes_.size(); ++a) {
+      const Index side = axes_[a].members / blocks;
+      at[a] = at[a] * side + std::exchange(number, number / side) % side;
+    }
     return at;
   }
 
-  /// A place's number is the sum of these over its axes.
-  Index number_along(std::size_t axis, Index coordinate) const {
-    if (pattern_.traffic != Traffic::curve_halo) return coordinate * axes_[axis].stride;
+  Index number_on_curve(const Place& at) const {
+    const Index blocks = blocks_along_curve();
+    std::array<Index, 3> block{};
+    for (std::size_t a = 0; a < axes_.size(); ++a) block[a] = at[a] / (axes_[a].members / blocks);
     Index number = 0;
-    for_each_curve_bit([&](std::size_t a, Index of_place, Index of_number) {
-      number += a == axis && (coordinate & of_place) != 0 ? of_number : 0;
-    });
+    HilbertCurve curve;
+    for (Index half = blocks / 2; half > 0; half /= 2) {
+      const auto upper = [&](int a) { return (block[a] & half) != 0 ? 1 << a : 0; };
+      const unsigned place = curve.place_of(upper(0) + upper(1) + upper(2));
+      number = 8 * number + place;
+      curve = curve.in_child(place);
+    }
+    for (Index a = std::ssize(axes_) - 1; a >= 0; --a) {
+      const Index side = axes_[a].members / blocks;
+      number = number * side + at[a] % side;
+    }
     return number;
   }
 
   Index number_of(const Place& at) const {
+    if (pattern_.traffic == Traffic::curve_halo) return number_on_curve(at);
     Index number = 0;
-    for (std::size_t a = 0; a < axes_.size(); ++a) number += number_along(a, at[a]);
+    for (std::size_t a = 0; a < axes_.size(); ++a) number += at[a] * axes_[a].stride;
     return number;
   }
 
@@ -232,24 +247,39 @@ class RoundMaker {
     }
   }
 
-  /// What a step along one axis adds to a place's number, and what it makes of the share of the bytes.
+  /// Where a step along one axis leads, and what it makes of the share of the bytes.
   struct Step {
-    Index number = 0;
+    Index to = 0;
     double share = 1;
   };
 
   /// Stays, goes up and goes down. A step that leads nowhere has no share.
   std::array<Step, 3> steps_along(std::size_t a, const Place& at) const {
-    std::array<Step, 3> steps{{{}, {0, 0}, {0, 0}}};
+    std::array<Step, 3> steps{{{a < axes_.size() ? at[a] : 0}, {0, 0}, {0, 0}}};
     if (a >= axes_.size() || axes_[a].reach == 0 || axes_[a].members == 1) return steps;
     const RankAxis& axis = axes_[a];
     for (const int way : {1, 2}) {
       const Index beside = at[a] + (way == 1 ? 1 : -1);
       const Index wrapped = (beside + axis.members) % axis.members;
-      if (axis.periodic || wrapped == beside)
-        steps[way] = {number_along(a, wrapped) - number_along(a, at[a]), axis.reach};
+      if (axis.periodic || wrapped == beside) steps[way] = {wrapped, axis.reach};
     }
     return steps;
+  }
+
+  void send_around(const Place& at, double bytes) {
+    const Index from = rank_of(number_of(at));
+    const std::array steps{steps_along(0, at), steps_along(1, at), steps_along(2, at)};
+    for (const Step& z : steps[2]) {
+      for (const Step& y : steps[1]) {
+        for (const Step& x : steps[0]) {
+          const double share = x.share * y.share * z.share;
+          if (share == 0) continue;
+          peer_ = {x.to, y.to, z.to};
+          if (const Index to = rank_of(number_of(peer_)); to != from)
+            round_.messages.push_back({from, to, share * bytes});
+        }
+      }
+    }
   }
 
   void to_neighbours() {
@@ -262,20 +292,7 @@ class RoundMaker {
     }
     round_.messages.reserve(senders_.size() * (directions - 1));
     const double bytes = pattern_.bytes / (of_busiest - 1);
-    emit(1, [&](const Place& at) {
-      const Index own = number_of(at);
-      const Index from = rank_of(own);
-      const std::array steps{steps_along(0, at), steps_along(1, at), steps_along(2, at)};
-      for (const Step& z : steps[2]) {
-        for (const Step& y : steps[1]) {
-          for (const Step& x : steps[0]) {
-            const double share = x.share * y.share * z.share;
-            const Index to = rank_of(own + x.number + y.number + z.number);
-            if (share > 0 && to != from) round_.messages.push_back({from, to, share * bytes});
-          }
-        }
-      }
-    });
+    emit(1, [&](const Place& at) { send_around(at, bytes); });
   }
 
   const Pattern& pattern_;

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "common/base/errors.hpp"
+#include "common/measure/stream_times.hpp"
 #include "common/system/simulation.hpp"
 
 namespace roofbeam {
@@ -24,6 +25,13 @@ Profiler::Profiler(int threads, const Counters* counters)
   tallies_.reserve(nodes_.capacity() * threads_);
   nodes_.emplace_back();  // The root, which takes what is counted outside all regions.
   tallies_.resize(threads_);
+}
+
+void Profiler::time_on_gpu() { gpu_times_ = std::make_shared<StreamTimes>(gpu_runtime().make_clock()); }
+
+void Profiler::read_gpu_times() {
+  if (gpu_times_)
+    gpu_times_->read([this](int node, double seconds) { nodes_[node].gpu_seconds += seconds; }, 0);
 }
 
 int Profiler::child_named(std::string_view name, Activity activity) {
@@ -61,6 +69,8 @@ RegionSample Profiler::collect(int node, const std::string& path, std::vector<Re
                    .activity = region.activity,
                    .calls = region.calls,
                    .seconds = static_cast<double>(region.ticks) * seconds_per_tick_};
+  // Rates divide by the time, and a region that queues nothing takes none.
+  if (gpu_times_) sum.seconds = std::max(region.gpu_seconds, seconds_per_tick_);
   const auto add = [&sum](const auto& part, bool with_events) {
     sum.work += part.work;
     sum.events_lost |= part.events_lost;
@@ -84,6 +94,7 @@ RegionSample Profiler::collect(int node, const std::string& path, std::vector<Re
   for (int thread = 0; thread < threads_; ++thread) tally(node, thread) = {};
   region.calls = 0;
   region.ticks = 0;
+  region.gpu_seconds = 0;
   region.charged = {};
   region.threaded = false;
   return sum;
@@ -93,6 +104,7 @@ std::vector<RegionSample> Profiler::take() {
   if (open_ != 0)
     throw std::logic_error(
         "samples were taken inside an open region, or after one outlived the region around it");
+  read_gpu_times();
   std::vector<RegionSample> samples;
   seconds_per_tick_ = clock_.seconds_per_tick();
   collect(0, "", samples);
@@ -102,6 +114,11 @@ std::vector<RegionSample> Profiler::take() {
 
 Region::Region(Profiler& profiler, std::string_view name, Activity activity)
     : profiler_(profiler), node_(profiler.child_named(name, activity)) {
+  if (StreamTimes* const times = profiler_.gpu_times_.get()) {
+    if (times->is_crowded())
+      times->read([&](int node, double seconds) { profiler.nodes_[node].gpu_seconds += seconds; });
+    times->enter(profiler_.nodes_[node_].name.data());
+  }
   profiler_.open_ = node_;
   if (profiler_.rehearsal_ != nullptr) profiler_.rehearsal_->enter_region(name);
   profiler_.add_events(node_, 0, -1);
@@ -117,6 +134,7 @@ Region::~Region() {
   // A simulated clock may stand still, and rates divide by the time.
   node.ticks += std::max<Index>(1, profiler_.clock_.ticks() - start_);
   ++node.calls;
+  if (profiler_.gpu_times_) profiler_.gpu_times_->leave(node_);
   profiler_.add_events(node_, 0, +1);
   profiler_.open_ = node.parent;
   if (profiler_.rehearsal_ != nullptr) profiler_.rehearsal_->leave_region();

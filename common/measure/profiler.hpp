@@ -1,8 +1,8 @@
 #pragma once
 
-// Nested regions that time and count one rank's work. Opening and closing one neither allocates nor
-// communicates. Only the thread that calls MPI opens regions; other threads work inside `Region::parallel`.
-// A slip in the use of regions may be one rank's alone, so it throws std::logic_error.
+// Nested regions that time and count one rank's work. On the CPU, opening and closing one neither allocates
+// nor communicates. Only the thread that calls MPI opens regions; other threads work inside
+// `Region::parallel`. A slip in the use of regions may be one rank's alone, so it throws std::logic_error.
 
 #include <omp.h>
 
@@ -22,9 +22,11 @@
 
 namespace roofbeam {
 
-/// What a region's time is spent on. A group only holds other regions; `post` starts messages.
-enum class Activity : std::uint8_t { group, compute, pack, post, wait };
-inline constexpr std::array<std::string_view, 5> activity_names{"group", "compute", "pack", "post", "wait"};
+/// What a region's time is spent on. A group only holds other regions; `post` starts messages, and `transfer`
+/// copies between the host and a GPU.
+enum class Activity : std::uint8_t { group, compute, pack, post, wait, transfer };
+inline constexpr std::array<std::string_view, 6> activity_names{"group", "compute", "pack",
+                                                                "post",  "wait",    "transfer"};
 
 /// One region on one rank. Work and events include those of the regions inside it.
 struct RegionSample {
@@ -38,6 +40,8 @@ struct RegionSample {
   bool events_lost = false;
 };
 
+class StreamTimes;
+
 class Profiler {
  public:
   static constexpr int most_regions = 1024;
@@ -48,6 +52,11 @@ class Profiler {
   explicit Profiler(int threads, const Counters* counters = nullptr);
 
   int threads() const { return threads_; }
+
+  /// From now on, regions last as long as on the stream of the current GPU, which is where their work ends.
+  void time_on_gpu();
+  /// Waits for the GPU, and takes in the times of the regions that have ended. `take` does so too.
+  void read_gpu_times();
 
   /// Adds to the innermost open region.
   void count(const Work& work) { tally(open_, 0).work += work; }
@@ -78,6 +87,7 @@ class Profiler {
     int next_sibling = none;
     Index calls = 0;
     Index ticks = 0;
+    double gpu_seconds = 0;
     bool threaded = false;
     Work charged;  ///< To a simulated clock.
   };
@@ -101,6 +111,7 @@ class Profiler {
   ProgressListener* listener_ = nullptr;
   Rehearsal* rehearsal_ = rehearsal();
   Clock clock_;
+  std::shared_ptr<StreamTimes> gpu_times_;
   double seconds_per_tick_ = 0;
   std::vector<Node> nodes_;
   AlignedVector<Tally> tallies_;
@@ -135,6 +146,9 @@ class Region {
   ~Region();
 
   int threads() const { return profiler_.threads_; }
+
+  /// For work that no `Worker` does, such as a GPU's.
+  void count(const Work& work) const { profiler_.tally(node_, 0).work += work; }
 
   /// Runs `body(Worker&)` on every thread, timing and counting each apart. `body` must not throw.
   void parallel(CallableRef<Worker&> body) const { parallel(profiler_.threads_, body); }

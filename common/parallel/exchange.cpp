@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <optional>
 #include <thread>
 
 #include "common/parallel/signal.hpp"
@@ -71,7 +72,8 @@ void Exchange::choose_posted_memory() {
       if (message.peer != ranks_->rank()) bytes += std::ssize(message.bytes);
     }
   }
-  if (space_->is_open_to_mpi()) return;
+  // The pipes are copied by the host.
+  if (space_ == &host_memory() || (space_->is_open_to_mpi() && !ranks_->pipes_)) return;
   std::byte* next = on_host_.hold(bytes);
   for (auto* list : {&sends_, &receives_}) {
     for (Message& message : *list) {
@@ -81,16 +83,29 @@ void Exchange::choose_posted_memory() {
   }
 }
 
+void Exchange::stage(const std::vector<Message>& list, bool to_host) const {
+  std::optional<Region> region;
+  for (const Message& message : list) {
+    if (message.posted == message.bytes.data()) continue;
+    if (!region && ranks_->profiler_ != nullptr)
+      region.emplace(*ranks_->profiler_, to_host ? "to_host" : "to_gpu", Activity::transfer);
+    const Index bytes = std::ssize(message.bytes);
+    to_host ? space_->copy(message.bytes.data(), message.posted, bytes)
+            : space_->copy(message.posted, message.bytes.data(), bytes);
+  }
+}
+
 void Exchange::start() {
   choose_posted_memory();
+  // MPI knows nothing of a GPU's queue, which may still write or read these places.
+  if (!empty()) space_->finish_work();
+  stage(sends_, true);
   MPI_Comm comm = ranks_->handle();
   NodePipes* pipes = ranks_->pipes_.get();
   // The sends go first. A late rank's receive would let its peer start a long message at once, and on a slow
   // link the peer's answer to this rank's own then queues behind that, so that the two directions take turns.
   for (const Message& message : sends_) {
     if (message.peer == ranks_->rank()) continue;
-    if (message.posted != message.bytes.data())
-      space_->copy(message.bytes.data(), message.posted, std::ssize(message.bytes));
     if (message.on_node >= 0) {
       sent_.receipts.push_back(pipes->queue_send({message.posted, message.bytes.size()}, message.on_node));
       ranks_->count(0, 0, message.shared_bytes);
@@ -173,10 +188,7 @@ void Exchange::wait_for(Underway& messages) const {
 void Exchange::finish_receives() {
   if (!std::exchange(is_receiving_, false)) return;
   wait_for(received_);
-  for (const Message& message : receives_) {
-    if (message.posted != message.bytes.data())
-      space_->copy(message.posted, message.bytes.data(), std::ssize(message.bytes));
-  }
+  stage(receives_, false);
 }
 
 void Exchange::finish() {

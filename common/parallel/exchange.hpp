@@ -21,7 +21,7 @@ class Exchange {
  public:
   /// The messages' values lie in `space`. The communicator must stay where it is.
   explicit Exchange(const Communicator& ranks, const MemorySpace& space = host_memory())
-      : ranks_(&ranks), space_(&space) {}
+      : ranks_(&ranks), space_(&space), on_host_(space.for_staging()) {}
 
   template <class Value>
   void send(std::span<Value> values, Index to) {
@@ -73,6 +73,7 @@ class Exchange {
   void add_word(std::vector<Message>& list, Index bytes, Index peer) const;
   void copy_own_messages() const;
   void choose_posted_memory();
+  void stage(const std::vector<Message>& list, bool to_host) const;
   void wait_for(Underway& messages) const;
   void wait_for_pipes(Underway& messages) const;
 

@@ -27,9 +27,12 @@ double read_right_hand_side(const Communicator& world, const FieldOptions& optio
   return mean;
 }
 
-void require_small_mean(const Communicator& world, const Problem& problem, std::span<const double> f,
-                        double mean, std::string_view name) {
-  if (!problem.is_singular() || !problem.has(Boundary::neumann)) return;
+bool needs_zero_mean(const Problem& problem) {
+  return problem.is_singular() && problem.has(Boundary::neumann);
+}
+
+std::optional<double> magnitude_beside_large_mean(const Communicator& world, const Problem& problem,
+                                                  std::span<const double> f, double mean) {
   // Data that should have no mean keep one from their own precision, or from the solver that made them.
   constexpr double tolerated = 1e-3;
   const double share_of_a_cell = 1 / real(volume(problem.shape()));
@@ -46,12 +49,20 @@ void require_small_mean(const Communicator& world, const Problem& problem, std::
       sums[thread] = sum;
     });
     magnitude = world.reduced(std::accumulate(sums.begin(), sums.end(), 0.0), Reduction::sum);
-    if (std::abs(mean) <= tolerated * magnitude) return;
+    if (std::abs(mean) <= tolerated * magnitude) return std::nullopt;
   }
+  return magnitude;
+}
+
+void require_small_mean(const Communicator& world, const Problem& problem, std::span<const double> f,
+                        double mean, std::string_view name) {
+  const auto magnitude =
+      needs_zero_mean(problem) ? magnitude_beside_large_mean(world, problem, f, mean) : std::nullopt;
+  if (!magnitude) return;
   throw InputError(
       fmt::format("{} is incompatible with Neumann walls and no Dirichlet axis: f needs zero mean, and "
                   "has {:.6g}, which is {:.2g} of the mean of |f|. --subtract-mean takes it off",
-                  name, mean, std::abs(mean) / magnitude));
+                  name, mean, std::abs(mean) / *magnitude));
 }
 
 void require_finite(std::string_view name, const Box& box, std::span<const double> field) {

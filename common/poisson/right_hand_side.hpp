@@ -2,6 +2,7 @@
 
 // Each rank holds its box of a field in C order. Functions that take a communicator are collective.
 
+#include <optional>
 #include <span>
 
 #include "common/parallel/communicator.hpp"
@@ -14,6 +15,10 @@ namespace roofbeam::poisson {
 double read_right_hand_side(const Communicator& world, const FieldOptions& options, const Box& box,
                             std::span<double> f);
 
+bool needs_zero_mean(const Problem& problem);
+/// The mean of |f|, unless the mean of f is small beside it. Cells that are not given count as zero.
+std::optional<double> magnitude_beside_large_mean(const Communicator& world, const Problem& problem,
+                                                  std::span<const double> f, double mean);
 /// Throws InputError if f has a large mean between Neumann walls, where the problem has no solution.
 void require_small_mean(const Communicator& world, const Problem& problem, std::span<const double> f,
                         double mean, std::string_view name);

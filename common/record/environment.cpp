@@ -11,6 +11,7 @@
 #include "common/base/text.hpp"
 #include "common/record/build_info.hpp"
 #include "common/record/user_build.hpp"
+#include "common/system/gpu_placement.hpp"
 #include "common/system/simulation.hpp"
 
 namespace roofbeam {
@@ -57,6 +58,16 @@ Json openmp_variables() {
   return variables;
 }
 
+Json describe_gpu(const Communicator& world) {
+  const GpuRuntime& runtime = gpu_runtime();
+  return {{"device", runtime.is_emulated() ? "cuda-emulated" : "cuda"},
+          {"gpu",
+           {{"model", runtime.model()},
+            {"memory_bytes", runtime.traits().memory_bytes},
+            {"shared_by_ranks", world.reduced<Index>(split_by_gpu(world).size(), Reduction::max)},
+            {"mpi_takes_its_memory", runtime.memory().is_open_to_mpi()}}}};
+}
+
 }  // namespace
 
 Json describe_build() {
@@ -71,7 +82,7 @@ Json describe_build() {
 }
 
 Json describe_environment(const Communicator& world, const Placement& placement,
-                          InstructionSet instruction_set) {
+                          InstructionSet instruction_set, Device device) {
   const Topology& topology = Topology::of_this_node();
   Json caches = Json::array();
   for (const Cache& cache : topology.caches()) {
@@ -94,6 +105,8 @@ Json describe_environment(const Communicator& world, const Placement& placement,
                           {"binding", describe_binding(placement)},
                           {"shares_cores", placement.shares_cores},
                           {"variables", openmp_variables()}});
+  environment["device"] = name_of(device, device_names);
+  if (device == Device::cuda) environment.update(describe_gpu(world));
   if (is_simulated()) {
     environment.update(Json{{"cpu", simulated_machine().name()},
                             {"cores_per_node", placement.ranks_per_node},

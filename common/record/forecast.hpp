@@ -43,6 +43,7 @@ struct Forecast {
   /// What these leave out of the set-up, the check and the output is taken to grow with the arrays.
   std::vector<models::OutsideModel> outside;
   models::Iterations iterations;
+  Index gpu_bytes = 0;  ///< On the largest rank, beside the arrays of its host.
 };
 
 }  // namespace roofbeam

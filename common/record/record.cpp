@@ -110,6 +110,7 @@ Json start_record(const RunDescription& run, const std::string& kind) {
   Json layout = run.forecast.layout;
   layout["unknowns"] = run.forecast.unknowns;
   layout["modelled_memory_bytes"] = run.memory_bytes;
+  if (run.forecast.gpu_bytes > 0) layout["modelled_gpu_memory_bytes"] = run.forecast.gpu_bytes;
   Json record{{"schema", schema_version},
               {"app", run.app},
               {"kind", kind},
@@ -209,11 +210,17 @@ Json measured_record(const RunDescription& run, const Measurement& measurement) 
     record["notes"].push_back(
         "Ranks or threads share a core, so these times stay out of fits. Check the binding.");
   }
+  if (measurement.environment.value("device", "") == "cuda-emulated") {
+    record["notes"].push_back("The CPU has emulated the GPU, so these times say nothing of either.");
+  } else if (measurement.environment.value("/gpu/shared_by_ranks"_json_pointer, 1) > 1) {
+    record["notes"].push_back("Ranks take turns on a GPU, so these times stay out of fits.");
+  }
   if (!measurement.disturbance.is_null()) record["disturbance"] = measurement.disturbance;
   if (measurement.disturbance.contains("reason"))
     record["notes"].push_back(
         "The run was disturbed: " + measurement.disturbance["reason"].get<std::string>() + ".");
   if (measurement.whole) record["whole"] = describe_whole(*measurement.whole);
+  if (measurement.gpu_joules) record["whole"]["gpu_joules"] = *measurement.gpu_joules;
   if (!measurement.output_failure.empty())
     record["notes"].push_back("The result was not written: " + measurement.output_failure + ".");
   record["verification"] = {{"passed", verification.passed()},

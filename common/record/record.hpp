@@ -34,6 +34,7 @@ struct Measurement {
   std::vector<RegionSummary> outside_job;  ///< Set-up, verification and output.
   std::optional<double> joules;
   std::vector<std::string> energy_events;
+  std::optional<double> gpu_joules;  ///< Of the whole run.
   Verification verification;
   Json result;
   std::string output_failure;  ///< Why a verified result could not be written.

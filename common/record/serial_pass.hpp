@@ -22,4 +22,15 @@ inline models::OutsideModel serial_pass(models::RunPart part, std::string path, 
   return model;
 }
 
+/// The model of one copy between each rank's host and its GPU, of so many bytes on the largest and on all.
+inline models::OutsideModel gpu_transfer(models::RunPart part, std::string path, Index bytes,
+                                         Index all_bytes) {
+  return {part,
+          {.path = std::move(path),
+           .total = {.bytes = all_bytes},
+           .busiest = {.bytes = bytes},
+           .device = Device::cuda,
+           .is_transfer = true}};
+}
+
 }  // namespace roofbeam

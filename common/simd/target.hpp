@@ -29,6 +29,8 @@
 #elif defined(ROOFBEAM_TARGET_EMULATED512)
 #define ROOFBEAM_TARGET emulated512
 #define ROOFBEAM_LANES 8
+#elif defined(__CUDACC__) || defined(ROOFBEAM_EMULATES_GPU)
+#define ROOFBEAM_TARGET on_gpu
 #else
 #define ROOFBEAM_TARGET baseline
 #define ROOFBEAM_LANES 2
@@ -52,6 +54,18 @@
 #define ROOFBEAM_END_TARGET ROOFBEAM_PRAGMA(GCC pop_options)
 #endif
 
+// ROOFBEAM_INLINE_LAMBDA stands after a lambda's parameters, and ROOFBEAM_UNROLL before a loop of fixed
+// length over values that must stay in registers.
+#ifdef __CUDACC__
+#define ROOFBEAM_INLINE __device__ __forceinline__
+#define ROOFBEAM_INLINE_LAMBDA
+#define ROOFBEAM_UNROLL ROOFBEAM_PRAGMA(unroll)
+#elif defined(ROOFBEAM_EMULATES_GPU)
+#define ROOFBEAM_INLINE inline
+#define ROOFBEAM_INLINE_LAMBDA
+#define ROOFBEAM_UNROLL
+#else
 #define ROOFBEAM_INLINE [[gnu::always_inline]] inline
-/// Before a loop of fixed length over vectors that must stay in registers.
+#define ROOFBEAM_INLINE_LAMBDA __attribute__((always_inline))
 #define ROOFBEAM_UNROLL ROOFBEAM_PRAGMA(GCC unroll 16)
+#endif

@@ -76,6 +76,8 @@ const MemorySpace& host_memory() {
   return *only;
 }
 
+const MemorySpace& MemorySpace::for_staging() const { return host_memory(); }
+
 Array::Array(Index size, const MemorySpace& space)
     : data_(static_cast<double*>(space.allocate(size * double_bytes)), {&space}), size_(size) {
   space.fill_with_zeros(span());

@@ -54,6 +54,10 @@ class MemorySpace {
   virtual void copy(const void* from, void* to, Index bytes) const = 0;
   /// Whether messages can be sent from it and received into it. Otherwise they go through the host.
   virtual bool is_open_to_mpi() const = 0;
+  /// The memory of the host that they then go through.
+  virtual const MemorySpace& for_staging() const;
+  /// Waits for the operations that have been queued, as `copy` does by itself.
+  virtual void finish_work() const {}
 };
 
 /// In it, each thread first touches an equal, contiguous part of an Array, which places that near the thread.

@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "common/base/text.hpp"
+#include "common/system/gpu_placement.hpp"
 #include "common/system/simulation.hpp"
 
 namespace roofbeam {
@@ -86,7 +87,7 @@ Placement place_threads(const Communicator& world, std::optional<int> wanted) {
   return placement;
 }
 
-Target agreed_target(const Communicator& world, int threads, InstructionSet instruction_set) {
+Target agreed_target(const Communicator& world, int threads, InstructionSet instruction_set, Device device) {
   Target target(threads);
   const auto has = [](InstructionSet set) {
     return std::ranges::count(supported_instruction_sets(), set) > 0;
@@ -113,6 +114,8 @@ Target agreed_target(const Communicator& world, int threads, InstructionSet inst
   target.last_cache_cores = -least[4];
   target.ranks_per_node = -least[5];
   target.exchange = world.exchange();
+  target.device = device;
+  if (target.is_gpu()) target.gpu = agreed_gpu_traits(world);
   return target;
 }
 

@@ -27,8 +27,9 @@ bool must_share_cores(std::vector<CoreSet> threads);
 Placement place_threads(const Communicator& world, std::optional<int> wanted = {});
 
 /// The least that any rank has, so that all make the same plan. Throws InputError if a CPU lacks the
-/// instruction set. Collective.
-Target agreed_target(const Communicator& world, int threads, InstructionSet instruction_set);
+/// instruction set. A rank's GPU is its current one. Collective.
+Target agreed_target(const Communicator& world, int threads, InstructionSet instruction_set,
+                     Device device = Device::cpu);
 
 /// While it lasts, the calling thread's parallel sections have exactly so many threads.
 class ThreadCount {

@@ -32,4 +32,9 @@ Option exchange_option(ExchangeKind& chosen) {
           choice_into(chosen, exchange_names)};
 }
 
+Option device_option(Device& chosen) {
+  return {"device", "KIND", "cpu, or cuda for an NVIDIA GPU on each rank [cpu]",
+          choice_into(chosen, device_names)};
+}
+
 }  // namespace roofbeam

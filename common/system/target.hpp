@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "common/base/index.hpp"
+#include "common/base/device.hpp"
 #include "common/base/node_sharing.hpp"
 #include "common/simd/instruction_set.hpp"
 
@@ -16,9 +16,6 @@ struct Cache {
   int shared_by_cores = 1;
 };
 
-/// Each has a back end in every mini-app.
-enum class Device : std::uint8_t { cpu };
-
 inline constexpr Index most_threads = 4096;
 
 /// What a rank computes on. Every plan and model is made for one, and all ranks have the same.
@@ -28,6 +25,7 @@ struct Target {
   /// `caches` are the data caches, the nearest first. Without any, they are this node's.
   Target(int thread_count, InstructionSet set, std::span<const Cache> caches);
 
+  bool is_gpu() const { return device == Device::cuda; }
   /// The doubles in a vector.
   Index lanes() const { return instruction_set_lanes[static_cast<int>(instruction_set)]; }
   /// A thread's share of the last cache, when all the job's threads on the node use theirs.
@@ -38,6 +36,7 @@ struct Target {
   Index sharing_ranks() const { return exchange == ExchangeKind::shared ? ranks_per_node : 1; }
 
   Device device = Device::cpu;
+  GpuTraits gpu;
   InstructionSet instruction_set;
   int threads;
   // These values serve on a node that does not tell its caches.
@@ -52,5 +51,11 @@ struct Target {
 struct Option;
 Option instruction_set_option(InstructionSet& chosen);
 Option exchange_option(ExchangeKind& chosen);
+Option device_option(Device& chosen);
+
+/// A GPU's memory is not the node's, so its ranks pass messages whatever was asked for.
+constexpr ExchangeKind exchange_on(Device device, ExchangeKind asked) {
+  return device == Device::cpu ? asked : ExchangeKind::messages;
+}
 
 }  // namespace roofbeam

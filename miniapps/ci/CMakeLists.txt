@@ -24,6 +24,7 @@ roofbeam_add_library(ci
   outcome.cpp
   plan/basis.cpp
   plan/dealing.cpp
+  plan/gpu_panels.cpp
   plan/intermediates.cpp
   plan/like_tasks.cpp
   plan/memory.cpp
@@ -61,4 +62,7 @@ roofbeam_add_library(ci
   spectrum/vectors.cpp)
 target_link_libraries(roofbeam_ci PUBLIC roofbeam_core)
 roofbeam_add_kernels(roofbeam_ci SOURCES cpu/kernels/panels.cpp cpu/kernels/vector_kernels.cpp)
+roofbeam_add_cuda(roofbeam_ci SOURCES cuda/force_tables.cpp cuda/operations.cpp cuda/product_kernels.cu
+                  cuda/vector_kernels.cu cuda/vector_operations.cpp)
+roofbeam_choose_back_end(backend.cpp)
 roofbeam_add_program(ci app/app.cpp app/direct_row.cpp app/job.cpp app/main.cpp)

@@ -6,16 +6,12 @@
 #include <functional>
 #include <memory>
 
-#include "common/base/random.hpp"
 #include "common/measure/profiler.hpp"
 #include "miniapps/ci/plan/operator.hpp"
 #include "miniapps/ci/plan/plan.hpp"
 #include "miniapps/ci/plan/stored_vector.hpp"
 
 namespace roofbeam::ci {
-
-/// Of a vector that is the same for any layout, and has no symmetry.
-inline double random_entry(Index seed, Index state) { return uniform_at(random_bits_at(seed) + state) - 0.5; }
 
 struct ProductTimes {
   /// For each thread, in the last product, without its waits.
@@ -62,8 +58,8 @@ class Operations {
   virtual Index take_place(const TeamPlace& place) = 0;
   /// For the blocked algorithm, or for the plan's. The operator is of the plan's structure.
   virtual std::unique_ptr<LoadedOperator> load(OperatorTables op, Algorithm algorithm) = 0;
-  /// By the blocked algorithm. The diagonal term sets all of the output, and the others add to it. It ends
-  /// when the whole crew has done so, as does the next.
+  /// By the blocked algorithm. The diagonal term sets all of the output, and the others add to it. It has its
+  /// values only after the last. It ends when the whole crew has done so, as does the next.
   virtual void multiply_term(const Region& region, LoadedOperator& op, int term,
                              const BlockArrays& arrays) = 0;
   /// All terms, by the one of the paper's algorithms that the operator was loaded for.

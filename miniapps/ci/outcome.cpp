@@ -23,7 +23,7 @@ Json describe_level(const Space& space, const NuclearLevel& level) {
 
 Json times_of_slowest_rank(const Product& product) {
   const Structure& structure = product.plan().structure;
-  Json times;
+  Json times = Json::object();
   double busiest = 0;
   for (const ByTerm<double>& thread : product.times().thread_seconds) {
     times["thread_seconds"].push_back(by_term_name(structure, thread));

@@ -2,7 +2,7 @@
 
 #include "common/base/errors.hpp"
 #include "common/base/text.hpp"
-#include "common/system/memory.hpp"
+#include "common/system/gpu_placement.hpp"
 #include "miniapps/ci/node_tables.hpp"
 
 namespace roofbeam::ci {
@@ -64,7 +64,7 @@ const double* Product::apart_from(const double* y, const double* x) {
   const Index size = plan_.dimension();
   if (!overlap(std::span(x, size), std::span(y, size))) return x;
   if (input_copy_.size() == 0) {
-    require_memory(world_, size * double_bytes);
+    require_memory(world_, size * double_bytes, plan_.target.device);
     world_.agree([&] { input_copy_ = Array(size, operations_->memory()); });
   }
   operations_->copy(Region(profiler_, "copy", Activity::pack), x, input_copy_.data(), size);

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/base/errors.hpp"
-#include "common/system/memory.hpp"
+#include "common/system/gpu_placement.hpp"
 #include "miniapps/ci/spectrum/checkpoint.hpp"
 
 namespace roofbeam::ci {
@@ -40,7 +40,8 @@ const Spectrum& Solver::search(const OnOtherParity& on_other_parity) {
   spectrum_ = {};
   convergence_ = {};
   other_.reset();
-  require_memory(world_, plan_.peak_bytes() - plan_.table_bytes - (first_ ? plan_.product_bytes : 0));
+  require_memory(world_, plan_.peak_bytes() - plan_.table_bytes - (first_ ? plan_.product_bytes : 0),
+                 plan_.target.device);
   if (plan_.choices.states == 0) return spectrum_;
 
   Spectrum found;
@@ -78,7 +79,7 @@ Product& Solver::product(int parity) {
   const Plan& its = plan_with_states(parity);
   std::optional<Product>& held = &its == &plan_ ? first_ : other_;
   if (held) return *held;
-  require_memory(world_, its.product_bytes);
+  require_memory(world_, its.product_bytes, its.target.device);
   return held.emplace(its, world_, profiler_, backend_);
 }
 

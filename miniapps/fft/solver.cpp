@@ -61,6 +61,10 @@ Buffer<double> Solver::make_field() const {
 
 /// u holds messages of the transposes between y and x or, on one rank, the x pencil itself.
 void Solver::bind(std::span<double> u) {
+  if (plan_.works_in_place()) {
+    x_lines_.front().data = u.data();
+    return;
+  }
   void* start = u.data();
   std::size_t room = u.size_bytes();
   if (pencils_.storage().lengths[Home::solution] > 0) {
@@ -102,9 +106,10 @@ void Solver::run_passes(std::span<const double> f, std::span<double> u) {
   auto* const rhs = const_cast<double*>(f.data());  // Forward passes only read it.
   const auto computing = [&](std::string_view name) { return Region(profiler_, name, Activity::compute); };
   Operations& passes = *operations_;
-  const PencilParts z_modes = zy_.outer_parts();
-  const PencilParts y_cells = zy_.inner_parts();
-  const PencilParts y_modes = plan_.works_in_solution() ? x_lines_ : yx_.outer_parts();
+  const PencilParts z_modes = plan_.works_in_place() ? x_lines_ : zy_.outer_parts();
+  const PencilParts y_cells = plan_.works_in_place() ? x_lines_ : zy_.inner_parts();
+  const PencilParts y_modes =
+      plan_.works_in_place() || plan_.works_in_solution() ? x_lines_ : yx_.outer_parts();
 
   if (plan_.fused()) {
     yx_.forward("transpose_yx", [&](Range planes) {

@@ -18,6 +18,8 @@ class Solver {
          const WisdomFile& wisdom = {});
 
   const Plan& plan() const { return plan_; }
+  /// Where f and u lie.
+  const MemorySpace& memory() const { return operations_->memory(); }
   /// The part of f and u that this rank holds, in C order.
   const Box& box() const { return box_; }
   /// The number of cells in that box.

@@ -54,6 +54,7 @@ roofbeam_add_library(fmm
   plan/plan.cpp
   plan/tasks.cpp
   plan/tree/dealer.cpp
+  plan/tree/growth.cpp
   plan/tree/lists.cpp
   plan/tree/neighbours.cpp
   plan/tree/outline.cpp
@@ -67,6 +68,11 @@ roofbeam_add_library(fmm
   summation.cpp)
 target_link_libraries(roofbeam_fmm PUBLIC roofbeam_core PRIVATE roofbeam::fftw3)
 roofbeam_add_kernels(roofbeam_fmm SOURCES cpu/kernels/kernels.cpp)
+roofbeam_add_cuda(roofbeam_fmm
+  SOURCES cuda/boxes.cu cuda/far_field.cu cuda/leaves.cu cuda/likely_errors.cu cuda/near_field.cu cuda/operations.cpp
+          cuda/operators.cpp cuda/packing.cu cuda/point_store.cu cuda/rows.cu cuda/sorter.cu
+  FOR_CUDA cuda/products_by_cublas.cpp FOR_EMULATION cuda/products_by_loops.cpp CUDA_LIBRARIES CUDA::cublas)
+roofbeam_choose_back_end(backend.cpp)
 roofbeam_add_program(fmm app/app.cpp app/forecast.cpp app/job.cpp app/main.cpp app/outside.cpp app/particles.cpp
   app/request.cpp)
 roofbeam_mark_hot_loops(roofbeam_fmm plan/operators/matrix.cpp)

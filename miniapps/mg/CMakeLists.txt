@@ -63,7 +63,10 @@ roofbeam_add_library(mg
   solver_error_bound.cpp
   solver_fields.cpp
   solver_mixed.cpp
-  solver_verdict.cpp)
+  solver_verdict.cpp
+  step_work.cpp)
 target_link_libraries(roofbeam_mg PUBLIC roofbeam_core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 roofbeam_add_kernels(roofbeam_mg SOURCES aggregates/cpu/kernels/loops.cpp cpu/kernels/rows.cpp)
+roofbeam_add_cuda(roofbeam_mg SOURCES cuda/launcher.cpp cuda/legs.cu cuda/level_view.cpp cuda/operations.cpp cuda/steps.cu)
+roofbeam_choose_back_end(backend.cpp)
 roofbeam_add_program(mg app/app.cpp app/job.cpp app/main.cpp app/request.cpp)

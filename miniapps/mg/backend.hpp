@@ -9,6 +9,8 @@
 #include <span>
 #include <variant>
 
+#include "common/base/callable_ref.hpp"
+#include "common/base/work.hpp"
 #include "common/system/array.hpp"
 #include "miniapps/mg/plan/routes.hpp"
 #include "miniapps/mg/plan/scaling.hpp"
@@ -100,6 +102,12 @@ struct Zero {
 struct Relax {
   const GridField &u, &f;
   int colour;
+  Shape depth;
+};
+/// to = from. Follows the sweeps of a leg that marches, and may spoil `from`. Only the rest of that leg can
+/// rely on its ghosts.
+struct Relocate {
+  const GridField &from, &to;
   Shape depth;
 };
 /// to = u + weight (f - A u) / diagonal
@@ -231,11 +239,11 @@ struct AddFaces {
 
 }  // namespace step
 
-using Step = std::variant<step::Zero, step::Relax, step::Jacobi, step::Residual, step::ResidualSquares,
-                          step::RestrictResidual, step::Restrict, step::Interpolate, step::Narrow,
-                          step::NarrowResidual, step::Widen, step::Apply, step::Combine, step::Add,
-                          step::Shift, step::Dot, step::Sum, step::Extremes, step::CopyIn, step::CopyOut,
-                          step::Balance, step::PlainResidual, step::FaceMeans, step::AddFaces>;
+using Step = std::variant<step::Zero, step::Relax, step::Relocate, step::Jacobi, step::Residual,
+                          step::ResidualSquares, step::RestrictResidual, step::Restrict, step::Interpolate,
+                          step::Narrow, step::NarrowResidual, step::Widen, step::Apply, step::Combine,
+                          step::Add, step::Shift, step::Dot, step::Sum, step::Extremes, step::CopyIn,
+                          step::CopyOut, step::Balance, step::PlainResidual, step::FaceMeans, step::AddFaces>;
 
 /// What one rank does with its data. Each operation counts its work into the region that it is given. Every
 /// array lies in `memory()`.
@@ -252,6 +260,9 @@ class Operations {
   /// u = inverse f on the coarsest level. The matrix goes by columns, and the cells in C order.
   virtual void solve_directly(const Region& region, const Array& inverse, const GridField& f,
                               const GridField& u) = 0;
+  /// `work` asks the very same of these operations in every call with this `kind`, and finds nothing. So a
+  /// back end may record the first call, and not make the others.
+  virtual void repeat(int /*kind*/, CallableRef<> work) { work(); }
 
   // A packed piece starts at its own place, and has the precision of the field.
   virtual void pack(const Region& region, std::span<const CellPiece> pieces, const GridField& from,

@@ -42,7 +42,7 @@ GridLevel::GridLevel(const RankContext& context, std::size_t index, GridLevel* c
       f(context.make_field(layout, context.plan.value_bytes())),
       context_(context),
       index_(index),
-      spare_(context.make_field(plan.fused ? FieldLayout() : layout, u.value_bytes)),
+      spare_(context.make_field(plan.fused && !plan.marches ? FieldLayout() : layout, u.value_bytes)),
       halo_(context, halo_routes(plan), true, u.value_bytes),
       link_(coarser != nullptr ? std::make_unique<Link>(context, index, plan, *coarser) : nullptr) {}
 
@@ -134,10 +134,19 @@ Findings GridLevel::correct_and_smooth(const Finish& finish) {
 }
 
 /// Each half sweep leaves one layer of ghosts fewer up to date.
-void GridLevel::add_sweeps(bool after, const Shape& last_depth) {
+const GridField& GridLevel::add_sweeps(bool after, const Shape& last_depth) {
   const int half_sweeps = 2 * context_.plan.choices().sweeps[after ? 1 : 0];
   for (int i = 0; i < half_sweeps; ++i)
     leg_.emplace_back(step::Relax{u, f, colour_of(i, after), plus(last_depth, half_sweeps - 1 - i)});
+  if (!plan.marches) return u;
+  leg_.emplace_back(step::Relocate{u, spare_, last_depth});
+  return spare_;
+}
+
+Findings GridLevel::run_leg(std::string_view region) {
+  const Findings found = run(region, leg_);
+  if (plan.marches) std::swap(u, spare_);
+  return found;
 }
 
 void GridLevel::descend_fused(Start start) {
@@ -148,9 +157,9 @@ void GridLevel::descend_fused(Start start) {
   if (start == Start::zero) leg_.emplace_back(step::Zero{u, first_depth});
   if (start == Start::interpolated)
     leg_.emplace_back(step::Interpolate{fetch_correction(), u, false, first_depth});
-  add_sweeps(false, residual_depth);
-  leg_.emplace_back(step::RestrictResidual{u, f, image_of_f()});
-  run("smooth_restrict", leg_);
+  const GridField& smoothed = add_sweeps(false, residual_depth);
+  leg_.emplace_back(step::RestrictResidual{smoothed, f, image_of_f()});
+  run_leg("smooth_restrict");
   send_f_down();
 }
 
@@ -160,10 +169,10 @@ Findings GridLevel::ascend_fused(const Finish& finish) {
   leg_.clear();
   leg_.emplace_back(step::Interpolate{fetch_correction(), u, true, first_depth});
   fill_ghosts(u);
-  add_sweeps(true, last_depth);
-  if (finish.measures) leg_.emplace_back(step::ResidualSquares{u, f});
+  const GridField& smoothed = add_sweeps(true, last_depth);
+  if (finish.measures) leg_.emplace_back(step::ResidualSquares{smoothed, f});
   if (finish.copy != nullptr) leg_.emplace_back(*finish.copy);
-  return run("interpolate_smooth", leg_);
+  return run_leg("interpolate_smooth");
 }
 
 }  // namespace roofbeam::mg

@@ -14,7 +14,7 @@ enum class Start : std::uint8_t { zero, current, interpolated };
 /// What a cycle does with u at its end, while that is in cache.
 struct Finish {
   bool measures = false;                ///< The findings' products are then the squares of the residual.
-  const step::CopyOut* copy = nullptr;  ///< Only on a fused level.
+  const step::CopyOut* copy = nullptr;  ///< Only on a fused level that does not march.
 };
 
 /// One rank's part of a level, which may be empty, and the two legs of a cycle on it. Every rank makes every
@@ -68,7 +68,9 @@ class GridLevel {
 
   void descend_fused(Start start);
   Findings ascend_fused(const Finish& finish);
-  void add_sweeps(bool after, const Shape& last_depth);
+  /// Returns the field that they leave their u in.
+  const GridField& add_sweeps(bool after, const Shape& last_depth);
+  Findings run_leg(std::string_view region);
   void smooth(bool after, bool ghosts_are_filled);
   int colour_of(int half_sweep, bool after) const;
   const GridField& fetch_correction();
@@ -77,7 +79,7 @@ class GridLevel {
 
   const RankContext& context_;
   std::size_t index_;
-  GridField spare_;  ///< For separate passes: the residual, or Jacobi's next u.
+  GridField spare_;  ///< The residual of separate passes, or the next u of Jacobi or a march.
   std::vector<Step> leg_;
   CellExchange halo_;
   std::unique_ptr<Link> link_;  ///< None on the coarsest level.

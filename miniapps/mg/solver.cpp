@@ -15,7 +15,8 @@ namespace roofbeam::mg {
 
 /// Coarse levels then wake only the threads that they use. A rank with few cells wakes none.
 void Solver::with_threads_standing_by(CallableRef<> work) const {
-  const bool has_teams = !aggregated_ && threads_for(volume(finest().layout.stored), profiler_.threads()) > 1;
+  const bool has_teams = !aggregated_ && !plan_.target().is_gpu() &&
+                         threads_for(volume(finest().layout.stored), profiler_.threads()) > 1;
   with_standing_team(has_teams ? profiler_.threads() : 1, work);
 }
 
@@ -72,25 +73,39 @@ void Solver::Iteration::record(double residual, Progress& progress) {
 Findings Solver::cycle(std::size_t index, Start start, const Finish& finish) {
   GridLevel& level = *levels_[index];
   if (index + 1 == levels_.size()) {
-    direct_.solve(*context_, level);
+    direct_.solve(context_of(index), level);
     return {};
   }
   level.smooth_and_restrict(start);
-  cycle(index + 1, Start::zero);
+  if (index + 1 == plan_.first_small_level()) {
+    small_levels_->run(Start::zero, [&] { cycle(index + 1, Start::zero); });
+  } else {
+    cycle(index + 1, Start::zero);
+  }
   return level.correct_and_smooth(finish);
 }
 
-/// Full multigrid, up to the level below the finest.
-void Solver::start_from_coarse_solutions(bool restriction_is_begun) {
-  for (std::size_t index = 0; index + 1 < levels_.size(); ++index)
-    levels_[index]->restrict_f(index == 0 && restriction_is_begun);
-  for (std::size_t index = levels_.size() - 1; index > 0; --index) cycle(index, Start::interpolated);
+/// Full multigrid on this level, whose f is in place.
+void Solver::solve_from_coarser(std::size_t index) {
+  const auto work = [&] {
+    if (index + 1 < levels_.size()) {
+      levels_[index]->restrict_f();
+      solve_from_coarser(index + 1);
+    }
+    cycle(index, Start::interpolated);
+  };
+  if (index == plan_.first_small_level()) {
+    small_levels_->run(Start::interpolated, work);
+  } else {
+    work();
+  }
 }
 
 void Solver::iterate_cycles(Iteration& iteration, Progress& progress) {
   Start start = progress.effort.guessed ? Start::current : Start::zero;
   if (plan_.method() == Method::fmg && start == Start::zero && !iteration.corrects) {
-    start_from_coarse_solutions(progress.effort.copies.restrict_f);
+    finest().restrict_f(progress.effort.copies.restrict_f);
+    solve_from_coarser(1);
     start = Start::interpolated;
   }
   std::optional<Ending> ending;

@@ -11,6 +11,7 @@
 #include "miniapps/mg/convergence.hpp"
 #include "miniapps/mg/direct_solver.hpp"
 #include "miniapps/mg/plan/sensitivity.hpp"
+#include "miniapps/mg/small_levels.hpp"
 
 namespace roofbeam::mg {
 
@@ -30,6 +31,7 @@ class Solver {
   Solver(const Solver&) = delete;
   Solver& operator=(const Solver&) = delete;
 
+  const MemorySpace& memory() const { return aggregated_ ? aggregated_->memory() : operations_->memory(); }
   Box box() const { return plan_.for_user(plan_.levels().front().owned(plan_.position_of(world_.rank()))); }
 
   /// As often as k changes, if the plan is for a variable one. k is positive, and one that is refused leaves
@@ -102,7 +104,9 @@ class Solver {
     double rounding = 0;  ///< The most that the kernels' residual can be off by.
   };
 
-  const MemorySpace& memory() const { return aggregated_ ? aggregated_->memory() : operations_->memory(); }
+  const RankContext& context_of(std::size_t level) const {
+    return level < plan_.first_small_level() ? *context_ : small_levels_->context();
+  }
   /// In double.
   GridLevel& finest() const { return outer_ ? *outer_ : *levels_.front(); }
   GridField& solution() { return plan_.method() == Method::cg ? krylov_.solution : finest().u; }
@@ -113,7 +117,7 @@ class Solver {
   void solve_from(const Goal& goal, Progress& progress, const step::CopyOut* copy = nullptr,
                   Findings* found = nullptr);
   Findings cycle(std::size_t index, Start start, const Finish& finish = {});
-  void start_from_coarse_solutions(bool restriction_is_begun);
+  void solve_from_coarser(std::size_t index);
   void iterate(Iteration iteration, Progress& progress);
   void iterate_cycles(Iteration& iteration, Progress& progress);
   void iterate_conjugate_gradients(Iteration& iteration, Progress& progress);
@@ -187,6 +191,7 @@ class Solver {
   std::unique_ptr<aggregates::Solver> aggregated_;
   std::unique_ptr<Operations> operations_;
   std::unique_ptr<RankContext> context_;
+  std::unique_ptr<SmallLevels> small_levels_;
   std::vector<std::unique_ptr<GridLevel>> levels_;
   std::unique_ptr<GridLevel> outer_;                ///< Only in a mixed plan: u and f,
   std::unique_ptr<CellExchange> correction_faces_;  ///< and what brings u's ghosts their correction.

@@ -48,9 +48,10 @@ Solver::Solver(Plan plan, const Communicator& world, Profiler& profiler, const B
   context_ = std::make_unique<RankContext>(RankContext{plan_, world, profiler, *operations_});
   levels_.resize(plan_.levels().size());
   world.agree([&] {
+    if (plan_.first_small_level() < levels_.size()) small_levels_ = std::make_unique<SmallLevels>(*context_);
     GridLevel* coarser = nullptr;
     for (std::size_t index = levels_.size(); index-- > 0; coarser = levels_[index].get())
-      levels_[index] = std::make_unique<GridLevel>(*context_, index, coarser);
+      levels_[index] = std::make_unique<GridLevel>(context_of(index), index, coarser);
     if (plan_.is_mixed()) {
       outer_ = std::make_unique<GridLevel>(*context_);
       correction_faces_ =
@@ -298,7 +299,7 @@ Verification Solver::copy_and_solve(Values f, std::span<double> u, std::optional
   Progress progress;
   Copies& copies = progress.effort.copies;
   // Full multigrid is so short that its copies count, so they join its first and its last pass.
-  const bool is_full = plan_.method() == Method::fmg && !guess;
+  const bool is_full = plan_.method() == Method::fmg && !guess && !plan_.target().is_gpu();
   copies.restrict_f = is_full && finest().plan.margins() == Shape{};
   copies.in_last_leg = is_full && finest().plan.fused && !plan_.singular() && !bounds_error() &&
                        goal.tolerance >= residual_of_full_pass;

@@ -9,6 +9,7 @@
 #include "common/io/files.hpp"
 #include "common/record/environment.hpp"
 #include "common/system/simulation.hpp"
+#include "miniapps/probe/gpu.hpp"
 #include "miniapps/probe/messages.hpp"
 #include "miniapps/probe/node.hpp"
 
@@ -42,6 +43,17 @@ std::string format_sharing(const models::Machine& machine) {
   return machine.shared_memory ? text + format_link("through shared memory", machine.shared_memory) : text;
 }
 
+std::string format_gpus(const std::optional<models::Gpus>& gpus) {
+  if (!gpus) return {};
+  return fmt::format(
+      "GPUs: {} of {}, each with {}, and {} at {}\nA launch takes {}; the link to the host has {} and a "
+      "latency of {}\n",
+      gpus->count, printable(gpus->model), with_prefix(gpus->peak_flops, "flop/s"),
+      format_bytes(gpus->traits.memory_bytes), with_prefix(gpus->memory_bandwidth, "B/s"),
+      with_prefix(gpus->launch_seconds, "s"), with_prefix(gpus->link_bandwidth, "B/s"),
+      with_prefix(gpus->link_latency, "s"));
+}
+
 std::string format_machine(const models::Machine& machine) {
   std::string text = fmt::format("{}{}\n", printable(machine.cpu), is_simulated() ? "" : ", measured");
   if (!is_simulated()) {
@@ -52,7 +64,7 @@ std::string format_machine(const models::Machine& machine) {
   if (machine.memory_bytes)
     text += fmt::format("Memory of a node: {}\n", format_bytes(*machine.memory_bytes));
   return text + format_sharing(machine) + format_link("within a node", machine.within_node) +
-         format_link("between nodes", machine.between_nodes);
+         format_link("between nodes", machine.between_nodes) + format_gpus(machine.gpus);
 }
 
 std::string format_disturbance(const Json& disturbance) {
@@ -96,13 +108,21 @@ void check_launch(const Communicator& world, std::optional<Index> ranks, const s
 }
 
 /// The first node is measured, and its connection to the second.
-void run(const Communicator& world, const std::string& output, const models::Network& network) {
+void run(const Communicator& world, const std::string& output, const models::Network& network,
+         Device device) {
   omp_set_num_threads(1);
   const Topology& topology = Topology::of_this_node();
   const Placement placement = place_threads(world);
   const ThreadCount threads(placement.threads);
   if (placement.shares_cores) throw InputError("ranks share a core; start at most one rank for each core");
   const InstructionSet set = supported_instruction_sets().back();
+
+  // First, so that a missing GPU is found before minutes are spent on the rest.
+  std::optional<models::Gpus> gpus;
+  if (device == Device::cuda) {
+    const Communicator alone = world.split(world.rank());
+    world.on_root([&] { gpus = probe_gpu(alone); });
+  }
 
   Communicator node = world.split_by_node();
   node.choose_exchange(ExchangeKind::shared);
@@ -121,6 +141,7 @@ void run(const Communicator& world, const std::string& output, const models::Net
         is_simulated() ? simulated_node(node.size()) : probe_node(node, topology, kernels(set), disturbance);
   world.barrier_asleep();
   machine.network = network;
+  machine.gpus = gpus;
   const bool is_paired_on_first = on_first && node.rank() < first_size / 2 * 2;
   if (first_size > 1) machine.within_node = probe_link(by_node, is_paired_on_first, disturbance);
   if (pairs > 0) {
@@ -151,16 +172,19 @@ int main(int argc, char** argv) {
   std::string output = "machine.json";
   models::Network network;
   std::optional<Index> ranks;
+  Device device = Device::cpu;
   const Program program{.usage = {"roofbeam-probe",
                                   "Measures a machine. Start one rank on each core of one or two nodes.",
                                   {file_option("output", "The machine file to write [machine.json]", output),
                                    {"ranks", "P", "Refuse to run on any other number of ranks",
                                     integer_into(ranks, 1, INT32_MAX)},
+                                   {"device", "cpu|cuda", "With cuda, also measure a GPU [cpu]",
+                                    choice_into(device, device_names)},
                                    {"network", "JSON", "Its shape, as in a machine file [unknown]",
                                     [&](const std::string& text) { network = probe::parse_shape(text); }}}},
                         .run = [&](const CommandLine& line, const Communicator& world) {
                           probe::check_launch(world, ranks, output, line.config);
-                          probe::run(world, output, network);
+                          probe::run(world, output, network, device);
                         }};
   return run_program(program, argc, argv);
 }

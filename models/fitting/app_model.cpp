@@ -68,8 +68,11 @@ AppModel::AppModel(const Runs& runs, const Machine& machine) {
     }
     regions_.emplace(path, fit_region(of_region, expected));
   }
-  for (const bool computing : {false, true})
-    unseen_.at(computing ? 1 : 0) = borrowed(runs, Expectation::usual(computing, machine), computing);
+  for (const Device device : {Device::cpu, Device::cuda}) {
+    for (const bool computing : {false, true})
+      unseen_[{device, computing}] =
+          borrowed(runs, Expectation::usual(computing, machine), computing, device);
+  }
 
   job_factor_ = factor_to_jobs(runs);
 }
@@ -97,12 +100,12 @@ double AppModel::factor_to_jobs(const Runs& runs) const {
 }
 
 /// Each factor is the geometric mean of like regions', by the time that it accounts for in them.
-RegionFit AppModel::borrowed(const Runs& runs, Expectation expected, bool computing) const {
+RegionFit AppModel::borrowed(const Runs& runs, Expectation expected, bool computing, Device device) const {
   Terms logarithms{};
   Terms weights{};
   for (const Run* run : runs) {
     for (const FittedRegion& region : run->regions) {
-      if (computes(region.observation) != computing) continue;
+      if (computes(region.observation) != computing || region.device != device) continue;
       const Factors& factors = fit_of(region).factors;
       const Terms times = seconds_by_term(region.observation.demands, factors);
       for (int term = 0; term < term_count; ++term) {
@@ -123,7 +126,7 @@ RegionFit AppModel::borrowed(const Runs& runs, Expectation expected, bool comput
 
 const RegionFit& AppModel::fit_of(const FittedRegion& region) const {
   const auto fit = regions_.find(region.path);
-  return fit != regions_.end() ? fit->second : unseen_.at(computes(region.observation) ? 1 : 0);
+  return fit != regions_.end() ? fit->second : unseen_.at({region.device, computes(region.observation)});
 }
 
 double AppModel::seconds_of(const FittedRegion& region) const {

@@ -13,7 +13,7 @@ class AppModel {
   AppModel(const Runs& runs, const Machine& machine);
 
   const std::map<std::string, RegionFit>& regions() const { return regions_; }
-  /// A region that no run had borrows the factors of the others.
+  /// A region that no run had borrows the factors of the others on its device.
   const RegionFit& fit_of(const FittedRegion& region) const;
   /// The job's time over the sum of its regions', which are medians and leave small gaps.
   double job_factor() const { return job_factor_; }
@@ -23,10 +23,11 @@ class AppModel {
 
  private:
   double factor_to_jobs(const Runs& runs) const;
-  RegionFit borrowed(const Runs& runs, Expectation expected, bool computing) const;
+  RegionFit borrowed(const Runs& runs, Expectation expected, bool computing, Device device) const;
 
   std::map<std::string, RegionFit> regions_;
-  std::array<RegionFit, 2> unseen_;  ///< For a region that only moves data, and one that computes.
+  /// By the device, and by whether the region computes or only moves data.
+  std::map<std::pair<Device, bool>, RegionFit> unseen_;
   double job_factor_ = 1;
 };
 

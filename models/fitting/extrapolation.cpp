@@ -24,8 +24,8 @@ std::ranges::minmax_result<double> extent_of(const Runs& runs, Measure measure) 
 
 /// Where its output goes, or how its ranks are grouped and pass data, makes no other kind of run.
 bool names_a_choice(std::string option, const Json& value, const Json& about) {
-  constexpr std::array<std::string_view, 7> no_choices{"exchange", "rhs",    "energy_counters", "json",
-                                                       "machine",  "config", "counters"};
+  constexpr std::array<std::string_view, 8> no_choices{"device", "exchange", "rhs",    "energy_counters",
+                                                       "json",   "machine",  "config", "counters"};
   const Json& item = value.is_array() && !value.empty() ? value.front() : value;
   if (!item.is_string() || std::ranges::count(no_choices, option) > 0) return false;
   std::ranges::replace(option, '_', '-');
@@ -100,7 +100,12 @@ std::vector<std::string> extrapolations(const Runs& runs, const AppModel& model,
   for (const FittedRegion& region : target.regions) {
     if (!model.regions().contains(region.path)) unseen.push_back(region.path);
   }
-  if (!unseen.empty())
+  const auto is_on_gpus = [](const Run* run) { return run->gpu_bytes > 0; };
+  if (std::ranges::count(runs, is_on_gpus(&target), is_on_gpus) == 0) {
+    notes.push_back(fmt::format(
+        "No run was on a {}, so its times rest on the machine's figures and on usual efficiencies.",
+        is_on_gpus(&target) ? "GPU" : "CPU"));
+  } else if (!unseen.empty())
     notes.push_back(fmt::format("No run had {}, which take the efficiencies of the other regions.",
                                 fmt::join(unseen, ", ")));
   if (const auto choices = unseen_choices(runs, target); !choices.empty())

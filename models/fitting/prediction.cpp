@@ -25,6 +25,8 @@ constexpr std::array<std::string_view, term_count> resources{"cores",
                                                              "meetings of threads",
                                                              "remote memory",
                                                              "overhead of calls",
+                                                             "launches of kernels",
+                                                             "the GPU's link",
                                                              "latency",
                                                              "copies through shared memory",
                                                              "waiting for a node's ranks",
@@ -102,6 +104,11 @@ Index Predictor::memory_of(const Run& target) const {
 }
 
 Json Predictor::fits(const Run& target, const Machine& machine) const {
+  if (const auto& gpus = machine.gpus;
+      gpus && gpus->memory_bytes &&
+      real(gpus->ranks_on_each(target.layout.ranks_per_node)) * real(target.gpu_bytes) >
+          real(*gpus->memory_bytes))
+    return false;
   if (!machine.memory_bytes) return nullptr;
   return real(target.layout.ranks_per_node) * real(memory_of(target)) <= real(*machine.memory_bytes);
 }

@@ -166,6 +166,9 @@ Expectation Expectation::usual(bool computes, const Machine& machine) {
   expect(pipe_term, 1, 0.7);
   expect(in_place_term, 0.1, 1.5);
   expect(call_term, 3e-7, 1.5);
+  expect(launch_term, 1.5, 0.5);
+  // Memory that is not pinned takes several times as long.
+  expect(link_term, 2, 1);
   return expected;
 }
 

@@ -54,6 +54,11 @@ std::string reason_to_exclude(const Json& record, const Machine& machine) {
     if (!record.at("verification").at("passed").get<bool>()) return "its result failed verification";
     if (environment.at("shares_cores").get<bool>()) return "its ranks or threads shared a core";
     if (environment.at("mixed_cpus").get<bool>()) return "its nodes had different CPUs";
+    if (environment.value("device", "") == "cuda-emulated") return "its GPU was emulated";
+    if (environment.value("/gpu/shared_by_ranks"_json_pointer, 1) > 1) return "its ranks shared a GPU";
+    if (const std::string gpu = environment.value("/gpu/model"_json_pointer, "");
+        !gpu.empty() && gpu != machine.required_gpus().model)
+      return fmt::format("it ran on {}, and the machine file has {}", gpu, machine.required_gpus().model);
   }
   if (const std::string cpu = environment.at("cpu"); cpu != machine.cpu) {
     return fmt::format("it ran on {}, and the machine file is of {}", cpu, machine.cpu);

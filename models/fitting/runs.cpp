@@ -21,6 +21,7 @@ Run price_run(const Json& record, const Machine& machine, const Layout& layout) 
           .layout = layout,
           .array_bytes = plan.at("modelled_memory_bytes").get<Index>() -
                          (record.at("kind") == "simulated" ? 0 : program_bytes),
+          .gpu_bytes = plan.value("modelled_gpu_memory_bytes", Index{0}),
           .peak_memory_bytes = record.at("peak_memory_bytes"),
           .assumed_cycles = std::max<Index>(1, plan.value("assumed_cycles", 1)),
           .outside = price_outside_job(record, machine, layout),
@@ -35,9 +36,9 @@ Run price_run(const Json& record, const Machine& machine, const Layout& layout) 
   for (const Json& region : record.at("regions")) {
     if (!region.contains("/modelled/busiest_rank"_json_pointer)) continue;
     const RegionModel model = parse_region_model(region.at("path"), region.at("modelled"));
-    const std::string& name = model.fitted_as.empty() ? model.path : model.fitted_as;
+    const std::string name = model.fitted_name();
     auto entry = std::ranges::find(run.regions, name, &FittedRegion::path);
-    if (entry == run.regions.end()) entry = run.regions.insert(entry, {.path = name});
+    if (entry == run.regions.end()) entry = run.regions.insert(entry, {.path = name, .device = model.device});
     Observation& sum = entry->observation;
     sum.demands =
         combined(sum.demands, entry->parts.emplace_back(model.path, price(model, machine, layout)).second);

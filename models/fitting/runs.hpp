@@ -18,6 +18,7 @@ struct FittedRegion {
   Work counted;
   std::vector<std::pair<std::string, Demands>> parts;  ///< By their own paths.
   bool states_its_losses = false;                      ///< Its model has both the idle lanes and the steps.
+  Device device = Device::cpu;
 };
 
 /// What fitting and predicting need of a record. A dry run has no times.
@@ -33,6 +34,7 @@ struct Run {
   ExchangeKind exchange = ExchangeKind::messages;
   Index working_set_bytes = 0;  ///< The largest of any region, on a node.
   Index array_bytes = 0;
+  Index gpu_bytes = 0;  ///< Of a rank. Only a run on GPUs has any.
   Index peak_memory_bytes = 0;
   Index assumed_cycles = 1;  ///< Of a job that iterates: those that a dry run takes it to need.
   Index cycles = 1;

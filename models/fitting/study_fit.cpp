@@ -15,12 +15,11 @@ namespace roofbeam::models {
 namespace {
 
 constexpr std::array<std::string_view, term_count> parameter_names{
-    "flop_efficiency",       "seconds_per_step",      "memory_efficiency",
-    "saturation_efficiency", "schedule_efficiency",   "team_loss",
-    "serial_share",          "meeting_efficiency",    "remote_efficiency",
-    "seconds_per_call",      "hand_over_efficiency",  "pipe_efficiency",
-    "waiting_share",         "latency_efficiency",    "hop_efficiency",
-    "transfer_efficiency",   "contention_efficiency", "bisection_efficiency",
+    "flop_efficiency",      "seconds_per_step",    "memory_efficiency",     "saturation_efficiency",
+    "schedule_efficiency",  "team_loss",           "serial_share",          "meeting_efficiency",
+    "remote_efficiency",    "seconds_per_call",    "launch_efficiency",     "link_efficiency",
+    "hand_over_efficiency", "pipe_efficiency",     "waiting_share",         "latency_efficiency",
+    "hop_efficiency",       "transfer_efficiency", "contention_efficiency", "bisection_efficiency",
     "congestion_efficiency"};
 constexpr std::array<std::string_view, 4> evidence_names{"unused", "undetermined", "confounded",
                                                          "determined"};
@@ -40,13 +39,14 @@ Json describe_run(const Run& run) {
   if (!run.excluded.empty()) described["excluded"] = run.excluded;
   described["regions"] = Json::object();
   double by_machine = 0;
-  for (const auto& [path, observation, counted, parts, states_its_losses] : run.regions) {
-    by_machine += seconds(observation.demands);
-    described["regions"][path] = {{"counted", describe(counted)},
-                                  {"measured", observation.seconds},
-                                  {"machine", seconds(observation.demands)}};
-    for (const auto& [part, demands] : parts) {
-      if (part != path) described["parts"][part]["machine"] = seconds(demands);
+  for (const auto& region : run.regions) {
+    const double expected = seconds(region.observation.demands);
+    by_machine += expected;
+    described["regions"][region.path] = {{"counted", describe(region.counted)},
+                                         {"measured", region.observation.seconds},
+                                         {"machine", expected}};
+    for (const auto& [part, demands] : region.parts) {
+      if (part != region.path) described["parts"][part]["machine"] = seconds(demands);
     }
   }
   described["machine"] = by_machine;

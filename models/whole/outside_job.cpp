@@ -15,7 +15,7 @@ double& of_part(PartSeconds& parts, RunPart part) { return parts.at(static_cast<
 OutsideRegion price_outside_region(const Json& described, const Machine& machine, const Layout& layout) {
   const RegionModel model = parse_region_model(described.at("path"), described.at("modelled"));
   OutsideRegion region{.path = model.path,
-                       .fitted_as = model.fitted_as.empty() ? model.path : model.fitted_as,
+                       .fitted_as = model.fitted_name(),
                        .part = parse_choice<RunPart>(described.at("part").get<std::string>(), run_part_names),
                        .jobs = described.at("jobs"),
                        .iterates = described.at("iterates")};

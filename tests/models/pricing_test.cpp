@@ -258,6 +258,18 @@ TEST(Patterns, SendTheirBytesFromTheBusiestRankToRanksThatExist) {
   }));
 }
 
+TEST(Patterns, RanksThatFollowEachOtherOnTheCurveShareAFace) {
+  constexpr Index ranks = 512;
+  const Pattern halo{Traffic::curve_halo, 1, 1, std::vector(3, RankAxis{8, 1, 1e-6})};
+  Index faces = 0;
+  for_each_round(halo, {ranks, ranks}, [&](const Round& round) {
+    faces += std::ranges::count_if(round.messages, [](const Message& message) {
+      return message.to == message.from + 1 && message.bytes > 0.1;
+    });
+  });
+  EXPECT_EQ(faces, ranks - 1);
+}
+
 TEST(Pricing, SaysWhatWasNotProbed) {
   Machine one_node = machine();
   one_node.between_nodes.reset();

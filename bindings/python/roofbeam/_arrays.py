@@ -5,10 +5,12 @@ import math
 import weakref
 from collections import deque
 from ctypes import c_double
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from roofbeam._gpu_arrays import GpuArray, is_on_gpu
 
 Array = NDArray[np.float64]
 Order = Literal["C", "F"]
@@ -21,6 +23,8 @@ _SHORTEST_TILED = 32
 
 def real_values(name: str, values: ArrayLike) -> NDArray[Any]:
     """An array of any layout and real type."""
+    if is_on_gpu(values):
+        raise ValueError(f'{name} lies on a GPU, which needs a solver with device="cuda"')
     array = np.asarray(values)
     if array.dtype.kind not in "fiub":
         raise ValueError(f"{name} must hold real numbers, and holds {array.dtype}")
@@ -71,20 +75,20 @@ def _is_usable(array: NDArray[Any], order: Order) -> bool:
     )
 
 
-def readable_vector(name: str, values: ArrayLike) -> Array:
-    vector = readable(name, values)
-    if vector.ndim != 1:
-        raise ValueError(f"{name} must have the shape (N,), and has {vector.shape}")
-    return vector
+def require_vector(name: str, array: NDArray[Any] | GpuArray) -> None:
+    if len(array.shape) != 1:
+        raise ValueError(f"{name} must have the shape (N,), and has {array.shape}")
 
 
-def require_shape(name: str, array: NDArray[Any], shape: Shape) -> None:
+def require_shape(name: str, array: NDArray[Any] | GpuArray, shape: Shape) -> None:
     if array.shape != shape:
         raise ValueError(f"{name} must have the shape {shape}, and has {array.shape}")
 
 
-def span(array: NDArray[Any]) -> tuple[int, int]:
+def span(array: NDArray[Any] | GpuArray) -> tuple[int, int]:
     """Its address and length. The caller keeps the array alive."""
+    if isinstance(array, GpuArray):
+        return array.address, array.size
     return array.__array_interface__["data"][0], array.size
 
 
@@ -133,7 +137,9 @@ class Results:
         self._blocks.clear()
 
 
-def delivered(room: Array, out: Array | None) -> Array:
+def delivered(room: Array | GpuArray, out: Array | None) -> Array:
+    if isinstance(room, GpuArray):
+        return cast(Array, room.values)
     if out is None or out is room:
         return room
     copy_values(room, out)

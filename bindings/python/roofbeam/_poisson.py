@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from ctypes import c_double, c_int64
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from roofbeam._arrays import Array, Order, Shape, delivered, readable, real_values, require_shape, span
+from roofbeam._arrays import Array, Order, Shape, delivered, real_values, require_shape, span
+from roofbeam._gpu_arrays import GpuArray, is_on_gpu
 from roofbeam._library import CBox
 from roofbeam._options import option_text, whole_number
 from roofbeam._ranks import Comm, agreed_on, gathered
@@ -47,6 +48,7 @@ class PoissonSolver(Solver):
         ranks that of the whole grid.
 
         Contiguous doubles in `array_order`, "c" or "fortran", are used where they lie. Others are copied.
+        With `device="cuda"`, arrays may also lie on the GPU, and u then does too.
         """
         with agreed_on(comm):
             sides = [shape] if isinstance(shape, int | np.integer) else shape
@@ -57,6 +59,7 @@ class PoissonSolver(Solver):
             text = option_text(options | {"array_order": array_order})
         cells = np.array(self._shape, np.int64)
         super().__init__(comm, *span(cells), text, span(ends)[0] if len(ends) else None, len(ends))
+        self._note_device(options)
         self._order: Order = "F" if str(array_order).strip().lower() == "fortran" else "C"
         self._box = tuple(along.as_slice() for along in self._ask("box", CBox).along[: len(cells)])
         self._box_shape = tuple(part.stop - part.start for part in self._box)
@@ -71,8 +74,8 @@ class PoissonSolver(Solver):
         """This rank's cells, so that `whole[solver.box]` is its part of a whole array."""
         return self._box
 
-    def _field(self, name: str, values: ArrayLike) -> Array:
-        field = readable(name, values, self._order)
+    def _field(self, name: str, values: ArrayLike) -> Array | GpuArray:
+        field = self._input(name, values, self._order)
         if field.shape != self._shape:
             require_shape(name, field, self._box_shape)
         return field
@@ -80,15 +83,15 @@ class PoissonSolver(Solver):
     def _solve(self, f: ArrayLike, guess: ArrayLike | None, out: Array | None) -> Array:
         with self._lock:
             with self._agreed():
-                f = self._field("f", f)
-                if guess is not None:
-                    guess = readable("guess", guess, self._order)
-                    require_shape("guess", guess, f.shape)
-                u = self._results[0].room(out, f.shape, self._order)
-            if guess is None:
-                self._call("solve", *span(f), *span(u))
+                rhs = self._field("f", f)
+                first = None if guess is None else self._input("guess", guess, self._order)
+                if first is not None:
+                    require_shape("guess", first, rhs.shape)
+                u = self._output(out, rhs, self._order)
+            if first is None:
+                self._call("solve", *span(rhs), *span(u))
             else:
-                self._call("solve_from", *span(f), *span(u), *span(guess))
+                self._call("solve_from", *span(rhs), *span(u), *span(first))
         return delivered(u, out)
 
 
@@ -111,8 +114,8 @@ class PoissonMultigrid(PoissonSolver):
         """Copies k, which is positive. Call it as often as k changes. Until then, k is 1."""
         with self._lock:
             with self._agreed():
-                k = self._field("k", k)
-            self._call("set_coefficient", *span(k))
+                field = self._field("k", k)
+            self._call("set_coefficient", *span(field))
 
     def solve(self, f: ArrayLike, guess: ArrayLike | None = None, *, out: Array | None = None) -> Array:
         """Returns u, in `out` if that is given. f and the guess are left alone, unless they are `out`."""
@@ -143,21 +146,25 @@ def poisson(
 
     `method` is "fft" for a `PoissonFft`, "mg" for a `PoissonMultigrid`, or one of multigrid's own methods
     "v", "fmg" and "cg". The other options go to that solver. With `comm`, all ranks give the whole of f, and
-    get the whole of u.
+    get the whole of u. An f that lies on a GPU is solved there.
     """
     by_fft = method in ("fft", None)
     with agreed_on(comm):
-        f = real_values("f", f)
+        if is_on_gpu(f):
+            options.setdefault("device", "cuda")
+        else:
+            f = real_values("f", f)
         if not by_fft and method not in _METHODS:
             raise ValueError(f"method: {method!r} is none of {', '.join(_METHODS)}")
         if by_fft and (coefficient is not None or guess is not None):
             raise ValueError('the FFT takes no coefficient and no guess: give method="mg"')
-    if all(gathered(comm, np.isfortran(f))):
+    if all(gathered(comm, isinstance(f, np.ndarray) and np.isfortran(f))):
         options.setdefault("array_order", "fortran")
+    shape = tuple(cast(Array, f).shape)
     if by_fft:
-        with PoissonFft(f.shape, comm=comm, **options) as fft:
+        with PoissonFft(shape, comm=comm, **options) as fft:
             return fft.solve(f, out=out)
-    with PoissonMultigrid(f.shape, comm=comm, method=None if method == "mg" else method, **options) as mg:
+    with PoissonMultigrid(shape, comm=comm, method=None if method == "mg" else method, **options) as mg:
         if coefficient is not None:
             mg.set_coefficient(coefficient)
         return mg.solve(f, guess, out=out)

@@ -8,7 +8,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from roofbeam._arrays import Array, copied, delivered, readable_vector, span
+from roofbeam._arrays import Array, copied, delivered, require_vector, span
 from roofbeam._library import CLevel, CNucleon, CRange
 from roofbeam._options import option_text, whole_number
 from roofbeam._ranks import Comm, agreed_on
@@ -61,6 +61,7 @@ class ShellModel(Solver):
         with agreed_on(comm):
             text = option_text(options | {"interaction": interaction})
         super().__init__(comm, text)
+        self._note_device(options)
 
     def _items(self, name: str, kind: Any, *arguments: object) -> list[Any]:
         """For a call that ends in the addresses of an array and its length. Use them under the lock."""
@@ -93,9 +94,10 @@ class ShellModel(Solver):
         with self._lock:
             with self._agreed():
                 parity = _parity(parity)
-                x = readable_vector("x", x)
-                y = self._results[0].room(out, x.shape)
-            self._call("apply", *span(x), *span(y), parity)
+                vector = self._input("x", x)
+                require_vector("x", vector)
+                y = self._output(out, vector)
+            self._call("apply", *span(vector), *span(y), parity)
         return delivered(y, out)
 
     def dimension(self, parity: int = 0) -> int:

@@ -7,7 +7,10 @@ from contextlib import AbstractContextManager
 from ctypes import byref, c_char_p, c_double, c_void_p
 from typing import Any, ClassVar, Self
 
-from roofbeam._arrays import Results
+from numpy.typing import ArrayLike
+
+from roofbeam._arrays import Array, Order, Results, Shape, readable, require_shape
+from roofbeam._gpu_arrays import GpuArray, is_on_gpu
 from roofbeam._library import check, functions
 from roofbeam._ranks import Comm, agreed_by, fortran_handle
 
@@ -16,6 +19,7 @@ class Solver:
     """With `comm=`, all ranks call each method, and all raise the same errors. Threads take turns."""
 
     _kind: ClassVar[str]
+    _is_on_gpu = False
 
     def __init__(self, comm: Comm, *arguments: object) -> None:
         self._functions = functions[self._kind]
@@ -41,6 +45,32 @@ class Solver:
         answer = kind()
         self._call(name, *arguments, answer)
         return answer
+
+    def _note_device(self, options: dict[str, Any]) -> None:
+        self._is_on_gpu = str(options.get("device")).strip().lower() == "cuda"
+
+    def _input(self, name: str, values: ArrayLike, order: Order = "C") -> Array | GpuArray:
+        if self._is_on_gpu and is_on_gpu(values):
+            return GpuArray(name, values, order)
+        return readable(name, values, order)
+
+    def _output(
+        self,
+        out: object,
+        like: Array | GpuArray,
+        order: Order = "C",
+        shape: Shape | None = None,
+        number: int = 0,
+    ) -> Array | GpuArray:
+        """Where the library writes the result of this number. Without `out`, it lies where `like` does."""
+        shape = like.shape if shape is None else shape
+        if out is None and isinstance(like, GpuArray):
+            out = like.empty(shape)
+        if not (self._is_on_gpu and is_on_gpu(out)):
+            return self._results[number].room(out, shape, order)
+        room = GpuArray("out", out, order, written=True)
+        require_shape("out", room, shape)
+        return room
 
     def _agreed(self) -> AbstractContextManager[None]:
         return agreed_by(lambda complaint: self._call("agree", complaint.encode(errors="backslashreplace")))

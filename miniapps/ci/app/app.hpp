@@ -25,6 +25,7 @@ class App : public MiniApp {
             .incidental = {"states", "memory", "checkpoint-seconds"}};
   }
   std::vector<Option> options() override { return options_.options(); }
+  bool runs_on_gpus() const override { return true; }
   Forecast plan(const Resources& resources) override;
   Forecast plan_together(const Resources& resources, const Communicator& world) override;
   std::unique_ptr<Job> prepare(const Context& context) override;

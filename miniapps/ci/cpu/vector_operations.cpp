@@ -30,10 +30,6 @@ class ThreadValues {
   Buffer<double> values_;
 };
 
-void add_to_orbits(const Side& side, Index determinant, double weight, double* occupations) {
-  for (const StateNumber state : side.occupied(determinant)) occupations[side.states[state].orbit] += weight;
-}
-
 /// Of the states that lie in some rows of one sector, and in a block of their columns. `x` starts with the
 /// first of the states.
 void add_occupations(const Basis& basis, Range some_rows, Range block, Range states, const double* x,
@@ -50,10 +46,10 @@ void add_occupations(const Basis& basis, Range some_rows, Range block, Range sta
       of_row += weight;
       of_columns[at - start] += weight;
     }
-    add_to_orbits(basis.side(rows), row, of_row, occupations);
+    basis.side(rows).add_to_orbits(row, of_row, occupations);
   }
   for (Index column = block.begin; column < block.end; ++column)
-    add_to_orbits(basis.side(columns), column, of_columns[column - block.begin], occupations);
+    basis.side(columns).add_to_orbits(column, of_columns[column - block.begin], occupations);
 }
 
 }  // namespace
@@ -116,7 +112,7 @@ void VectorOperations::scale(const Region& region, double factor, double* y) {
 std::vector<double> VectorOperations::dots(const Region& region, SomeVectors some, SomeVectors others) {
   const Index count = std::ssize(some);
   const Index pairs = count * std::ssize(others);
-  const Work work{2 * pairs, double_bytes * (count + std::ssize(others))};
+  const Work work = work_of_dots(count, std::ssize(others));
   return over_chunks(region, work, pairs, 0, [&](Range chunk, double* sums) {
     for (Index k = 0; k < count; k += vector_streams) {
       const SomeVectors few = some.subspan(k, std::min(vector_streams, count - k));
@@ -130,7 +126,7 @@ std::vector<double> VectorOperations::subtract(const Region& region, SomeVectors
                                                std::span<const double> multiples, SomeVectors others) {
   const Index count = std::ssize(some);
   const Index targets = std::ssize(others);
-  const Work work{(2 * count + 2) * targets, double_bytes * (count + 2 * targets)};
+  const Work work = work_of_subtracting(count, targets);
   return over_chunks(region, work, targets, 0, [&](Range chunk, double* squares) {
     for (Index k = 0; k < count; k += vector_streams) {
       const SomeVectors few = some.subspan(k, std::min(vector_streams, count - k));
@@ -142,18 +138,14 @@ std::vector<double> VectorOperations::subtract(const Region& region, SomeVectors
 }
 
 double VectorOperations::advance(const Region& region, const RecurrenceStep& step, double* y) {
-  Work work = step.previous == nullptr ? Work{5, 3 * double_bytes} : Work{7, 4 * double_bytes};
-  if (step.copy) work.bytes += step.copy->entry_bytes();
-  return over_chunks(region, work, 1, 0,
+  return over_chunks(region, step.work_of_an_entry(), 1, 0,
                      [&](Range chunk, double* square) { *square += kernels_.advance(step, chunk, y); })
       .front();
 }
 
 void VectorOperations::rotate(const Region& region, std::span<const StoredVector> from,
                               std::span<const double> weights, SomeVectors to) {
-  Work work{2 * std::ssize(weights), double_bytes * std::ssize(to)};
-  for (const StoredVector& vector : from) work.bytes += vector.entry_bytes();
-  over_chunks(region, work, 0, std::ssize(to) * plan_.cached.entries,
+  over_chunks(region, work_of_rotating(from, std::ssize(to)), 0, std::ssize(to) * plan_.cached.entries,
               [&](Range chunk, double* room) { kernels_.rotate({from, weights.data(), to}, chunk, room); });
 }
 

@@ -26,6 +26,18 @@ FileUse checkpoint_use(const Plan& plan) {
 
 }  // namespace
 
+void state_memory(const Plan& plan, Forecast& forecast) {
+  if (!plan.target.is_gpu()) {
+    forecast.array_bytes = plan.peak_bytes();
+    return;
+  }
+  // The host makes each operator, and then its tiles. A checkpoint passes through it too.
+  forecast.gpu_bytes = plan.peak_bytes() - plan.table_bytes;
+  forecast.array_bytes =
+      plan.table_bytes + 2 * OperatorTables::bytes(plan.structure) +
+      (plan.choices.checkpoint.empty() ? 0 : checkpoint_use(plan).bytes / plan.teams.ranks());
+}
+
 Forecast make_forecast(const Plan& plan, const SolverOptions& options) {
   const Basis& basis = plan.structure.basis;
   ByTerm<Index> operations{};
@@ -37,10 +49,10 @@ Forecast make_forecast(const Plan& plan, const SolverOptions& options) {
   Forecast forecast{
       .parameters = options.parameters(plan.problem),
       .unknowns = basis.dimension(),
-      .array_bytes = plan.peak_bytes(),
       .regions = model_regions(plan),
       .inputs = {{"interaction", options.interaction_file()}, {"orbits", options.orbits_file()}},
       .outputs = {checkpoint_use(plan)}};
+  state_memory(plan, forecast);
   forecast.parameters["memory"] = plan.budget_gigabytes;
   forecast.parameters["fragments"] = plan.teams.fragments().size();
   if (const auto& other = plan.other_parity) {

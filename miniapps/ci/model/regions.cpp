@@ -7,6 +7,7 @@
 #include "common/base/text.hpp"
 #include "miniapps/ci/model/kernel_costs.hpp"
 #include "miniapps/ci/model/schedule.hpp"
+#include "miniapps/ci/plan/gpu_panels.hpp"
 
 namespace roofbeam::ci {
 namespace {
@@ -72,6 +73,29 @@ RegionModel over_slices(const Teams& teams, std::string_view name, Index MatrixB
   return model;
 }
 
+/// Every rank of a team goes through both its fragments. The diagonal term also looks for the largest entry,
+/// and the last turns the integers into doubles.
+RegionModel term_on_gpu(const Plan& plan, int term) {
+  const Teams& teams = plan.teams;
+  const std::optional<TermPanels> panels =
+      term == diagonal_term ? std::nullopt : std::optional<TermPanels>(std::in_place, plan.structure, term);
+  RegionModel model = over_blocks(teams, plan.structure.name(term), [&](const MatrixBlock& block) {
+    const Index inputs = block.team.size() * teams.states_in(block.input).size();
+    const Index outputs = block.team.size() * teams.states_in(block.output).size();
+    if (!panels)
+      return Work{2 * block.operations[term], double_bytes * (inputs + block.operations[term] + outputs)};
+    Work work{.bytes = term == mixed_term ? 2 * double_bytes * outputs : 0};
+    for (const Panel& panel :
+         panels->between(teams.fragments()[block.input], teams.fragments()[block.output]))
+      work.flops += 2 * TermPanels::multiply_adds(panel) * panels->outer_items(panel) * panels->lanes(panel);
+    if (work.flops > 0) work.bytes += double_bytes * (inputs + 2 * outputs);
+    return work;
+  });
+  constexpr ByTerm<Index> launches{3, 1, 1, 2};
+  share_passes(plan, launches[term], model);
+  return model;
+}
+
 }  // namespace
 
 std::vector<RegionModel> model_regions(const Plan& plan, Algorithm algorithm) {
@@ -89,6 +113,10 @@ std::vector<RegionModel> model_regions(const Plan& plan, Algorithm algorithm) {
     return double_bytes * teams.crews_of(block) * teams.states_in(fragment).size();
   };
   for (int term = 0; is_blocked && term < terms; ++term) {
+    if (plan.target.is_gpu()) {
+      regions.push_back(term_on_gpu(plan, term));
+      continue;
+    }
     regions.push_back(over_blocks(teams, plan.structure.name(term), [&](const MatrixBlock& block) {
       // The first pass sets the whole output, in every crew of the team.
       return Work{.flops = 2 * (term == mixed_term ? block.dense_operations : block.operations[term]),
@@ -116,6 +144,7 @@ std::vector<RegionModel> model_regions(const Plan& plan, Algorithm algorithm) {
     regions.push_back(over_slices(teams, "reduce/wait", &MatrixBlock::output, [](const SliceTraffic& slice) {
       return Work{0, 0, slice.peers, double_bytes * slice.values, double_bytes * slice.handed};
     }));
+    regions.back().device = plan.target.device;
     regions.push_back(over_slices(teams, "reduce/sum", &MatrixBlock::output, [](const SliceTraffic& slice) {
       return Work{slice.values + slice.kept, double_bytes * (slice.values + slice.kept + slice.size)};
     }));

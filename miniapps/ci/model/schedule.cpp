@@ -52,6 +52,11 @@ class TermSchedule {
 }  // namespace
 
 void share_passes(const Plan& plan, Index passes, models::RegionModel& model) {
+  model.device = plan.target.device;
+  if (plan.target.is_gpu()) {
+    model.meetings = passes;
+    return;
+  }
   const int threads = threads_for_entries(plan.teams.slice(0).size(), plan.target.threads);
   model.thread_use = real(threads) / plan.target.threads;
   model.meetings = threads > 1 ? passes : 0;

@@ -65,6 +65,10 @@ struct Side {
   std::span<const StateNumber> occupied(Index determinant) const {
     return std::span(occupied_states).subspan(determinant * particles, particles);
   }
+  /// Adds the weight to the orbit of each of its nucleons.
+  void add_to_orbits(Index determinant, double weight, double* occupations) const {
+    for (const StateNumber state : occupied(determinant)) occupations[states[state].orbit] += weight;
+  }
   std::optional<Index> find(std::span<const StateNumber> occupied) const;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/base/work.hpp"
+#include "miniapps/ci/plan/gpu_panels.hpp"
 #include "miniapps/ci/plan/operator.hpp"
 #include "miniapps/ci/plan/panels.hpp"
 #include "miniapps/ci/problem/observables.hpp"
@@ -29,6 +30,14 @@ Index own_bytes_of_an_operator(const Structure& structure, const Target& target)
   return own_bytes_of_table(OperatorTables::bytes(structure), target.sharing_ranks());
 }
 
+/// The links of the input and of the output, the rows' starts, and a rotation's sums.
+Index bytes_of_gpu_tables(const Structure& structure, const Teams& teams, const Target& target) {
+  Index links = 0;
+  for (int term = rows_term; term < terms; ++term) links += TermPanels(structure, term).link_bytes();
+  return (teams.fragments().size() > 1 ? 2 : 1) * links +
+         3 * double_bytes * structure.basis.side(rows).size() + target.gpu.cache_bytes / 4;
+}
+
 }  // namespace
 
 Index VectorBudget::vectors_for(Index states) const {
@@ -53,7 +62,9 @@ Index bytes_of_jumps(const Structure& structure, const Teams& teams) {
 
 Index bytes_of_product(const Structure& structure, const Teams& teams, Algorithm algorithm,
                        const Target& target) {
-  return own_bytes_of_an_operator(structure, target) + bytes_of_panels(structure, teams, target.threads) +
+  return own_bytes_of_an_operator(structure, target) +
+         (target.is_gpu() ? bytes_of_gpu_tables(structure, teams, target)
+                          : bytes_of_panels(structure, teams, target.threads)) +
          bytes_of_fragments(structure.basis, teams) +
          (algorithm == Algorithm::blocked ? 0 : bytes_of_jumps(structure, teams));
 }

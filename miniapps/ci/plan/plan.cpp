@@ -8,12 +8,32 @@
 #include "common/base/errors.hpp"
 #include "common/base/text.hpp"
 #include "common/base/work.hpp"
+#include "miniapps/ci/plan/gpu_panels.hpp"
 #include "miniapps/ci/problem/observables.hpp"
 
 namespace roofbeam::ci {
 namespace {
 
-constexpr double gigabytes_for_a_thread = 2;
+/// The rest of a GPU's memory is left to the caller and to CUDA.
+double usual_gigabytes(const Target& target) {
+  constexpr double of_a_thread = 2;
+  constexpr double part_of_a_gpu = 0.6;
+  return target.is_gpu() ? std::ceil(part_of_a_gpu * real(target.gpu.memory_bytes) / 1e9)
+                         : of_a_thread * target.threads;
+}
+
+void require_fit_for_gpu(const Plan& plan) {
+  if (plan.choices.algorithm != Algorithm::blocked)
+    throw InputError(fmt::format("--algorithm {} runs only with --device cpu",
+                                 name_of(plan.choices.algorithm, algorithm_names)));
+  for (Index fragment = 0; fragment < std::ssize(plan.teams.fragments()); ++fragment) {
+    if (const Index states = plan.teams.states_in(fragment).size(); states > most_states_of_a_gpu_fragment)
+      throw InputError(
+          fmt::format("with --device cuda, a fragment has at most {} states, and one would have {}: use more "
+                      "ranks, or more --fragments",
+                      most_states_of_a_gpu_fragment, states));
+  }
+}
 
 /// A power of two.
 Index items_within(Index bytes, Index item_bytes) {
@@ -50,10 +70,11 @@ Plan::Plan(Problem posed, Choices chosen, RankUse used, const Target& planned_fo
       cached(target),
       structure(problem.space, problem.nucleus, target, ranks.working(), make_table),
       teams(structure, choices.algorithm, ranks.working(), choices.fragments, target.sharing_ranks()),
-      budget_gigabytes(choices.memory_gigabytes.value_or(gigabytes_for_a_thread * target.threads)),
+      budget_gigabytes(choices.memory_gigabytes.value_or(usual_gigabytes(target))),
       table_bytes(bytes_of_tables(problem, structure, target.sharing_ranks()) + teams.bytes()),
       product_bytes(bytes_of_product(structure, teams, choices.algorithm, target)) {
   require_solvable(*this);
+  if (target.is_gpu()) require_fit_for_gpu(*this);
   if (choices.with_other_parity) {
     other_parity = plan_other_parity(make_table);
     table_bytes += other_parity->table_bytes;

@@ -7,7 +7,7 @@
 #include <map>
 
 #include "common/base/errors.hpp"
-#include "common/system/memory.hpp"
+#include "common/system/gpu_placement.hpp"
 #include "miniapps/ci/problem/observables.hpp"
 #include "miniapps/ci/spectrum/checkpoint.hpp"
 
@@ -161,7 +161,8 @@ class SpectrumFinder {
     search_.states = std::min(asked_ + std::min(spurious, most_spurious_states), search_.dimension);
     if (budget_.is_limit) search_.states = std::min(search_.states, budget_.affordable - least_spare_vectors);
     if (const Index count = budget_.vectors_for(search_.states); count > vectors_.size()) {
-      require_memory(world_, (count - vectors_.size()) * vectors_.slice().size() * double_bytes);
+      require_memory(world_, (count - vectors_.size()) * vectors_.slice().size() * double_bytes,
+                     product_.plan().target.device);
       vectors_.grow_to(count);
     }
     return search_.states;

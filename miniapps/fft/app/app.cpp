@@ -37,6 +37,12 @@ Forecast App::plan(const Resources& resources) {
   forecast.outputs.insert(forecast.outputs.begin(),
                           {"output", field.output(), npy_file_bytes(field.file_shape())});
   forecast.outside = model_outside_job(field, real(volume(sides)));
+  if (resources.target.is_gpu()) {
+    const Index field_bytes = volume(sides) * double_bytes;
+    forecast.array_bytes += 2 * field_bytes;
+    forecast.outside.push_back(gpu_transfer(models::RunPart::set_up, "set_up/to_gpu", field_bytes,
+                                            forecast.unknowns * double_bytes));
+  }
   return forecast;
 }
 

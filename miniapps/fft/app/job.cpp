@@ -1,6 +1,7 @@
 #include "miniapps/fft/app/job.hpp"
 
 #include "common/io/npy_field.hpp"
+#include "common/measure/transfers.hpp"
 #include "common/poisson/built_in.hpp"
 #include "common/poisson/right_hand_side.hpp"
 #include "miniapps/fft/app/verify.hpp"
@@ -20,6 +21,8 @@ class SolveJob : public Job {
     world_.agree([&] {
       f_ = solver_.make_field();
       u_ = solver_.make_field();
+      f_on_host_ = std::make_unique<HostValues>(profiler_, solver_.memory(), whole(f_));
+      u_on_host_ = std::make_unique<HostValues>(profiler_, solver_.memory(), whole(u_));
     });
     if (field_.rhs().empty()) {
       const Region region(context.profiler, "problem");
@@ -28,12 +31,14 @@ class SolveJob : public Job {
       const Region region(context.profiler, "read");
       mean_ = poisson::read_right_hand_side(world_, field_, box_, f());
     }
+    f_on_host_->store();
   }
 
-  void run() override { solver_.solve_unchecked(f(), u()); }
+  void run() override { solver_.solve_unchecked(whole(f_), whole(u_)); }
 
   Verification verify() override {
     constexpr double tolerance = 1e-11;
+    u_on_host_->fetch();
     const double error = sampled_mode_error(world_, profiler_, solver_.plan().problem(), solver_.plan().op(),
                                             solver_.box(), f(), u());
     if (built_in_) built_in_error_ = built_in_->error(world_, u());
@@ -55,8 +60,9 @@ class SolveJob : public Job {
   }
 
  private:
-  std::span<double> f() const { return f_.part({0, volume(box_)}); }
-  std::span<double> u() const { return u_.part({0, volume(box_)}); }
+  std::span<double> whole(const Buffer<double>& field) const { return field.part({0, volume(box_)}); }
+  std::span<double> f() const { return f_on_host_->span(); }
+  std::span<double> u() const { return u_on_host_->span(); }
 
   const poisson::FieldOptions& field_;
   const Communicator& world_;
@@ -65,6 +71,8 @@ class SolveJob : public Job {
   Box box_;  ///< The solver's, in the field's axes.
   Buffer<double> f_;
   Buffer<double> u_;
+  std::unique_ptr<HostValues> f_on_host_;
+  std::unique_ptr<HostValues> u_on_host_;
   std::optional<poisson::BuiltInProblem> built_in_;
   double built_in_error_ = 0;
   double mean_ = 0;

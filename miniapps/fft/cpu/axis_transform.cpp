@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "common/parallel/loops.hpp"
-#include "miniapps/fft/cpu/kernels/flop_counts.hpp"
+#include "miniapps/fft/arithmetic/flop_counts.hpp"
 
 namespace roofbeam::fft::cpu {
 namespace {
@@ -32,11 +32,6 @@ Index row_of_frequency(const std::vector<RadixStage>& stages, Index k) {
     k /= stage.radix;
   }
   return row;
-}
-
-Index mode_of_frequency(const poisson::Axis& axis, Index k) {
-  if (axis.boundary == Boundary::periodic) return std::max<Index>(0, 2 * std::min(k, axis.cells - k) - 1);
-  return axis.boundary == Boundary::neumann ? k : axis.cells - 1 - k;
 }
 
 std::vector<RadixStage> plan_stages(Index run, const std::vector<int>& radices) {
@@ -120,8 +115,7 @@ AxisTransform::AxisTransform(const Plan& plan, int which, Index lanes)
   gain = lines.gain();
   sum_gain = lines.sum_gain();
   fill_table(cells, [&](Index mode) { eigenvalues[mode] = axis.eigenvalue(op, mode); });
-  // FFTW's own count depends on its plan and takes a vector operation for one, so this is the customary one.
-  line_flops = std::llround(2.5 * static_cast<double>(cells) * std::log2(cells));
+  line_flops = flops::customary_line(cells);
   green_flops = cells * flops::divide;
 }
 
@@ -140,9 +134,8 @@ void AxisTransform::plan_modes(const poisson::Axis& axis, poisson::Operator op) 
   sum_gain = std::numbers::sqrt2;
   Index pairs = 0;
   for (const RadixStage& stage : stages) pairs += stage.pairs();
-  line_flops += std::ssize(unpaired) + pairs * (flops::separate + (periodic ? 0 : flops::rotate)) / 2;
-  green_flops = std::ssize(unpaired) * flops::divide +
-                pairs * ((periodic ? 1 : 2) * flops::reciprocals + flops::scale_pair) / 2;
+  line_flops += flops::separating_line(std::ssize(unpaired), pairs, periodic);
+  green_flops = flops::dividing_line(std::ssize(unpaired), pairs, periodic);
 }
 
 void AxisTransform::plan_lengthwise(const poisson::Axis& axis, poisson::Operator op, Index lanes) {

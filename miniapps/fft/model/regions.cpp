@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "common/base/thread_bound.hpp"
+#include "miniapps/fft/plan/gpu_tiles.hpp"
 #include "miniapps/fft/plan/schedule.hpp"
 #include "miniapps/fft/plan/tiles.hpp"
 
@@ -185,6 +186,15 @@ Sharing sharing_along_x(const Plan& plan) {
   return {phases.thread_use() * team / plan.threads(), team > 1 ? 1 : 0};
 }
 
+/// A pass is one launch for each chunk. Around cuFFT, each batch takes three, or five for a solve.
+Sharing launches_along(const Plan& plan, int axis, Index calls) {
+  if (plan.radices(axis)) return {1, calls};
+  const Index lines = plan.lines_of(0)[axis];
+  const Index batches =
+      ceil_div(ceil_div(lines, calls), 2 * complex_lines_of_a_batch(plan.problem().axes[axis].cells, lines));
+  return {1, calls * batches * (axis == 0 ? 5 : 3)};
+}
+
 }  // namespace
 
 std::vector<RegionModel> model_regions(const Plan& plan) {
@@ -219,6 +229,7 @@ std::vector<RegionModel> model_regions(const Plan& plan) {
   };
 
   std::vector<RegionModel> regions;
+  const bool is_on_gpu = plan.target().is_gpu();
   const Index array_bytes = largest_storage(plan).bytes(plan.threads());
   const auto add_pass = [&](bool happens, const char* name, const auto& work_of, Index calls,
                             Sharing sharing) {
@@ -228,6 +239,7 @@ std::vector<RegionModel> model_regions(const Plan& plan) {
     regions.back().working_set_bytes = array_bytes;
     regions.back().thread_use = sharing.thread_use;
     regions.back().meetings = sharing.meetings;
+    regions.back().device = plan.target().device;
   };
   const auto add_transpose = [&](const char* name, const auto& work_of, Index members, Index stride,
                                  bool waits_for_sharers = false) {
@@ -249,7 +261,7 @@ std::vector<RegionModel> model_regions(const Plan& plan) {
   const auto add_z_pass = [&](bool happens, const char* name, const auto& work_of, Index calls,
                               Sharing sharing) {
     add_pass(happens, name, work_of, calls, sharing);
-    if (happens) regions.back().steps = ragged_steps + moving_steps;
+    if (happens && !is_on_gpu) regions.back().steps = ragged_steps + moving_steps;
   };
   const Index z_calls = plan.grid().columns > 1 ? plan.chunks() : 1;
   const Index y_calls = plan.grid().rows > 1 ? plan.chunks() : 1;
@@ -257,15 +269,19 @@ std::vector<RegionModel> model_regions(const Plan& plan) {
     return sharing_of_chunks(plan, calls, plan.team(),
                              [&](Index planes) { return ceil_div(planes * in_plane, widest_tile); });
   };
-  const Sharing along_z = sharing_of_lines(z_calls, pencil[1]);
-  const Sharing along_y = sharing_of_lines(y_calls, plan.z_modes(0).size());
-  const Sharing of_planes = sharing_of_chunks(plan, y_calls, plan.fused_team(), std::identity());
+  const Sharing along_z = is_on_gpu ? launches_along(plan, 2, z_calls) : sharing_of_lines(z_calls, pencil[1]);
+  const Sharing along_y =
+      is_on_gpu ? launches_along(plan, 1, y_calls) : sharing_of_lines(y_calls, plan.z_modes(0).size());
+  const Sharing along_x = is_on_gpu ? launches_along(plan, 0, 1) : sharing_along_x(plan);
+  // Its counters are cleared first.
+  const Sharing of_planes =
+      is_on_gpu ? Sharing{1, 2} : sharing_of_chunks(plan, y_calls, plan.fused_team(), std::identity());
   add_z_pass(!plan.fused(), "forward_z", z_pass, z_calls, along_z);
   add_transpose("transpose_zy", z_to_y, plan.grid().columns, 1);
   add_pass(!plan.fused(), "forward_y", y_pass, y_calls, along_y);
   add_z_pass(plan.fused(), "forward_zy", fused_pass, y_calls, of_planes);
   add_transpose("transpose_yx", y_to_x, plan.grid().rows, plan.grid().columns, plan.lends_shared_pencil());
-  add_pass(true, "solve_x", x_pass, 1, sharing_along_x(plan));
+  add_pass(true, "solve_x", x_pass, 1, along_x);
   add_transpose("transpose_xy", x_to_y, plan.grid().rows, plan.grid().columns, plan.lends_shared_pencil());
   add_z_pass(plan.fused(), "backward_yz", fused_pass, y_calls, of_planes);
   add_pass(!plan.fused(), "backward_y", y_pass, y_calls, along_y);

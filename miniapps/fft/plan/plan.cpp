@@ -6,15 +6,11 @@
 
 #include "common/base/errors.hpp"
 #include "common/base/thread_bound.hpp"
+#include "miniapps/fft/plan/gpu_tiles.hpp"
 #include "miniapps/fft/plan/tiles.hpp"
 
 namespace roofbeam::fft {
 namespace {
-
-PlaneFormat format_for(Device device) {
-  constexpr std::array by_device{cpu_format};
-  return by_device[static_cast<std::size_t>(device)];
-}
 
 /// Butterflies and frequencies along the line must fill the widest vectors.
 bool suits_lengthwise(Index cells) {
@@ -32,7 +28,7 @@ Plan::Plan(const poisson::Problem& problem, const Choices& choices, Index ranks,
     : problem_(problem.checked()),
       choices_(choices),
       target_(target),
-      format_(format_for(target.device)),
+      format_(target.is_gpu() ? gpu_format : cpu_format),
       ranks_(ranks),
       grid_(choices.grid ? *choices.grid : choose_grid(problem.shape(), ranks, target.sharing_ranks())) {
   if (choices.grid || ranks < 1) poisson::check_grid(std::array{grid_.rows, grid_.columns}, ranks);
@@ -40,10 +36,33 @@ Plan::Plan(const poisson::Problem& problem, const Choices& choices, Index ranks,
   if (choices.chunks.value_or(1) < 1)
     throw InputError(
         fmt::format("a transpose needs at least one chunk, and has {}", choices.chunks.value_or(1)));
-  choose_team();
-  choose_fusion();
-  if (choices.transforms == Transforms::radix) choose_radices();
+  if (target.is_gpu()) {
+    plan_for_gpu();
+  } else {
+    choose_team();
+    choose_fusion();
+    if (choices.transforms == Transforms::radix) choose_radices();
+  }
   choose_chunks();
+}
+
+void Plan::plan_for_gpu() {
+  if (transforms() == Transforms::fftw) throw InputError("--transforms fftw runs only with --device cpu");
+  if (transpose() == TransposeKind::alltoall)
+    throw InputError("--transpose alltoall runs only with --device cpu");
+  const auto [nx, ny, nz] = problem_.shape();
+  if (ny * nz > INT32_MAX)
+    throw InputError(fmt::format("with --device cuda, a plane has at most {} cells", INT32_MAX));
+  for (int axis = 0; axis < 3; ++axis)
+    radices_[axis] = gpu_radices(problem_.axes[axis].cells, axis, target_.gpu);
+  const auto fills_tiles = [&](int axis) {
+    const Index cells = problem_.axes[axis].cells;
+    return radices_[axis] && cells % 2 == 0 && cells >= Index{2} * complex_lines_of_a_tile;
+  };
+  // A field that lies in the cache whole gains nothing, and a few planes must lie there at a time.
+  const Index cached_values = target_.gpu.cache_bytes / double_bytes;
+  fused_ = works_in_place() && fills_tiles(1) && fills_tiles(2) && nx * ny * nz > cached_values &&
+           5 * ny * nz <= cached_values;
 }
 
 Index Plan::idle_ranks() const {

@@ -64,9 +64,10 @@ class Plan {
   int fused_team() const { return to_int(std::min<Index>(team_, x_cells(0).size())); }
   /// Of the pencils, and so of the messages.
   const PlaneFormat& format() const { return format_; }
-  /// Nothing where FFTW transforms the axis.
+  /// Nothing where FFTW or cuFFT transforms the axis.
   const std::optional<std::vector<int>>& radices(int axis) const { return radices_[axis]; }
-  /// Each thread takes `batch` planes at a time through the z and y transforms, within its cache.
+  /// Each thread takes `batch` planes at a time through the z and y transforms, within its cache. On a GPU,
+  /// one launch takes them all.
   bool fused() const { return fused_; }
   Index batch() const { return batch_; }
   /// The fused pass has its vectors along the z lines, and does y's first butterflies as it finishes them.
@@ -77,7 +78,9 @@ class Plan {
   /// eigenvalue, so along a periodic x or y they stay one complex line. So many of z's modes, the last, do.
   Index twinned_modes(int axis) const;
   /// The x pencil lies in u, but for a few planes.
-  bool works_in_solution() const { return fused_ && grid_.size() == 1; }
+  bool works_in_solution() const { return fused_ && grid_.size() == 1 && !target_.is_gpu(); }
+  /// All three pencils are u itself.
+  bool works_in_place() const { return grid_.size() == 1 && target_.is_gpu(); }
   /// Whether the y pencil, or the x pencil, lies where the other ranks of a node fill and read it in place.
   bool shares_y_pencil() const { return transposes_in_place() && grid_.columns > 1; }
   bool shares_x_pencil() const {
@@ -102,6 +105,12 @@ class Plan {
   Box z_pencil(Index rank) const {
     return {x_cells(row_of(rank)), y_cells(column_of(rank)), Range{0, problem_.axes[2].cells}};
   }
+  /// That the rank transforms along each axis.
+  Shape lines_of(Index rank) const {
+    const Shape cells = shape_of(z_pencil(rank));
+    const Index columns = z_modes(column_of(rank)).size();
+    return {y_modes(row_of(rank)).size() * columns, cells[0] * columns, cells[0] * cells[1]};
+  }
 
  private:
   Range part_of_row(int axis, Index row) const {
@@ -111,6 +120,7 @@ class Plan {
   bool transposes_in_place() const {
     return transpose() == TransposeKind::pipelined && target_.sharing_ranks() > 1;
   }
+  void plan_for_gpu();
   void choose_team();
   void choose_fusion();
   void choose_radices();

@@ -64,4 +64,7 @@ struct PlaneFormat {
 inline constexpr PlaneFormat cpu_format{.strip_width = cache_line_doubles,
                                         .panel_width = 8 * cache_line_doubles};
 
+/// Plain rows, without padding.
+inline constexpr PlaneFormat gpu_format{.strip_width = INT32_MAX};
+
 }  // namespace roofbeam::fft

@@ -41,4 +41,10 @@ Index convolution_length(Index prime) {
   return padded;
 }
 
+Index mode_of_frequency(const poisson::Axis& axis, Index k) {
+  if (axis.boundary == poisson::Boundary::periodic)
+    return std::max<Index>(0, 2 * std::min(k, axis.cells - k) - 1);
+  return axis.boundary == poisson::Boundary::neumann ? k : axis.cells - 1 - k;
+}
+
 }  // namespace roofbeam::fft

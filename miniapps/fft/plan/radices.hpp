@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "common/base/index.hpp"
+#include "common/poisson/problem.hpp"
 
 namespace roofbeam::fft {
 
@@ -18,5 +18,8 @@ std::vector<int> radices_with_even_first(Index cells);
 /// Of the cyclic convolution that gives a larger prime's transform: one less than the prime if butterflies
 /// can do that, and otherwise padded to more than twice as much.
 Index convolution_length(Index prime);
+
+/// The mode whose eigenvalue goes with coefficient k of a real line.
+Index mode_of_frequency(const poisson::Axis& axis, Index k);
 
 }  // namespace roofbeam::fft

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "common/base/errors.hpp"
+#include "miniapps/fft/plan/gpu_tiles.hpp"
 #include "miniapps/fft/plan/schedule.hpp"
 #include "miniapps/fft/plan/tiles.hpp"
 
@@ -98,6 +99,10 @@ void place_in_solution(const Plan& plan, PencilStorage& storage) {
 }
 
 void place_pencils(const Plan& plan, PencilStorage& storage) {
+  if (plan.works_in_place()) {
+    storage.x_lines = storage.yx.inner;
+    return;
+  }
   if (plan.works_in_solution()) {
     place_in_solution(plan, storage);
     return;
@@ -134,6 +139,16 @@ void add_axis(const Plan& plan, int axis, Index lines, PencilStorage& storage) {
   const Index rows = plan.single_line() && axis == 2 ? single_line_rows(cells) : cells;
   storage.tiles[axis] = {tile_values(rows) + beside_tile,
                          shares_planes ? plan.fused_team() : plan.team_for_lines(lines)};
+}
+
+/// cuFFT takes several times its batch for a length with a large prime factor.
+void add_axis_on_gpu(const Plan& plan, int axis, Index lines, PencilStorage& storage) {
+  constexpr Index table_values_per_cell = 10;
+  constexpr Index batches_of_room = 9;
+  const Index cells = plan.problem().axes[axis].cells;
+  storage.tables += table_values_per_cell * cells;
+  if (!plan.radices(axis))
+    storage.tables += batches_of_room * 2 * cells * complex_lines_of_a_batch(cells, lines);
 }
 
 void add_thread_planes(const Plan& plan, PencilStorage& storage) {
@@ -220,10 +235,13 @@ PencilStorage storage_of(const Plan& plan, Index rank, std::span<const int> shar
   if (plan.shares_y_pencil()) place_in_sharers(storage.zy, sharers);
   if (plan.shares_x_pencil()) place_in_sharers(storage.yx, sharers);
   place_pencils(plan, storage);
+  const Shape lines = plan.lines_of(rank);
+  if (plan.target().is_gpu()) {
+    for (int axis = 0; axis < 3; ++axis) add_axis_on_gpu(plan, axis, lines[axis], storage);
+    return storage;
+  }
   add_thread_planes(plan, storage);
   for (const PartSlot& slot : storage.x_lines) storage.tables += slot.pitch;
-  const Shape lines{plan.y_modes(row).size() * z.size(), x.size() * z.size(),
-                    x.size() * plan.y_cells(column).size()};
   for (int axis = 0; axis < 3; ++axis) add_axis(plan, axis, lines[axis], storage);
   if (plan.grid().size() > 1 && plan.transpose() == TransposeKind::alltoall &&
       std::ranges::max(storage.lengths.values) > std::numeric_limits<int>::max()) {

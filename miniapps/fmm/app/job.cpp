@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "common/measure/transfers.hpp"
+#include "common/system/gpu.hpp"
 #include "miniapps/fmm/app/forecast.hpp"
 #include "miniapps/fmm/app/particles.hpp"
 #include "miniapps/fmm/model/forecast.hpp"
@@ -24,22 +26,61 @@ Plan plan_for(const Request& request, const Particles& particles, const Target& 
                           target);
 }
 
+/// The particles where the solver computes: as they are, or on a GPU as copies.
+class PlacedParticles {
+ public:
+  PlacedParticles(const Particles& particles, bool is_mutual, const Context& context)
+      : particles_(particles), profiler_(context.profiler), memory_(memory_of(context.target.device)) {
+    context.world.agree([&] {
+      sources = place(particles.sources());
+      targets = is_mutual ? sources : place(particles.targets());
+      results = is_on_host() ? particles.results() : copies_.emplace_back(4 * targets.count, memory_).span();
+    });
+    charges = {sources.count > 0 ? sources.first + 3 : nullptr, sources.count, sources.stride};
+  }
+
+  void fetch_results() const {
+    if (!is_on_host()) copy_to_host(profiler_, memory_, results.data(), particles_.results());
+  }
+
+  Strided sources;
+  Strided targets;
+  Strided charges;
+  std::span<double> results;
+
+ private:
+  bool is_on_host() const { return &memory_ == &host_memory(); }
+
+  Strided place(const Strided& rows) {
+    if (is_on_host()) return rows;
+    double* const copy = copies_.emplace_back(rows.count * rows.stride, memory_).data();
+    copy_to_gpu(profiler_, memory_, {rows[0], rows[rows.count]}, copy);
+    return {copy, rows.count, rows.stride};
+  }
+
+  const Particles& particles_;
+  Profiler& profiler_;
+  const MemorySpace& memory_;
+  std::vector<Array> copies_;
+};
+
 class SumJob : public Job {
  public:
   SumJob(const Request& request, const Context& context)
       : request_(request),
         context_(context),
         particles_(obtain_particles(request, context)),
+        placed_(particles_, request.is_mutual(), context),
         solver_(plan_for(request, particles_, context.target), context.world, context.profiler,
                 backend_for(context.target)) {
-    solver_.foresee_in_place(particles_.sources(), particles_.charges());
+    solver_.foresee_in_place(placed_.sources, placed_.charges);
   }
 
   void run() override {
     is_checked_ = false;
-    const std::array points{particles_.sources(), particles_.targets()};
+    const std::array points{placed_.sources, placed_.targets};
     solver_.build_in_place(std::span(points).first(request_.is_mutual() ? 1 : 2));
-    solver_.sum_in_place(particles_.charges(), Results::in_rows(particles_.results()));
+    solver_.sum_in_place(placed_.charges, Results::in_rows(placed_.results));
   }
 
   bool adapts() override {
@@ -51,7 +92,8 @@ class SumJob : public Job {
   bool has_failed() override { return !solver_.failure().empty(); }
 
   Verification verify() override {
-    errors_ = is_checked_ ? solver_.errors() : solver_.check().errors(particles_.results());
+    placed_.fetch_results();
+    errors_ = is_checked_ ? solver_.errors() : solver_.check().errors(placed_.results);
     Verification verdict = verification_of(solver_, errors_);
     if (has_failed()) {
       verdict.error = std::max(verdict.error, solver_.errors().bound());
@@ -88,6 +130,7 @@ class SumJob : public Job {
   const Request& request_;
   Context context_;
   Particles particles_;
+  PlacedParticles placed_;
   Solver solver_;
   bool is_checked_ = false;  ///< Whether the solver has judged the very results that are there.
   DirectCheck::Errors errors_;

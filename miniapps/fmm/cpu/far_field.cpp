@@ -4,7 +4,7 @@
 #include <atomic>
 #include <numeric>
 
-#include "miniapps/fmm/cpu/kernels/flop_counts.hpp"
+#include "miniapps/fmm/arithmetic/flop_counts.hpp"
 #include "miniapps/fmm/cpu/teams.hpp"
 
 namespace roofbeam::fmm::cpu {

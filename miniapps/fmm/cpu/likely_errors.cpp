@@ -3,35 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "miniapps/fmm/arithmetic/exposure.hpp"
 #include "miniapps/fmm/cpu/teams.hpp"
 #include "miniapps/fmm/plan/pair_sums.hpp"
 
 namespace roofbeam::fmm::cpu {
 namespace {
-
-constexpr double to_the_eighth(double x) { return (x * x) * (x * x) * (x * x) * (x * x); }
-
-/// A point's squared distances from a box's centre along each axis, in half sides.
-Position squares_from(const Centre& centre, double side, const Points& points, Index i) {
-  Position squares{};
-  for (int axis = 0; axis < 3; ++axis) {
-    const double along = ((points.at[axis][i] - centre.high[axis]) - centre.low[axis]) * (2 / side);
-    squares[axis] = along * along;
-  }
-  return squares;
-}
-
-/// How a local expansion's squared error varies through its box. The numbers are fitted to measured errors.
-double exposure_within(const Position& squares) {
-  const double by_face = to_the_eighth(std::max({squares[0], squares[1], squares[2]}));
-  const double by_corner = to_the_eighth((squares[0] + squares[1] + squares[2]) / 3);
-  return 0.05 + by_face + 30 * by_corner;
-}
-
-/// How it falls with the distance between a box and a single point, from 1 at one and a half sides.
-double exposure_outside(const Position& squares) {
-  return to_the_eighth(9 / (squares[0] + squares[1] + squares[2]));
-}
 
 /// Adds squares to a leaf's sums, in units of the leaf's side.
 template <class Exposure>
@@ -40,9 +17,9 @@ void add_from_box(const Tree& tree, const PointStore& store, const Node& leaf, c
   if (strength == 0) return;
   const Points targets = store.points(target_set, leaf);
   const Sums sums = store.sums(leaf);
-  const double finer = std::pow(std::min(1e50, tree.side_of(leaf) / side), 2);
+  const double finer = in_units_of_leaf(tree.side_of(leaf), side);
   for (Index i = 0; i < targets.count; ++i) {
-    const double square = strength * finer * exposure(squares_from(centre, side, targets, i));
+    const double square = strength * finer * exposure(squares_from(centre, side, targets.position(i)));
     sums[0][i] += square;
     sums[1][i] += square * finer;
   }
@@ -106,9 +83,8 @@ std::vector<double> translated_strengths(const EssentialTree& tree, const FarFie
                                             [&](int /*offset*/, int source) { sum += far.strength(source); });
     translated[number] = sum;
   });
-  // A periodic root has 98 images two periods away, and the further ones matter less.
   if (const Node& root = tree.nodes[0]; root.faces != 0 && root.count[source_set] > 0 && tree.owns(root))
-    translated[0] = 98 * far.strength(0);
+    translated[0] = nearest_far_images * far.strength(0);
   return translated;
 }
 
@@ -121,8 +97,8 @@ void add_p2l_strengths(const EssentialTree& tree, const PointStore& store, std::
       const Centre centre = tree.seen_from_image(box.centre, source.image);
       const double side = tree.side_of(box);
       for (Index j = 0; j < sources.count; ++j)
-        incoming[p2l.target(list)] +=
-            sources.charge[j] * sources.charge[j] * exposure_outside(squares_from(centre, side, sources, j));
+        incoming[p2l.target(list)] += sources.charge[j] * sources.charge[j] *
+                                      exposure_outside(squares_from(centre, side, sources.position(j)));
     }
   });
 }

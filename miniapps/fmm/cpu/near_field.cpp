@@ -4,7 +4,8 @@
 #include <atomic>
 #include <mutex>
 
-#include "miniapps/fmm/cpu/kernels/flop_counts.hpp"
+#include "miniapps/fmm/arithmetic/flop_counts.hpp"
+#include "miniapps/fmm/arithmetic/point_formulas.hpp"
 #include "miniapps/fmm/cpu/teams.hpp"
 
 namespace roofbeam::fmm::cpu {
@@ -104,13 +105,8 @@ class LeafSummer : ClosePairs {
     const Index source = in_tile - segment.in_tile.begin;
     const Points targets = store_.points(target_set, targets_);
     const Points sources = store_.points(source_set, node);
-    Position apart{};
-    for (int axis = 0; axis < 3; ++axis) {
-      // Across a periodic face, the point at the upper end moves down by a period exactly.
-      const int step = step_along(segment.source.image, axis);
-      apart[axis] = (sources.at[axis][source] - (step < 0 ? tree_.side : 0)) -
-                    (targets.at[axis][target] - (step > 0 ? tree_.side : 0));
-    }
+    const Position apart =
+        separation(targets.position(target), sources.position(source), segment.source.image, tree_.side);
     const double square = apart[0] * apart[0] + apart[1] * apart[1] + apart[2] * apart[2];
     if (square == 0) return;
     const double inverse = 1 / std::sqrt(square);

@@ -43,11 +43,13 @@ class CpuOperations : public Operations {
   }
   void sort(const Region& region, const Plan& plan, Tree& tree, std::span<Records> sets, Index limit,
             const Reductions& reductions) override {
-    sorter_.grow(Sorter::From::root, tree, sets, limit, plan.points_in_a_piece(), reductions, region);
+    grower_.grow(TreeGrower::From::root, tree, sets, limit, sorter_.in_pieces_of(plan.points_in_a_piece()),
+                 reductions, region);
   }
   void split(const Region& region, const Plan& plan, Tree& tree, std::span<Records> sets, Index limit,
              const Reductions& reductions) override {
-    sorter_.grow(Sorter::From::leaves, tree, sets, limit, plan.points_in_a_piece(), reductions, region);
+    grower_.grow(TreeGrower::From::leaves, tree, sets, limit, sorter_.in_pieces_of(plan.points_in_a_piece()),
+                 reductions, region);
   }
   void find_neighbours(const Region& region, const Tree& tree, const NodesByLevel& levels,
                        Neighbours& neighbours) override {
@@ -161,6 +163,7 @@ class CpuOperations : public Operations {
   const MemorySpace& memory_;
   const Plan* plan_ = nullptr;
   const EssentialTree* tree_ = nullptr;
+  TreeGrower grower_;
   Sorter sorter_;
   ListMaker list_maker_;
   PointStore store_;

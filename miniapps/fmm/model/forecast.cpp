@@ -31,7 +31,8 @@ Forecast make_forecast(const Plan& plan, const Census& census, const Resources& 
           .layout = layout,
           .unknowns = std::llround(census.targets),
           .array_bytes = setup.array_bytes(),
-          .regions = setup.regions()};
+          .regions = setup.regions(),
+          .gpu_bytes = plan.target.is_gpu() ? setup.gpu_bytes() : 0};
 }
 
 }  // namespace roofbeam::fmm

@@ -7,6 +7,7 @@
 #include "miniapps/fmm/model/regions.hpp"
 #include "miniapps/fmm/model/sizes.hpp"
 #include "miniapps/fmm/plan/ewald_split.hpp"
+#include "miniapps/fmm/plan/tasks.hpp"
 
 namespace roofbeam::fmm {
 namespace {
@@ -103,6 +104,22 @@ Index RunModel::array_bytes() const {
   const double to_set_up =
       std::max(2.5 * of_all_points, std::min(threads, 16) * (2 * word * terms * terms + 0.6 * of_all_points));
   return std::llround(std::min(1e18, std::max(bytes, to_set_up + operator_bytes(plan))));
+}
+
+Index RunModel::gpu_bytes() const {
+  const HaloSize received = halo();
+  const double points = (census.sources + (plan.mutual ? 0 : census.targets)) / real(ranks);
+  // As on the CPU, with the sort's destinations, sums of their own, and the check's copy.
+  double bytes = points * (5 * point_bytes + (ranks > 1 ? 6 : 2) * word) +
+                 2 * point_bytes * census.targets / real(ranks);
+  if (plan.is_direct) return std::llround(bytes);
+  const double boxes = census.boxes / real(ranks) + 2 * received.multipoles;
+  const double reduced = reduced_box_bytes(plan.method);
+  constexpr double partner_and_list_bytes = 189 * 4 + 27 * 20;
+  bytes += boxes * (3 * word * real(plan.method.terms()) + box_bytes + partner_and_list_bytes + reduced) +
+           reduced * (std::min(boxes, real(boxes_gathered_on_a_gpu)) + 2 * real(plan.method.terms())) +
+           6 * point_bytes * received.leaves * census.sources / census.leaves;
+  return std::llround(std::min(1e18, bytes));
 }
 
 }  // namespace roofbeam::fmm

@@ -236,8 +236,10 @@ class RegionList {
     for (int index = 0; index < offset_count; ++index) {
       if (census_.m2l[index] > 0) flops += census_.m2l[index] * real(plan.method.m2l_flops(offset_at(index)));
     }
+    const double moved =
+        plan.target.is_gpu() ? (converted + 2 * census_.boxes) * reduced_box_bytes(method_) : 0;
     RegionModel& m2l =
-        add("evaluate/m2l", {flops, converted * (word * terms_ + real(m2l_box_bytes(plan)))}, 2);
+        add("evaluate/m2l", {flops, moved + converted * (word * terms_ + real(m2l_box_bytes(plan)))}, 2);
     m2l.steps = std::llround(operator_lines());
     if (plan.has_single_m2l()) mark_single(m2l);
     if (method_.m2l != M2l::compressed)
@@ -356,11 +358,26 @@ class RegionList {
   std::vector<RegionModel> regions_;
 };
 
+/// The host still deals the boxes out and plans the halos. A call has about three launches or copies, and
+/// those that build the tree several times as many.
+void move_to_gpu(std::vector<RegionModel>& regions) {
+  for (RegionModel& region : regions) {
+    if (region.path == "job/tree/halo_plan" || region.path == "job/tree/partition") continue;
+    region.device = Device::cuda;
+    region.steps = 0;
+    region.meetings = region.calls * (region.path.starts_with("job/tree/") ? 12 : 3);
+  }
+}
+
 }  // namespace
 
 std::vector<models::RegionModel> RunModel::regions() const {
   std::vector<models::RegionModel> all = RegionList(*this).all();
-  model_thread_use(plan, census.scaled(1 / real(ranks)), threads, all);
+  if (plan.target.is_gpu()) {
+    move_to_gpu(all);
+  } else {
+    model_thread_use(plan, census.scaled(1 / real(ranks)), threads, all);
+  }
   return all;
 }
 

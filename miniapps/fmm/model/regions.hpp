@@ -28,6 +28,8 @@ struct RunModel {
   std::vector<models::RegionModel> regions() const;
   /// On each rank, with the caller's points and results.
   Index array_bytes() const;
+  /// Where the plan is for one, beside those of the host.
+  Index gpu_bytes() const;
 };
 
 }  // namespace roofbeam::fmm

@@ -31,12 +31,14 @@ KernelCosts::KernelCosts(const Plan& plan) {
   constexpr double exact_sum = 3.3;
   adaptive = exact_sum * real(plan.method.equivalent_charges());
   direct_limit = std::llround(adaptive / sum);
+  // On an H100, leaves of about 40, 110 and 150 points are best at 1e-3, 1e-6 and 1e-9.
+  best_occupancy_ = plan.target.is_gpu() ? 7.2 * plan.method.degree()
+                                         : std::sqrt(8.0 / 7 * (box + 189 * m2l) / (27 * pair));
 }
 
 Index KernelCosts::best_leaf_size(bool periodic) const {
-  const double occupancy = std::sqrt(8.0 / 7 * (box + 189 * m2l) / (27 * pair));
   // A periodic root cannot be fitted to the points, so the best lies in the middle of a factor of eight.
-  return std::llround(periodic ? occupancy * std::sqrt(8.0) : occupancy / typical_occupancy(1));
+  return std::llround(periodic ? best_occupancy_ * std::sqrt(8.0) : best_occupancy_ / typical_occupancy(1));
 }
 
 }  // namespace roofbeam::fmm

@@ -22,6 +22,9 @@ struct KernelCosts {
   explicit KernelCosts(const Plan& plan);
   /// The leaf size with which P2P and M2L cost the same.
   Index best_leaf_size(bool periodic) const;
+
+ private:
+  double best_occupancy_ = 0;
 };
 
 }  // namespace roofbeam::fmm

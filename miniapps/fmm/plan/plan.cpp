@@ -55,6 +55,8 @@ Plan::Plan(const Choices& choices, Index points, bool is_mutual, const Target& c
       method(method_for(choices)),
       arithmetic(first_arithmetic(choices, points)),
       mutual(is_mutual) {
+  if (target.is_gpu() && method.m2l != M2l::compressed)
+    throw InputError(fmt::format("--m2l {} needs --device cpu", name_of(method.m2l, m2l_names)));
   size_leaves();
 }
 

@@ -36,6 +36,7 @@ constexpr double rounding_of(Arithmetic arithmetic) {
 
 /// M2L takes its target boxes in chunks of at most so many.
 inline constexpr Index most_chunk_boxes = 192;
+inline constexpr Index boxes_gathered_on_a_gpu = 8192;
 
 class Plan {
  public:
@@ -75,7 +76,7 @@ class Plan {
   bool shares_operators_with(const Plan& other) const;
 
   bool is_single() const { return arithmetic == Arithmetic::single; }
-  bool has_single_m2l() const { return is_single() && method.m2l == M2l::compressed; }
+  bool has_single_m2l() const { return is_single() && method.m2l == M2l::compressed && !target.is_gpu(); }
   /// So many levels below the root take M2L in double precision, while the others take it in single.
   int top_levels_in_double() const;
 

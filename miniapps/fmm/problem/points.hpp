@@ -28,7 +28,7 @@ struct Strided {
   Index count = 0;
   Index stride = 1;
 
-  const double* operator[](Index i) const { return first + i * stride; }
+  constexpr const double* operator[](Index i) const { return first + i * stride; }
 };
 
 /// The box around some points, as they were given.

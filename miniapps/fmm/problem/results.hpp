@@ -30,7 +30,7 @@ struct ResultArrays {
   }
   ResultArrays<const double> read_only() const { return {potential, gradient, count, strides, wanted}; }
 
-  Value* at(int kind, Index target) const {
+  constexpr Value* at(int kind, Index target) const {
     return (kind == 0 ? potential : gradient) + target * strides[kind];
   }
   long double square_at(int kind, Index target) const {
@@ -42,7 +42,7 @@ struct ResultArrays {
     if (wanted[0]) __builtin_prefetch(at(0, target), 1);
     if (wanted[1]) __builtin_prefetch(at(1, target) + 2, 1);
   }
-  void store(Index target, const std::array<double, 4>& row) const {
+  constexpr void store(Index target, const std::array<double, 4>& row) const {
     if (wanted[0]) *at(0, target) = row[0];
     for (int axis = 0; wanted[1] && axis < 3; ++axis) at(1, target)[axis] = row[1 + axis];
   }

@@ -38,6 +38,12 @@ Forecast App::plan(const Resources& resources) {
   forecast.inputs = {{"rhs", field.rhs()}, {"coefficient", request_.coefficient}};
   forecast.outputs = {{"output", field.output(), npy_file_bytes(field.file_shape())}};
   forecast.outside = model_outside_job(request_, plan.coarsening(), real(volume(sides)));
+  if (resources.target.is_gpu()) {
+    const Index field_bytes = volume(sides) * double_bytes;
+    forecast.array_bytes += field_bytes;
+    forecast.outside.push_back(gpu_transfer(models::RunPart::set_up, "set_up/to_gpu", field_bytes,
+                                            forecast.unknowns * double_bytes));
+  }
   model_coarsening(forecast, plan, likely_effort(plan, 1).census);
   return forecast;
 }

@@ -25,6 +25,7 @@ class App : public MiniApp {
             .published_model = "mg"};
   }
   std::vector<Option> options() override { return request_.options(); }
+  bool runs_on_gpus() const override { return true; }
   Forecast plan(const Resources& resources) override;
   std::unique_ptr<Job> prepare(const Context& context) override;
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "common/io/npy_field.hpp"
+#include "common/measure/transfers.hpp"
 #include "common/poisson/built_in.hpp"
 #include "common/poisson/right_hand_side.hpp"
 #include "miniapps/mg/model/forecast.hpp"
@@ -30,12 +31,9 @@ class SolveJob : public Job {
           fmt::format("'{}'", request.coefficient));
     }
     solver_.set_right_hand_side([&](std::span<double> f) {
-      const Region region(profiler_, request.field.rhs().empty() ? "problem" : "read");
-      if (request.field.rhs().empty()) {
-        built_in().fill(f);
-      } else {
-        mean_ = poisson::read_right_hand_side(world_, request.field, solver_.box(), f);
-      }
+      const HostValues on_host(profiler_, solver_.memory(), f);
+      fill_right_hand_side(on_host.span());
+      on_host.store();
     });
   }
 
@@ -45,7 +43,8 @@ class SolveJob : public Job {
 
   Verification verify() override {
     Verification found = verdict();
-    solution_ = solver_.take_iterate();
+    const std::span<const double> u = solver_.take_iterate();
+    world_.agree([&] { solution_ = on_host_.emplace(profiler_, solver_.memory(), u).fetch(); });
     if (!found.passed() || !solver_.overflows()) return found;
     return {found.method, HUGE_VAL, found.tolerance, std::string(overflow_message)};
   }
@@ -70,6 +69,15 @@ class SolveJob : public Job {
   }
 
  private:
+  void fill_right_hand_side(std::span<double> f) {
+    const Region region(profiler_, request_.field.rhs().empty() ? "problem" : "read");
+    if (request_.field.rhs().empty()) {
+      built_in().fill(f);
+    } else {
+      mean_ = poisson::read_right_hand_side(world_, request_.field, solver_.box(), f);
+    }
+  }
+
   poisson::BuiltInProblem built_in() const {
     return {request_.field.example(), request_.field.problem(), poisson::Operator::fd2, solver_.box()};
   }
@@ -85,6 +93,7 @@ class SolveJob : public Job {
   const Communicator& world_;
   Profiler& profiler_;
   Solver solver_;
+  std::optional<HostValues> on_host_;
   std::span<const double> solution_;
   double mean_ = 0;
   Progress progress_;

@@ -8,29 +8,10 @@
 
 #include <span>
 
+#include "common/simd/careful_sum.hpp"
 #include "miniapps/mg/cpu/stencil.hpp"
 
 namespace roofbeam::mg::cpu {
-
-/// A sum that keeps what each addition rounds off.
-class CarefulSum {
- public:
-  static constexpr Index flops = 7;  ///< Of one addition.
-
-  void add(double value) {
-    const volatile double rounded = value;  // Keeps a product from being fused into the addition.
-    const double term = rounded;
-    const double sum = sum_ + term;
-    const double taken = sum - sum_;
-    lost_ += (sum_ - (sum - taken)) + (term - taken);
-    sum_ = sum;
-  }
-  double value() const { return sum_ + lost_; }
-
- private:
-  double sum_ = 0;
-  double lost_ = 0;
-};
 
 /// Adds what flows into a cell of the finest level, if u is the sum of these parts. Their ghosts are filled.
 void add_inflow(const Stencil& stencil, const LevelPlan& level, std::span<const GridField* const> parts,

@@ -16,9 +16,10 @@ GridTransfer make_transfer(Weights weights, const FieldLayout& result, Index val
 
 }  // namespace
 
-LevelTables::LevelTables(const Plan& whole, std::size_t index, const Shape& position,
+LevelTables::LevelTables(const Plan& whole, std::size_t index, const Shape& its_position,
                          const MemorySpace& memory)
     : plan(whole.levels()[index]),
+      position(its_position),
       layout(level_layout(whole, index, position)),
       strides(whole.strides_for_user(layout.owned)),
       blocking(whole, plan, shape_of(layout.owned)),
@@ -27,20 +28,12 @@ LevelTables::LevelTables(const Plan& whole, std::size_t index, const Shape& posi
   if (index + 1 == whole.levels().size() || layout.size == 0) return;
   image = plan.gathers ? image_layout(whole, index, position) : level_layout(whole, index + 1, position);
   restriction = make_restriction({});
-  Weights weights;
-  for (int a = 0; a < 3; ++a) {
-    const LevelAxis& axis = plan.axes[a];
-    weights[a] = interpolation_weights(axis, axis.grown(layout.owned[a], plan.fused ? axis.depth : 0),
-                                       whole.interpolation());
-  }
-  interpolation = make_transfer(std::move(weights), layout, stencil.value_bytes);
+  interpolation = make_transfer(interpolation_weights(plan, position, whole.interpolation()), layout,
+                                stencil.value_bytes);
 }
 
 GridTransfer LevelTables::make_restriction(const std::array<Weighting, 3>& sampling) const {
-  Weights weights;
-  for (int axis = 0; axis < 3; ++axis)
-    weights[axis] = restriction_weights(plan.axes[axis], image.owned[axis], sampling[axis]);
-  return make_transfer(std::move(weights), image, stencil.value_bytes);
+  return make_transfer(restriction_weights(plan, position, sampling), image, stencil.value_bytes);
 }
 
 }  // namespace roofbeam::mg::cpu

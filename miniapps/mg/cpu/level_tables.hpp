@@ -9,7 +9,7 @@ namespace roofbeam::mg::cpu {
 
 /// All that the kernels need to know of one rank's part of a level.
 struct LevelTables {
-  LevelTables(const Plan& whole, std::size_t index, const Shape& position, const MemorySpace& memory);
+  LevelTables(const Plan& whole, std::size_t index, const Shape& its_position, const MemorySpace& memory);
 
   GridTransfer make_restriction(const std::array<Weighting, 3>& sampling) const;
   const Stencil& stencil_for(const GridField& field) const {
@@ -19,6 +19,7 @@ struct LevelTables {
   bool transposes() const { return strides[2] != 1; }
 
   const LevelPlan& plan;
+  Shape position;
   FieldLayout layout;
   FieldLayout image;  ///< Of what it restricts to.
   Shape strides;      ///< In the user's array.

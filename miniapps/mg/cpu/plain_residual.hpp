@@ -6,9 +6,6 @@
 
 namespace roofbeam::mg::cpu {
 
-/// Three for each neighbour and for the cell itself, and four for the two squares.
-inline constexpr Index plain_residual_flops = 7 * 3 + 4;
-
 /// For the rank's own cells in one row. u's ghosts are filled.
 void add_plain_residual(const LevelPlan& level, const Stencil& stencil, const step::PlainResidual& step,
                         Index x, Index y, Findings& found);

@@ -113,14 +113,15 @@ class LevelExchanges : public LevelRegions {
     return exchanges;
   }
 
-  /// An exchange packs, copies what stays on the rank, and unpacks. Returns how many teams that starts.
+  /// An exchange packs, copies what stays on the rank, and unpacks. Returns how many teams or kernels that
+  /// starts.
   Index add_copying(Index times, const Work& each, ThreadPhases& phases) const {
     const Index sent = each.message_bytes / word_;
     Index teams = 0;
     for (const Index cells : {sent, each.bytes / (2 * word_) - 2 * sent, sent}) {
       const int team = threads_for_halo(cells, plan_.target().threads);
       phases.add_equal(real(times * cells), team);
-      teams += team > 1 ? 1 : 0;
+      if (plan_.target().is_gpu() ? cells > 0 : team > 1) ++teams;
     }
     return teams;
   }

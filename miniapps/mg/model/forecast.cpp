@@ -142,8 +142,8 @@ Forecast make_forecast(const Plan& plan, const SolverOptions& options, Json stat
   const Index cycles = likely_cycles(plan, options.goal());
   Forecast forecast{.parameters = std::move(stated),
                     .layout = describe_layout(plan),
-                    .unknowns = volume(plan.problem().shape()),
-                    .array_bytes = array_bytes(plan)};
+                    .unknowns = volume(plan.problem().shape())};
+  (plan.target().is_gpu() ? forecast.gpu_bytes : forecast.array_bytes) = array_bytes(plan);
   forecast.layout["assumed_cycles"] = cycles;
   if (solve != nullptr) {
     revise_forecast(forecast, plan, solve->cycles(), solve->effort);

@@ -23,8 +23,8 @@ Visits visits_to(const ModelledSolve& solve, Index level) {
 }  // namespace
 
 Index fields_on(const Plan& plan, std::size_t index) {
-  return 2 + (plan.levels()[index].fused ? 0 : 1) + (plan.choices().variable ? 4 : 0) +
-         (index == 0 && plan.method() == Method::cg ? 4 : 0);
+  return 2 + (plan.levels()[index].fused && !plan.levels()[index].marches ? 0 : 1) +
+         (plan.choices().variable ? 4 : 0) + (index == 0 && plan.method() == Method::cg ? 4 : 0);
 }
 
 LevelRegions::LevelRegions(const ModelledSolve& solve, Index index, std::vector<models::RegionModel>& regions)

@@ -1,5 +1,7 @@
 #include "miniapps/mg/model/regions.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "miniapps/mg/aggregates/model/regions.hpp"
@@ -47,8 +49,8 @@ class LevelModel : public LevelRegions {
     const Work one_way{1, single_bytes + word_};
     add_passes("update", first + updates,
                for_cells(grown(1), first * one_way + (updates - first) * Work{2, single_bytes + 2 * word_}) +
-                   for_cells(grown(0), first * one_way + updates * narrowed_residual(1)),
-               1);
+                   for_cells(grown(0), first * one_way + updates * narrowed_residual(on_gpu_ ? 2 : 1)),
+               1, updates);
   }
 
   /// For each iteration: three updates of a vector, three dot products, and one product with the operator.
@@ -131,48 +133,62 @@ class LevelModel : public LevelRegions {
   }
   Work narrowed_residual(Index words) const { return residual(3, words) + Work{0, single_bytes}; }
   Work relaxation(Index words) const { return residual(variable_ ? 2 : 1, words); }
-  Index children() const { return Index{1} << std::ranges::count_if(level_.axes, &LevelAxis::coarsens); }
-  Work interpolation(Index words) const { return {9, words * word_ + ceil_div(word_, children())}; }
+  Work interpolation(Index words) const { return {9, words * word_ + ceil_div(word_, level_.children())}; }
 
   Load restriction(const Work& per_child) const {
     return for_cells({level_.axes[0].image, level_.axes[1].image, level_.axes[2].image},
-                     children() * per_child + Work{5, word_});
+                     level_.children() * per_child + Work{5, word_});
   }
 
-  /// The last half sweep covers `last` layers of ghosts, and each before it one more. The pass goes through
-  /// memory once.
+  /// The words that a step before or after a leg's sweeps moves, where it has a pass of its own.
+  Index if_apart(Index words) const { return level_.legs == LegPasses::whole ? 0 : words; }
+  bool steps_apart() const { return level_.legs == LegPasses::each_step; }
+
+  /// The last half sweep covers `last` layers of ghosts, and each before it one more. Together, they go
+  /// through memory once.
   Load fused_sweeps(int leg, Index last, bool with_margin, Index words) const {
     const int half_sweeps = 2 * plan_.choices().sweeps[leg];
     const int first_colour = leg == 1 && solve_.conjugate_gradients() ? 1 : 0;
     Load load;
     for (int step = 0; step < half_sweeps; ++step) {
+      const Index fused_words = step < 2 ? words : 0;
       load = load + for_colour(grown(last + half_sweeps - 1 - step, with_margin), (first_colour + step) % 2,
-                               relaxation(step < 2 ? words : 0));
+                               relaxation(steps_apart() ? 4 : fused_words));
     }
     return load;
   }
 
   Load fused_way_up(bool measure) const {
     const Index last = measure ? 1 : 0;
-    return for_cells(grown(last + Index{2} * plan_.choices().sweeps[1]), interpolation(0)) +
-           fused_sweeps(1, last, false, 3) + last * for_cells(grown(0), residual(2, 0));
+    return for_cells(grown(last + Index{2} * plan_.choices().sweeps[1]), interpolation(if_apart(2))) +
+           fused_sweeps(1, last, false, 3) + last * for_cells(grown(0), residual(2, if_apart(2)));
   }
 
   void add_fused_legs() const {
     // Restriction trails by two rows, and each other step by one.
+    const Ranges first = grown(1 + Index{2} * plan_.choices().sweeps[0], true);
+    const Index zeros = steps_apart() ? visits_.from_zero : 0;
+    const Index starts_apart = on_gpu_ ? visits_.from_coarser : 0;
     add_legs("smooth_restrict",
              {{visits_.from_current, steps_of(0) + 1},
               {visits_.from_zero + visits_.from_coarser, steps_of(0) + 2}},
-             visits_.from_current * fused_sweeps(0, 1, true, 3) +
-                 (visits_.from_zero + visits_.from_coarser) * fused_sweeps(0, 1, true, 2) +
-                 visits_.from_coarser *
-                     for_cells(grown(1 + Index{2} * plan_.choices().sweeps[0], true), interpolation(0)) +
-                 visits_.all() * restriction(residual(2, 0)));
+             (visits_.from_current + starts_apart) * fused_sweeps(0, 1, true, 3) +
+                 (visits_.from_zero + visits_.from_coarser - starts_apart) * fused_sweeps(0, 1, true, 2) +
+                 zeros * for_cells(first, {0, word_}) +
+                 visits_.from_coarser * for_cells(first, interpolation(on_gpu_ ? 1 : 0)) +
+                 visits_.all() * restriction(residual(2, if_apart(2))),
+             zeros + starts_apart + further_launches(0));
     const Index measured = plan_.measures_in_leg() ? visits_.measured : 0;
     const Index copies = index_ == 0 && solve_.effort.copies.in_last_leg ? 1 : 0;
     add_legs("interpolate_smooth", {{measured, steps_of(1) + 1}, {visits_.all() - measured, steps_of(1)}},
              copies * for_cells(grown(0), {3, double_bytes}) + measured * fused_way_up(true) +
-                 (visits_.all() - measured) * fused_way_up(false));
+                 (visits_.all() - measured) * fused_way_up(false),
+             if_apart(measured) + further_launches(1));
+  }
+
+  /// Beyond one for each leg: for its transfer, and its half sweeps.
+  Index further_launches(int leg) const {
+    return visits_.all() * (steps_apart() ? steps_of(leg) : if_apart(1));
   }
 
   void add_separate_passes() const {
@@ -185,23 +201,59 @@ class LevelModel : public LevelRegions {
                for_cells(grown(0), visits * interpolation(2) + visits_.from_coarser * interpolation(1)));
   }
 
-  void add_passes(const char* name, Index calls, const Load& load, Index lag = 0) const {
-    add_on_threads(name, {{calls, lag}}, load);
+  void add_passes(const char* name, Index calls, const Load& load, Index lag = 0,
+                  Index further_launches = 0) const {
+    add_on_target(name, {{calls, lag}}, load, further_launches);
   }
 
-  void add_legs(const char* name, const std::vector<LaggedPasses>& legs, const Load& load) const {
-    add_on_threads(name, legs, load + fetched_again(plan_, level_, legs));
+  void add_legs(const char* name, const std::vector<LaggedPasses>& legs, const Load& load,
+                Index further_launches) const {
+    add_on_target(name, legs, on_gpu_ ? load : load + fetched_again(plan_, level_, legs), further_launches);
   }
 
-  void add_on_threads(const char* name, const std::vector<LaggedPasses>& passes, const Load& load) const {
+  void add_on_target(const char* name, const std::vector<LaggedPasses>& passes, const Load& load,
+                     Index further_launches) const {
     Index calls = 0;
     for (const LaggedPasses& each : passes) calls += each.calls;
     add(name, calls, load);
-    if (calls > 0) model_threads(plan_, level_, passes, regions_.back());
+    if (calls == 0) return;
+    if (on_gpu_) {
+      regions_.back().meetings = calls + further_launches;
+    } else {
+      model_threads(plan_, level_, passes, regions_.back());
+    }
   }
 
   bool variable_ = plan_.choices().variable;
+  bool on_gpu_ = plan_.target().is_gpu();
 };
+
+/// The small levels become one region. Each of its kernels still starts when the one before has ended.
+void move_to_gpu(const ModelledSolve& solve, std::vector<RegionModel>& regions) {
+  const auto first = static_cast<Index>(solve.plan.first_small_level());
+  RegionModel small{.path = fmt::format("{}/{}", models::job_region, small_levels_region),
+                    .calls = solve.cycles + (solve.full() ? first : 0)};
+  for (Index index = first; index < std::ssize(solve.plan.levels()); ++index) {
+    const std::string level = fmt::format("{}/level_{}/", models::job_region, index);
+    std::erase_if(regions, [&](const RegionModel& region) {
+      if (!region.path.starts_with(level)) return false;
+      small.total += region.total;
+      small.meetings += std::max(region.meetings, region.calls);
+      small.working_set_bytes = std::max(small.working_set_bytes, region.working_set_bytes);
+      small.lane_use = std::max(small.lane_use, region.lane_use);
+      return true;
+    });
+  }
+  small.busiest = small.total;
+  if (small.meetings > 0) regions.push_back(small);
+  for (RegionModel& region : regions) {
+    region.device = Device::cuda;
+    region.steps = 0;
+    region.thread_use = 1;
+    region.waits_for_loads = false;
+    if (region.total.bytes > 0) region.meetings = std::max(region.meetings, region.calls);
+  }
+}
 
 }  // namespace
 
@@ -226,6 +278,7 @@ std::vector<RegionModel> model_regions(const Plan& plan, Index cycles, const Eff
   LevelModel(solve, 0, regions).add_error_bound();
   LevelModel(solve, 0, regions).add_copies_and_check();
   add_exchange_regions(solve, regions);
+  if (plan.target().is_gpu()) move_to_gpu(solve, regions);
   return regions;
 }
 

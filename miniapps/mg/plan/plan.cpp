@@ -152,6 +152,31 @@ Plan::Plan(const poisson::Problem& problem, const Choices& choices, Index ranks,
   } while (volume(level.shape()) > most_direct_cells);
   for (LevelAxis& axis : level.axes) axis.depth = axis.periodic() ? 1 : 0;
   levels_.push_back(std::move(level));
+  first_small_level_ = levels_.size();
+  if (target.is_gpu()) choose_launches();
+}
+
+void Plan::choose_launches() {
+  if (choices_.variable) throw InputError("a coefficient needs --device cpu: multigrid on a GPU has none");
+  // A smaller level has too few planes to fill the pipeline of a march: 64 cubed, on an H100.
+  const Index most_small_cells = 2000 * target_.gpu.multiprocessors;
+  const auto halves_exactly = [](const LevelAxis& axis) {
+    return axis.coarsens && std::ranges::all_of(axis.owned, [](Range range) { return range.end % 2 == 0; });
+  };
+  for (LevelPlan& level : levels_) {
+    level.marches = level.fused && choices_.sweeps == std::array{2, 2} && method_ != Method::cg &&
+                    volume(level.owned({})) > most_small_cells && level.owned({})[1].size() > 1;
+    const bool is_whole =
+        interpolation_ == Interpolation::linear && std::ranges::all_of(level.axes, halves_exactly);
+    level.legs = is_whole ? LegPasses::whole : LegPasses::sweeps;
+    if (!level.marches) level.legs = LegPasses::each_step;
+  }
+  // The other smoothers swap their fields, so that no two cycles need be alike.
+  while (first_small_level_ > 1 && choices_.smoother == Smoother::sor) {
+    const LevelPlan& level = levels_[first_small_level_ - 1];
+    if (volume(level.shape()) > most_small_cells || shape_of(level.owned({})) != level.shape()) break;
+    --first_small_level_;
+  }
 }
 
 /// A given grid takes all ranks, unless it is the one that a record of this plan states.

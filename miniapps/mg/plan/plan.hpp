@@ -5,6 +5,7 @@
 // Every level is a uniform grid on the whole box. An axis of n cells coarsens to ceil(n / 2), so for odd n
 // the cells do not nest, but coarse cell K always lies within fine cells 2K - 1 to 2K + 1.
 
+#include <algorithm>
 #include <vector>
 
 #include "common/poisson/problem.hpp"
@@ -15,6 +16,7 @@
 namespace roofbeam::mg {
 
 inline constexpr Index most_direct_cells = 64;
+inline constexpr std::string_view small_levels_region = "small_levels";
 
 /// One axis of one level. The vectors go by position on the process grid, and a range may be empty.
 struct LevelAxis {
@@ -34,10 +36,16 @@ struct LevelAxis {
   Range grown(Range range, Index by) const;
 };
 
+/// How many of a fused leg's steps share a pass. All but a GPU take the whole leg.
+enum class LegPasses : std::uint8_t { whole, sweeps, each_step };
+
 struct LevelPlan {
   std::array<LevelAxis, 3> axes;
   /// Each leg of the cycle is one pass over memory, with one deep exchange before it.
   bool fused = false;
+  LegPasses legs = LegPasses::whole;
+  /// The GPU's blocks take its sweeps side by side, and so leave their u in another field.
+  bool marches = false;
   /// The next level has other owners than the images, so data move on the way down and up.
   bool gathers = false;
   double omega = 1;  ///< The smoother's weight.
@@ -49,6 +57,12 @@ struct LevelPlan {
   /// A fused leg colours the ghosts of an odd ring unlike their originals, so the two part ways.
   bool ghosts_drift() const;
   Box owned(const Shape& position) const;
+  Box grown(const Box& box, const Shape& depth) const {
+    return {axes[0].grown(box[0], depth[0]), axes[1].grown(box[1], depth[1]),
+            axes[2].grown(box[2], depth[2])};
+  }
+  /// The cells under a coarse one.
+  Index children() const { return Index{1} << std::ranges::count_if(axes, &LevelAxis::coarsens); }
 };
 
 /// The same on every rank. Its axes are the solver's own: `order` says which of the user's each one is.
@@ -86,6 +100,9 @@ class Plan {
   /// The finest first. The last lies on rank 0, and is solved directly.
   const std::vector<LevelPlan>& levels() const { return levels_; }
 
+  /// On a GPU, the levels from this one on lie on rank 0 and are launched as one. Elsewhere there are none.
+  std::size_t first_small_level() const { return first_small_level_; }
+
   /// The ranks off the grid share one further position along x, which has no cells.
   Shape position_of(Index rank) const {
     if (!is_on_grid(rank)) return {grid_[0], 0, 0};
@@ -111,6 +128,7 @@ class Plan {
   LevelPlan coarsen(LevelPlan& fine) const;
   bool single_precision_serves() const;
   void choose_depths(LevelPlan& level) const;
+  void choose_launches();
 
   poisson::Problem problem_;
   Choices choices_;
@@ -123,6 +141,7 @@ class Plan {
   bool is_mixed_ = false;
   Shape grid_{};
   std::vector<LevelPlan> levels_;
+  std::size_t first_small_level_ = 0;
 };
 
 }  // namespace roofbeam::mg

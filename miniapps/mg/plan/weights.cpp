@@ -73,4 +73,22 @@ AxisWeights interpolation_weights(const LevelAxis& fine, Range fine_cells, Inter
                   [&](Index i) { return interpolation_taps(Nesting(fine), i, fine.grid.boundary, kind); });
 }
 
+Weights restriction_weights(const LevelPlan& fine, const Shape& position,
+                            const std::array<Weighting, 3>& sampling) {
+  Weights weights;
+  for (int a = 0; a < 3; ++a)
+    weights[a] = restriction_weights(fine.axes[a], fine.axes[a].image[position[a]], sampling[a]);
+  return weights;
+}
+
+Weights interpolation_weights(const LevelPlan& fine, const Shape& position, Interpolation kind) {
+  Weights weights;
+  for (int a = 0; a < 3; ++a) {
+    const LevelAxis& axis = fine.axes[a];
+    weights[a] =
+        interpolation_weights(axis, axis.grown(axis.owned[position[a]], fine.fused ? axis.depth : 0), kind);
+  }
+  return weights;
+}
+
 }  // namespace roofbeam::mg

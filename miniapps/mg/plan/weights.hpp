@@ -38,4 +38,9 @@ AxisWeights restriction_weights(const LevelAxis& fine, Range coarse_cells,
 /// Constant interpolation is the transpose of averaging.
 AxisWeights interpolation_weights(const LevelAxis& fine, Range fine_cells, Interpolation kind);
 
+// Along all axes, for what the rank at this position makes.
+Weights restriction_weights(const LevelPlan& fine, const Shape& position,
+                            const std::array<Weighting, 3>& sampling = {});
+Weights interpolation_weights(const LevelPlan& fine, const Shape& position, Interpolation kind);
+
 }  // namespace roofbeam::mg

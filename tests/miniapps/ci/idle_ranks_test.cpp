@@ -56,11 +56,10 @@ TEST_F(IdleRanks, LearnTheLevelsThatOneRankFinds) {
 
     choices.checkpoint = saved;
     const RankUse ranks(world.size(), world.size() / 2);
-    std::optional<Plan> plan;
+    std::unique_ptr<Plan> plan;
     with_node_tables(world, ranks, [&](const TableMaker& make_table) {
-      plan.emplace(problem, choices, ranks, target, make_table);
-      plan->budget.affordable =
-          make_table ? 12 : plan->budget.affordable;  // Far fewer than an idle rank could.
+      plan = std::make_unique<Plan>(problem, choices, ranks, target, make_table);
+      if (make_table) plan->budget.affordable = 12;  // Far fewer than an idle rank could.
     });
     Solver solver(*plan, world, profiler, backend_for(target));
     const Spectrum& found = solver.solve();

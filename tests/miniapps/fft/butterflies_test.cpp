@@ -1,12 +1,12 @@
-#include "miniapps/fft/cpu/kernels/butterflies.hpp"
+#include "miniapps/fft/arithmetic/butterflies.hpp"
 
 #include <gtest/gtest.h>
 
 #include <complex>
 
-#include "miniapps/fft/cpu/kernels/flop_counts.hpp"
+#include "miniapps/fft/arithmetic/flop_counts.hpp"
 
-namespace roofbeam::fft::cpu::ROOFBEAM_TARGET {
+namespace roofbeam::fft::ROOFBEAM_TARGET {
 namespace {
 
 /// A number that counts the arithmetic done with it.
@@ -55,4 +55,4 @@ TEST(Butterflies, AreFourierTransformsOfTheStatedCost) {
 }
 
 }  // namespace
-}  // namespace roofbeam::fft::cpu::ROOFBEAM_TARGET
+}  // namespace roofbeam::fft::ROOFBEAM_TARGET

@@ -1,6 +1,6 @@
 // Compiled once for each instruction set.
 
-#include "miniapps/fft/cpu/kernels/flop_counts.hpp"
+#include "miniapps/fft/arithmetic/flop_counts.hpp"
 #include "miniapps/fft/cpu/kernels/lengthwise_pass.hpp"
 #include "miniapps/fft/cpu/kernels/line_sets.hpp"
 #include "miniapps/fft/cpu/kernels/single_line.hpp"

@@ -3,13 +3,14 @@
 // A tile is rows of `width` values, one from each line. The FFT sees a row as one complex vector.
 
 #include "common/simd/vector.hpp"
-#include "miniapps/fft/cpu/kernels/butterflies.hpp"
+#include "miniapps/fft/arithmetic/butterflies.hpp"
 #include "miniapps/fft/cpu/kernels/kernels.hpp"
 
 ROOFBEAM_BEGIN_TARGET
 namespace roofbeam::fft::cpu::ROOFBEAM_TARGET {
 
 using namespace simd::ROOFBEAM_TARGET;
+using namespace fft::ROOFBEAM_TARGET;
 
 inline constexpr Index width = 2 * lanes;
 static_assert(widest_tile % width == 0 && strip_width % lanes == 0);

@@ -3,17 +3,17 @@
 // Between points and expansions in solid harmonics, with a point in each lane. One recurrence serves the
 // cosine and the sine harmonics, and in L2P their derivatives too.
 
+#include "miniapps/fmm/arithmetic/local_field.hpp"
 #include "miniapps/fmm/cpu/kernels/pairs.hpp"
 
 ROOFBEAM_BEGIN_TARGET
 namespace roofbeam::fmm::cpu::ROOFBEAM_TARGET {
 
-struct PointsInFrame {
-  Doubles x, y, z, square;
-};
+using namespace fmm::ROOFBEAM_TARGET;
 
 /// Lanes past the last point are at the centre.
-ROOFBEAM_INLINE PointsInFrame points_in_frame(const Points& points, const Frame& frame, Index first) {
+ROOFBEAM_INLINE PointsInFrame<Doubles> points_in_frame(const Points& points, const Frame& frame,
+                                                       Index first) {
   const Doubles x = first_lanes(in_frame(points, frame, 0, first), points.count - first);
   const Doubles y = first_lanes(in_frame(points, frame, 1, first), points.count - first);
   const Doubles z = first_lanes(in_frame(points, frame, 2, first), points.count - first);
@@ -23,7 +23,7 @@ ROOFBEAM_INLINE PointsInFrame points_in_frame(const Points& points, const Frame&
 /// Two vectors of points at once hide the latency of the recurrence.
 ROOFBEAM_INLINE void add_moments(const Points& sources, Index first, const Frame& frame,
                                  const Recurrence recurrence, double* moments) {
-  std::array<PointsInFrame, 2> at{};
+  std::array<PointsInFrame<Doubles>, 2> at{};
   std::array<Doubles, 2> cosine{};
   std::array<Doubles, 2> sine{};
   ROOFBEAM_UNROLL
@@ -70,63 +70,9 @@ inline void p2m(const Points& sources, const Frame& frame, const Recurrence& rec
   }
 }
 
-/// For each step of the recurrence, three pairs of factors for the cosine and the sine: in the expansion,
-/// in its derivative along z, and in that by x² + y².
-inline void spread_coefficients(const double* local, const Recurrence& recurrence, double* to) {
-  const HarmonicStep* step = recurrence.steps;
-  const auto put = [&](Index n, Index m, double factor) {
-    const bool exists = m >= 0 && n <= recurrence.degree;
-    *to++ = exists ? factor * local[cosine_index(n, m)] : 0;
-    *to++ = exists && m > 0 ? factor * local[cosine_index(n, m) + 1] : 0;
-  };
-  for (Index m = 0; m <= recurrence.degree; ++m) {
-    for (Index n = m; n <= recurrence.degree; ++n, ++step) {
-      put(n, m, 1);
-      put(n + 1, m, step->along_z);
-      put(n + 1, m - 1, step->across_z);
-    }
-  }
-}
-
-ROOFBEAM_INLINE std::array<Doubles, 4> field_at(const PointsInFrame& at, const Recurrence recurrence,
-                                                const double* factors) {
-  std::array<Doubles, 4> field{};
-  Doubles across{};
-  Doubles cosine = splat(1.0);
-  Doubles sine{};
-  Doubles last_cosine{};
-  Doubles last_sine{};
-  const HarmonicStep* step = recurrence.steps;
-  for (int m = 0; m <= recurrence.degree; ++m) {
-    std::array<Doubles, 6> sums{};
-    Doubles before{};
-    Doubles now = splat(1.0);
-    for (int n = m; n <= recurrence.degree; ++n, ++step, factors += 6) {
-      ROOFBEAM_UNROLL
-      for (int i = 0; i < 6; ++i) sums[i] += now * factors[i];
-      const Doubles older = step->previous * at.square * before;
-      before = now;
-      now = at.z * now - older;
-    }
-    const auto order = static_cast<double>(m);
-    field[0] += sums[0] * cosine + sums[1] * sine;
-    field[1] += order * (sums[0] * last_cosine + sums[1] * last_sine);
-    field[2] += order * (sums[1] * last_cosine - sums[0] * last_sine);
-    field[3] += sums[2] * cosine + sums[3] * sine;
-    across += sums[4] * last_cosine + sums[5] * last_sine;
-    last_cosine = cosine;
-    last_sine = sine;
-    cosine = last_cosine * at.x - last_sine * at.y;
-    sine = last_sine * at.x + last_cosine * at.y;
-  }
-  field[1] += 2 * across * at.x;
-  field[2] += 2 * across * at.y;
-  return field;
-}
-
 inline void l2p(const double* local, const Frame& frame, const Recurrence& recurrence, double* scratch,
                 const Points& targets, const Sums& sums) {
-  spread_coefficients(local, recurrence, scratch);
+  for (Index m = 0; m <= recurrence.degree; ++m) spread_coefficients(local, recurrence, m, scratch);
   for (Index first = 0; first < targets.count; first += double_lanes) {
     const auto field = field_at(points_in_frame(targets, frame, first), recurrence, scratch);
     for (int which = 0; which < 4; ++which) {

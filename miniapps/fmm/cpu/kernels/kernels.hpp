@@ -25,6 +25,8 @@ struct Points {
   std::array<const double*, 3> at{};
   const double* charge = nullptr;  ///< Null for targets that are no sources.
   Index count = 0;
+
+  Position position(Index i) const { return {at[0][i], at[1][i], at[2][i]}; }
 };
 
 /// The potential and the three components of its gradient, to be added to.

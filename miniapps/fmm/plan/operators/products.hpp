@@ -46,7 +46,9 @@ struct Products : ProductKernels<double> {
 /// From values under each reflection to their sums with the signs of each parity.
 template <class Value>
 [[gnu::always_inline]] inline void split_by_parity(std::array<Value, 8>& values) {
+#ifndef __CUDACC__
 #pragma GCC unroll 24
+#endif
   for (int step = 0; step < 24; ++step) {
     const int axis = 1 << step / 8;
     const int plain = step % 8;

@@ -32,6 +32,13 @@ class SourceLists {
   /// The sources added since the last call are this target's.
   void close(int target);
 
+  /// Each target's sources end where `ends` says.
+  void assign(std::vector<int> targets, std::span<const Index> ends, std::vector<Source> sources) {
+    targets_ = std::move(targets);
+    ends_.assign(ends.begin(), ends.end());
+    sources_ = std::move(sources);
+  }
+
   /// To join lists on several threads: this many targets and sources, with undefined values.
   void resize(Index targets, Index sources);
   void place(const SourceLists& part, Index first_target, Index first_source);

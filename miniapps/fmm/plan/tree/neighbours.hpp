@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+
 #include "common/system/array.hpp"
 #include "miniapps/fmm/plan/method.hpp"
 #include "miniapps/fmm/plan/tree/tree.hpp"
@@ -15,27 +17,49 @@ struct Cousin {
   std::uint8_t octant = 0;
 };
 
+constexpr Cousin cousin_at(int octant, const BoxOffset& offset) {
+  int direction = 0;
+  int its_octant = 0;
+  for (int axis = 0, digit = 1; axis < 3; ++axis, digit *= 3) {
+    const int place = 2 + (octant >> axis & 1) + offset[axis];
+    direction += place / 2 * digit;
+    its_octant += place % 2 << axis;
+  }
+  return {static_cast<std::uint8_t>(direction), static_cast<std::uint8_t>(its_octant)};
+}
+
+constexpr Cousin cousin_of(int octant, int direction) {
+  return cousin_at(octant, {step_along(direction, 0), step_along(direction, 1), step_along(direction, 2)});
+}
+
 /// By the child's octant and the direction.
 inline constexpr auto cousins = [] {
   std::array<std::array<Cousin, 27>, 8> table{};
-  for (int octant = 0; octant < 8; ++octant) {
-    for (int direction = 0; direction < 27; ++direction) {
-      for (int axis = 0, digit = 1; axis < 3; ++axis, digit *= 3) {
-        const int place = 2 + (octant >> axis & 1) + step_along(direction, axis);
-        table[octant][direction].direction += static_cast<std::uint8_t>(place / 2 * digit);
-        table[octant][direction].octant += static_cast<std::uint8_t>(place % 2 << axis);
-      }
-    }
-  }
+  for (int i = 0; i < 8 * 27; ++i) table[i / 27][i % 27] = cousin_of(i / 27, i % 27);
   return table;
 }();
+
+/// Nodes with their `Neighbours`, in the host's memory or a GPU's.
+struct NeighbourView {
+  const Node* nodes = nullptr;
+  const int* places = nullptr;
+  Around* table = nullptr;
+
+  constexpr Around& around(int node) const { return table[places[node]]; }
+  constexpr int neighbour_of_child(int parent, Cousin cousin) const {
+    const int uncle = around(parent)[cousin.direction];
+    return uncle == no_node || nodes[uncle].is_leaf() ? uncle : nodes[uncle].child(cousin.octant);
+  }
+};
 
 /// A table of 27 for each node. The M2L lists follow from it, and would take seven times the room.
 class Neighbours {
  public:
-  /// Makes room for the nodes of these levels, and sets the root's. A back end finds the others.
+  /// Makes room for the nodes of these levels in their order, and sets the root's. A back end finds the
+  /// others.
   void hold(const Tree& tree, const NodesByLevel& levels);
 
+  NeighbourView view(const Tree& tree) const { return {tree.nodes.data(), places_.data(), around_.data()}; }
   Around& around(int node) { return around_[places_[node]]; }
   const Around& around(int node) const { return around_[places_[node]]; }
 

@@ -7,7 +7,8 @@
 
 namespace roofbeam::fmm {
 
-/// What travels of a node: its sources' x, y, z and q, one after the other, or the terms of its expansion.
+/// What travels of a node: its sources' x, y, z and q, in the back end's order, or the terms of its
+/// expansion.
 enum class Cargo : std::uint8_t { sources, expansions };
 
 /// The nodes that a rank sends, or those that it receives, in the order of the messages.
@@ -30,6 +31,8 @@ class PackingList {
 
   const std::vector<int>& nodes() const { return nodes_; }
   const std::vector<Message>& messages() const { return messages_; }
+  /// Where each node's values start, and then where the last end.
+  const std::vector<Index>& bounds() const { return bounds_; }
   Index size() const { return bounds_.back(); }
   /// Where the values of `nodes()[i]` lie.
   Range values_of(Index i) const { return {bounds_[i], bounds_[i + 1]}; }

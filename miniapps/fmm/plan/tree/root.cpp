@@ -9,7 +9,7 @@ namespace {
 
 Centre periodic_centre(double period) {
   Centre centre;
-  for (int axis = 0; axis < 3; ++axis) centre.high[axis] = periodic_ends[axis] * period - period / 2;
+  for (int axis = 0; axis < 3; ++axis) centre.high[axis] = periodic_end(axis) * period - period / 2;
   return centre;
 }
 

@@ -7,11 +7,11 @@ namespace roofbeam::fmm {
 
 /// Where a periodic root ends, in periods. Expansions are worst in a box's corners, and with these fractions
 /// a crystal's sites avoid them on every level.
-inline constexpr Position periodic_ends{2.0 / 3, 3.0 / 5, 4.0 / 7};
+constexpr double periodic_end(int axis) { return (axis + 2.0) / (2 * axis + 3); }
 
 /// Into the periodic root. It is exact for a coordinate from zero on, and else rounded as the period is.
-inline double wrapped(double coordinate, double period, int axis) {
-  const double end = periodic_ends[axis] * period;
+constexpr double wrapped(double coordinate, double period, int axis) {
+  const double end = periodic_end(axis) * period;
   const double inside = std::abs(coordinate) < period ? coordinate : std::fmod(coordinate, period);
   if (inside >= end) return inside - period;
   if (inside >= end - period) return inside;

@@ -3,32 +3,6 @@
 #include <algorithm>
 
 namespace roofbeam::fmm {
-namespace {
-
-/// The rounded sum, and what rounding lost.
-std::array<double, 2> exact_sum(double a, double b) {
-  const double sum = a + b;
-  const double from_b = sum - a;
-  return {sum, (a - (sum - from_b)) + (b - from_b)};
-}
-
-}  // namespace
-
-void move_along(Centre& centre, int axis, double distance) {
-  const auto [sum, lost] = exact_sum(centre.high[axis], distance);
-  const auto [high, low] = exact_sum(sum, lost + centre.low[axis]);
-  centre.high[axis] = high;
-  centre.low[axis] = low;
-}
-
-int Node::image_towards(int direction) const {
-  int image = no_direction;
-  for (int axis = 0, digit = 1; faces != 0 && axis < 3; ++axis, digit *= 3) {
-    const int step = step_along(direction, axis);
-    if ((faces >> (step < 0 ? axis : axis + 3) & 1) != 0) image += step * digit;
-  }
-  return image;
-}
 
 void Tree::plant(const Centre& centre, double root_side, const std::array<Index, 2>& count, bool periodic) {
   side = root_side;
@@ -122,12 +96,6 @@ NodesByLevel Tree::all_levels() const {
     all[nodes[number].level].push_back(number);
   }
   return all;
-}
-
-Centre Tree::seen_from_image(Centre centre, int image) const {
-  for (int axis = 0; image != no_direction && axis < 3; ++axis)
-    move_along(centre, axis, -step_along(image, axis) * side);
-  return centre;
 }
 
 }  // namespace roofbeam::fmm

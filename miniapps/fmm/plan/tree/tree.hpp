@@ -38,13 +38,10 @@ constexpr bool faces_back(int octant, int direction) {
   return true;
 }
 
-/// For each set of octants. `std::popcount` is a call on the baseline of x86.
-inline constexpr auto number_of_octants = [] {
-  std::array<std::uint8_t, 256> table{};
-  for (unsigned octants = 0; octants < table.size(); ++octants)
-    table[octants] = static_cast<std::uint8_t>(std::popcount(octants));
-  return table;
-}();
+/// In a set of them. `std::popcount` is a call on the baseline of x86.
+constexpr int number_of_octants(std::uint32_t octants) {
+  return static_cast<int>((octants * 0x08040201 >> 3 & 0x11111111) * 0x11111111 >> 28);
+}
 
 struct Node {
   Centre centre;
@@ -64,23 +61,53 @@ struct Node {
   bool shared = false;
   bool has_own_part = false;  ///< This rank owns a box under it.
 
-  bool is_leaf() const { return children == 0; }
-  bool is_shared() const { return shared; }
-  Index size() const { return std::max(count[source_set], count[target_set]); }
+  constexpr bool is_leaf() const { return children == 0; }
+  /// Exactly, and without a call of `ldexp`.
+  constexpr double share_of_root_side() const {
+    return std::bit_cast<double>(std::int64_t{1023 - level} << 52);
+  }
+  constexpr bool is_shared() const { return shared; }
+  constexpr Index size() const { return std::max(count[source_set], count[target_set]); }
   /// Whether a larger leaf nearby sums its points directly.
-  bool is_small(Index direct_limit) const { return size() <= direct_limit && !is_shared(); }
-  Index distinct(Set set) const { return coincident ? std::min<Index>(1, count[set]) : count[set]; }
-  int end_of_children() const { return first_child + number_of_octants[children]; }
-  int child(int in_octant) const {
+  constexpr bool is_small(Index direct_limit) const { return size() <= direct_limit && !is_shared(); }
+  constexpr Index distinct(Set set) const { return coincident ? std::min<Index>(1, count[set]) : count[set]; }
+  constexpr int end_of_children() const { return first_child + number_of_octants(children); }
+  constexpr int child(int in_octant) const {
     if ((children >> in_octant & 1) == 0) return no_node;
-    return first_child + number_of_octants[children & ((1U << in_octant) - 1)];
+    return first_child + number_of_octants(children & ((1U << in_octant) - 1));
   }
   /// The periodic image in which the neighbour in this direction lies, as a direction.
-  int image_towards(int direction) const;
+  constexpr int image_towards(int direction) const {
+    int image = no_direction;
+    for (int axis = 0, digit = 1; faces != 0 && axis < 3; ++axis, digit *= 3) {
+      const int step = step_along(direction, axis);
+      if ((faces >> (step < 0 ? axis : axis + 3) & 1) != 0) image += step * digit;
+    }
+    return image;
+  }
 };
 
+/// The rounded sum, and what rounding lost.
+constexpr std::array<double, 2> exact_sum(double a, double b) {
+  const double sum = a + b;
+  const double from_b = sum - a;
+  return {sum, (a - (sum - from_b)) + (b - from_b)};
+}
+
 /// Exactly, wherever the result has no more digits than two doubles hold.
-void move_along(Centre& centre, int axis, double distance);
+constexpr void move_along(Centre& centre, int axis, double distance) {
+  const auto [sum, lost] = exact_sum(centre.high[axis], distance);
+  const auto [high, low] = exact_sum(sum, lost + centre.low[axis]);
+  centre.high[axis] = high;
+  centre.low[axis] = low;
+}
+
+/// A centre moved against an image, so that the image's points lie where they should around it.
+constexpr Centre seen_from_image(Centre centre, int image, double period) {
+  for (int axis = 0; image != no_direction && axis < 3; ++axis)
+    move_along(centre, axis, -step_along(image, axis) * period);
+  return centre;
+}
 
 using NodesByLevel = std::vector<std::vector<int>>;
 /// The octants from the root down to a box.
@@ -116,7 +143,7 @@ struct Tree {
   void narrow_to(int team);
 
   Path path_to(const Node& node) const;
-  double side_of(const Node& node) const { return std::ldexp(side, -node.level); }
+  double side_of(const Node& node) const { return side * node.share_of_root_side(); }
   /// The share of a box that lies in the filled part.
   double filled_share(const Node& node) const;
   bool owns(const Node& node) const { return node.owner == rank; }
@@ -140,8 +167,9 @@ struct Tree {
     if (node.is_leaf()) visit(number);
     for (int child = node.first_child; child < node.end_of_children(); ++child) for_each_leaf(child, visit);
   }
-  /// A centre moved against an image, so that the image's points lie where they should around it.
-  Centre seen_from_image(Centre centre, int image) const;
+  Centre seen_from_image(const Centre& centre, int image) const {
+    return fmm::seen_from_image(centre, image, side);
+  }
 };
 
 }  // namespace roofbeam::fmm

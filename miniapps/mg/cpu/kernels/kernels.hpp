@@ -83,13 +83,6 @@ struct Kernels : CycleKernels {
   void (*copy_in)(const step::CopyIn&, const Shape& strides, Rows);
   /// With `streams`, it writes past the caches.
   void (*copy_out)(const step::CopyOut&, const Shape& strides, bool streams, Rows, Scratch, Findings&);
-
-  /// For one cell.
-  struct Flops {
-    Index sweep;
-    Index residual;
-    Index apply;
-  } flops;
 };
 
 /// For a constant coefficient, and for a variable one.

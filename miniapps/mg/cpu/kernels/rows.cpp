@@ -246,10 +246,7 @@ Kernels kernels_for() {
           sum,
           shift,
           copy_in,
-          copy_out,
-          {.sweep = Operator::neighbour_flops + Operator::step_flops + 3,
-           .residual = Operator::neighbour_flops + 2,
-           .apply = Operator::outflow_flops + 2}};
+          copy_out};
 }
 
 }  // namespace

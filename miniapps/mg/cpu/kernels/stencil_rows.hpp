@@ -39,11 +39,6 @@ class ConstantOperator {
   using Real = Value;
   using Values = VectorFor<Real>;
 
-  // The arithmetic of the functions below, for one cell.
-  static constexpr Index neighbour_flops = 3 * Index{3};
-  static constexpr Index outflow_flops = neighbour_flops + 2;
-  static constexpr Index step_flops = 0;
-
   ROOFBEAM_INLINE ConstantOperator(const Stencil& stencil, const HalfRow& row, Index x, Index y)
       : cx_(splat_as<Real>(stencil.couplings[0])),
         cy_(splat_as<Real>(stencil.couplings[1])),
@@ -75,10 +70,6 @@ class ConstantOperator {
 class VariableOperator {
  public:
   using Real = double;
-
-  static constexpr Index neighbour_flops = 6 * Index{2};
-  static constexpr Index outflow_flops = 6 * Index{2} + 5;
-  static constexpr Index step_flops = 1;
 
   ROOFBEAM_INLINE VariableOperator(const Stencil& stencil, const HalfRow& row, Index /*x*/, Index /*y*/)
       : omega_(splat(stencil.omega)),

@@ -8,7 +8,7 @@
 
 #include "common/simd/target.hpp"
 
-namespace roofbeam::fft::cpu::ROOFBEAM_TARGET {
+namespace roofbeam::fft::ROOFBEAM_TARGET {
 
 /// cos and sin of 2πk / Radix by their series, since the library's are not constexpr.
 template <std::size_t Radix>
@@ -28,13 +28,10 @@ inline constexpr auto unit_roots = [] {
   return roots;
 }();
 
-}  // namespace roofbeam::fft::cpu::ROOFBEAM_TARGET
-
-/// After a lambda's parameters.
-#define ROOFBEAM_INLINE_LAMBDA __attribute__((always_inline))
+}  // namespace roofbeam::fft::ROOFBEAM_TARGET
 
 ROOFBEAM_BEGIN_TARGET
-namespace roofbeam::fft::cpu::ROOFBEAM_TARGET {
+namespace roofbeam::fft::ROOFBEAM_TARGET {
 
 template <class Real>
 struct Complex {
@@ -122,7 +119,7 @@ template <class Real, std::size_t Radix>
   requires(Radix % 2 == 1)
 ROOFBEAM_INLINE void butterfly(std::array<Complex<Real>, Radix>& x) {
   constexpr std::size_t half = Radix / 2;
-  constexpr auto& roots = unit_roots<Radix>;
+  constexpr auto roots = unit_roots<Radix>;
   const Complex<Real> first = x[0];
   std::array<Complex<Real>, half> sums{};
   std::array<Complex<Real>, half> differences{};
@@ -172,5 +169,5 @@ ROOFBEAM_INLINE void butterfly_between(const In& in, const Out& out) {
   }
 }
 
-}  // namespace roofbeam::fft::cpu::ROOFBEAM_TARGET
+}  // namespace roofbeam::fft::ROOFBEAM_TARGET
 ROOFBEAM_END_TARGET

@@ -4,7 +4,7 @@
 
 #include "common/base/index.hpp"
 
-namespace roofbeam::fmm::cpu {
+namespace roofbeam::fmm {
 
 inline constexpr Index distance_flops = 3 + 5 + 2 + 2;  // Differences, square, inverse root, its cube.
 inline constexpr Index field_flops = 2 + 1 + 6;         // Potential, charge over the cube, gradient.
@@ -15,4 +15,4 @@ inline constexpr Index mutual_flops = distance_flops + 2 * field_flops;
 constexpr Index p2m_flops(Index degree) { return (degree + 1) * (degree + 2) / 2 * (4 + 2 * 2); }
 constexpr Index l2p_flops(Index degree) { return (degree + 1) * (degree + 2) / 2 * (4 + 6 * 2); }
 
-}  // namespace roofbeam::fmm::cpu
+}  // namespace roofbeam::fmm

@@ -3,9 +3,11 @@
 // The arithmetic in each lane of the kernels' steps. A fused multiply-add counts as two, a division as one,
 // and a change of sign as none. A test holds the butterflies to it with numbers that count.
 
+#include <cmath>
+
 #include "common/base/index.hpp"
 
-namespace roofbeam::fft::cpu::flops {
+namespace roofbeam::fft::flops {
 
 inline constexpr Index complex_product = 6;
 inline constexpr Index separate = 4;
@@ -28,4 +30,18 @@ constexpr Index divide_twins(Index radix) {
   return radix / 2 * (reciprocals + scale_pair) + radix % 2 * (divide + scale_pair / 2);
 }
 
-}  // namespace roofbeam::fft::cpu::flops
+// For one real line, whose modes are so many single ones and pairs. Two lines share the arithmetic.
+
+constexpr Index separating_line(Index singles, Index pairs, bool is_periodic) {
+  return singles + pairs * (separate + (is_periodic ? 0 : rotate)) / 2;
+}
+
+constexpr Index dividing_line(Index singles, Index pairs, bool is_periodic) {
+  return singles * divide + pairs * ((is_periodic ? 1 : 2) * reciprocals + scale_pair) / 2;
+}
+
+/// Of a library's transform of a real line. FFTW's own count depends on its plan and takes a vector operation
+/// for one, and cuFFT has none.
+inline Index customary_line(Index cells) { return std::llround(2.5 * real(cells) * std::log2(cells)); }
+
+}  // namespace roofbeam::fft::flops
