@@ -8,12 +8,13 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from roofbeam_command import fit, model_commands, project, status
 from roofbeam_command.command_line import Parser, check_output, count, file_name, name_strays, publish
 from roofbeam_command.compare import compare
-from roofbeam_command.demo import demo_study
+from roofbeam_command.demo import demo_study, gpu_demo_study
 from roofbeam_command.errors import CommandError, InputError
 from roofbeam_command.export import export
 from roofbeam_command.files import write_whole
@@ -35,6 +36,7 @@ def run_probe(arguments: argparse.Namespace) -> None:
 
     settings = {key: getattr(arguments, key) for key in ("nodes", "cores_per_node", "arguments", "placement")}
     launcher = parse_launcher({key: value for key, value in settings.items() if value is not None}, Path())
+    launcher = replace(launcher, uses_gpus=arguments.device == "cuda")
     check_output(arguments.output, files_among(launcher.arguments))
     print(probe(launcher, arguments.output, Path()) + str(arguments.output))
 
@@ -115,7 +117,7 @@ def run_demo(arguments: argparse.Namespace) -> None:
     if study.exists():
         print(f"Using the study that is already there: {study}")
     else:
-        write_whole(study, demo_study())
+        write_whole(study, gpu_demo_study() if arguments.device == "cuda" else demo_study())
     sweep(read_study(study), StudyFolder(folder))
     fitted = fit.fit(folder, for_report=True)
     print(fit.summary(fitted, with_parameters=False), "\nThe report is ready:", sep="\n", flush=True)
@@ -136,6 +138,8 @@ def parser() -> Parser:
     demo.add_argument("-o", "--output", type=Path, default=Path("roofbeam-demo"), metavar="DIR")
     probe = command("probe", run_probe, "measure the machine")
     probe.add_argument("-o", "--output", type=file_name, default=Path("machine.json"), metavar="FILE")
+    for each, purpose in ((demo, "where the mini-apps run"), (probe, "cuda also measures a GPU")):
+        each.add_argument("--device", choices=["cpu", "cuda"], type=str.lower, help=f"{purpose} [cpu]")
     probe.add_argument("--nodes", type=count, help="2 also measures messages between nodes [1]")
     probe.add_argument("--cores-per-node", type=count, metavar="CORES", help="[as many as here]")
     probe.add_argument(

@@ -11,6 +11,13 @@ STRONG = {
     "fmm": [([40_000, 60_000, 80_000, 140_000], 7), ([320_000], 3)],
 }
 WEAK = {"fft": (144, 31), "mg": (96, 9), "fmm": (60_000, 7)}
+ON_A_GPU = {
+    "fft": "size = [160, 192, 224, 256, 320, 384, 448, 512]",
+    "mg": "size = [160, 192, 224, 256, 320, 384, 448, 512]",
+    "fmm": f"particles = {[250_000 << doublings for doublings in range(6)]}",
+    "ci": 'space = "pf", protons = [3, 4, 5], neutrons = [4, 5, 6], states = 0',
+}
+HEADING = "# Edit this study and run it with: roofbeam sweep study.toml -o DIR\n"
 
 
 def series(app: str, layout: str, options: str) -> str:
@@ -20,7 +27,7 @@ def series(app: str, layout: str, options: str) -> str:
 def demo_study() -> str:
     counts = [count for count in (1, 2, 4, 8) if count <= local_cores()]
     on_ranks, on_threads = f"ranks = {counts}", f"threads = {counts}"
-    text = "# Edit this study and run it with: roofbeam sweep study.toml -o DIR\n"
+    text = HEADING
     for app, groups in STRONG.items():
         size = (installed_program(app).about or {})["grows"]
         for sizes, repeat in groups:
@@ -47,3 +54,9 @@ def demo_study() -> str:
             "ci", layout, 'space = "pf", protons = 2, neutrons = [3, 4, 5], states = 1, repeat = 9'
         )
     return text
+
+
+def gpu_demo_study() -> str:
+    return HEADING + "".join(
+        series(app, "ranks = 1", f'device = "cuda", {sizes}, repeat = 15') for app, sizes in ON_A_GPU.items()
+    )

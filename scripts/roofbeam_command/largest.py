@@ -64,8 +64,11 @@ def largest_fitting(trials: Trials, layout: Candidate, prediction: Json, option:
     def bytes_at(sizes: list[int]) -> list[int | None]:
         return list(map(trials.modelled_bytes(list(map(candidate, sizes))).get, map(candidate, sizes)))
 
-    # What the fit adds for the program and MPI is the same for each size.
-    added = prediction["memory_bytes_per_rank"] - planned[layout]
-    room = prediction["node"]["memory_bytes"] / prediction["ranks_per_node"] - added
+    if gpu := prediction.get("gpu"):
+        room = (gpu["memory_bytes"] or 0) * planned[layout] / gpu["needed_bytes"]
+    else:
+        # What the fit adds for the program and MPI is the same for each size.
+        added = prediction["memory_bytes_per_rank"] - planned[layout]
+        room = prediction["node"]["memory_bytes"] / prediction["ranks_per_node"] - added
     size = largest_size(max(1, round(max(shape))), room, bytes_at)
     return trials.make([candidate(size)]).get(candidate(size)) if size else None

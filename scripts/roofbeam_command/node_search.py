@@ -16,6 +16,7 @@ from roofbeam_command.layouts import (
     sparse_layouts,
     thread_choices,
 )
+from roofbeam_command.prediction_text import fullest_share
 from roofbeam_command.problems import Candidate
 from roofbeam_command.results import spread_out
 from roofbeam_command.trials import Trials
@@ -63,9 +64,7 @@ class Goal:
 
 
 def memory_excess(prediction: Json) -> float:
-    if prediction["fits"] is not False:
-        return 0
-    return float(prediction["memory_bytes_per_node"] / prediction["node"]["memory_bytes"])
+    return fullest_share(prediction) if prediction["fits"] is False else 0
 
 
 class NodeSearch:
@@ -77,6 +76,10 @@ class NodeSearch:
         self.most_nodes = most_nodes or self.machine_nodes or max(1, DEFAULT_MOST_CORES // self.cores)
         self.seen_threads = {run["threads"] for run in trials.problem.runs}
         self.threads = [threads] if threads else thread_choices(self.seen_threads, self.cores)
+        if gpu := prediction.get("gpu"):
+            # Each rank has a GPU to itself, and gains nothing from threads.
+            self.threads = [threads or 1]
+            self.cores = min(self.cores, gpu["count"] * self.threads[0])
         self.found: dict[int, dict[Candidate, Json]] = defaultdict(dict)  # By their nodes.
         self.sampled: set[int] = set()
         self.examined: set[int] = set()

@@ -5,6 +5,8 @@ from roofbeam_command.files import Json
 from roofbeam_command.plan import WHOLE_RUN
 from roofbeam_command.prediction_text import (
     doubts_of,
+    fullest_share,
+    gpu_rows,
     layout_text,
     listed,
     machine_text,
@@ -74,9 +76,7 @@ def runners_up_table(plan: Json) -> str:
 def is_tight(prediction: Json) -> bool:
     if not prediction["fits"] or "memory" in prediction["scale"]:
         return False
-    return bool(
-        prediction["memory_bytes_per_node"] > SAFE_SHARE_OF_MEMORY * prediction["node"]["memory_bytes"]
-    )
+    return fullest_share(prediction) > SAFE_SHARE_OF_MEMORY
 
 
 def notes_of(plan: Json) -> list[str]:
@@ -110,6 +110,7 @@ def summary(plan: Json) -> str:
         ["memory", memory_text(prediction)],
         ["largest", largest_text(plan)],
         *node_rows(prediction["node"]),
+        *gpu_rows(prediction),
     ]
     return paragraphs(
         [

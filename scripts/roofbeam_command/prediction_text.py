@@ -31,10 +31,23 @@ def machine_text(prediction: Json) -> str:
     return ", with ".join(filter(None, [prediction["machine"], " and ".join(factors)]))
 
 
+def memory_needs(prediction: Json) -> dict[str, tuple[int, int | None]]:
+    """What a node needs and has, and what each of its GPUs does."""
+    needs = {"node": (prediction["memory_bytes_per_node"], prediction["node"]["memory_bytes"])}
+    if gpu := prediction.get("gpu"):
+        needs["GPU"] = gpu["needed_bytes"], gpu["memory_bytes"]
+    return needs
+
+
+def fullest_share(prediction: Json) -> float:
+    return max(needed / room if room else 0 for needed, room in memory_needs(prediction).values())
+
+
 def memory_text(prediction: Json) -> str:
-    room = prediction["node"]["memory_bytes"]
-    return f"{with_prefix(prediction['memory_bytes_per_node'], 'B')} on a node, " + (
-        f"which has {with_prefix(room, 'B')}" if room else "whose memory is not known"
+    return ", and ".join(
+        f"{with_prefix(needed, 'B')} on a {holder}, "
+        + (f"which has {with_prefix(room, 'B')}" if room else "whose memory is not known")
+        for holder, (needed, room) in memory_needs(prediction).items()
     )
 
 
@@ -49,6 +62,13 @@ def misfit_text(prediction: Json, would_fit_on: Json | None) -> str:
         if would_fit_on
         else f"No number of nodes{limit} was found on which it would."
     )
+
+
+def gpu_rows(prediction: Json) -> list[list[str]]:
+    if not (gpu := prediction.get("gpu")):
+        return []
+    rates = with_prefix(gpu["flops_per_second"], "flop/s"), with_prefix(gpu["memory_bytes_per_second"], "B/s")
+    return [["GPUs", f"{gpu['count']} of {gpu['model']} on a node, each with {' and '.join(rates)}"]]
 
 
 def node_rows(node: Json) -> list[list[str]]:
@@ -150,6 +170,7 @@ def summary(prediction: Json) -> str:
                     ["longest", longest["path"]],
                     ["more ranks", scaling_text(prediction["scaling"], job)],
                     *node_rows(prediction["node"]),
+                    *gpu_rows(prediction),
                 ]
             ),
             aligned(

@@ -68,6 +68,8 @@ def require_same_machine(study: Study, folder: StudyFolder, machine: Json, cpu: 
         wanted and folder.manifest().get("simulated", wanted) != wanted
     ):
         raise refusal(folder, "machine", machine["cpu"])
+    if study.launcher.uses_gpus and "gpu" not in machine:
+        raise refusal(folder, "machine", "its machine file has no GPU")
     if not wanted and cpu not in (None, machine["cpu"]):
         raise refusal(folder, "machine", f"{machine['cpu']}, and the runs would be on {cpu}")
 

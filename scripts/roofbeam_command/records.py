@@ -111,4 +111,5 @@ def read_record(path: Path) -> Json:
         raise InputError(f"'{path}' is of a run that failed verification")
     if has_formulas(record):
         record["parameters"].setdefault("exchange", "messages")  # The only kind before there was a choice.
+        record["parameters"].setdefault("device", "cpu")
     return record

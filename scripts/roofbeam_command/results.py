@@ -23,6 +23,7 @@ Item = TypeVar("Item")
 # Every mini-app has these, and they do not change its job.
 PLACES = {"json", "machine", "config"}
 HOW_IT_IS_TIMED = {"repeat", "warmup", "counters", "energy_counters"}
+ON_A_GPU = " on a GPU"  # Ends the name that such a region is fitted under.
 FIELD = re.compile(r"\{([\w-]+)\}")
 
 
@@ -58,6 +59,10 @@ class Result:
     @property
     def cores(self) -> int:
         return int(self.record["ranks"] * self.record["threads"])
+
+    @property
+    def is_on_gpus(self) -> bool:
+        return "gpu" in self.record["environment"]
 
     @property
     def layout(self) -> str:
@@ -139,7 +144,8 @@ class Result:
         if path == "job":
             return self.times
         # One that is fitted under a longer name stands alone there. The others are parts of a sum.
-        fitted = self.times["regions"].get(name if name.startswith(path) else path)
+        name = name if name.startswith(path) else path
+        fitted = self.times["regions"].get(name + ON_A_GPU * ("device" in region.get("modelled", {})))
         return fitted or self.times.get("parts", {}).get(path) or {}
 
     def recency(self) -> tuple[str, float]:

@@ -52,6 +52,13 @@ class Run:
     scaling: str
     label: str = ""
 
+    @property
+    def is_on_gpus(self) -> bool:
+        return self.options.get("device", "").strip().lower() == "cuda"
+
+    def placed_by(self, launcher: AnyLauncher) -> AnyLauncher:
+        return replace(launcher, uses_gpus=self.is_on_gpus)
+
     def arguments(self) -> list[str]:
         return [f"--{name}={value}" for name, value in self.options.items()]
 
@@ -107,6 +114,7 @@ class Study:
 
     def start(self, launcher: AnyLauncher, run: Run, record: Path) -> tuple[AnyLauncher, list[str]]:
         """The launcher and the words that make the run write this record."""
+        launcher = run.placed_by(launcher)
         if self.programs[run.app].about:
             return launcher, [*self.executable(run), *run.launched_arguments(), f"--json={record}"]
         return replace(launcher, record=record), [*self.executable(run), *run.arguments()]
@@ -116,7 +124,7 @@ class Study:
         self.launcher.command_line(run.ranks, run.threads, self.executable(run))
         if not self.programs[run.app].about:
             return None
-        _, on_a_node = self.launcher.spread(run.ranks, run.threads)
+        _, on_a_node = run.placed_by(self.launcher).spread(run.ranks, run.threads)
         try:
             return dry_run_record(
                 run.app, [*run.launched_arguments(), f"--ranks-per-node={on_a_node}"], self.folder
@@ -156,6 +164,8 @@ class Study:
         program = self.programs[run.app]
         read = list(self.fingerprints_of(run, read_by).values())
         identity = [sorted(run.options.items()), read, *self.launcher.identity()]
+        if run.is_on_gpus:
+            identity.append(self.launcher.gpus_per_node)
         if not program.is_installed:
             identity.append(self.versions[run.app])
         digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:10]
@@ -303,9 +313,9 @@ def read_study(path: Path) -> Study:
         if len(runs) > MOST_RUNS:
             raise InputError(f"it has more than the limit of {MOST_RUNS} runs")
         for run in runs:
-            if objection := launcher.objection_to(run.ranks, run.threads):
+            if objection := run.placed_by(launcher).objection_to(run.ranks, run.threads):
                 raise InputError(f"series {run.series}: {objection}")
-        return Study(folder, launcher, runs, path)
+        return Study(folder, replace(launcher, uses_gpus=any(run.is_on_gpus for run in runs)), runs, path)
     except UnicodeDecodeError as error:
         raise InputError(f"'{path}' is not UTF-8 text") from error
     except (InputError, ValueError, RecursionError) as error:

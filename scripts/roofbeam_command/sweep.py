@@ -49,7 +49,9 @@ def describe_study(study: Study, folder: StudyFolder) -> str:
         memory = (
             plan and f": modelled memory {with_prefix(plan['peak_memory_bytes'], 'B')} on the largest rank"
         )
-        command = launcher.command_line(run.ranks, run.threads, [*study.executable(run), *run.arguments()])
+        command = run.placed_by(launcher).command_line(
+            run.ranks, run.threads, [*study.executable(run), *run.arguments()]
+        )
         how = (
             "It has a record."
             if folder.result(name).exists()

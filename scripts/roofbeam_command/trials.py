@@ -66,9 +66,13 @@ class Trials:
             list(pool.map(price_some, (list(files)[first::requests] for first in range(requests))))
 
     def modelled_bytes(self, candidates: list[Candidate]) -> dict[Candidate, int]:
-        """Of the largest rank, which needs no fit."""
+        """Of the largest rank on its device, which needs no fit."""
         with self.records(candidates) as files:
-            return {each: read_json(file)["layout"]["modelled_memory_bytes"] for each, file in files.items()}
+            layouts = {each: read_json(file)["layout"] for each, file in files.items()}
+        return {
+            each: layout.get("modelled_gpu_memory_bytes", layout["modelled_memory_bytes"])
+            for each, layout in layouts.items()
+        }
 
     def any_prediction(self) -> Json:
         """Which describes the machine, with the year and the what-ifs."""

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import shlex
 import shutil
 from dataclasses import dataclass, field
@@ -58,8 +59,11 @@ class BatchLauncher(Launcher):
         ]
 
     def objection_to(self, ranks: int, threads: int) -> str | None:
+        if self.uses_gpus and not self.gpus_per_node:
+            return "device = cuda needs launcher.gpus_per_node, so that its jobs can ask for GPUs"
         if self.nodes > 1 and not self.has_cores_for(ranks, threads):
             room = f"{self.nodes} nodes of {self.cores_per_node} cores"
+            room += f" and {self.gpus_per_node} GPUs" * self.uses_gpus
             return f"{ranks} ranks of {threads} threads do not fit on {room}"
         return super().objection_to(ranks, threads)
 
@@ -114,6 +118,12 @@ class BatchLauncher(Launcher):
         ]
         return "\n".join(lines)
 
+    def gpus_in_script(self, ranks_per_node: int) -> int:
+        """Zero where the study's own directives ask for them, since Slurm refuses two such requests."""
+        if any(re.search(r"--gpus|--gres[= ]+\S*gpu|^-G", each) for each in self.directives):
+            return 0
+        return min(ranks_per_node, self.gpus_asked_for())
+
     def script(self, job: Job) -> str:
         import jinja2.sandbox
 
@@ -134,6 +144,7 @@ class BatchLauncher(Launcher):
                 tasks=job.ranks if self.uses_srun() else nodes * per_node,
                 ranks_per_node=per_node,
                 threads=job.threads,
+                gpus_per_node=self.gpus_in_script(per_node),
                 minutes=self.time_limit,
                 time_limit=f"{self.time_limit // 60:02}:{self.time_limit % 60:02}:00",
                 partition=self.partition,

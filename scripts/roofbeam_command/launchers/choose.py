@@ -61,6 +61,7 @@ def parse_launcher(value: Any, folder: Path) -> Launcher:
         "nodes": count,
         "cores_per_node": count,
         "ranks_per_node": count,
+        "gpus_per_node": count,
         "timeout": count,
         "retries": retries,
     }

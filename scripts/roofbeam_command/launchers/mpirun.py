@@ -33,6 +33,8 @@ class Launcher:
     nodes: int = 1
     cores_per_node: int = field(default_factory=local_cores)
     ranks_per_node: int | None = None
+    gpus_per_node: int | None = None
+    uses_gpus: bool = False  # The run at hand does, or for the probe any run.
     timeout: float = 3600
     placement: bool = True
     retries: int = 2  # Of a disturbed run.
@@ -62,7 +64,12 @@ class Launcher:
         return program(name)
 
     def room_on_a_node(self, threads: int) -> int:
-        return self.ranks_per_node or self.cores_per_node // threads
+        room = self.cores_per_node // threads
+        return self.ranks_per_node or min(room, self.gpus_asked_for() or room)
+
+    def gpus_asked_for(self) -> int:
+        """On each node."""
+        return (self.gpus_per_node or 0) if self.uses_gpus else 0
 
     def has_cores_for(self, ranks: int, threads: int) -> bool:
         return ranks <= self.nodes * self.room_on_a_node(threads)
@@ -137,8 +144,13 @@ class Launcher:
 
     def probe_words(self, ranks: int) -> list[str]:
         """Told its ranks, the probe refuses a launcher that starts each of them alone."""
-        return [self.program("probe"), f"--ranks={ranks}", *self.probe_arguments()]
+        return [
+            self.program("probe"),
+            f"--ranks={ranks}",
+            *["--device=cuda"] * self.uses_gpus,
+            *self.probe_arguments(),
+        ]
 
     def for_probe(self) -> tuple[Self, int]:
         """With its ranks: one on each core of two nodes, where there are two."""
-        return replace(self, ranks_per_node=None), self.cores_per_node * min(self.nodes, 2)
+        return replace(self, ranks_per_node=self.cores_per_node), self.cores_per_node * min(self.nodes, 2)

@@ -7,6 +7,9 @@
 #SBATCH --threads-per-core=1
 #SBATCH --time={{ time_limit }}
 #SBATCH --open-mode=append
+{% if gpus_per_node %}
+#SBATCH --gpus-per-node={{ gpus_per_node }}
+{% endif %}
 {% if exclusive %}
 #SBATCH --exclusive
 {% endif %}

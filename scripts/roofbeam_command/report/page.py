@@ -20,14 +20,17 @@ def hardest_test(fitted: Json) -> str:
     return "ahead" if "ahead" in fitted["errors"] else "held_out"
 
 
-def draw(results: list[Result], fitted: Json, rooflines: list[Json]) -> dict[str, str]:
+def draw(results: list[Result], fitted: Json, fit: Json) -> dict[str, str]:
     figures = {"model": plots.measured_and_modelled(results)}
     if timed := [result for result in results if result.regions]:
         figures["regions"] = plots.time_by_region(timed)
     if wholes := [result for result in results if "whole" in result.record]:
         figures["whole"] = plots.time_by_part(wholes)
-    if counted := [result for result in timed if result.kind == "measured" and result.record["job"]["flops"]]:
-        figures["roofline"] = plots.roofline(counted, rooflines)
+    counted = [result for result in timed if result.kind == "measured" and result.record["job"]["flops"]]
+    if on_cpus := [result for result in counted if not result.is_on_gpus]:
+        figures["roofline"] = plots.roofline(on_cpus, fit["rooflines"])
+    if on_gpus := [result for result in counted if result.is_on_gpus]:
+        figures["gpu_roofline"] = plots.gpu_roofline(on_gpus, fit["gpu"]["roofline"])
     if teams := team_curves(results):
         figures["teams"] = plots.time_against_team_size(teams)
     for name, curves in (("strong", strong_curves(results)), ("weak", weak_curves(results))):
@@ -38,6 +41,21 @@ def draw(results: list[Result], fitted: Json, rooflines: list[Json]) -> dict[str
     if fitted["fitted"]:
         figures["errors"] = plots.prediction_error(results, hardest_test(fitted))
     return {name: as_svg(figure) for name, figure in figures.items()}
+
+
+def gpu_row(result: Result, models: Json) -> Json:
+    """What was measured, beside the paper's models of it."""
+    record, whole = result.record, result.record.get("whole", {})
+    regions = [*record["regions"], *record.get("outside_job", [])]
+    return {
+        "result": result,
+        "paper": models["runs"][result.times["file"]],
+        "energy_model": models["energy_model"],
+        "link_seconds": sum(
+            each["seconds"]["median"] for each in regions if each.get("activity") == "transfer"
+        ),
+        "joules": whole.get("gpu_joules"),
+    }
 
 
 def app_section(folder: StudyFolder, name: str, fit: Json) -> Json:
@@ -65,7 +83,8 @@ def app_section(folder: StudyFolder, name: str, fit: Json) -> Json:
                 result.record["ranks"],
             ),
         ),
-        "plots": draw(drawn, fitted, fit["rooflines"]),
+        "plots": draw(drawn, fitted, fit),
+        "gpu_rows": [gpu_row(result, fit["gpu"]) for result in drawn if result.is_on_gpus],
         "parameters": list(
             dict.fromkeys(key for region in fitted["regions"].values() for key in region["parameters"])
         ),

@@ -220,17 +220,29 @@ def roofline(results: list[Result], rooflines: list[Json]) -> Figure:
     """The kernels of the runs that used the most cores of a node, under that node's ceilings."""
     cores = max(map(cores_on_node, results))
     roof = next(roof for roof in rooflines if roof["cores"] == cores)
+    shares = [(result, cores / result.cores) for result in results if cores_on_node(result) == cores]
+    return under_ceilings(shares, roof, plural(cores, "core"), region_colours(results))
+
+
+def gpu_roofline(results: list[Result], roof: Json) -> Figure:
+    shares = [(result, 1 / result.record["ranks"]) for result in results]
+    return under_ceilings(shares, roof, "one GPU", region_colours(results))
+
+
+def under_ceilings(
+    shares: list[tuple[Result, float]], roof: Json, holder: str, palette: dict[str, str]
+) -> Figure:
+    """Each run comes with the share of its work that is done under this roof."""
     points = defaultdict(list)
-    for result in (result for result in results if cores_on_node(result) == cores):
+    for result, share in shares:
         for path, times in result.times["regions"].items():
             work = times["counted"]
             if work["flops"] and work["bytes"] and times["measured"]:
-                rate = work["flops"] / times["measured"] * cores / result.cores
+                rate = work["flops"] / times["measured"] * share
                 points[path].append((work["flops"] / work["bytes"], rate))
 
     figure = new_figure()
     axes = figure.add_subplot(xscale="log", yscale="log")
-    palette = region_colours(results)
     for path, of_kernel in points.items():
         axes.plot(
             *zip(*of_kernel, strict=True),
@@ -264,7 +276,7 @@ def roofline(results: list[Result], rooflines: list[Json]) -> Figure:
     highest = max([peak, *(rate for each in points.values() for _, rate in each)])
     axes.set(xlim=(left, right), ylim=(axes.get_ylim()[0] * 0.9, highest * 1.4))
     label_log_axis(axes.xaxis, "counted flops for each byte of memory traffic", None)
-    label_log_axis(axes.yaxis, f"measured rate on {plural(cores, 'core')}", "flop/s")
+    label_log_axis(axes.yaxis, f"measured rate on {holder}", "flop/s")
     legend_beside(axes)
     return figure
 
