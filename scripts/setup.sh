@@ -77,5 +77,8 @@ use_build() {
   export ROOFBEAM_MPIRUN
 }
 
+# Where CUDA's installer puts it, without adding it to the PATH.
+PATH=$PATH:/usr/local/cuda/bin
+
 compiler=${CXX:-c++}
 require_programs "${compiler%% *}:g++" cmake:cmake make:make pkg-config:pkg-config python3:python3
