@@ -2,6 +2,7 @@
 
 // kernel.hpp for any compiler but nvcc.
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -152,20 +153,28 @@ void wait_for_copies() {
 /// The same value. What follows from it is computed afresh, and so takes no registers meanwhile.
 inline int opaque(int value) { return value; }
 
+/// Padding may hold half of an old pointer. Only its start is known, since GCC before 12.4 puts the padding
+/// that follows a long array too early.
+template <class Value>
+std::span<const std::byte> bytes_before_padding(const Value& value) {
+  std::size_t count = 0;
+#if __has_builtin(__builtin_clear_padding)
+  Value marked = value;
+  const auto marks = std::as_writable_bytes(std::span(&marked, 1));
+  std::ranges::fill(marks, std::byte{1});
+  __builtin_clear_padding(&marked);
+  while (count < marks.size() && marks[count] != std::byte{0}) ++count;
+#endif
+  return std::as_bytes(std::span(&value, 1)).first(count);
+}
+
 /// Queues a kernel, and returns at once.
 template <class... Parameters>
 void launch(void (*kernel)(Parameters...), LaunchShape shape, std::type_identity_t<Parameters>... arguments) {
   constexpr std::size_t most_argument_bytes = 4096;
   static_assert(sizeof(std::tuple<Parameters...>) <= most_argument_bytes);
   if (shape.blocks == 0) return;
-#if __has_builtin(__builtin_clear_padding)
-  // On a copy, since GCC 12 also clears some members of long arrays.
-  const auto check = [](auto copy) {
-    __builtin_clear_padding(&copy);
-    emulation::refuse_host_pointers(std::as_bytes(std::span(&copy, 1)));
-  };
-  (check(arguments), ...);
-#endif
+  (emulation::refuse_host_pointers(bytes_before_padding(arguments)), ...);
   emulation::queue([=] {
     emulation::run_blocks(shape.blocks, shape.threads, shape.shared_bytes, [&] { kernel(arguments...); });
   });
